@@ -1,0 +1,99 @@
+"""Run scorers over sequences, and merge their tallies into results."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import formats
+from .annotations import Annotations
+from .errors import InputError, listing, quoted
+from .results import Method, Results
+from .scene.build import build_scenes
+from .scene.census import Census
+from .scene.pairing import Pair, Source, find_sources, method_names, pair_sources
+from .scene.rules import Rules
+from .scene.scene import Level, Scene
+from .scorers import SCORERS
+from .scorers.base import Context
+from .settings import FilePath, Settings
+
+
+@dataclass(frozen=True)
+class SequenceTally:
+    by_mode: dict[str, Any]
+    census: Census
+
+
+def score(
+    computed: FilePath | Sequence[FilePath],
+    truth: FilePath,
+    modes: str | Sequence[str],
+    settings: Settings | None = None,
+) -> Results:
+    """Score one or more methods against the truth.
+
+    Each path is a file or a folder. `modes` are the command line's: "prc", "mot" and so on.
+    Raises `InputError`, naming the place and the cause, for input that cannot be scored.
+    """
+    paths = [Path(p) for p in ([computed] if isinstance(computed, str | os.PathLike) else computed)]
+    modes = _known([modes] if isinstance(modes, str) else modes)
+    rules = Rules.load(settings or Settings())
+    if not paths:
+        raise InputError("There is no computed file to score.")
+
+    methods, notes, inputs = [], [], list(rules.settings.files)
+    for name, path in zip(method_names(paths), paths, strict=True):
+        pairs, own_notes = _pair(path, Path(truth), rules.settings)
+        tallies = {pair.name: tally_sequence(pair, modes, rules) for pair in pairs}
+        census = Census.total([tally.census for tally in tallies.values()])
+        context = Context(rules.settings, census.shown_names(rules))
+        scores = {
+            SCORERS[mode].key: SCORERS[mode].summarize(
+                {sequence: tally.by_mode[mode] for sequence, tally in tallies.items()}, context
+            )
+            for mode in modes
+        }
+        methods.append(Method(name, scores, " or ".join(sorted(census.paired_by))))
+        own_notes += census.notes(rules, dict(context.shown))
+        notes += [f"{name}: {note}" if len(paths) > 1 else note for note in own_notes]
+        sources = [source for pair in pairs for source in (pair.computed, pair.truth) if source]
+        inputs += [file for source in sources for file in (source.detections, source.tracks)]
+    return Results(methods, notes, rules.signature, rules.settings, inputs)
+
+
+def tally_sequence(pair: Pair, modes: Sequence[str], rules: Rules) -> SequenceTally:
+    """Read one pair of files, and reduce it to a small tally for each mode."""
+    levels_by_files: dict[tuple[Path | None, Path | None], set[Level]] = defaultdict(set)
+    for level in (SCORERS[mode].level for mode in modes):
+        levels_by_files[_file(pair.truth, level), _file(pair.computed, level)].add(level)
+    scenes: dict[Level, Scene] = {}
+    censuses = []
+    for files, levels in levels_by_files.items():
+        truth, computed = (formats.read(f) if f else Annotations(pair.name) for f in files)
+        built, census = build_scenes(truth, computed, sorted(levels), rules)
+        scenes |= built
+        censuses.append(census)
+    by_mode = {mode: SCORERS[mode].tally(scenes[SCORERS[mode].level]) for mode in modes}
+    return SequenceTally(by_mode, Census.total(censuses, same_sequence=True))
+
+
+def _file(source: Source | None, level: Level) -> Path | None:
+    return getattr(source, level) if source else None
+
+
+def _pair(computed: Path, truth: Path, settings: Settings) -> tuple[list[Pair], list[str]]:
+    extension = settings.input_ext or ".csv"
+    found, true = (find_sources(path, extension, settings) for path in (computed, truth))
+    if not computed.is_dir() and not truth.is_dir():
+        return [Pair(true[0].name[-1], found[0], true[0])], []
+    return pair_sources(found, true, settings)
+
+
+def _known(modes: Sequence[str]) -> list[str]:
+    for mode in modes:
+        if mode not in SCORERS:
+            raise InputError(f"There is no mode {quoted(mode)}; choose from {listing(SCORERS)}.")
+    return list(modes)

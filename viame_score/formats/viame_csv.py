@@ -1,0 +1,109 @@
+"""VIAME CSV: id, image, frame, box, confidence, length, then class pairs and tagged cells."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..annotations import Annotations, ClassPairs, Rows, Tags
+from ..columns import Ints, Mask, Texts, distinct, latest, ranges, texts
+from ..errors import quoted
+from .cells import Cells, is_number, plain_number
+from .sheet import Sheet
+
+FIXED_COLUMNS = 9
+_TAG = re.compile(r"\s*\((kp|atr|trk-atr|[+-]?poly|hole|note|mask)\)", re.IGNORECASE)
+_UNKNOWN_TAG = re.compile(r"\s*\([\w+-]+\)\s+\S")
+_FREE_TEXT = re.compile(r"\((note|atr|trk-atr)\)", re.IGNORECASE)
+_OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
+
+
+def read(path: Path, text: str) -> Annotations:
+    sheet = Sheet.parse(text, path)
+    body = sheet.below_heading(slice(3, 7), "VIAME CSV")
+    _check_header(sheet, body)
+    return replace(body.read(_read_block), fps=_frame_rate(sheet))
+
+
+def _read_block(cells: Cells) -> Annotations:
+    cells.require(FIXED_COLUMNS, "VIAME CSV")
+    rows = Rows.of(
+        cells.line,
+        track=cells.integers(0, "the id"),
+        image=cells.words(1),
+        frame=cells.integers(2, "the frame number"),
+        box=cells.number_columns(3, *(f"the {e} edge" for e in ("left", "top", "right", "bottom"))),
+        confidence=cells.numbers(7, "the confidence", optional=True),
+        length=cells.numbers(8, "the length", optional=True),
+    )
+    row, index = ranges(cells.start + FIXED_COLUMNS, cells.width - FIXED_COLUMNS)
+    position = index - cells.start[row] - FIXED_COLUMNS
+    tail = cells.flat[index]
+    following = np.where(np.roll(position, -1) > 0, np.roll(tail, -1), "")
+
+    is_tag = _find_tags(tail, following) if "(" in cells.text else np.zeros(len(tail), bool)
+    last_tag = latest(is_tag)
+    past_pairs = is_tag[last_tag] & (row[last_tag] == row)
+    following[np.roll(is_tag, -1)] = ""
+    at_name = ~past_pairs & (position % 2 == 0)
+    pairs = _class_pairs(cells, row[at_name], tail[at_name], following[at_name])
+    tags = _tags(cells, row[past_pairs], tail[past_pairs], is_tag[past_pairs], pairs)
+    return Annotations(cells.source, rows, pairs, tags)
+
+
+def _find_tags(tail: Texts, following: Texts) -> Mask:
+    """A bracketed word starts a tag, unless it is new to us and has a score, like a class."""
+    return np.array(
+        [
+            "(" in cell
+            and bool(_TAG.match(cell) or (_UNKNOWN_TAG.match(cell) and not is_number(after)))
+            for cell, after in zip(tail, following, strict=True)
+        ],
+        bool,
+    )
+
+
+def _class_pairs(cells: Cells, row: Ints, name: Texts, score: Texts) -> ClassPairs:
+    scores = cells.parse(score, row, "the class score", optional=True)
+    codes, spellings = distinct(name)
+    named = np.array([bool(spelling.strip()) for spelling in spellings], bool)[codes]
+    numeric = np.array([is_number(spelling) for spelling in spellings], bool)[codes]
+    # A stray number after other pairs means that the columns have slipped.
+    for index in np.flatnonzero(numeric[1:] & np.isnan(scores[1:]) & (row[1:] == row[:-1]))[:1]:
+        raise cells.error(row[index + 1], f"{quoted(name[index + 1])} is a score without a class")
+    return ClassPairs.of(row[named], texts(spellings)[codes[named]], scores[named])
+
+
+def _tags(cells: Cells, row: Ints, text: Texts, is_tag: Mask, pairs: ClassPairs) -> Tags:
+    """Collect tagged cells, mending free text that VIAME's own quoting leaves split at commas."""
+    has_pairs = set(pairs.row.tolist()) if len(row) else set()
+    pieces: list[list[str]] = []
+    for owner, cell, starts_tag in zip(row.tolist(), text, is_tag, strict=True):
+        if starts_tag:
+            pieces.append([cell.lstrip()])
+        elif cell.strip():
+            tag = pieces[-1][0]
+            may_be_score = owner not in has_pairs and is_number(cell) and '"' not in tag
+            if may_be_score or not _FREE_TEXT.match(tag):
+                cause = f"{quoted(cell)} follows a tagged cell; class pairs must come first"
+                raise cells.error(owner, cause)
+            pieces[-1].append(cell)
+    return Tags.of(row[is_tag], (",".join(parts).strip() for parts in pieces))
+
+
+def _check_header(sheet: Sheet, body: Sheet) -> None:
+    """A header is skipped, so it must not announce boxes of another layout."""
+    above = int(np.searchsorted(sheet.numbers, body.numbers[0])) - 1 if len(body) else -1
+    if above >= 0 and _OTHER_LAYOUT.fullmatch(",".join(sheet.row(above)[4:6])):
+        names = quoted(", ".join(sheet.row(above)[3:7]))
+        raise sheet.error(above, f"the box is {names}; VIAME CSV has left, top, right, bottom")
+
+
+def _frame_rate(sheet: Sheet) -> float | None:
+    marks = "." if sheet.separator == "," else ".,"
+    stated = re.compile(rf"\bmeta.*?\bfps\s*[:=]\s*(\d{{1,9}}(?:[{marks}]\d+)?)", re.IGNORECASE)
+    for comment in sheet.comments.values():
+        if found := stated.search(comment[:10_000]):
+            return float(plain_number(found[1])) or None
+    return None

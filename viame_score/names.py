@@ -1,0 +1,59 @@
+"""How the names of classes, images and videos compare."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Keys of table rows that are not classes. No folded name has capitals, so none can collide.
+ALL = "(ALL)"
+NONE = "(NONE)"
+
+IMAGE_EXTENSIONS = frozenset({
+    "arw", "avif", "bmp", "cr2", "cr3", "dng", "gif", "heic", "iiq", "jp2", "jpe", "jpeg", "jpg",
+    "nef", "nitf", "ntf", "pgm", "png", "pnm", "ppm", "raw", "sgi", "tif", "tiff", "webp",
+})  # fmt: skip
+VIDEO_EXTENSIONS = frozenset({
+    "3gp", "asf", "avi", "flv", "h264", "m2ts", "m4v", "mkv", "mov", "mp2", "mp4", "mpeg", "mpg",
+    "mts", "mxf", "ogg", "ogv", "qt", "ts", "vob", "webm", "wmv",
+})  # fmt: skip
+
+
+def tidy(name: str) -> str:
+    """A name as it is shown."""
+    return unicodedata.normalize("NFC", name.strip())
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A name as it is compared: without regard to case, spacing or Unicode form."""
+    return " ".join(fold_case(name).split())
+
+
+def fold_case(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def without_extension(name: str, extensions: frozenset[str]) -> str:
+    stem, _, extension = name.rpartition(".")
+    return stem if stem and extension.lower() in extensions else name
+
+
+def path_parts(path: str) -> tuple[str, ...]:
+    """Split a path written with either slash."""
+    return tuple(part for part in path.replace("\\", "/").split("/") if part not in ("", "."))
+
+
+def depth_to_tell(paths: set[tuple[str, ...]]) -> int:
+    """How many trailing parts it takes to tell these paths apart."""
+    depth = 1
+    while len({path[-depth:] for path in paths}) < len(paths):
+        depth += 1
+    return depth
+
+
+def natural_order(name: str) -> list[object]:
+    """A sort key that puts `img2` before `img10`."""
+    pieces = re.split(r"([0-9]+)", fold_case(name))
+    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else p for i, p in enumerate(pieces)]

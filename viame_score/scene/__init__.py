@@ -1,0 +1,1 @@
+"""From files to scenes: pair files, align frames, select classes and find overlaps."""

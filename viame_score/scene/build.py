@@ -1,0 +1,94 @@
+"""Turn a pair of files into scenes."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ..annotations import Annotations
+from ..columns import Ints, marked
+from .census import Census
+from .classes import UNLISTED, Claims, Naming, label_spellings
+from .frames import align
+from .overlaps import Boxes, Layer, Overlaps, iou
+from .rules import Rules
+from .scene import Level, Scene
+
+
+def build_scenes(
+    truth_file: Annotations, computed_file: Annotations, levels: Collection[Level], rules: Rules
+) -> tuple[dict[Level, Scene], Census]:
+    """A scene for each level, all on one overlap table, and what is worth noting about them."""
+    settings = rules.settings
+    aligned = align(truth_file, computed_file, settings.align)
+    true, found = (Naming.of(file, settings.default_label) for file in (truth_file, computed_file))
+    if "tracks" in levels:
+        true.tracks.check_one_box_a_frame(truth_file, aligned.truth)
+        found.tracks.check_one_box_a_frame(computed_file, aligned.computed)
+    classes, (true_labels, found_labels) = label_spellings(rules, true, found)
+
+    all_truth = _boxes(true, aligned.truth)
+    true_top = true.top_spelling()[all_truth.row]
+    label = true_labels[true_top]
+    truth = Layer(truth_file, all_truth[label >= 0])
+    computed = Layer(computed_file, _boxes(found, aligned.computed))
+
+    whole_tracks = {level: level == "tracks" and settings.filter_by == "track" for level in levels}
+    claims = {
+        whole: found.claims(computed.boxes.row, found_labels, rules, whole)
+        for whole in set(whole_tracks.values())
+    }
+    overlaps = _overlaps(truth, computed, claims.values(), rules)
+    scenes = {
+        level: Scene(
+            settings=settings,
+            level=level,
+            frames=aligned.frames,
+            classes=classes,
+            truth=truth,
+            truth_label=label[label >= 0],
+            computed=computed,
+            claims=claims[whole],
+            overlaps=overlaps,
+        )
+        for level, whole in whole_tracks.items()
+    }
+
+    found_top = found.top_spelling()[computed.boxes.row]
+    census = Census(
+        truth=true.tally_spellings(true_top[label >= 0]),
+        computed=found.tally_spellings(found_top[found_labels[found_top] >= 0]),
+        mentioned=found.tally_spellings(found.spelling[found_labels[found.spelling] >= 0]),
+        unlisted_truth=true.tally_spellings(true_top[label == UNLISTED]),
+        unlisted_computed=found.tally_spellings(found_top[found_labels[found_top] == UNLISTED]),
+        wavering_tracks=found.count_wavering_tracks(found_labels) if True in claims else 0,
+        paired_by={aligned.paired_by} if len(truth_file) and len(computed_file) else set(),
+        unmatched=_nothing_matches(next(iter(scenes.values()))),
+        remarks=[*truth_file.notes, *computed_file.notes],
+    )
+    return scenes, census
+
+
+def _boxes(naming: Naming, frame: Ints) -> Boxes:
+    rows = naming.tracks.by_frame(frame)
+    return Boxes(rows, frame[rows], naming.tracks.code[rows], naming.file.rows.box[rows])
+
+
+def _overlaps(truth: Layer, computed: Layer, claims: Collection[Claims], rules: Rules) -> Overlaps:
+    """Boxes that no view will keep are left out, so a threshold makes the table smaller."""
+    threshold = rules.settings.threshold
+    wanted = [c.box if threshold is None else c.box[c.score >= threshold] for c in claims]
+    kept = np.flatnonzero(marked(np.concatenate(wanted), len(computed.boxes)))
+    pairs = iou(truth, Layer(computed.file, computed.boxes[kept]))
+    return Overlaps(pairs.truth, kept[pairs.computed], pairs.similarity)
+
+
+def _nothing_matches(scene: Scene) -> list[str]:
+    if (scene.overlaps.similarity >= scene.settings.gate).any():
+        return []
+    if not (len(scene.overall.truth) and len(scene.overall.computed)):
+        return []
+    spans = [
+        f"{file.source} (frames {file.rows.frame.min()} to {file.rows.frame.max()})"
+        for file in (scene.computed.file, scene.truth.file)
+    ]
+    return [" and ".join(spans)]

@@ -1,0 +1,122 @@
+"""Give each box its classes and scores: its own, or its track's."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..annotations import Annotations, ClassPairs
+from ..columns import (
+    Columns,
+    Floats,
+    Ints,
+    Mask,
+    count_of,
+    distinct,
+    lookup,
+    marked,
+    ranges,
+    run_starts,
+)
+from ..names import fold
+from .rules import Rules
+from .tracks import Tracks
+
+# Labels of the classes that are not scored.
+UNLISTED = -1
+ONE_CLASS = "all"
+
+
+@dataclass(frozen=True)
+class Claims(Columns):
+    """What each box may be. Sorted by box, with each box's best claim first."""
+
+    box: Ints
+    label: Ints
+    score: Floats
+    is_top: Mask
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A file's class pairs, best first within each row. A track with none gets the default."""
+
+    file: Annotations
+    tracks: Tracks
+    spellings: list[str]
+    spelling: Ints  # per pair
+    score: Floats  # per pair
+    first: Ints  # per row, its first pair
+    count: Ints  # per row
+
+    @classmethod
+    def of(cls, file: Annotations, default_label: str) -> "Naming":
+        tracks = Tracks.of(file)
+        named_tracks = marked(tracks.code[file.pairs.row], count_of(tracks.code))
+        bare = np.flatnonzero(~named_tracks[tracks.code])
+        defaults = ClassPairs.of(bare, [default_label] * len(bare), file.rows.confidence[bare])
+        pairs = ClassPairs.join([file.pairs, defaults])
+        step = np.diff(pairs.row)
+        if ((step < 0) | ((step == 0) & (np.diff(pairs.score) > 0))).any():
+            pairs = pairs[np.lexsort((-pairs.score, pairs.row))]
+        spelling, spellings = distinct(pairs.name)
+        count = np.bincount(pairs.row, minlength=len(file))
+        return cls(file, tracks, spellings, spelling, pairs.score, np.cumsum(count) - count, count)
+
+    def deciding_rows(self, whole_tracks: bool) -> Ints:
+        """For each row, the row whose pairs it goes by. A track's is its last that has any."""
+        named = self.tracks.order[self.count[self.tracks.order] > 0]
+        of_track = lookup(self.tracks.code[named], named)[self.tracks.code]
+        return (
+            of_track if whole_tracks else np.where(self.count, np.arange(len(of_track)), of_track)
+        )
+
+    def top_spelling(self) -> Ints:
+        """Each row's own top class."""
+        return self.spelling[self.first[self.deciding_rows(whole_tracks=False)]]
+
+    def claims(self, rows: Ints, labels: Ints, rules: Rules, whole_tracks: bool) -> Claims:
+        """The scored classes of the given rows. `labels` maps this file's spellings."""
+        deciding = self.deciding_rows(whole_tracks)[rows]
+        box, pair = ranges(self.first[deciding], self.count[deciding])
+        score = self.score[pair]
+        if rules.settings.aux_confidence:
+            score = self.file.rows.confidence[deciding if whole_tracks else rows][box]
+        claims = Claims(box, labels[self.spelling[pair]], score, run_starts(box))
+        return _merge_synonyms(claims[claims.label >= 0])
+
+    def tally_spellings(self, spelling: Ints) -> Counter[str]:
+        counts = np.bincount(spelling, minlength=len(self.spellings)).tolist()
+        return +Counter(dict(zip(self.spellings, counts, strict=True)))
+
+    def count_wavering_tracks(self, labels: Ints) -> int:
+        """How many tracks change their top class on the way."""
+        order = self.tracks.order
+        track, top = self.tracks.code[order], labels[self.top_spelling()[order]]
+        return len(np.unique(track[run_starts(top) & ~run_starts(track)]))
+
+
+def label_spellings(rules: Rules, *namings: Naming) -> tuple[list[str], list[Ints]]:
+    """The folded names of the scored classes, and each file's spellings as indices into them."""
+    fates = [[class_of(spelling, rules) for spelling in naming.spellings] for naming in namings]
+    classes = sorted({fate for own in fates for fate in own if isinstance(fate, str)})
+    index = {name: label for label, name in enumerate(classes)}
+    labels = [[index[f] if isinstance(f, str) else f for f in own] for own in fates]
+    return classes, [np.array(own, np.int64) for own in labels]
+
+
+def class_of(spelling: str, rules: Rules) -> str | int:
+    """The folded name that a spelling is scored under, or the reason that it is not scored."""
+    name = fold(spelling)
+    if rules.labels:
+        if name not in rules.labels.classes:
+            return UNLISTED
+        name = fold(rules.labels.classes[name])
+    return ONE_CLASS if rules.settings.ignore_classes else name
+
+
+def _merge_synonyms(claims: Claims) -> Claims:
+    """Keep a box's first, and so its best, claim to each class."""
+    key = claims.box * count_of(claims.label) + claims.label
+    order = np.argsort(key, kind="stable")
+    return claims[marked(order[run_starts(key[order])], len(claims))]

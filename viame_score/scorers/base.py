@@ -1,0 +1,64 @@
+"""What a scorer is, and the arithmetic that scorers share."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from ..names import ALL
+from ..results import Scores, records
+from ..scene.scene import Level, Scene, View
+from ..settings import Settings
+
+# Turns a table of sums into a table of metrics, row for row.
+Formula = Callable[[pd.DataFrame], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known only once every sequence has been read."""
+
+    settings: Settings
+    shown: Mapping[str, str]  # each folded class name, as it is shown
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Two pure functions: one reduces a sequence to a tally, the other any tallies to metrics."""
+
+    key: str
+    level: Level
+    tally: Callable[[Scene], Any]
+    summarize: Callable[[dict[str, Any], Context], Scores]
+
+
+def sums_by_group(views: Iterable[View], count: Callable[[View], dict[str, Any]]) -> pd.DataFrame:
+    """A tally with a row for each group of each view."""
+    return stack([pd.DataFrame(count(view), index=view.groups) for view in views])
+
+
+def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join tables; those without rows would blur the columns' types."""
+    return pd.concat([table for table in tables if len(table)] or tables[:1])
+
+
+def add_up(tallies: Mapping[str, pd.DataFrame], formula: Formula, context: Context) -> Scores:
+    """Combine sequences by adding their sums, and only then take ratios."""
+    sums = stack(list(tallies.values()))
+    metrics = formula(sums.groupby(level=0).sum())
+    sequences = sums.loc[[ALL]].set_axis(pd.Index(tallies, name="sequence"))
+    return Scores(
+        overall=records(metrics.loc[[ALL]])[0],
+        classes=by_shown_name(metrics.drop(ALL), context),
+        sequences=formula(sequences),
+    )
+
+
+def by_shown_name(table: pd.DataFrame, context: Context) -> pd.DataFrame:
+    return table.set_axis(pd.Index([context.shown[key] for key in table.index], name="class"))
+
+
+def ratio(part: Any, whole: pd.Series) -> pd.Series:
+    """Undefined, and so NaN, where there is nothing to divide by."""
+    return part / whole.where(whole != 0)

@@ -1,0 +1,101 @@
+"""Every choice that can change a result."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from .errors import InputError, listing, quoted
+
+FilePath = str | Path
+FilterBy = Literal["track", "row"]
+Align = Literal["auto", "name", "frame"]
+Unpaired = Literal["error", "empty", "skip"]
+
+CHOICES: dict[str, tuple[str, ...]] = {
+    "filter_by": get_args(FilterBy),
+    "align": get_args(Align),
+    "unpaired": get_args(Unpaired),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The command line's options, under the same names. docs/commands.md explains each."""
+
+    # Matching
+    iou_thresh: float = 0.5
+    # Classes and scores
+    threshold: float | None = None
+    labels: FilePath | None = None
+    per_class: bool = False
+    top_class: bool = False
+    ignore_classes: bool = False
+    aux_confidence: bool = False
+    default_label: str = "unknown"
+    filter_by: FilterBy = "track"
+    # Files and frames
+    input_ext: str | None = None
+    unpaired: Unpaired = "error"
+    track_detections: bool = False
+    align: Align = "auto"
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            value = getattr(self, name)
+            _require(
+                value in choices,
+                f"{_option(name)} is {quoted(value)}; choose from {listing(choices)}",
+            )
+        _require(0 <= self.iou_thresh <= 1, f"--iou-thresh {self.iou_thresh} is not from 0 to 1")
+        _require(math.isfinite(self.threshold or 0), "--threshold must be a finite number")
+        _require(bool(self.default_label.strip()), "--default-label is empty")
+
+    @property
+    def gate(self) -> float:
+        """The least similarity at which two boxes may match."""
+        return self.iou_thresh
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that options name."""
+        return [Path(path) for path in (self.labels,) if path is not None]
+
+    def signature(self, digests: Mapping[str, str]) -> str:
+        """The settings on one line. `digests` stand for the content of the files they name."""
+        classes = "top" if not self.per_class else "per-top" if self.top_class else "per-class"
+        parts = {
+            "match": f"iou>={_plain(self.iou_thresh)}",
+            "threshold": "none" if self.threshold is None else _plain(self.threshold),
+            "class": "ignored" if self.ignore_classes else classes,
+            "score": "aux" if self.aux_confidence else "class",
+            "filter-by": self.filter_by,
+            "align": self.align,
+            **digests,
+        }
+        for name in _SHOWN_WHEN_SET:
+            if (value := getattr(self, name)) != getattr(_DEFAULTS, name):
+                parts[name.replace("_", "-")] = _plain(value)
+        return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise InputError(f"{problem}.")
+
+
+def _option(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes"
+    if isinstance(value, tuple | list):
+        return ",".join(sorted(value))
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+_DEFAULTS = Settings()
+_SHOWN_WHEN_SET = ("default_label", "input_ext", "unpaired", "track_detections")
