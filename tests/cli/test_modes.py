@@ -1,0 +1,63 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import DETECTIONS, GROUNDTRUTH, row, run, run_python, write
+
+
+def test_nothing_is_written_without_an_output_folder():
+    done = run("mot", DETECTIONS, GROUNDTRUTH)
+    assert done.exit_code == 0
+    assert "IDF1" in done.stdout
+    assert not list(Path().iterdir())
+
+
+def test_json_is_alone_on_stdout_and_the_same_in_the_folder():
+    done = run(
+        "prc", write("c.csv", row(pairs="ray,1")), write("t.csv", row()), "--json", "-o", "out"
+    )
+    printed = json.loads(done.stdout)
+    assert printed == json.loads(Path("out/results.json").read_text())
+    assert printed["methods"][0]["detection"]["classes"]["ray"]["ap"] is None
+    assert printed["notes"][0] in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["bad.csv", "t.csv"], "bad.csv, line 2"),
+        (["absent.csv", "t.csv"], "absent.csv"),
+        (["t.csv"], "TRUTH"),
+        (["t.csv", "t.csv", "--iou-thresh", "50"], "--iou-thresh"),
+        (["t.csv", "t.csv", "--threshold", "nan"], "--threshold"),
+        (["t.csv", "t.csv", "--labels", "absent.txt"], "absent.txt"),
+    ],
+)
+def test_bad_input_is_one_message_and_no_output(words, cause):
+    write("t.csv", row())
+    write("bad.csv", [row(), "2,,1\n"])
+    done = run("prc", *words, "-o", "out")
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert cause in done.stderr
+    assert not Path("out").exists()
+
+
+def test_each_setting_changes_the_signature():
+    write("one.txt", "cod\n")
+    write("two.txt", "cod gadus\n")
+    options = [
+        "", "--iou-thresh 0.3", "--threshold 0", "--per-class", "--per-class --top-class",
+        "--ignore-classes", "--aux-confidence", "--default-label x", "--filter-by row",
+        "--align frame", "--unpaired skip", "--track-detections", "--labels one.txt",
+        "--labels two.txt",
+    ]  # fmt: skip
+    files = write("c.csv", row()), write("t.csv", row())
+    printed = [run("mot", *files, "--json", *words.split()).stdout for words in options]
+    assert len({json.loads(text)["signature"] for text in printed}) == len(options)
+
+
+def test_help_does_not_import_the_scientific_stack():
+    done = run_python("-X", "importtime", "-m", "viame_score", "prc", "--help")
+    assert "--iou-thresh" in done.stdout
+    assert "numpy" not in done.stderr

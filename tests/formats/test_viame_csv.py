@@ -1,0 +1,81 @@
+import pytest
+
+from tests.helpers import refusal, row, write
+from viame_score import formats
+from viame_score.formats import sheet
+
+
+def read(content):
+    return formats.read(write("a.csv", content))
+
+
+def pairs(file):
+    return list(zip(file.pairs.row, file.pairs.name, file.pairs.score, strict=True))
+
+
+def test_a_full_row():
+    file = read(
+        '# metadata,fps: 5,"exported_by: ""dive:python"""\n'
+        "7,a#1.png,2,50.5,60,10,20,0.8,31,cod,0.6,hake,3e-1,(kp) head 12 25,(atr) sex f\n"
+    )
+    rows = file.rows
+    assert (rows.place[0], rows.track[0], rows.image[0], rows.frame[0]) == (2, 7, "a#1.png", 2)
+    assert rows.box.tolist() == [[10, 20, 50.5, 60]]
+    assert (rows.confidence[0], rows.length[0], file.fps) == (0.8, 31, 5)
+    assert pairs(file) == [(0, "cod", 0.6), (0, "hake", 0.3)]
+    assert list(file.tags.text) == ["(kp) head 12 25", "(atr) sex f"]
+
+
+@pytest.mark.parametrize(
+    ("tail", "expected"),
+    [
+        ("", []),
+        ("cod,-1", [("cod", 1)]),
+        ("cod", [("cod", 1)]),
+        ("cod,,hake,0.5,,", [("cod", 1), ("hake", 0.5)]),
+        ("cod,(note) x", [("cod", 1)]),
+        ('"Cod, Atlantic",0.9,(note) "big, 3, old"', [("Cod, Atlantic", 0.9)]),
+        ("NA,0.5,007,0.2", [("NA", 0.5), ("007", 0.2)]),
+        ("(juv) cod,0.5,(new-tag) 3 4", [("(juv) cod", 0.5)]),
+    ],
+)
+def test_class_pairs(tail, expected):
+    assert [pair[1:] for pair in pairs(read(row(pairs=tail)))] == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (row(box=(0, 0, "ten", 10)), "'ten'"),
+        (row(box=(0, 0, "inf", 10)), "'inf'"),
+        (row(box=(0, 0, "1_0", 10)), "'1_0'"),
+        (row(box=(0, 0, "1e300", 10)), "limit"),
+        (row(box=(0, 0, "", 10)), "right edge is empty"),
+        (row(track=1.5), "whole number"),
+        (row(track=2**70), "limit"),
+        (row(track="#N/A"), "'#N/A'"),
+        (row(pairs="cod,high"), "'high'"),
+        (row(pairs="cod,nan"), "'nan'"),
+        (row(pairs="cod,0,9"), "score without a class"),
+        (row(pairs='"cod,1'), "quote"),
+        (row(pairs="(poly) 0 0 1 1 2 0,cod,1"), "must come first"),
+        ("2,,1,0,0,1\n", "6 columns"),
+    ],
+)
+def test_a_bad_row_is_named(line, cause):
+    message = refusal(read, ["# header\n", row(), line, row()])
+    assert "a.csv, line 3" in message
+    assert cause in message
+
+
+def test_a_header_of_another_layout_is_refused():
+    header = "id,image,frame,x,y,width,height,confidence,length\n"
+    assert "line 1" in refusal(read, [header, row()])
+
+
+def test_blocks_join_up(monkeypatch):
+    lines = [row(i, i, pairs=f"c{i},0.5,(note) n{i}") for i in range(20)]
+    monkeypatch.setattr(sheet, "BLOCK_CHARACTERS", 100)
+    file = read(lines)
+    assert pairs(file) == [(i, f"c{i}", 0.5) for i in range(20)]
+    assert file.tags.row.tolist() == file.rows.track.tolist() == list(range(20))

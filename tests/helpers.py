@@ -1,0 +1,65 @@
+"""Short ways to write input and run the product. Every test starts in an empty folder."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from viame_score import InputError, Settings, score
+from viame_score.cli import main
+
+PROJECT = Path(__file__).resolve().parent.parent
+DETECTIONS = PROJECT / "fixtures" / "detections.csv"
+GROUNDTRUTH = PROJECT / "fixtures" / "groundtruth.csv"
+
+
+def row(track=1, frame=0, x=0, pairs="cod,1", *, image="", box=None, confidence=1, length=-1):
+    """A line of VIAME CSV; by default a 10-pixel square whose left edge is `x`."""
+    corners = ",".join(map(str, box or (x, 0, x + 10, 10)))
+    return f"{track},{image},{frame},{corners},{confidence},{length},{pairs}\n"
+
+
+def write(name, content, encoding="utf-8"):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else "".join(content).encode(encoding))
+    return path
+
+
+def results(mode, computed, truth, **settings):
+    return score(write("c.csv", computed), write("t.csv", truth), mode, Settings(**settings))
+
+
+def scores(mode, computed, truth, **settings):
+    [only] = results(mode, computed, truth, **settings).methods[0].scores.values()
+    return only
+
+
+def outcome(computed, truth, **settings):
+    """Hits, false alarms and misses."""
+    overall = scores("prc", computed, truth, **settings).overall
+    return overall["tp"], overall["fp"], overall["fn"]
+
+
+def refusal(call, *arguments, **keywords):
+    with pytest.raises(InputError) as caught:
+        call(*arguments, **keywords)
+    return str(caught.value)
+
+
+def run(*words):
+    return CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+def run_python(*words, **options):
+    command = [sys.executable, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def assert_includes(actual, expected):
+    """Compare the expected keys only, taking None and NaN as the same."""
+    found = {key: float("nan") if actual[key] is None else actual[key] for key in expected}
+    wanted = {key: float("nan") if value is None else value for key, value in expected.items()}
+    assert found == pytest.approx(wanted, nan_ok=True, abs=1e-9)

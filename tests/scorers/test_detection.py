@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix, matthews_corrcoef, top_k_accuracy_score
+
+from tests import oracles
+from tests.helpers import assert_includes, outcome, refusal, row, scores
+from tests.surveys import SPECIES, as_csv, one_class, surveys, true_classes
+from viame_score import limits
+
+
+@given(surveys(row_scores=True), st.sampled_from([0.5, 0, 0.3, 0.8]), st.booleans())
+def test_ap_equals_pycocotools(survey, gate, per_class):
+    assume(survey.truth)
+    ours = scores("prc", *map(as_csv, survey), iou_thresh=gate, per_class=per_class)
+    gates = [gate, *np.linspace(0.5, 0.95, 10)]
+    aps = {
+        name: oracles.average_precisions(one_class(survey, name, not per_class), gates)
+        for name in true_classes(survey)
+    }
+    assert_includes(ours.classes["ap"], {name: ap[0] for name, ap in aps.items()})
+    mean = np.mean(list(aps.values()), axis=0)
+    expected = {
+        "map": mean[0],
+        "map75": mean[6],
+        "map50_95": mean[1:].mean(),
+        "ap": oracles.average_precisions(survey, [gate])[0],
+        "tp": len(oracles.matched_pairs(survey, gate)),
+    }
+    assert_includes(ours.overall, expected)
+
+
+@given(surveys(row_scores=True, species=6, animals=14, frames=20))
+def test_naming_equals_scikit_learn(survey):
+    pairs = oracles.matched_pairs(survey, 0.5)
+    true, found = [t.top for t, _ in pairs], [c.top for _, c in pairs]
+    assume(len(set(true)) > 1 and len(set(found)) > 1)
+    ours = scores("prc", *map(as_csv, survey))
+    # A class that a box does not name is in no top N, so spare classes fill the ranks above it.
+    labels = [*SPECIES, *(f"z{i}" for i in range(5))]
+    table = [
+        [c.scores.get(name, -1 if name in SPECIES else 0) for name in labels] for _, c in pairs
+    ]
+    top = {f"top{k}": top_k_accuracy_score(true, table, k=k, labels=labels) for k in (1, 2, 3, 5)}
+    assert_includes(ours.overall, top | {"mcc": matthews_corrcoef(true, found)})
+    names = list(ours.confusion.index[:-1])
+    expected = confusion_matrix(true, found, labels=names)
+    np.testing.assert_array_equal(ours.confusion.loc[names, names], expected)
+    assert ours.confusion["(none)"].sum() == len(survey.truth) - len(pairs)
+    assert ours.confusion.loc["(none)"].sum() == len(survey.computed) - len(pairs)
+
+
+def test_a_tie_is_one_point_on_the_curve():
+    ours = scores("prc", [row(1), row(2, x=50)], [row()])
+    assert ours.overall["ap"] == 0.5
+    assert len(ours.curves["cod"]) == 1
+
+
+def test_max_f1_is_at_the_first_best_point():
+    # Kept 1: F1 = 2/3. Kept 4: two of four are right, and F1 = 4/6 again.
+    computed = [
+        row(i, x=x, pairs=f"cod,{s}")
+        for i, (x, s) in enumerate([(0, 9), (70, 8), (90, 7), (30, 6)])
+    ]
+    ours = scores("prc", computed, [row(1), row(2, x=30)])
+    assert_includes(ours.overall, {"max_f1": 2 / 3, "max_f1_threshold": 9})
+
+
+def test_an_image_may_hold_any_number_of_boxes():
+    colony = [row(i, x=3 * i) for i in range(500)]
+    assert outcome(colony, colony) == (500, 0, 0)
+
+
+def test_a_class_without_truth_stays_out_of_the_mean():
+    ours = scores("prc", [row(1), row(2, x=50, pairs="ray,1")], [row()])
+    assert ours.overall["map"] == 1
+    assert_includes(ours.classes.loc["ray"], {"ap": None, "fp": 1, "recall": None})
+
+
+@pytest.mark.parametrize(
+    ("computed", "truth", "expected"),
+    [
+        ([], [row()], {"ap": 0, "precision": None, "recall": 0, "max_f1": 0, "top1": None}),
+        ([row()], [], {"ap": None, "map": None, "precision": 0, "max_f1": None}),
+        ([row()], [row()], {"ap": 1, "mcc": None}),
+    ],
+)
+def test_undefined_is_not_zero(computed, truth, expected):
+    assert_includes(scores("prc", computed, truth).overall, expected)
+
+
+def test_too_many_classes_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "CLASSES", 2)
+    rows = [row(i, i, pairs=f"c{i},1") for i in range(3)]
+    assert "limit of 2 classes" in refusal(scores, "prc", rows, rows)

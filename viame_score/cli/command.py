@@ -1,0 +1,44 @@
+"""What all commands share: help in sections, and one message for bad input."""
+
+import io
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from ..errors import InputError
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Command(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks most letters
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            raise Refusal(str(error)) from None
+        except MemoryError:
+            raise Refusal("Out of memory: the job is over this machine's limit.") from None
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
+                sections[getattr(parameter, "section", "Other")].append(row)
+        for title, rows in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(rows, col_max=24)
+
+
+def tell(notes: Iterable[str]) -> None:
+    from ..report.terminal import printable
+
+    for note in notes:
+        click.echo(f"Note: {printable(note)}", err=True)

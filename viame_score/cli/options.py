@@ -1,0 +1,60 @@
+"""The command line's options, in the groups that `--help` shows."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..settings import CHOICES, Settings
+
+PATH = click.Path(path_type=Path)
+_DEFAULTS = Settings()
+
+
+class Option(click.Option):
+    def __init__(self, section: str, *names: str, **details: Any) -> None:
+        super().__init__(names, **details)
+        self.section = section
+
+
+def setting(section: str, names: str, help: str, **details: Any) -> Option:
+    """An option that fills the field of `Settings` with the same name."""
+    field = names.split()[0].lstrip("-").replace("-", "_")
+    default = getattr(_DEFAULTS, field)
+    if isinstance(default, bool):
+        details["is_flag"] = True
+    elif default:
+        details |= {"default": default, "show_default": True}
+    if field in CHOICES:
+        details["type"] = click.Choice(CHOICES[field], case_sensitive=False)
+    return Option(section, *names.split(), field, help=help, **details)
+
+
+# fmt: off
+MATCHING = [
+    setting("Matching", "--iou-thresh", "Least overlap for a match; 0 means any.", type=float, metavar="X"),
+]
+CLASSES = [
+    setting("Classes and scores", "--threshold", "Keep computed scores of T or more.", type=float, metavar="T"),
+    setting("Classes and scores", "--labels", "The classes to score, with their synonyms.", type=PATH, metavar="FILE"),
+    setting("Classes and scores", "--per-class", "Also score each class alone, from every box that names it."),
+    setting("Classes and scores", "--top-class", "With --per-class, use only each box's top class."),
+    setting("Classes and scores", "--ignore-classes", "Treat everything as one class."),
+    setting("Classes and scores", "--aux-confidence", "Score by column 8, not by the class's score."),
+    setting("Classes and scores", "--default-label", "The class of a track that names none.", metavar="NAME"),
+    setting("Classes and scores", "--filter-by", "Whether modes that use tracks judge them whole or by row."),
+]
+FRAMES = [
+    setting("Frames", "--align", "Pair frames by image name or by number."),
+]
+FILES = [
+    setting("Files", "--input-ext", "The files to read in folders.  [default: .csv]", metavar="EXT"),
+    setting("Files", "--unpaired", "What to do with a file that has no partner."),
+    setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
+]
+OUTPUT = [
+    Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
+    Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write results.json and the mode's files here."),
+]
+# fmt: on
+BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES]

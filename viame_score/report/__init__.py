@@ -1,0 +1,34 @@
+"""Present results: as text, as JSON and as each mode's files. Only this package prints or draws."""
+
+import json
+from pathlib import Path
+
+from ..results import Results
+from ..settings import FilePath
+from . import terminal
+from .files import Files, write_all
+from .modes import PRESENTERS
+
+MOST_SEQUENCES_PRINTED = 20
+
+
+def to_text(results: Results) -> str:
+    """The tables that the command line prints."""
+    tables = [table for key in results.keys for table in PRESENTERS[key].tables(results)]
+    return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
+
+
+def to_json(results: Results) -> str:
+    return json.dumps(results.to_dict(), indent=2, allow_nan=False) + "\n"
+
+
+def write(results: Results, folder: FilePath) -> list[Path]:
+    """Write `results.json` and each mode's files, as `-o` does. Returns their paths."""
+    files = ((Path(folder, name), content) for name, content in _files(results))
+    return write_all(files, results.inputs)
+
+
+def _files(results: Results) -> Files:
+    yield Path("results.json"), to_json(results)
+    for key in results.keys:
+        yield from PRESENTERS[key].files(results)

@@ -1,0 +1,95 @@
+"""Write outputs whole or not at all, under names that are safe on any system."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import InputError
+from ..names import fold
+from ..results import Method, Results
+
+Content = str | bytes | Iterable[str]
+Files = Iterable[tuple[Path, Content]]
+
+_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^[. -]|[. ]$')
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|com\d|lpt\d) *(\..*)?")
+_LIKE_OUR_OWN = re.compile(r".*\.(csv|png|txt|json|html)|review")
+_LONGEST_BYTES = 120
+
+
+def file_names(names: Iterable[str]) -> dict[str, str]:
+    """A different file name for each name; one that had to change gains a short hash."""
+    chosen: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in dict.fromkeys(names):
+        safe = _UNSAFE.sub("_", name).encode()[:_LONGEST_BYTES].decode(errors="ignore")
+        if _DEVICE.fullmatch(fold(safe)):
+            safe = "_" + safe
+        if safe != name or fold(safe) in taken or _LIKE_OUR_OWN.fullmatch(fold(safe)):
+            safe += "-" + hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:8]
+        chosen[name] = safe
+        taken.add(fold(safe))
+    return chosen
+
+
+def method_folders(results: Results) -> list[tuple[Method, Path]]:
+    """Where the files that belong to one method go."""
+    names = file_names(method.name for method in results.methods)
+    several = len(results.methods) > 1
+    return [(method, Path(names[method.name] if several else "")) for method in results.methods]
+
+
+def write_all(files: Files, inputs: Iterable[Path]) -> list[Path]:
+    """Write every file beside its place, and only when all are ready move them in."""
+    protected = {_identity(path) for path in inputs} - {None}
+    staged: dict[Path, Path] = {}
+    new_folders: list[Path] = []
+    target = Path()
+    try:
+        for target, content in files:
+            _check(target, protected, staged)
+            new_folders += [folder for folder in reversed(target.parents) if not folder.exists()]
+            target.parent.mkdir(parents=True, exist_ok=True)
+            staged[target] = target.with_name(f".{secrets.token_hex(8)}.tmp")
+            with staged[target].open("xb") as file:
+                for piece in [content] if isinstance(content, str | bytes) else content:
+                    file.write(piece if isinstance(piece, bytes) else _encode(piece))
+        for target, temporary in staged.items():
+            os.replace(temporary, target)
+        new_folders.clear()
+    except OSError as error:
+        advice = " Is it open in another program?" if isinstance(error, PermissionError) else ""
+        raise InputError(f"{target}: cannot be written: {error.strerror}.{advice}") from None
+    finally:
+        for remove in [t.unlink for t in staged.values()] + [f.rmdir for f in new_folders[::-1]]:
+            with suppress(OSError):
+                remove()
+    return list(staged)
+
+
+def _check(target: Path, protected: set[tuple[int, int] | None], staged: dict[Path, Path]) -> None:
+    if _identity(target) in protected:
+        raise InputError(f"{target} is an input, and would be overwritten. Write somewhere else.")
+    if target in staged:
+        raise InputError(f"{target}: two outputs would have this name.")
+    if target.exists():
+        if not target.is_file():
+            raise InputError(f"{target}: cannot be written: it exists, and is not a file.")
+        target.open("ab").close()  # fails now, and not halfway, if Excel holds the file
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    """The same for every path and link to one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", errors="backslashreplace")

@@ -1,0 +1,66 @@
+"""What each metric is called, how it is printed and what it means."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+HIGH, LOW = "higher is better", "lower is better"
+ZERO, ONE, FACT = "nearer 0 is better", "nearer 1 is better", "neither better nor worse"
+RATIO, COUNT, AMOUNT, EXACT = ".3f", ",.0f", ",.2f", ".10g"
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    style: str
+    better: str
+    meaning: str
+
+    def show(self, value: Any) -> str:
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            return "n/a"
+        return value if isinstance(value, str) else format(value, self.style)
+
+
+# fmt: off
+METRICS = {
+    # Detection
+    "map": Metric("mAP", RATIO, HIGH, "mean of the classes' AP: found and named"),
+    "map75": Metric("mAP at 0.75", RATIO, HIGH, "the same, for tight boxes only"),
+    "map50_95": Metric("mAP 0.5-0.95", RATIO, HIGH, "the same, over COCO's ten overlaps"),
+    "ap": Metric("AP", RATIO, HIGH, "area under the precision-recall curve"),
+    "max_f1": Metric("Max F1", RATIO, HIGH, "best balance of precision and recall"),
+    "max_f1_threshold": Metric("At score", EXACT, FACT, "lowest score kept at that balance"),
+    "tp": Metric("Found", COUNT, HIGH, "true boxes that were matched"),
+    "fp": Metric("False alarms", COUNT, LOW, "computed boxes that were not matched"),
+    "fn": Metric("Missed", COUNT, LOW, "true boxes that were not matched"),
+    "precision": Metric("Precision", RATIO, HIGH, "share of computed boxes that are real"),
+    "recall": Metric("Recall", RATIO, HIGH, "share of true boxes that were found"),
+    "top1": Metric("Top-1", RATIO, HIGH, "share of found boxes named correctly"),
+    "top2": Metric("Top-2", RATIO, HIGH, "share with the right name in the best two"),
+    "top3": Metric("Top-3", RATIO, HIGH, "share with the right name in the best three"),
+    "top5": Metric("Top-5", RATIO, HIGH, "share with the right name in the best five"),
+    "mcc": Metric("MCC", RATIO, HIGH, "agreement of names; 0 is chance, 1 perfect"),
+    # Tracking
+    "idf1": Metric("IDF1", RATIO, HIGH, "share of boxes under their animal's one id"),
+    "idp": Metric("ID precision", RATIO, HIGH, "share of computed boxes with the right id"),
+    "idr": Metric("ID recall", RATIO, HIGH, "share of true boxes with the right id"),
+    "mota": Metric("MOTA", RATIO, HIGH, "1 less the three rates of error; can be < 0"),
+    "miss_rate": Metric("Miss rate", RATIO, LOW, "misses per true box"),
+    "false_positive_rate": Metric("False alarm rate", RATIO, LOW, "false alarms per true box"),
+    "switch_rate": Metric("Switch rate", RATIO, LOW, "switches per true box"),
+    "motp": Metric("MOTP", RATIO, HIGH, "mean overlap of the matches; 1 is perfect"),
+    "num_objects": Metric("True boxes", COUNT, FACT, "boxes in the truth"),
+    "num_unique_objects": Metric("Animals", COUNT, FACT, "tracks in the truth"),
+    "mostly_tracked": Metric("Mostly tracked", COUNT, HIGH, "animals followed 80% of the time or more"),
+    "partially_tracked": Metric("Partly tracked", COUNT, FACT, "animals followed 20% to 80% of the time"),
+    "mostly_lost": Metric("Mostly lost", COUNT, LOW, "animals followed under 20% of the time"),
+    "num_false_positives": Metric("False alarms", COUNT, LOW, "computed boxes that were not matched"),
+    "num_misses": Metric("Misses", COUNT, LOW, "true boxes that were not matched"),
+    "num_switches": Metric("Switches", COUNT, LOW, "times an animal changed id"),
+    "num_fragmentations": Metric("Fragmentations", COUNT, LOW, "times an animal was lost and found again"),
+    "num_transfer": Metric("Transfers", COUNT, LOW, "times an id changed animal"),
+    "num_ascend": Metric("Ascends", COUNT, LOW, "switches to an id not matched before"),
+    "num_migrate": Metric("Migrates", COUNT, LOW, "transfers to an animal not matched before"),
+}
+# fmt: on

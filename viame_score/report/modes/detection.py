@@ -1,0 +1,95 @@
+"""The tables and files of `prc`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...results import Results
+from ..files import Files, file_names
+from ..spreadsheet import to_csv
+from ..tables import Table, by_class, by_method, by_sequence, summary
+
+KEY = "detection"
+_COLUMNS = {
+    "ap": "Detection AP",
+    "max_f1": "Max F1",
+    "max_f1_threshold": "Max F1 Threshold",
+    "precision": "Precision",
+    "recall": "Recall",
+    "tp": "TP",
+    "fp": "FP",
+    "fn": "FN",
+}
+_NAMING = ("map", "map75", "map50_95", "top1", "top2", "top3", "top5", "mcc")
+
+
+def tables(results: Results) -> list[Table]:
+    return [
+        summary(results, KEY, "Found, whatever the class", list(_COLUMNS)),
+        summary(results, KEY, "Found and named", _NAMING),
+        *by_class(results, KEY, list(_COLUMNS)),
+        *by_sequence(results, KEY, ("recall", "precision", "tp", "fp", "fn")),
+    ]
+
+
+def files(results: Results) -> Files:
+    yield from _folder(results, Path(), None)
+    if results.settings.per_class:
+        table = _metrics(results, lambda scores: scores.classes)
+        yield Path("class_metrics.csv"), to_csv(table)
+        for name, folder in file_names(table["Class"]).items():
+            yield from _folder(results, Path(folder), name)
+
+
+def pictures(results: Results, only: str | None = None, dpi: int = 200) -> dict[str, bytes]:
+    from ..plots import detection, style
+
+    count = 1 if only else max(len(method[KEY].confusion) for method in results.methods) - 1
+    matrices = [
+        partial(detection.confusion_matrix, results, method=number, only=only)
+        for number in range(len(results.methods))
+    ]
+    return {
+        "pr_curves.png": style.png(partial(detection.pr_curves, results, only=only), dpi=dpi),
+        "confusion_matrix.png": style.png(*matrices, size=detection.matrix_size(count), dpi=dpi),
+    }
+
+
+def _folder(results: Results, folder: Path, only: str | None) -> Files:
+    """The five files for all classes, or for `only` one."""
+
+    def rows(scores: Any) -> pd.DataFrame:
+        if only:
+            return scores.classes[scores.classes.index == only]
+        table = scores.classes.astype(object)
+        table.loc["(mean)", "ap"] = scores.overall["map"]
+        return table
+
+    def points(scores: Any) -> pd.DataFrame:
+        curves = {name: own for name, own in scores.curves.items() if only in (None, name)}
+        return pd.concat(curves or {only: scores.curves["(all)"][:0]}, names=["class", "point"])
+
+    yield folder / "metrics.csv", to_csv(_metrics(results, rows))
+    yield (
+        folder / "pr_curves.csv",
+        to_csv(by_method(results, KEY, points).droplevel(2).reset_index()),
+    )
+    yield folder / "confusion_matrix.csv", to_csv(_matrices(results, only))
+    for name, picture in pictures(results, only).items():
+        yield folder / name, picture
+
+
+def _metrics(results: Results, pick: Any) -> pd.DataFrame:
+    table = by_method(results, KEY, pick)[list(_COLUMNS)].rename(columns=_COLUMNS)
+    return table.rename_axis(["Method", "Class"]).reset_index()
+
+
+def _matrices(results: Results, only: str | None) -> pd.DataFrame:
+    table = by_method(results, KEY, lambda s: s.class_confusion(only) if only else s.confusion)
+    table = table[sorted(table, key=lambda name: name == "(none)")].fillna(0).astype(int)
+    table = table.rename_axis(["Method", "Truth \\ Computed"])
+    if len(results.methods) == 1:
+        table = table.droplevel("Method")
+    return table.reset_index(allow_duplicates=True)

@@ -1,0 +1,5 @@
+"""Plots of results. Each takes an optional matplotlib `ax`, and returns the axes it drew on."""
+
+from .detection import confusion_matrix, pr_curves
+
+__all__ = ["confusion_matrix", "pr_curves"]

@@ -1,0 +1,90 @@
+"""Precision-recall curves and confusion matrices."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ...results import Results
+from ..glossary import METRICS
+from ..tables import by_method
+from . import style
+
+MOST_MATRIX_CLASSES = 60
+
+
+def pr_curves(results: Results, *, only: str | None = None, ax: Axes | None = None) -> Axes:
+    """A precision-recall curve for each class and method, or for `only` one class."""
+    ax = style.axes(ax)
+    table = by_method(results, "detection", lambda scores: scores.classes)
+    sizes = (table["tp"] + table["fn"]).groupby(level="class", sort=False).max()
+    room = max(style.MOST_CURVES // len(results.methods), 1)
+    names, remark = ([only], "") if only else style.commonest(sizes, room)
+    entries = []
+    for series, name in enumerate(names):
+        for number, method in enumerate(results.methods):
+            scores = method["detection"]
+            if name not in scores.classes.index:
+                continue
+            points, row = scores.curves[name], scores.classes.loc[name]
+            look = style.look(series, number, len(results.methods), len(names))
+            # The envelope, whose area AP measures: the best precision at this recall or beyond.
+            envelope = points["precision"][::-1].cummax()[::-1]
+            corners = ~points["recall"].duplicated()
+            recall = np.append(points["recall"][:1] * 0, points["recall"][corners])
+            precision = np.append(envelope[:1], envelope[corners])
+            drawn = style.line(ax, recall, precision, look | {"drawstyle": "steps-pre"})
+            values = f"AP {_shown(row['ap'])}, max F1 {_shown(row['max_f1'])}"
+            detail = values if sizes[name] else "no truth"
+            entries.append((drawn, f"{style.curve_name(results, method.name, name)} ({detail})"))
+    ax.set(xlim=(-0.01, 1.02), ylim=(-0.01, 1.02))
+    style.light_grid(ax)
+    style.legend(ax, entries, remark)
+    means = [
+        f"{style.wrapped(method.name, 50)}: mAP {_shown(method['detection'].overall['map'])}"
+        for method in results.methods
+    ]
+    title = style.wrapped(only, 60) if only else "\n".join(means)
+    return style.finish(ax, results, title, "Recall", "Precision")
+
+
+def confusion_matrix(
+    results: Results, *, method: int = 0, only: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """One method's matrix, with truth in rows, shaded by each cell's share of its row."""
+    ax = style.axes(ax)
+    name, scores = results.methods[method].name, results.methods[method]["detection"]
+    whole: pd.DataFrame = scores.class_confusion(only) if only else scores.confusion
+    sizes = (whole.sum(axis=1) + whole.sum(axis=0)).iloc[:-1]
+    classes, remark = style.commonest(sizes, MOST_MATRIX_CLASSES)
+    names = [*classes, whole.index[-1]]
+    counts = whole.loc[names, names].to_numpy()
+    shares = counts / np.maximum(whole.loc[names].sum(axis=1).to_numpy(), 1)[:, None]
+
+    image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    size = 10 if len(names) <= 8 else 8 if len(names) <= 25 else 6.5
+    number_size = size * min(1, 4 / len(str(counts.max()))) * (0.85 if len(names) > 25 else 1)
+    for row, column in zip(*np.nonzero(counts), strict=True):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        text = str(counts[row, column])
+        ax.text(column, row, text, ha="center", va="center", color=colour, size=number_size)
+    labels = [style.wrapped(label, 30 if len(names) <= 12 else 70) for label in names]
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    turn = slant if len(names) <= 12 else {"rotation": 90}
+    ax.set_xticks(range(len(names)), labels, size=size, parse_math=False, **turn)
+    ax.set_yticks(range(len(names)), labels, size=size, parse_math=False)
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.03, 1)))
+
+    keys = () if only else ("top1", "top2", "top3", "top5", "mcc")
+    header = ", ".join(f"{METRICS[key].label} {_shown(scores.overall[key])}" for key in keys)
+    title = "\n".join(filter(None, [style.wrapped(name, 60), header, remark]))
+    return style.finish(ax, results, title, "Computed", "Truth (shaded by share of row)")
+
+
+def matrix_size(classes: int) -> tuple[float, float]:
+    """Inches that leave each cell room for its number."""
+    side = max(4.0 if classes <= 1 else 5.5, 0.3 * min(classes, MOST_MATRIX_CLASSES) + 2)
+    return side, side
+
+
+def _shown(value: float | None) -> str:
+    return METRICS["ap"].show(value)

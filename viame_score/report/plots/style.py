@@ -1,0 +1,138 @@
+"""The look that all plots share: colour-blind safe, with users' names drawn as plain text."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ...results import Results
+from ..terminal import printable, wrap_signature
+
+# Okabe and Ito's palette, without the yellow that fades on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B6B6B")
+MARKERS = "os^Dv<>PX*"
+DASHES = ("-", "--", ":", "-.")
+MOST_CURVES = 60
+LEGEND_ROWS = 30
+SIZE = (6.0, 5.0)
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The caller's axes, or new ones that a notebook will show."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=SIZE)[1]
+
+
+def png(*panels: Callable[..., object], size: tuple[float, float] = SIZE, dpi: int = 200) -> bytes:
+    """Draw panels one above another. The image grows to hold its labels."""
+    figure = Figure(figsize=(size[0], size[1] * len(panels)))
+    grid = figure.subplots(len(panels), squeeze=False, gridspec_kw={"hspace": 0.75})
+    for draw, ax in zip(panels, grid.flat, strict=True):
+        draw(ax=ax)
+    image = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not)")
+        figure.savefig(image, format="png", dpi=dpi, bbox_inches="tight")
+    return image.getvalue()
+
+
+def look(series: int | None, method: int, methods: int, series_count: int) -> dict[str, Any]:
+    """Colour and marker tell classes apart, and dashes methods. Series None is the aggregate."""
+    style: dict[str, Any] = {"linestyle": DASHES[method % len(DASHES)], "linewidth": 1.5}
+    if series_count <= 1 and methods > 1:
+        series = method
+    if series is None:
+        return style | {"color": "black", "linewidth": 2.0}
+    # The counts of colours and markers share no factor, so 70 pairings differ.
+    marker = MARKERS[series % len(MARKERS)]
+    style |= {"color": COLOURS[series % len(COLOURS)], "marker": marker, "markersize": 4.5}
+    return style | {"linewidth": 1.5 if series_count <= 12 else 0.9}
+
+
+def line(ax: Axes, x: Any, y: Any, style: dict[str, Any]) -> Line2D:
+    """Draw a curve with no more points than can be seen, and a few markers."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    if len(x) > 3000:
+        spread = np.concatenate([np.linspace(1, len(x), 2000), np.geomspace(1, len(x), 1000)])
+        shown = np.unique(spread.round().astype(int)) - 1
+        x, y = x[shown], y[shown]
+    if len(x) == 1:
+        style = {"marker": "o"} | style
+    marks = np.linspace(0, len(x) - 1, min(len(x), 6)).round().astype(int)
+    return ax.plot(x, y, markevery=marks.tolist(), **style)[0]
+
+
+def commonest(sizes: pd.Series, most: int) -> tuple[list[str], str]:
+    """The names that fit, in their own order, and a remark if some do not."""
+    if len(sizes) <= most:
+        return list(sizes.index), ""
+    kept = sizes.index.isin(sizes.nlargest(most).index)
+    return list(sizes.index[kept]), f"The {most} commonest of {len(sizes):,} classes"
+
+
+def legend(
+    ax: Axes, entries: Sequence[tuple[Any, str]], title: str = "", place: str | None = None
+) -> None:
+    """Beside the plot unless a place is given, so that it hides no curve."""
+    if not entries:
+        return
+    beside = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "borderaxespad": 0}
+    position: dict[str, Any] = {"loc": place} if place else beside | {"frameon": False}
+    drawn = ax.legend(
+        [handle for handle, _ in entries],
+        ["label"] * len(entries),  # set below, since a leading underscore would hide the entry
+        ncols=math.ceil(len(entries) / LEGEND_ROWS),
+        fontsize=9 if len(entries) <= 16 else 7,
+        handlelength=2.8,
+        title=title or None,
+        title_fontsize=8,
+        **position,
+    )
+    for text, (_, label) in zip(drawn.get_texts(), entries, strict=True):
+        text.set(text=label, parse_math=False)
+
+
+def wrapped(name: str, width: int = 40) -> str:
+    text = printable(name)
+    return textwrap.fill(text if len(text) <= 300 else text[:300] + "...", width)
+
+
+def curve_name(results: Results, method: str, name: str) -> str:
+    return wrapped(f"{method}: {name}" if len(results.methods) > 1 else name)
+
+
+def finish(ax: Axes, results: Results, title: str, x_label: str, y_label: str) -> Axes:
+    """Add the titles, and the signature below them."""
+    ax.set_title(title, parse_math=False, fontsize=10.5, pad=10)
+    ax.set_xlabel(x_label, parse_math=False)
+    ax.set_ylabel(y_label, parse_math=False)
+    ax.annotate(
+        "\n".join(wrap_signature(printable(results.signature), 100)),
+        xy=(0.5, 0),
+        xycoords=ax.xaxis.label,
+        xytext=(0, -8),
+        textcoords="offset points",
+        ha="center",
+        va="top",
+        fontsize=6,
+        color="0.4",
+        parse_math=False,
+    )
+    return ax
+
+
+def light_grid(ax: Axes) -> None:
+    ax.grid(color="0.92")
+    ax.set_axisbelow(True)
+    ax.spines[["top", "right"]].set_visible(False)
