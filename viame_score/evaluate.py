@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,15 +50,15 @@ def score(
         pairs, own_notes = _pair(path, Path(truth), rules.settings)
         tallies = {pair.name: tally_sequence(pair, modes, rules) for pair in pairs}
         census = Census.total([tally.census for tally in tallies.values()])
-        context = Context(rules.settings, census.shown_names(rules))
-        scores = {
-            SCORERS[mode].key: SCORERS[mode].summarize(
-                {sequence: tally.by_mode[mode] for sequence, tally in tallies.items()}, context
-            )
-            for mode in modes
-        }
+        shown = census.shown_names(rules)
+        own_notes += census.notes(rules, shown)
+        scores = {}
+        for mode in modes:
+            context = Context(rules.settings, shown, partial(_scenes_again, pairs, mode, rules))
+            own = {sequence: tally.by_mode[mode] for sequence, tally in tallies.items()}
+            scores[SCORERS[mode].key] = result = SCORERS[mode].summarize(own, context)
+            own_notes += result.notes
         methods.append(Method(name, scores, " or ".join(sorted(census.paired_by))))
-        own_notes += census.notes(rules, dict(context.shown))
         notes += [f"{name}: {note}" if len(paths) > 1 else note for note in own_notes]
         sources = [source for pair in pairs for source in (pair.computed, pair.truth) if source]
         inputs += [file for source in sources for file in (source.detections, source.tracks)]
@@ -66,18 +67,28 @@ def score(
 
 def tally_sequence(pair: Pair, modes: Sequence[str], rules: Rules) -> SequenceTally:
     """Read one pair of files, and reduce it to a small tally for each mode."""
-    levels_by_files: dict[tuple[Path | None, Path | None], set[Level]] = defaultdict(set)
-    for level in (SCORERS[mode].level for mode in modes):
-        levels_by_files[_file(pair.truth, level), _file(pair.computed, level)].add(level)
-    scenes: dict[Level, Scene] = {}
-    censuses = []
+    scenes, census = _scenes(pair, modes, rules)
+    return SequenceTally({mode: SCORERS[mode].tally(scenes[mode]) for mode in modes}, census)
+
+
+def _scenes(pair: Pair, modes: Sequence[str], rules: Rules) -> tuple[dict[str, Scene], Census]:
+    """Each mode's scene. Modes that read the same files share the reading and the overlaps."""
+    levels_by_files: dict[tuple[Path | None, Path | None], dict[str, Level]] = defaultdict(dict)
+    for mode in modes:
+        scorer = SCORERS[mode]
+        files = _file(pair.truth, scorer.level), _file(pair.computed, scorer.level)
+        levels_by_files[files][mode] = scorer.level_under(rules.settings)
+    scenes, censuses = {}, []
     for files, levels in levels_by_files.items():
         truth, computed = (formats.read(f) if f else Annotations(pair.name) for f in files)
-        built, census = build_scenes(truth, computed, sorted(levels), rules)
-        scenes |= built
+        built, census = build_scenes(truth, computed, sorted(set(levels.values())), rules)
+        scenes.update({mode: built[level] for mode, level in levels.items()})
         censuses.append(census)
-    by_mode = {mode: SCORERS[mode].tally(scenes[SCORERS[mode].level]) for mode in modes}
-    return SequenceTally(by_mode, Census.total(censuses, same_sequence=True))
+    return scenes, Census.total(censuses, same_sequence=True)
+
+
+def _scenes_again(pairs: Sequence[Pair], mode: str, rules: Rules) -> Iterator[Scene]:
+    return (_scenes(pair, [mode], rules)[0][mode] for pair in pairs)
 
 
 def _file(source: Source | None, level: Level) -> Path | None:

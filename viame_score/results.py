@@ -1,6 +1,6 @@
 """What scoring returns: dataclasses of DataFrames, and their JSON form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ class Scores:
     overall: dict[str, Any]
     classes: pd.DataFrame
     sequences: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return {

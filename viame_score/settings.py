@@ -1,6 +1,7 @@
 """Every choice that can change a result."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,15 @@ FilePath = str | Path
 FilterBy = Literal["track", "row"]
 Align = Literal["auto", "name", "frame"]
 Unpaired = Literal["error", "empty", "skip"]
+Engine = Literal["auto", "builtin", "kwant"]
 
 CHOICES: dict[str, tuple[str, ...]] = {
     "filter_by": get_args(FilterBy),
     "align": get_args(Align),
     "unpaired": get_args(Unpaired),
+    "engine": get_args(Engine),
 }
+_AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +44,13 @@ class Settings:
     unpaired: Unpaired = "error"
     track_detections: bool = False
     align: Align = "auto"
+    # kwant and roc
+    engine: Engine = "auto"
+    kwant_dir: FilePath | None = None
+    detection_mode: bool = False
+    aoi: str | None = None
+    gsd: float | None = None
+    duration: float | None = None
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -51,6 +62,18 @@ class Settings:
         _require(0 <= self.iou_thresh <= 1, f"--iou-thresh {self.iou_thresh} is not from 0 to 1")
         _require(math.isfinite(self.threshold or 0), "--threshold must be a finite number")
         _require(bool(self.default_label.strip()), "--default-label is empty")
+        for name in ("gsd", "duration"):
+            value = getattr(self, name)
+            _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
+        _require(self.aoi is None or bool(self.area), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
+        absent = [_option(name) for name in ("aoi", "gsd", "duration") if not getattr(self, name)]
+        _require(len(absent) in (0, 3), f"The NFAR values also need {' and '.join(absent)}")
+
+    @property
+    def area(self) -> tuple[int, ...] | None:
+        """The width, height, x and y of `aoi`."""
+        found = _AREA.fullmatch((self.aoi or "").strip())
+        return tuple(map(int, found.groups("0"))) if found else None
 
     @property
     def gate(self) -> float:
@@ -98,4 +121,14 @@ def _plain(value: object) -> str:
 
 
 _DEFAULTS = Settings()
-_SHOWN_WHEN_SET = ("default_label", "input_ext", "unpaired", "track_detections")
+_SHOWN_WHEN_SET = (
+    "default_label",
+    "input_ext",
+    "unpaired",
+    "track_detections",
+    "engine",
+    "detection_mode",
+    "aoi",
+    "gsd",
+    "duration",
+)

@@ -17,12 +17,13 @@ def _run(
 ) -> None:
     if len(paths) < 2:
         raise click.UsageError("Give one or more COMPUTED files or folders, and then the TRUTH.")
+    look = {name: settings.pop(name) for name in settings.keys() - vars(Settings()).keys()}
     chosen = Settings(**settings)
 
     from .. import report, score
 
     results = score(paths[:-1], paths[-1], mode, chosen)
-    written = report.write(results, output) if output else []
+    written = report.write(results, output, report.RocStyle(**look)) if output else []
     tell(results.notes)
     click.echo(report.to_json(results) if as_json else report.to_text(results), nl=False)
     if written:
@@ -41,5 +42,15 @@ def _command(mode: str, help: str, own_options: Sequence[click.Option]) -> Comma
 
 COMMANDS = [
     _command("prc", "Precision, recall, AP and the confusion matrix.", options.BOXES),
+    _command(
+        "roc",
+        "Pd against false alarms, as KWANT draws it.",
+        [*options.BOXES, *options.ENGINE, *options.ROC_PLOT],
+    ),
     _command("mot", "Tracking: MOTA, IDF1 and identity switches.", options.BOXES),
+    _command(
+        "kwant",
+        "KWANT's HADWAV track statistics.",
+        [*options.BOXES, *options.ENGINE, *options.HADWAV],
+    ),
 ]

@@ -1,5 +1,7 @@
 """The command line's options, in the groups that `--help` shows."""
 
+import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,20 @@ class Option(click.Option):
     def __init__(self, section: str, *names: str, **details: Any) -> None:
         super().__init__(names, **details)
         self.section = section
+
+
+class Span(click.ParamType):
+    """MIN:MAX, where either may be left out."""
+
+    name = "min:max"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[float | None, float | None]:
+        with suppress(ValueError):
+            low, high = (float(end) if end.strip() else None for end in value.split(":"))
+            ends = [end for end in (low, high) if end is not None]
+            if all(map(math.isfinite, ends)) and ends == sorted(set(ends)):
+                return low, high
+        self.fail(f"{value!r} is not MIN:MAX, with MIN below MAX.", param, ctx)
 
 
 def setting(section: str, names: str, help: str, **details: Any) -> Option:
@@ -51,6 +67,23 @@ FILES = [
     setting("Files", "--input-ext", "The files to read in folders.  [default: .csv]", metavar="EXT"),
     setting("Files", "--unpaired", "What to do with a file that has no partner."),
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
+]
+ENGINE = [
+    setting("KWANT", "--engine", "Whether KWANT's own programs run; auto runs them on small jobs if they are installed."),
+    setting("KWANT", "--kwant-dir", "Where they are, if not on PATH.", type=PATH, metavar="DIR"),
+]
+HADWAV = [
+    setting("KWANT", "--detection-mode", "Make each box a track of its own."),
+    setting("KWANT", "--aoi", "For NFAR: the area watched, in pixels.", metavar="WxH+X+Y"),
+    setting("KWANT", "--gsd", "For NFAR: metres per pixel.", type=float, metavar="M"),
+    setting("KWANT", "--duration", "For NFAR: seconds, of all sequences together.", type=float, metavar="S"),
+]
+ROC_PLOT = [
+    Option("ROC plot", "--logx", is_flag=True, help="Put false alarms on a log scale."),
+    Option("ROC plot", "--autoscale", is_flag=True, help="Fit the Pd axis to the curves."),
+    Option("ROC plot", "--rangex", type=Span(), help="The false alarm counts to show."),
+    Option("ROC plot", "--rangey", type=Span(), help="The Pd values to show.  [default: 0:1]"),
+    Option("ROC plot", "--title", help="The plot's title."),
 ]
 OUTPUT = [
     Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from ..annotations import Annotations
-from . import viame_csv
-from .text import read_text
+from . import kw18, viame_csv
+from .text import Document, read_text
 
 
 def read(path: Path) -> Annotations:
-    return viame_csv.read(path, read_text(path))
+    module = kw18 if path.suffix.lower() == ".kw18" else viame_csv
+    return module.read(Document(path, read_text(path)))[0]

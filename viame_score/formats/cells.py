@@ -69,6 +69,10 @@ class Cells:
     def number_columns(self, first: int, *names: str) -> Floats:
         return np.column_stack([self.numbers(first + i, name) for i, name in enumerate(names)])
 
+    def corners(self, first: int) -> Floats:
+        edges = (f"the {edge} edge" for edge in ("left", "top", "right", "bottom"))
+        return self.number_columns(first, *edges)
+
     def integers(self, index: int, what: str) -> Ints:
         """A column of whole numbers, exact to 64 bits; `1.0` is 1."""
         cells = self.column(index)

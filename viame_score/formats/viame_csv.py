@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ..columns import Ints, Mask, Texts, distinct, latest, ranges, texts
 from ..errors import quoted
 from .cells import Cells, is_number, plain_number
 from .sheet import Sheet
+from .text import Document
 
 FIXED_COLUMNS = 9
 _TAG = re.compile(r"\s*\((kp|atr|trk-atr|[+-]?poly|hole|note|mask)\)", re.IGNORECASE)
@@ -19,11 +19,11 @@ _FREE_TEXT = re.compile(r"\((note|atr|trk-atr)\)", re.IGNORECASE)
 _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
 
 
-def read(path: Path, text: str) -> Annotations:
-    sheet = Sheet.parse(text, path)
+def read(document: Document) -> list[Annotations]:
+    sheet = Sheet.parse(document.text, document.path)
     body = sheet.below_heading(slice(3, 7), "VIAME CSV")
     _check_header(sheet, body)
-    return replace(body.read(_read_block), fps=_frame_rate(sheet))
+    return [replace(body.read(_read_block), fps=_frame_rate(sheet))]
 
 
 def _read_block(cells: Cells) -> Annotations:
@@ -33,7 +33,7 @@ def _read_block(cells: Cells) -> Annotations:
         track=cells.integers(0, "the id"),
         image=cells.words(1),
         frame=cells.integers(2, "the frame number"),
-        box=cells.number_columns(3, *(f"the {e} edge" for e in ("left", "top", "right", "bottom"))),
+        box=cells.corners(3),
         confidence=cells.numbers(7, "the confidence", optional=True),
         length=cells.numbers(8, "the length", optional=True),
     )

@@ -7,7 +7,8 @@ from ..results import Results
 from ..settings import FilePath
 from . import terminal
 from .files import Files, write_all
-from .modes import PRESENTERS
+from .modes import PRESENTERS, roc
+from .roc_style import RocStyle
 
 MOST_SEQUENCES_PRINTED = 20
 
@@ -22,13 +23,15 @@ def to_json(results: Results) -> str:
     return json.dumps(results.to_dict(), indent=2, allow_nan=False) + "\n"
 
 
-def write(results: Results, folder: FilePath) -> list[Path]:
+def write(results: Results, folder: FilePath, roc_style: RocStyle | None = None) -> list[Path]:
     """Write `results.json` and each mode's files, as `-o` does. Returns their paths."""
-    files = ((Path(folder, name), content) for name, content in _files(results))
+    files = ((Path(folder, name), content) for name, content in _files(results, roc_style))
     return write_all(files, results.inputs)
 
 
-def _files(results: Results) -> Files:
+def _files(results: Results, roc_style: RocStyle | None) -> Files:
     yield Path("results.json"), to_json(results)
     for key in results.keys:
-        yield from PRESENTERS[key].files(results)
+        yield from (
+            roc.files(results, roc_style) if key == roc.KEY else PRESENTERS[key].files(results)
+        )

@@ -62,5 +62,21 @@ METRICS = {
     "num_transfer": Metric("Transfers", COUNT, LOW, "times an id changed animal"),
     "num_ascend": Metric("Ascends", COUNT, LOW, "switches to an id not matched before"),
     "num_migrate": Metric("Migrates", COUNT, LOW, "transfers to an animal not matched before"),
+    # KWANT, under its own labels
+    "detection_pd": Metric("Detection-Pd", RATIO, HIGH, "share of true boxes that any box matches"),
+    "detection_fa": Metric("Detection-FA", COUNT, LOW, "computed boxes that match no true box"),
+    "detection_pfa": Metric("Detection-PFA", RATIO, LOW, "their share of the computed boxes"),
+    "frame_nfar": Metric("Frame-NFAR", AMOUNT, LOW, "frames with such a box, per sq km and minute"),
+    "track_pd": Metric("Track-Pd", RATIO, HIGH, "share of animals matched at least once"),
+    "track_fa": Metric("Track-FA", COUNT, LOW, "computed tracks that never match"),
+    "computed_track_pfa": Metric("Computed-track-PFA", RATIO, LOW, "their share of the computed tracks"),
+    "track_nfar": Metric("Track-NFAR", AMOUNT, LOW, "such tracks, per sq km and minute"),
+    "track_continuity": Metric("Track continuity", RATIO, ONE, "animals per matched track; 1 is ideal"),
+    "track_purity": Metric("Track purity", RATIO, HIGH, "share of a track spent on its main animal"),
+    "target_continuity": Metric("Target continuity", RATIO, ONE, "tracks per animal; 1 is ideal"),
+    "target_purity": Metric("Target purity", RATIO, HIGH, "share of an animal that its main track covers"),
+    "track_frame_precision": Metric("Track-frame-precision", RATIO, HIGH, "frames with a match, against frames with a false alarm"),
+    "pd": Metric("Pd", RATIO, HIGH, "share of true boxes that any box matches"),
+    "fa": Metric("False alarms", COUNT, LOW, "boxes that match nothing; a duplicate is not one"),
 }
 # fmt: on

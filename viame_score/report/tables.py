@@ -79,6 +79,16 @@ def by_method(results: Results, key: str, pick: Callable[[Any], pd.DataFrame]) -
     return pd.concat(filled or tables, names=["method"])
 
 
+def curve_points(results: Results, key: str, only: str | None = None) -> pd.DataFrame:
+    """For a spreadsheet: every point of every curve, or of `only` one class's."""
+
+    def points(scores: Any) -> pd.DataFrame:
+        curves = {name: own for name, own in scores.curves.items() if only in (None, name)}
+        return pd.concat(curves or {only: scores.curves["(all)"][:0]}, names=["class", "point"])
+
+    return by_method(results, key, points).droplevel("point").reset_index()
+
+
 def every_row(results: Results, key: str) -> pd.DataFrame:
     """For a spreadsheet: a row overall, for each class and for each sequence."""
 

@@ -2,8 +2,11 @@
 
 from . import detection, mot
 from .base import Scorer
+from .kwant import hadwav, roc
 
 SCORERS: dict[str, Scorer] = {
     "prc": detection.SCORER,
+    "roc": roc.SCORER,
     "mot": mot.SCORER,
+    "kwant": hadwav.SCORER,
 }

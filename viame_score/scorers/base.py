@@ -1,16 +1,19 @@
 """What a scorer is, and the arithmetic that scorers share."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
+from ..columns import Columns, split_by
 from ..names import ALL
 from ..results import Scores, records
 from ..scene.scene import Level, Scene, View
 from ..settings import Settings
 
+Table = TypeVar("Table", bound=Columns)
 # Turns a table of sums into a table of metrics, row for row.
 Formula = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -21,6 +24,7 @@ class Context:
 
     settings: Settings
     shown: Mapping[str, str]  # each folded class name, as it is shown
+    scenes: Callable[[], Iterable[Scene]]  # reads them again, for a scorer that cannot add up
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,31 @@ class Scorer:
     level: Level
     tally: Callable[[Scene], Any]
     summarize: Callable[[dict[str, Any], Context], Scores]
+    has_detection_mode: bool = False
+
+    def level_under(self, settings: Settings) -> Level:
+        return "detections" if self.has_detection_mode and settings.detection_mode else self.level
 
 
 def sums_by_group(views: Iterable[View], count: Callable[[View], dict[str, Any]]) -> pd.DataFrame:
     """A tally with a row for each group of each view."""
     return stack([pd.DataFrame(count(view), index=view.groups) for view in views])
+
+
+def by_group(view: View, table: Table) -> dict[str, Table]:
+    """Split a table that has a row for each of the view's computed boxes."""
+    members = split_by(view.computed.group, len(view.groups))
+    return {group: table[rows] for group, rows in zip(view.groups, members, strict=True)}
+
+
+def join_groups(parts: Iterable[Mapping[str, Table]]) -> Iterator[tuple[str, Table]]:
+    """Join each group's tables from all the sequences; the classless group comes first."""
+    tables = defaultdict(list)
+    for part in parts:
+        for key, table in part.items():
+            tables[key].append(table)
+    for key in sorted(tables, key=lambda key: (key != ALL, key)):
+        yield key, tables[key][0].join(tables[key])
 
 
 def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:

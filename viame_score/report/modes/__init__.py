@@ -2,6 +2,11 @@
 
 from types import ModuleType
 
-from . import detection, mot
+from . import detection, kwant, mot, roc
 
-PRESENTERS: dict[str, ModuleType] = {"detection": detection, "mot": mot}
+PRESENTERS: dict[str, ModuleType] = {
+    "detection": detection,
+    "roc": roc,
+    "mot": mot,
+    "kwant": kwant,
+}

@@ -9,7 +9,7 @@ import pandas as pd
 from ...results import Results
 from ..files import Files, file_names
 from ..spreadsheet import to_csv
-from ..tables import Table, by_class, by_method, by_sequence, summary
+from ..tables import Table, by_class, by_method, by_sequence, curve_points, summary
 
 KEY = "detection"
 _COLUMNS = {
@@ -51,8 +51,12 @@ def pictures(results: Results, only: str | None = None, dpi: int = 200) -> dict[
         partial(detection.confusion_matrix, results, method=number, only=only)
         for number in range(len(results.methods))
     ]
+    panels = (
+        [[only]] if only else style.in_panels(detection.class_sizes(results), len(results.methods))
+    )
+    curves = [partial(detection.pr_curves, results, classes=names) for names in panels]
     return {
-        "pr_curves.png": style.png(partial(detection.pr_curves, results, only=only), dpi=dpi),
+        "pr_curves.png": style.png(*curves, dpi=dpi),
         "confusion_matrix.png": style.png(*matrices, size=detection.matrix_size(count), dpi=dpi),
     }
 
@@ -67,15 +71,8 @@ def _folder(results: Results, folder: Path, only: str | None) -> Files:
         table.loc["(mean)", "ap"] = scores.overall["map"]
         return table
 
-    def points(scores: Any) -> pd.DataFrame:
-        curves = {name: own for name, own in scores.curves.items() if only in (None, name)}
-        return pd.concat(curves or {only: scores.curves["(all)"][:0]}, names=["class", "point"])
-
     yield folder / "metrics.csv", to_csv(_metrics(results, rows))
-    yield (
-        folder / "pr_curves.csv",
-        to_csv(by_method(results, KEY, points).droplevel(2).reset_index()),
-    )
+    yield folder / "pr_curves.csv", to_csv(curve_points(results, KEY, only))
     yield folder / "confusion_matrix.csv", to_csv(_matrices(results, only))
     for name, picture in pictures(results, only).items():
         yield folder / name, picture

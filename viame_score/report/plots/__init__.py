@@ -1,5 +1,6 @@
 """Plots of results. Each takes an optional matplotlib `ax`, and returns the axes it drew on."""
 
 from .detection import confusion_matrix, pr_curves
+from .roc import roc_curves
 
-__all__ = ["confusion_matrix", "pr_curves"]
+__all__ = ["confusion_matrix", "pr_curves", "roc_curves"]

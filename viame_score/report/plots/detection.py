@@ -1,5 +1,7 @@
 """Precision-recall curves and confusion matrices."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,13 +14,13 @@ from . import style
 MOST_MATRIX_CLASSES = 60
 
 
-def pr_curves(results: Results, *, only: str | None = None, ax: Axes | None = None) -> Axes:
-    """A precision-recall curve for each class and method, or for `only` one class."""
+def pr_curves(
+    results: Results, *, classes: Sequence[str] | None = None, ax: Axes | None = None
+) -> Axes:
+    """A precision-recall curve for each method and class, or for the given `classes`."""
     ax = style.axes(ax)
-    table = by_method(results, "detection", lambda scores: scores.classes)
-    sizes = (table["tp"] + table["fn"]).groupby(level="class", sort=False).max()
-    room = max(style.MOST_CURVES // len(results.methods), 1)
-    names, remark = ([only], "") if only else style.commonest(sizes, room)
+    sizes = class_sizes(results)
+    names, remark = style.chosen(sizes, classes, len(results.methods))
     entries = []
     for series, name in enumerate(names):
         for number, method in enumerate(results.methods):
@@ -43,7 +45,7 @@ def pr_curves(results: Results, *, only: str | None = None, ax: Axes | None = No
         f"{style.wrapped(method.name, 50)}: mAP {_shown(method['detection'].overall['map'])}"
         for method in results.methods
     ]
-    title = style.wrapped(only, 60) if only else "\n".join(means)
+    title = style.wrapped(names[0], 60) if len(names) == 1 < len(sizes) else "\n".join(means)
     return style.finish(ax, results, title, "Recall", "Precision")
 
 
@@ -78,6 +80,12 @@ def confusion_matrix(
     header = ", ".join(f"{METRICS[key].label} {_shown(scores.overall[key])}" for key in keys)
     title = "\n".join(filter(None, [style.wrapped(name, 60), header, remark]))
     return style.finish(ax, results, title, "Computed", "Truth (shaded by share of row)")
+
+
+def class_sizes(results: Results) -> pd.Series:
+    """True boxes by class."""
+    table = by_method(results, "detection", lambda scores: scores.classes)
+    return (table["tp"] + table["fn"]).groupby(level="class", sort=False).max()
 
 
 def matrix_size(classes: int) -> tuple[float, float]:

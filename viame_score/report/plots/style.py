@@ -12,6 +12,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from PIL import Image
 
 from ...results import Results
 from ..terminal import printable, wrap_signature
@@ -22,7 +23,11 @@ MARKERS = "os^Dv<>PX*"
 DASHES = ("-", "--", ":", "-.")
 MOST_CURVES = 60
 LEGEND_ROWS = 30
+CURVES_PER_PANEL = 12
+MOST_PANELS = 10
 SIZE = (6.0, 5.0)
+
+Draw = Callable[..., object]  # takes `ax`
 
 
 def axes(ax: Axes | None) -> Axes:
@@ -34,17 +39,41 @@ def axes(ax: Axes | None) -> Axes:
     return pyplot.subplots(figsize=SIZE)[1]
 
 
-def png(*panels: Callable[..., object], size: tuple[float, float] = SIZE, dpi: int = 200) -> bytes:
-    """Draw panels one above another. The image grows to hold its labels."""
-    figure = Figure(figsize=(size[0], size[1] * len(panels)))
-    grid = figure.subplots(len(panels), squeeze=False, gridspec_kw={"hspace": 0.75})
-    for draw, ax in zip(panels, grid.flat, strict=True):
-        draw(ax=ax)
-    image = io.BytesIO()
+def render(
+    draw: Draw, size: tuple[float, float] = SIZE, dpi: int = 200, kind: str = "png"
+) -> bytes:
+    """An image file of one plot. It grows to hold its labels."""
+    figure, image = Figure(figsize=size), io.BytesIO()
+    draw(ax=figure.subplots())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not)")
-        figure.savefig(image, format="png", dpi=dpi, bbox_inches="tight")
+        figure.savefig(image, format=kind, dpi=dpi, bbox_inches="tight")
     return image.getvalue()
+
+
+def png(*panels: Draw, size: tuple[float, float] = SIZE, dpi: int = 200) -> bytes:
+    """Plots in rows of two. Each is drawn alone, so that no label can run into a neighbour."""
+    drawn = [render(draw, size, dpi) for draw in panels]
+    if len(drawn) == 1:
+        return drawn[0]
+    tiles = [Image.open(io.BytesIO(tile)) for tile in drawn]
+    width, height = (max(tile.size[axis] for tile in tiles) + dpi // 5 for axis in (0, 1))
+    sheet, image = (
+        Image.new("RGB", (2 * width, math.ceil(len(tiles) / 2) * height), "white"),
+        io.BytesIO(),
+    )
+    for index, tile in enumerate(tiles):
+        sheet.paste(tile, (index % 2 * width, index // 2 * height))
+    sheet.save(image, "png", dpi=(dpi, dpi))
+    return image.getvalue()
+
+
+def in_panels(sizes: pd.Series, methods: int) -> list[list[str]]:
+    """Deal the commonest classes into panels with few enough curves to follow."""
+    most = max(CURVES_PER_PANEL // methods, 4)
+    names = commonest(sizes, most * MOST_PANELS)[0]
+    count = max(math.ceil(len(names) / most), 1)
+    return [names[i * len(names) // count : (i + 1) * len(names) // count] for i in range(count)]
 
 
 def look(series: int | None, method: int, methods: int, series_count: int) -> dict[str, Any]:
@@ -101,6 +130,14 @@ def legend(
     )
     for text, (_, label) in zip(drawn.get_texts(), entries, strict=True):
         text.set(text=label, parse_math=False)
+
+
+def chosen(sizes: pd.Series, classes: Sequence[str] | None, methods: int) -> tuple[list[str], str]:
+    """The classes to draw, and a remark if those are not all."""
+    if classes is None:
+        return commonest(sizes, max(MOST_CURVES // methods, 1))
+    is_part = 1 < len(classes) < len(sizes)
+    return list(classes), f"{len(classes)} of {len(sizes):,} classes" if is_part else ""
 
 
 def wrapped(name: str, width: int = 40) -> str:

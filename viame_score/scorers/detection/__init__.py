@@ -3,7 +3,7 @@
 `overall` ignores classes ("found"), except for its `map` values ("found and named").
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from ...results import Scores, nested, records
 from ...scene.overlaps import Overlaps
 from ...scene.scene import Scene, View
 from ...settings import Settings
-from ..base import Context, Scorer, add_up, ratio, stack
+from ..base import Context, Scorer, add_up, join_groups, ratio, stack
 from . import coco, confusion, curves
 
 
@@ -63,12 +63,9 @@ def match(view: View, gate: float) -> Overlaps:
 
 def summarize(tallies: dict[str, Tally], context: Context) -> DetectionScores:
     cells, over_pairs = confusion.Cells(), Counter[str]()
-    rankings = defaultdict(list)
     for part in tallies.values():
         cells.update(part.cells)
         over_pairs.update(part.over_pairs)
-        for key, ranking in part.rankings.items():
-            rankings[key].append(ranking)
     matrix = confusion.matrix(cells, context.shown)
     counts = add_up({name: part.sums for name, part in tallies.items()}, formula, context)
 
@@ -76,8 +73,8 @@ def summarize(tallies: dict[str, Tally], context: Context) -> DetectionScores:
     truth = (counts.classes["tp"] + counts.classes["fn"]).to_dict()
     truth[context.shown[ALL]] = counts.overall["tp"] + counts.overall["fn"]
     points, best, aps = {}, {}, {}
-    for key in sorted(rankings, key=lambda key: (key != ALL, key)):
-        name, ranking = context.shown[key], curves.Ranking.join(rankings[key]).best_first()
+    for key, joined in join_groups(part.rankings for part in tallies.values()):
+        name, ranking = context.shown[key], joined.best_first()
         points[name] = curves.curve(ranking, truth[name])
         aps[name] = curves.average_precisions(ranking, truth[name], 1 if key == ALL else len(gates))
         best[name] = (aps[name][0], *curves.best_f1(points[name], truth[name]))

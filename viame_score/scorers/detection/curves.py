@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...columns import Columns, Floats, Ints, Mask, marked, run_ends, split_by
+from ...columns import Columns, Floats, Ints, Mask, marked, run_ends
 from ...scene.scene import View
+from ..base import by_group
 from . import coco
 
 # COCO's ten thresholds, from 0.5 to 0.95.
@@ -32,9 +33,7 @@ def rank(view: View, matched_boxes: list[Ints]) -> dict[str, Ranking]:
     hits = np.zeros(len(view.computed), np.uint16)
     for bit, boxes in enumerate(matched_boxes):
         hits |= marked(boxes, len(hits)).astype(np.uint16) << bit
-    ranking = Ranking(view.computed.score, hits)
-    members = split_by(view.computed.group, len(view.groups))
-    return {group: ranking[rows] for group, rows in zip(view.groups, members, strict=True)}
+    return by_group(view, Ranking(view.computed.score, hits))
 
 
 def curve(ranking: Ranking, truth_count: int) -> pd.DataFrame:
