@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint scripts
 
 install: $(INSTALLED)
 
@@ -17,6 +17,12 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+# Runs the eight scripts on the fixtures.
+scripts: install
+	mkdir -p output/scripts
+	cd output/scripts && for script in ../../scripts/*_across_all.sh ../../scripts/*_per_category.sh; \
+		do "$$script" > /dev/null || exit 1; done
 
 lint: install
 	$(BIN)/ruff check .

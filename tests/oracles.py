@@ -5,6 +5,7 @@ import numpy as np
 from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from trackeval.metrics import HOTA
 
 MOT_METRICS = [
     "idf1", "mota", "motp", "idp", "idr", "recall", "precision", "num_unique_objects",
@@ -71,3 +72,22 @@ def mot(survey, threshold=0.5):
         accumulator.update([b.track for b in truth], [b.track for b in computed], distances)
     values = motmetrics.metrics.create().compute(accumulator, metrics=MOT_METRICS).iloc[0].to_dict()
     return values | {"motp": 1 - values["motp"]}
+
+
+def hota(*sequences):
+    metric, results = HOTA(), {}
+    for number, survey in enumerate(sequences):
+        steps = list(frames(survey))
+        data = {"similarity_scores": [iou for _, _, iou in steps]}
+        for side, (prefix, boxes) in enumerate(
+            (("gt", survey.truth), ("tracker", survey.computed))
+        ):
+            ids = sorted({box.track for box in boxes})
+            data[f"{prefix}_ids"] = [
+                np.searchsorted(ids, [b.track for b in step[side]]) for step in steps
+            ]
+            data[f"num_{prefix}_ids"], data[f"num_{prefix}_dets"] = len(ids), len(boxes)
+        results[number] = metric.eval_sequence(data)
+    combined = metric.combine_sequences(results)
+    values = {name.lower(): combined[name].mean() for name in ("HOTA", "DetA", "AssA", "LocA")}
+    return values if combined["HOTA_TP"].any() else values | {"loca": None}

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,7 +41,8 @@ def score(
     """
     paths = [Path(p) for p in ([computed] if isinstance(computed, str | os.PathLike) else computed)]
     modes = _known([modes] if isinstance(modes, str) else modes)
-    rules = Rules.load(settings or Settings())
+    settings = settings or Settings()
+    rules = Rules.load(replace(settings, per_class=True) if modes == ["sweep"] else settings)
     if not paths:
         raise InputError("There is no computed file to score.")
 
@@ -50,11 +51,11 @@ def score(
         pairs, own_notes = _pair(path, Path(truth), rules.settings)
         tallies = {pair.name: tally_sequence(pair, modes, rules) for pair in pairs}
         census = Census.total([tally.census for tally in tallies.values()])
-        shown = census.shown_names(rules)
+        shown, spellings = census.shown_names(rules), census.computed_spellings(rules)
         own_notes += census.notes(rules, shown)
         scores = {}
         for mode in modes:
-            context = Context(rules.settings, shown, partial(_scenes_again, pairs, mode, rules))
+            context = Context(rules, spellings, shown, partial(_scenes_again, pairs, mode, rules))
             own = {sequence: tally.by_mode[mode] for sequence, tally in tallies.items()}
             scores[SCORERS[mode].key] = result = SCORERS[mode].summarize(own, context)
             own_notes += result.notes

@@ -14,12 +14,14 @@ FilterBy = Literal["track", "row"]
 Align = Literal["auto", "name", "frame"]
 Unpaired = Literal["error", "empty", "skip"]
 Engine = Literal["auto", "builtin", "kwant"]
+Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "none"]
 
 CHOICES: dict[str, tuple[str, ...]] = {
     "filter_by": get_args(FilterBy),
     "align": get_args(Align),
     "unpaired": get_args(Unpaired),
     "engine": get_args(Engine),
+    "filter_estimator": get_args(Estimator),
 }
 _AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
@@ -32,6 +34,7 @@ class Settings:
     iou_thresh: float = 0.5
     # Classes and scores
     threshold: float | None = None
+    filter: FilePath | None = None
     labels: FilePath | None = None
     per_class: bool = False
     top_class: bool = False
@@ -51,6 +54,9 @@ class Settings:
     aoi: str | None = None
     gsd: float | None = None
     duration: float | None = None
+    # sweep
+    filter_estimator: Estimator = "min"
+    sweep_interval: int = 100
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -62,6 +68,7 @@ class Settings:
         _require(0 <= self.iou_thresh <= 1, f"--iou-thresh {self.iou_thresh} is not from 0 to 1")
         _require(math.isfinite(self.threshold or 0), "--threshold must be a finite number")
         _require(bool(self.default_label.strip()), "--default-label is empty")
+        _require(1 <= self.sweep_interval <= 10_000, "--sweep-interval must be from 1 to 10,000")
         for name in ("gsd", "duration"):
             value = getattr(self, name)
             _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
@@ -83,7 +90,7 @@ class Settings:
     @property
     def files(self) -> list[Path]:
         """The files that options name."""
-        return [Path(path) for path in (self.labels,) if path is not None]
+        return [Path(path) for path in (self.labels, self.filter) if path is not None]
 
     def signature(self, digests: Mapping[str, str]) -> str:
         """The settings on one line. `digests` stand for the content of the files they name."""
@@ -131,4 +138,5 @@ _SHOWN_WHEN_SET = (
     "aoi",
     "gsd",
     "duration",
+    "filter_estimator",
 )

@@ -7,23 +7,18 @@ from typing import Any
 
 import click
 
-from ..settings import Settings
 from . import options
 from .command import Command, tell
 
 
-def _run(
-    mode: str, paths: Sequence[Path], as_json: bool, output: Path | None, **settings: Any
-) -> None:
-    if len(paths) < 2:
-        raise click.UsageError("Give one or more COMPUTED files or folders, and then the TRUTH.")
-    look = {name: settings.pop(name) for name in settings.keys() - vars(Settings()).keys()}
-    chosen = Settings(**settings)
+def _run(mode: str, as_json: bool, output: Path | None, **given: Any) -> None:
+    computed, truth = options.take_inputs(given)
+    settings = options.take_settings(given)
 
     from .. import report, score
 
-    results = score(paths[:-1], paths[-1], mode, chosen)
-    written = report.write(results, output, report.RocStyle(**look)) if output else []
+    results = score(computed, truth, mode, settings)
+    written = report.write(results, output, report.RocStyle(**given)) if output else []
     tell(results.notes)
     click.echo(report.to_json(results) if as_json else report.to_text(results), nl=False)
     if written:
@@ -31,11 +26,10 @@ def _run(
 
 
 def _command(mode: str, help: str, own_options: Sequence[click.Option]) -> Command:
-    paths = click.Argument(["paths"], nargs=-1, type=options.PATH, metavar="COMPUTED... TRUTH")
     return Command(
         mode,
         callback=partial(_run, mode),
-        params=[paths, *options.OUTPUT, *own_options],
+        params=[*options.inputs(hidden=True), *options.OUTPUT, *own_options],
         help=f"{help}\n\nEach COMPUTED is one model's file or folder; TRUTH is the annotations'.",
     )
 
@@ -52,5 +46,11 @@ COMMANDS = [
         "kwant",
         "KWANT's HADWAV track statistics.",
         [*options.BOXES, *options.ENGINE, *options.HADWAV],
+    ),
+    _command("hota", "HOTA, with its detection, association and location parts.", options.BOXES),
+    _command(
+        "sweep",
+        "The best threshold for each class, as a filter for DIVE.",
+        [*options.BOXES, *options.SWEEP],
     ),
 ]

@@ -1,6 +1,7 @@
 """The command line's options, in the groups that `--help` shows."""
 
 import math
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -46,25 +47,56 @@ def setting(section: str, names: str, help: str, **details: Any) -> Option:
     return Option(section, *names.split(), field, help=help, **details)
 
 
+def inputs(*, hidden: bool) -> list[click.Parameter]:
+    """COMPUTED and TRUTH, as arguments or by VIAME's flags."""
+    return [
+        click.Argument(["paths"], nargs=-1, type=PATH, metavar="COMPUTED... TRUTH"),
+        Option(
+            "Input",
+            "-computed",
+            "--computed",
+            hidden=hidden,
+            help="Files or folders, with commas between.",
+        ),
+        Option("Input", "-truth", "--truth", type=PATH, hidden=hidden, help="A file or a folder."),
+    ]
+
+
+def take_inputs(given: dict[str, Any]) -> tuple[list[Path], Path]:
+    """Remove COMPUTED and TRUTH from parsed parameters."""
+    listed, truth = given.pop("computed") or "", given.pop("truth")
+    names = [listed] if os.path.exists(listed) else [name.strip() for name in listed.split(",")]
+    paths = [*map(Path, filter(None, names)), *given.pop("paths"), *filter(None, [truth])]
+    if len(paths) < 2 or (listed and not truth and len(paths) == len(names)):
+        raise click.UsageError("Give one or more COMPUTED files or folders, and then the TRUTH.")
+    return paths[:-1], paths[-1]
+
+
+def take_settings(given: dict[str, Any]) -> Settings:
+    """Remove the fields of `Settings` from parsed parameters."""
+    return Settings(**{name: given.pop(name) for name in given.keys() & vars(_DEFAULTS).keys()})
+
+
 # fmt: off
 MATCHING = [
-    setting("Matching", "--iou-thresh", "Least overlap for a match; 0 means any.", type=float, metavar="X"),
+    setting("Matching", "--iou-thresh -iou-thresh", "Least overlap for a match; 0 means any.", type=float, metavar="X"),
 ]
 CLASSES = [
-    setting("Classes and scores", "--threshold", "Keep computed scores of T or more.", type=float, metavar="T"),
-    setting("Classes and scores", "--labels", "The classes to score, with their synonyms.", type=PATH, metavar="FILE"),
+    setting("Classes and scores", "--threshold -threshold", "Keep computed scores of T or more.", type=float, metavar="T"),
+    setting("Classes and scores", "--filter", "Apply a dive.config.json, as DIVE does.", type=PATH, metavar="FILE"),
+    setting("Classes and scores", "--labels -labels", "The classes to score, with their synonyms.", type=PATH, metavar="FILE"),
     setting("Classes and scores", "--per-class", "Also score each class alone, from every box that names it."),
     setting("Classes and scores", "--top-class", "With --per-class, use only each box's top class."),
     setting("Classes and scores", "--ignore-classes", "Treat everything as one class."),
     setting("Classes and scores", "--aux-confidence", "Score by column 8, not by the class's score."),
-    setting("Classes and scores", "--default-label", "The class of a track that names none.", metavar="NAME"),
+    setting("Classes and scores", "--default-label -defaultlabel", "The class of a track that names none.", metavar="NAME"),
     setting("Classes and scores", "--filter-by", "Whether modes that use tracks judge them whole or by row."),
 ]
 FRAMES = [
     setting("Frames", "--align", "Pair frames by image name or by number."),
 ]
 FILES = [
-    setting("Files", "--input-ext", "The files to read in folders.  [default: .csv]", metavar="EXT"),
+    setting("Files", "--input-ext -input-ext", "The files to read in folders.  [default: .csv]", metavar="EXT"),
     setting("Files", "--unpaired", "What to do with a file that has no partner."),
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]
@@ -78,12 +110,16 @@ HADWAV = [
     setting("KWANT", "--gsd", "For NFAR: metres per pixel.", type=float, metavar="M"),
     setting("KWANT", "--duration", "For NFAR: seconds, of all sequences together.", type=float, metavar="S"),
 ]
+SWEEP = [
+    setting("Sweep", "--filter-estimator -filter-estimator", "How the best thresholds become DIVE's filter."),
+    setting("Sweep", "--sweep-interval -sweep-interval", "How many thresholds sweep.csv shows.", type=int, metavar="N"),
+]
 ROC_PLOT = [
-    Option("ROC plot", "--logx", is_flag=True, help="Put false alarms on a log scale."),
-    Option("ROC plot", "--autoscale", is_flag=True, help="Fit the Pd axis to the curves."),
-    Option("ROC plot", "--rangex", type=Span(), help="The false alarm counts to show."),
-    Option("ROC plot", "--rangey", type=Span(), help="The Pd values to show.  [default: 0:1]"),
-    Option("ROC plot", "--title", help="The plot's title."),
+    Option("ROC plot", "--logx", "-logx", is_flag=True, help="Put false alarms on a log scale."),
+    Option("ROC plot", "--autoscale", "-autoscale", is_flag=True, help="Fit the Pd axis to the curves."),
+    Option("ROC plot", "--rangex", "-rangex", type=Span(), help="The false alarm counts to show."),
+    Option("ROC plot", "--rangey", "-rangey", type=Span(), help="The Pd values to show.  [default: 0:1]"),
+    Option("ROC plot", "--title", "-title", help="The plot's title."),
 ]
 OUTPUT = [
     Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),

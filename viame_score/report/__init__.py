@@ -10,6 +10,8 @@ from .files import Files, write_all
 from .modes import PRESENTERS, roc
 from .roc_style import RocStyle
 
+__all__ = ["RocStyle", "to_json", "to_text", "write", "write_all"]
+
 MOST_SEQUENCES_PRINTED = 20
 
 

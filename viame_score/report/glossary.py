@@ -62,6 +62,17 @@ METRICS = {
     "num_transfer": Metric("Transfers", COUNT, LOW, "times an id changed animal"),
     "num_ascend": Metric("Ascends", COUNT, LOW, "switches to an id not matched before"),
     "num_migrate": Metric("Migrates", COUNT, LOW, "transfers to an animal not matched before"),
+    "hota": Metric("HOTA", RATIO, HIGH, "finding and following, in equal parts"),
+    "deta": Metric("DetA", RATIO, HIGH, "how well animals are found"),
+    "assa": Metric("AssA", RATIO, HIGH, "how well they keep one id"),
+    "loca": Metric("LocA", RATIO, HIGH, "how tightly the boxes fit"),
+    # Thresholds
+    "idf1_thresh": Metric("IDF1 threshold", EXACT, FACT, "the threshold that gives the best IDF1"),
+    "mota_thresh": Metric("MOTA threshold", EXACT, FACT, "the threshold that gives the best MOTA"),
+    "filter": Metric("Filter", EXACT, FACT, "the threshold chosen for DIVE"),
+    "filter_idf1": Metric("IDF1 there", RATIO, HIGH, "IDF1 at the filter"),
+    "filter_mota": Metric("MOTA there", RATIO, HIGH, "MOTA at the filter"),
+    "default_filter": Metric("Default filter", EXACT, FACT, "the lowest of the classes' filters"),
     # KWANT, under its own labels
     "detection_pd": Metric("Detection-Pd", RATIO, HIGH, "share of true boxes that any box matches"),
     "detection_fa": Metric("Detection-FA", COUNT, LOW, "computed boxes that match no true box"),

@@ -42,6 +42,13 @@ def summary(results: Results, key: str, title: str, metrics: Sequence[str]) -> T
     return Table(title, pd.DataFrame(rows, index, list(metrics)), is_summary=True)
 
 
+def class_summary(
+    results: Results, key: str, name: str, title: str, metrics: Sequence[str]
+) -> Table:
+    rows = by_method(results, key, lambda scores: scores.classes.reindex([name]))
+    return Table(title, rows.droplevel(1)[list(metrics)], is_summary=True)
+
+
 def by_class(results: Results, key: str, metrics: Sequence[str]) -> list[Table]:
     values = side_by_side(results, key, lambda scores: scores.classes)
     return [Table("By class", values[list(metrics)])] if len(values) else []

@@ -32,7 +32,7 @@ def build_scenes(
     truth = Layer(truth_file, all_truth[label >= 0])
     computed = Layer(computed_file, _boxes(found, aligned.computed))
 
-    whole_tracks = {level: level == "tracks" and settings.filter_by == "track" for level in levels}
+    whole_tracks = {level: rules.judges_whole_tracks(level) for level in levels}
     claims = {
         whole: found.claims(computed.boxes.row, found_labels, rules, whole)
         for whole in set(whole_tracks.values())

@@ -56,6 +56,13 @@ class Census:
             shown["all"] = "all"
         return shown
 
+    def computed_spellings(self, rules: Rules) -> dict[str, list[str]]:
+        """Every way that the computed files spell each class, with and without padding."""
+        spellings: dict[str, list[str]] = {}
+        for spelling in sorted({*self.mentioned, *map(str.strip, self.mentioned)}):
+            spellings.setdefault(str(class_of(spelling, rules)), []).append(spelling)
+        return spellings
+
     def notes(self, rules: Rules, shown: dict[str, str]) -> list[str]:
         remarks = list(dict.fromkeys(self.remarks))
         notes = remarks[:MOST_REMARKS]

@@ -82,6 +82,10 @@ class Naming:
         score = self.score[pair]
         if rules.settings.aux_confidence:
             score = self.file.rows.confidence[deciding if whole_tracks else rows][box]
+        if rules.filter:
+            least = np.array([rules.filter.threshold(spelling) for spelling in self.spellings])
+            passing = score >= least[self.spelling[pair]]
+            box, pair, score = box[passing], pair[passing], score[passing]
         claims = Claims(box, labels[self.spelling[pair]], score, run_starts(box))
         return _merge_synonyms(claims[claims.label >= 0])
 

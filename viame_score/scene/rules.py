@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..formats import labels
+from ..formats import dive_config, labels
 from ..names import fold
 from ..settings import Settings
 
@@ -13,14 +13,25 @@ from ..settings import Settings
 class Rules:
     settings: Settings
     labels: labels.Labels | None
+    filter: dive_config.Filter | None
 
     @classmethod
     def load(cls, settings: Settings) -> "Rules":
-        return cls(settings, labels.read(Path(settings.labels)) if settings.labels else None)
+        return cls(
+            settings,
+            labels=labels.read(Path(settings.labels)) if settings.labels else None,
+            filter=dive_config.read(Path(settings.filter)) if settings.filter else None,
+        )
+
+    def judges_whole_tracks(self, level: str) -> bool:
+        """DIVE filters whole tracks, so under its filter every mode does."""
+        return self.settings.filter_by == "track" and (level == "tracks" or bool(self.filter))
 
     @property
     def signature(self) -> str:
-        contents = {}
+        contents: dict[str, dict] = {}
+        if self.filter:
+            contents["filter"] = self.filter.values
         if self.labels:
             contents["labels"] = {name: fold(to) for name, to in self.labels.classes.items()}
         return self.settings.signature({key: _digest(value) for key, value in contents.items()})

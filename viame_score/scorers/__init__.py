@@ -1,6 +1,6 @@
 """A module or package per mode, and the table that registers them."""
 
-from . import detection, mot
+from . import detection, hota, mot, sweep
 from .base import Scorer
 from .kwant import hadwav, roc
 
@@ -9,4 +9,6 @@ SCORERS: dict[str, Scorer] = {
     "roc": roc.SCORER,
     "mot": mot.SCORER,
     "kwant": hadwav.SCORER,
+    "hota": hota.SCORER,
+    "sweep": sweep.SCORER,
 }

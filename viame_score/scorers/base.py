@@ -10,6 +10,7 @@ import pandas as pd
 from ..columns import Columns, split_by
 from ..names import ALL
 from ..results import Scores, records
+from ..scene.rules import Rules
 from ..scene.scene import Level, Scene, View
 from ..settings import Settings
 
@@ -22,9 +23,14 @@ Formula = Callable[[pd.DataFrame], pd.DataFrame]
 class Context:
     """What is known only once every sequence has been read."""
 
-    settings: Settings
+    rules: Rules
+    spellings: Mapping[str, list[str]]  # of each class, in the computed files
     shown: Mapping[str, str]  # each folded class name, as it is shown
     scenes: Callable[[], Iterable[Scene]]  # reads them again, for a scorer that cannot add up
+
+    @property
+    def settings(self) -> Settings:
+        return self.rules.settings
 
 
 @dataclass(frozen=True)

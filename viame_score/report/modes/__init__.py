@@ -2,11 +2,13 @@
 
 from types import ModuleType
 
-from . import detection, kwant, mot, roc
+from . import detection, hota, kwant, mot, roc, sweep
 
 PRESENTERS: dict[str, ModuleType] = {
     "detection": detection,
     "roc": roc,
     "mot": mot,
     "kwant": kwant,
+    "hota": hota,
+    "sweep": sweep,
 }

@@ -2,5 +2,6 @@
 
 from .detection import confusion_matrix, pr_curves
 from .roc import roc_curves
+from .sweep import sweep_curves
 
-__all__ = ["confusion_matrix", "pr_curves", "roc_curves"]
+__all__ = ["confusion_matrix", "pr_curves", "roc_curves", "sweep_curves"]

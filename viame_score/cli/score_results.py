@@ -1,0 +1,109 @@
+"""The flags of VIAME's `score_results.py`, which `scripts/score_results.py` launches."""
+
+import math
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import click
+
+from . import options
+from .command import Command, tell
+from .options import PATH, Option
+
+_LEGEND_PLACES = [
+    "best", "upper right", "upper left", "lower left", "lower right", "right", "center left",
+    "center right", "lower center", "upper center", "center",
+]  # fmt: skip
+_OUTPUTS = {
+    "prc": ("-det-prc-conf", "DIR", "Write the files of prc here."),
+    "roc": ("-det-roc", "FILE.png", "Write the ROC plot."),
+    "mot": ("-trk-mot-stats", "PATH", "Write the MOT statistics: a file, or per class a folder."),
+    "kwant": ("-trk-kwant-stats", "FILE.txt", "Write the HADWAV block."),
+    "hota": ("-trk-hota-stats", "PATH", "Write HOTA: a file, or per class a folder."),
+}
+
+
+def _run(examples: Path | None, sweep_thresholds: bool, **given: Any) -> None:
+    outputs = {mode: path for mode in _OUTPUTS if (path := given.pop(mode))}
+    if not outputs:
+        flags = ", ".join(flag for flag, _, _ in _OUTPUTS.values())
+        raise click.UsageError(f"Ask for at least one output: {flags}.")
+    if sweep_thresholds and "mot" not in outputs:
+        raise click.UsageError("--sweep-thresholds needs -trk-mot-stats.")
+    if examples and not (given["paths"] or given["computed"] or given["truth"]):
+        given["paths"] = examples / "detections.csv", examples / "groundtruth.csv"
+    computed, truth = options.take_inputs(given)
+    settings = options.take_settings(given)
+
+    from .. import report, score
+    from ..report import viame_files
+    from ..report.modes import hota, mot
+
+    results = score(computed, truth, list(outputs), settings)
+    swept = None
+    if sweep_thresholds:  # as in VIAME, the sweep tries every threshold, whatever -threshold is
+        classless = settings.ignore_classes or not settings.per_class
+        swept = score(
+            computed, truth, "sweep", replace(settings, threshold=None, ignore_classes=classless)
+        )
+    writers = {
+        "prc": lambda path: viame_files.prc_folder(results, path),
+        "roc": lambda path: viame_files.roc_image(results, path, report.RocStyle(**given)),
+        "mot": lambda path: viame_files.track_text(results, mot, path, swept),
+        "kwant": lambda path: viame_files.kwant_text(results, path),
+        "hota": lambda path: viame_files.track_text(results, hota, path),
+    }
+    files = chain.from_iterable(writers[mode](path) for mode, path in outputs.items())
+    report.write_all(files, results.inputs)
+    tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
+    click.echo(report.to_text(results), nl=False)
+    click.echo(f"Wrote {', '.join(map(str, outputs.values()))}", err=True)
+
+
+def _names(ctx: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...]:
+    return tuple(value.split(",")) if value else ()
+
+
+def _width(ctx: click.Context, parameter: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not (math.isfinite(value) and 0 < value <= 50):
+        raise click.BadParameter("a line width is above 0 and at most 50.")
+    return value
+
+
+main = Command(
+    "score_results.py",
+    callback=_run,
+    help="Score with VIAME's flags. Several outputs may be asked for at once.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    params=[
+        *options.inputs(hidden=False),
+        *(
+            Option("Output", flag, f"-{flag}", mode, type=PATH, metavar=metavar, help=help)
+            for mode, (flag, metavar, help) in _OUTPUTS.items()
+        ),
+        Option("Output", "--use-cache", is_flag=True, expose_value=False, help="Has no effect."),
+        Option("Sweep", "--sweep-thresholds", is_flag=True, help="Add the best thresholds."),
+        *options.SWEEP,
+        *options.BOXES,
+        *options.ENGINE,
+        *options.HADWAV,
+        *options.ROC_PLOT,
+        Option("ROC plot", "-xlabel", "--xlabel", help="The label of the x axis."),
+        Option("ROC plot", "-ylabel", "--ylabel", help="The label of the y axis."),
+        Option("ROC plot", "-lw", "line_width", type=float, callback=_width, help="Line width."),
+        Option("ROC plot", "-key", callback=_names, metavar="A,B", help="Names for the methods."),
+        Option(
+            "ROC plot",
+            "-keyloc",
+            "key_place",
+            type=click.Choice(_LEGEND_PLACES),
+            metavar="PLACE",
+            help='Where the legend goes, such as "lower right".',
+        ),
+        Option("ROC plot", "--nokey", "no_key", is_flag=True, help="Draw no legend."),
+        # The eight scripts name the folder of example files, for when they are given no input.
+        Option("Input", "--examples", type=PATH, hidden=True),
+    ],
+)
