@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from viame_score import InputError, Settings, score
 from viame_score.cli import main
+from viame_score.formats.document import Document
 
 PROJECT = Path(__file__).resolve().parent.parent
 DETECTIONS = PROJECT / "fixtures" / "detections.csv"
@@ -26,6 +27,23 @@ def write(name, content, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else "".join(content).encode(encoding))
     return path
+
+
+def read(name, content, format_name=None, encoding="utf-8", **document):
+    """The one video in a file."""
+    [file] = Document(write(name, content, encoding), **document).read(format_name)
+    return file
+
+
+def boxes(file):
+    """Each row as (track, frame, corners, class scores), by track and frame."""
+    scores = [{} for _ in range(len(file))]
+    for index, name, value in zip(file.pairs.row, file.pairs.name, file.pairs.score, strict=True):
+        scores[index][name.strip()] = value
+    rows = file.rows
+    corners = map(tuple, rows.box.round(7).tolist())
+    listed = zip(rows.track.tolist(), rows.frame.tolist(), corners, scores, strict=True)
+    return sorted(listed, key=lambda box: box[:3])
 
 
 def results(mode, computed, truth, **settings):

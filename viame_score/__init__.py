@@ -7,14 +7,21 @@ from .errors import InputError
 from .settings import Settings
 
 if TYPE_CHECKING:
+    from .conversion import convert
     from .evaluate import score
     from .results import Method, Results, Scores
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Method", "Results", "Scores", "Settings", "score"]
+__all__ = ["InputError", "Method", "Results", "Scores", "Settings", "convert", "score"]
 
 # Imported on first use, so that `viame-score --help` does not wait for the scientific stack.
-_HOMES = {"score": "evaluate", "Method": "results", "Results": "results", "Scores": "results"}
+_HOMES = {
+    "convert": "conversion",
+    "score": "evaluate",
+    "Method": "results",
+    "Results": "results",
+    "Scores": "results",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,12 @@ class Annotations:
     fps: float | None = None
     place_name: str = "line"
     notes: tuple[str, ...] = ()
+    # What only some formats tell.
+    video: str | None = None
+    images: dict[str, int] = field(default_factory=dict)  # and their frames, even if empty
+    classes: tuple[str, ...] = ()  # even if unused
+    missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
+    sidecars: tuple[Path, ...] = ()  # other files that were read with it
 
     def __post_init__(self) -> None:
         sound = np.abs(self.rows.box) <= limits.COORDINATE

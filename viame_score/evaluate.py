@@ -8,15 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import formats
 from .annotations import Annotations
 from .errors import InputError, listing, quoted
 from .results import Method, Results
 from .scene.build import build_scenes
 from .scene.census import Census
-from .scene.pairing import Pair, Source, find_sources, method_names, pair_sources
+from .scene.pairing import Pair, method_names, pair_inputs
 from .scene.rules import Rules
 from .scene.scene import Level, Scene
+from .scene.sources import Source
 from .scorers import SCORERS
 from .scorers.base import Context
 from .settings import FilePath, Settings
@@ -48,7 +48,7 @@ def score(
 
     methods, notes, inputs = [], [], list(rules.settings.files)
     for name, path in zip(method_names(paths), paths, strict=True):
-        pairs, own_notes = _pair(path, Path(truth), rules.settings)
+        pairs, own_notes = pair_inputs(path, Path(truth), rules.settings)
         tallies = {pair.name: tally_sequence(pair, modes, rules) for pair in pairs}
         census = Census.total([tally.census for tally in tallies.values()])
         shown, spellings = census.shown_names(rules), census.computed_spellings(rules)
@@ -81,7 +81,11 @@ def _scenes(pair: Pair, modes: Sequence[str], rules: Rules) -> tuple[dict[str, S
         levels_by_files[files][mode] = scorer.level_under(rules.settings)
     scenes, censuses = {}, []
     for files, levels in levels_by_files.items():
-        truth, computed = (formats.read(f) if f else Annotations(pair.name) for f in files)
+        truth = computed = Annotations(pair.name)
+        if pair.truth and files[0]:
+            truth = pair.truth.read(files[0], is_truth=True, partner=files[1])
+        if pair.computed and files[1]:
+            computed = pair.computed.read(files[1], partner=files[0])
         built, census = build_scenes(truth, computed, sorted(set(levels.values())), rules)
         scenes.update({mode: built[level] for mode, level in levels.items()})
         censuses.append(census)
@@ -94,14 +98,6 @@ def _scenes_again(pairs: Sequence[Pair], mode: str, rules: Rules) -> Iterator[Sc
 
 def _file(source: Source | None, level: Level) -> Path | None:
     return getattr(source, level) if source else None
-
-
-def _pair(computed: Path, truth: Path, settings: Settings) -> tuple[list[Pair], list[str]]:
-    extension = settings.input_ext or ".csv"
-    found, true = (find_sources(path, extension, settings) for path in (computed, truth))
-    if not computed.is_dir() and not truth.is_dir():
-        return [Pair(true[0].name[-1], found[0], true[0])], []
-    return pair_sources(found, true, settings)
 
 
 def _known(modes: Sequence[str]) -> list[str]:

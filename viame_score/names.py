@@ -7,6 +7,8 @@ from functools import lru_cache
 # Keys of table rows that are not classes. No folded name has capitals, so none can collide.
 ALL = "(ALL)"
 NONE = "(NONE)"
+# DIVE's class for an area that is not to be scored.
+REGION_CLASS = "Suppressed"
 
 IMAGE_EXTENSIONS = frozenset({
     "arw", "avif", "bmp", "cr2", "cr3", "dng", "gif", "heic", "iiq", "jp2", "jpe", "jpeg", "jpg",
@@ -16,6 +18,9 @@ VIDEO_EXTENSIONS = frozenset({
     "3gp", "asf", "avi", "flv", "h264", "m2ts", "m4v", "mkv", "mov", "mp2", "mp4", "mpeg", "mpg",
     "mts", "mxf", "ogg", "ogv", "qt", "ts", "vob", "webm", "wmv",
 })  # fmt: skip
+_STREAM_EXTENSIONS = VIDEO_EXTENSIONS | {"txt", "csv", "lst", "list"}
+# A spreadsheet shortens 00:01:48.600 to 01:48.6, or adds AM.
+_CLOCK = re.compile(r"([\d/.-]+[ T])?\d+(:\d+){1,3}([.,]\d+)?\s*([a-z]{1,4}|[+-][\d:]+)?", re.I)
 
 
 def tidy(name: str) -> str:
@@ -38,6 +43,17 @@ def fold_case(text: str) -> str:
 def without_extension(name: str, extensions: frozenset[str]) -> str:
     stem, _, extension = name.rpartition(".")
     return stem if stem and extension.lower() in extensions else name
+
+
+def is_image_file(name: str) -> bool:
+    return without_extension(name, IMAGE_EXTENSIONS) != name
+
+
+def may_name_image(value: str) -> bool:
+    """False for what else VIAME's column 2 holds: nothing, a clock time, a video or a list."""
+    if ":" in value and _CLOCK.fullmatch(value):
+        return False
+    return bool(value) and without_extension(value, _STREAM_EXTENSIONS) == value
 
 
 def path_parts(path: str) -> tuple[str, ...]:

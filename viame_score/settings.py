@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from .errors import InputError, listing, quoted
+from .formats import FORMATS
 
 FilePath = str | Path
 FilterBy = Literal["track", "row"]
@@ -22,6 +23,9 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "unpaired": get_args(Unpaired),
     "engine": get_args(Engine),
     "filter_estimator": get_args(Estimator),
+    "input_format": tuple(FORMATS),
+    "computed_format": tuple(FORMATS),
+    "truth_format": tuple(FORMATS),
 }
 _AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
@@ -36,6 +40,8 @@ class Settings:
     threshold: float | None = None
     filter: FilePath | None = None
     labels: FilePath | None = None
+    drop_class: Sequence[str] = ()
+    dont_care: Sequence[str] = ()
     per_class: bool = False
     top_class: bool = False
     ignore_classes: bool = False
@@ -43,6 +49,9 @@ class Settings:
     default_label: str = "unknown"
     filter_by: FilterBy = "track"
     # Files and frames
+    input_format: str | None = None
+    computed_format: str | None = None
+    truth_format: str | None = None
     input_ext: str | None = None
     unpaired: Unpaired = "error"
     track_detections: bool = False
@@ -59,10 +68,13 @@ class Settings:
     sweep_interval: int = 100
 
     def __post_init__(self) -> None:
+        for name in ("drop_class", "dont_care"):  # one name, given bare, is not a list of letters
+            value = getattr(self, name)
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
         for name, choices in CHOICES.items():
             value = getattr(self, name)
             _require(
-                value in choices,
+                value in choices or value == getattr(Settings, name),
                 f"{_option(name)} is {quoted(value)}; choose from {listing(choices)}",
             )
         _require(0 <= self.iou_thresh <= 1, f"--iou-thresh {self.iou_thresh} is not from 0 to 1")
@@ -91,6 +103,10 @@ class Settings:
     def files(self) -> list[Path]:
         """The files that options name."""
         return [Path(path) for path in (self.labels, self.filter) if path is not None]
+
+    def format_of(self, side: Literal["computed", "truth"]) -> str | None:
+        """None leaves it to each file's extension and content."""
+        return getattr(self, f"{side}_format") or self.input_format
 
     def signature(self, digests: Mapping[str, str]) -> str:
         """The settings on one line. `digests` stand for the content of the files they name."""
@@ -129,7 +145,12 @@ def _plain(value: object) -> str:
 
 _DEFAULTS = Settings()
 _SHOWN_WHEN_SET = (
+    "drop_class",
+    "dont_care",
     "default_label",
+    "input_format",
+    "computed_format",
+    "truth_format",
     "input_ext",
     "unpaired",
     "track_detections",

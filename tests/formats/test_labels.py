@@ -26,3 +26,21 @@ def test_quotes():
 def test_bad_labels(text, words):
     message = refusal(read, text)
     assert all(word in message for word in ["labels.txt", *words])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("l.csv", 'sea lion,"Steller, adult",:parent=seal\n#1,,\n'),
+        ("l.CSV", "sea lion;Steller, adult\r\n;\r\n#1;\r\n"),
+        ("l.json", '[{"id": 3, "name": "sea lion", "synonyms": ["Steller, adult"]}, "#1"]'),
+        ("l.json", '{"categories": [{"name": "sea lion", "synonyms": ["Steller, adult"]}, "#1"]}'),
+    ],
+)
+def test_csv_and_json(name, text):
+    assert read(text, name) == {"sea lion": "sea lion", "steller, adult": "sea lion", "#1": "#1"}
+
+
+def test_a_type_hierarchy_lists_children_and_parents():
+    text = '{"typeHierarchy": {"cod": "fish", "hake": "fish"}}'
+    assert sorted(read(text, "l.json")) == ["cod", "fish", "hake"]

@@ -1,12 +1,12 @@
 import pytest
 
-from tests.helpers import refusal, row, write
-from viame_score import formats
+from tests import helpers
+from tests.helpers import refusal, row
 from viame_score.formats import sheet
 
 
 def read(content):
-    return formats.read(write("a.csv", content))
+    return helpers.read("a.csv", content)
 
 
 def pairs(file):

@@ -3,7 +3,7 @@
 import click
 
 from .. import __version__
-from . import modes
+from . import convert, modes
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -13,8 +13,9 @@ def main() -> None:
 
     \b
     viame-score MODE COMPUTED... TRUTH [options]
+    viame-score convert SOURCE TARGET [options]
     """
 
 
-for command in modes.COMMANDS:
+for command in (*modes.COMMANDS, convert.COMMAND):
     main.add_command(command)

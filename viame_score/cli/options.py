@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ..formats import FORMATS
 from ..settings import CHOICES, Settings
 
 PATH = click.Path(path_type=Path)
@@ -85,6 +86,8 @@ CLASSES = [
     setting("Classes and scores", "--threshold -threshold", "Keep computed scores of T or more.", type=float, metavar="T"),
     setting("Classes and scores", "--filter", "Apply a dive.config.json, as DIVE does.", type=PATH, metavar="FILE"),
     setting("Classes and scores", "--labels -labels", "The classes to score, with their synonyms.", type=PATH, metavar="FILE"),
+    setting("Classes and scores", "--drop-class", "Remove this class from both sides; may be repeated.", multiple=True, metavar="NAME"),
+    setting("Classes and scores", "--dont-care", "Truth of this class marks a region to ignore; may be repeated.", multiple=True, metavar="NAME"),
     setting("Classes and scores", "--per-class", "Also score each class alone, from every box that names it."),
     setting("Classes and scores", "--top-class", "With --per-class, use only each box's top class."),
     setting("Classes and scores", "--ignore-classes", "Treat everything as one class."),
@@ -96,7 +99,10 @@ FRAMES = [
     setting("Frames", "--align", "Pair frames by image name or by number."),
 ]
 FILES = [
-    setting("Files", "--input-ext -input-ext", "The files to read in folders.  [default: .csv]", metavar="EXT"),
+    setting("Files", "--input-format -input-format", f"The format of both sides, where it is not plain from the files: {', '.join(FORMATS)}.", metavar="FORMAT"),
+    setting("Files", "--computed-format", "The format of COMPUTED.", metavar="FORMAT"),
+    setting("Files", "--truth-format", "The format of TRUTH.", metavar="FORMAT"),
+    setting("Files", "--input-ext -input-ext", "The files to read in folders.  [default: .csv, or the format's]", metavar="EXT"),
     setting("Files", "--unpaired", "What to do with a file that has no partner."),
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]

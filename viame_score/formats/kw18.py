@@ -1,5 +1,6 @@
 """kw18: KWANT's space-separated tracks, with classes in an optional `.types` file beside it."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,16 +10,25 @@ from ..annotations import Annotations, ClassPairs, Rows
 from ..columns import dense
 from ..errors import quoted
 from ..names import tidy
-from .cells import Cells
+from .cells import Cells, is_number
+from .document import Document
 from .sheet import DELIMITERS, SPACES, Sheet
-from .text import Document, read_text
-from .writing import best_pairs, numerals, with_track_ids
+from .text import read_text
+from .writing import Feature, best_pairs, best_scores, numerals, with_track_ids
 
+HOLDS = {Feature.CLASSES, Feature.ROW_SCORES}
 TYPES = ".types"
+_TYPE = re.compile(r'(-?[0-9]{1,19})(?:[.,]0+)?[\s,;]+(?:"([^"]+)"|(\S.*))')
 HEADER = (
     "# 1:id 2:length 3:frame 4-5:plane 6-7:velocity 8-9:centre 10-13:box 14:area 15-17:world "
     "18:time 19:score\n"
 )
+
+
+def recognises(document: Document) -> bool:
+    if document.extension in (".kw18", ".kw19", ".csv"):
+        return document.extension != ".csv"
+    return document.mostly(lambda row: 18 <= len(row) <= 20 and all(map(is_number, row)))
 
 
 def read(document: Document) -> list[Annotations]:
@@ -30,21 +40,19 @@ def read(document: Document) -> list[Annotations]:
     classes, ids = _read_types(types_path), file.rows.track.tolist()
     rows = [row for row, track in enumerate(ids) if track in classes]
     pairs = ClassPairs.of(rows, (classes[ids[row]] for row in rows), file.rows.confidence[rows])
-    return [replace(file, pairs=pairs)]
+    return [replace(file, pairs=pairs, sidecars=(types_path,))]
 
 
 def write(file: Annotations) -> dict[str, str]:
     """The kw18 text, and its types file. A track takes the class of its last row that has one."""
     file = with_track_ids(file)
     rows, best = file.rows, best_pairs(file)
-    score = rows.confidence.copy()
-    score[best.row] = best.score
     by_frame = best[np.argsort(rows.frame[best.row], kind="stable")]
     classes = dict(zip(rows.track[by_frame.row].tolist(), by_frame.name, strict=True))
     types = "".join(
         f"{track} {' '.join(tidy(classes[track]).split())}\n" for track in sorted(classes)
     )
-    return {"": table(replace(rows, confidence=score)), TYPES: types}
+    return {"": table(replace(rows, confidence=best_scores(file))), TYPES: types}
 
 
 def table(rows: Rows) -> str:
@@ -84,13 +92,13 @@ def _read_block(cells: Cells) -> Annotations:
 
 
 def _read_types(path: Path) -> dict[int, str]:
-    sheet = Sheet.parse(read_text(path), path, (*DELIMITERS, SPACES))
-    sheet = sheet.below_heading(slice(0, 1), "a types file")
     classes: dict[int, str] = {}
-    for index, track in enumerate(sheet.cells().integers(0, "the id").tolist()):
-        name = " ".join(filter(None, sheet.row(index)[1:]))
-        if not name:
-            raise sheet.error(index, f"track {track} has no class")
-        if classes.setdefault(track, name) != name:
-            raise sheet.error(index, f"track {track} is already {quoted(classes[track])}")
+    sheet = Sheet.parse(read_text(path), path)
+    for index, line in enumerate(sheet.lines):
+        if found := _TYPE.fullmatch(line.strip().rstrip(",;")):
+            track, name = int(found[1]), found[2] or found[3]
+            if classes.setdefault(track, name) != name:
+                raise sheet.error(index, f"track {track} is already {quoted(classes[track])}")
+        elif classes or index == len(sheet) - 1 or line.strip()[0].isdigit():  # else a heading
+            raise sheet.error(index, f"{quoted(line)} is not an id and a class")
     return classes

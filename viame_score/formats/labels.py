@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ..errors import InputError, quoted
 from ..names import fold, tidy
+from . import json_text
+from .sheet import Sheet
 from .text import read_text
 
 _PARENT = ":parent="
@@ -17,6 +19,9 @@ _WORD = re.compile(
     re.IGNORECASE,
 )
 
+# A place in the file, and a class followed by its synonyms.
+Entry = tuple[str, list[str]]
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -24,14 +29,16 @@ class Labels:
 
 
 def read(path: Path) -> Labels:
-    return _collect(path, _text_entries(path, read_text(path)))
+    """The extension tells the kind: `.csv`, `.json`, or words separated by spaces."""
+    entries = {".csv": _csv_entries, ".json": _json_entries}.get(path.suffix.lower(), _text_entries)
+    return _collect(path, entries(path, read_text(path)))
 
 
-def _collect(path: Path, entries: Iterable[tuple[str, list[str]]]) -> Labels:
-    """Each entry is its place in the file, and a class followed by its synonyms."""
+def _collect(path: Path, entries: Iterable[Entry]) -> Labels:
     classes: dict[str, str] = {}
     places: dict[str, str] = {}
-    for place, names in entries:
+    for place, listed in entries:
+        names = [name for name in listed if name.strip()]
         for name in names:
             if places.setdefault(fold(name), place) != place:
                 raise InputError(
@@ -44,7 +51,7 @@ def _collect(path: Path, entries: Iterable[tuple[str, list[str]]]) -> Labels:
     return Labels(classes)
 
 
-def _text_entries(path: Path, text: str) -> Iterator[tuple[str, list[str]]]:
+def _text_entries(path: Path, text: str) -> Iterator[Entry]:
     for number, line in enumerate(text.split("\n"), 1):
         names = []
         for word in _WORD.finditer(line):
@@ -56,4 +63,30 @@ def _text_entries(path: Path, text: str) -> Iterator[tuple[str, list[str]]]:
                 names.append(re.sub(rf"[\\{quote}]({quote})", r"\1", word["quoted"]))
             elif word["bare"]:
                 names.append(word["bare"])
-        yield f"line {number}", [name for name in names if name.strip()]
+        yield f"line {number}", names
+
+
+def _csv_entries(path: Path, text: str) -> Iterator[Entry]:
+    sheet = Sheet.parse(text, path, has_comments=False)
+    sheet.cells()  # refuses an open quote
+    for index, number in enumerate(sheet.numbers):
+        yield f"line {number}", [c for c in sheet.row(index) if not c.lower().startswith(_PARENT)]
+
+
+def _json_entries(path: Path, text: str) -> Iterator[Entry]:
+    content = json_text.parse(text, path)
+    with json_text.reading(str(path)):
+        if isinstance(content, dict) and "categories" not in content and "typeHierarchy" in content:
+            tree = json_text.mapping(content["typeHierarchy"], "typeHierarchy")
+            names = (
+                json_text.name(name, "a class") for name in (*tree, *filter(None, tree.values()))
+            )
+            content = list({fold(name): name for name in names}.values())
+        entries = json_text.array(
+            content["categories"] if isinstance(content, dict) else content, "the labels"
+        )
+    for number, entry in enumerate(entries, 1):
+        with json_text.reading(f"{path}, entry {number}"):
+            entry = entry if isinstance(entry, dict) else {"name": entry}
+            listed = [entry["name"], *json_text.array(entry.get("synonyms"), "synonyms")]
+            yield f"entry {number}", [json_text.name(name, "a class") for name in listed]

@@ -34,14 +34,21 @@ class Sheet:
     comments: dict[int, str]
 
     @classmethod
-    def parse(cls, text: str, source: object, separators: Sequence[str] = DELIMITERS) -> "Sheet":
+    def parse(
+        cls,
+        text: str,
+        source: object,
+        separators: Sequence[str] = DELIMITERS,
+        *,
+        has_comments: bool = True,
+    ) -> "Sheet":
         lines = text.split("\n")
         if len(longest := max(lines, key=len)) > limits.LINE_CHARACTERS:
             place = f"{source}, line {lines.index(longest) + 1}"
             limits.enforce(len(longest), limits.LINE_CHARACTERS, "characters in a line", place)
         filled, comments = np.ones(len(lines), bool), {}
         for index in [i for i, line in enumerate(lines) if not line[:1].isalnum()]:
-            if _COMMENT.match(lines[index]):
+            if has_comments and _COMMENT.match(lines[index]):
                 comments[index + 1] = lines[index]
             filled[index] = index + 1 not in comments and not _EMPTY.fullmatch(lines[index])
         kept = texts(lines)[filled]
@@ -85,9 +92,9 @@ class Sheet:
 
     def read(self, reader: Callable[[Cells], Annotations]) -> Annotations:
         """Read a block at a time, since a cell takes ten times the memory of its text."""
-        return Annotations.join([reader(block.cells()) for block in self._blocks()])
+        return Annotations.join([reader(block.cells()) for block in self.blocks()])
 
-    def _blocks(self) -> Iterator["Sheet"]:
+    def blocks(self) -> Iterator["Sheet"]:
         block = np.cumsum([len(line) for line in self.lines]) // BLOCK_CHARACTERS
         cuts = [0, *np.flatnonzero(run_starts(block))[1:], len(self)]
         return (self[start:stop] for start, stop in pairwise(cuts))

@@ -1,6 +1,5 @@
 """Turn a user's file into text."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -10,14 +9,6 @@ from ..errors import InputError
 
 # In order of preference: any bytes at all look like Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-
-
-@dataclass(frozen=True)
-class Document:
-    """An annotation file, as a reader gets it."""
-
-    path: Path
-    text: str
 
 
 def read_text(path: Path) -> str:

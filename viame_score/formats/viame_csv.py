@@ -1,5 +1,7 @@
 """VIAME CSV: id, image, frame, box, confidence, length, then class pairs and tagged cells."""
 
+import csv
+import io
 import re
 from dataclasses import replace
 
@@ -9,14 +11,25 @@ from ..annotations import Annotations, ClassPairs, Rows, Tags
 from ..columns import Ints, Mask, Texts, distinct, latest, ranges, texts
 from ..errors import quoted
 from .cells import Cells, is_number, plain_number
+from .document import Document
 from .sheet import Sheet
-from .text import Document
+from .writing import Feature, numerals, pairs_by_row, with_track_ids
 
+HOLDS = set(Feature) - {Feature.REGIONS}
 FIXED_COLUMNS = 9
+HEADER = (
+    "# 1: Detection or Track-id,2: Video or Image Identifier,3: Unique Frame Identifier,"
+    "4-7: Img-bbox(TL_x,TL_y,BR_x,BR_y),8: Confidence,9: Length,10-11+: Species,Confidence Pairs\n"
+)
 _TAG = re.compile(r"\s*\((kp|atr|trk-atr|[+-]?poly|hole|note|mask)\)", re.IGNORECASE)
 _UNKNOWN_TAG = re.compile(r"\s*\([\w+-]+\)\s+\S")
 _FREE_TEXT = re.compile(r"\((note|atr|trk-atr)\)", re.IGNORECASE)
 _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
+
+
+def recognises(document: Document) -> bool:
+    """It is the format of last resort, so its errors are the ones that an unknown file gets."""
+    return True
 
 
 def read(document: Document) -> list[Annotations]:
@@ -24,6 +37,31 @@ def read(document: Document) -> list[Annotations]:
     body = sheet.below_heading(slice(3, 7), "VIAME CSV")
     _check_header(sheet, body)
     return [replace(body.read(_read_block), fps=_frame_rate(sheet))]
+
+
+def write(file: Annotations) -> dict[str, str]:
+    file = with_track_ids(file)
+    rows, tails = file.rows, pairs_by_row(file)
+    numbers = (rows.frame, *rows.box.T, rows.confidence, np.nan_to_num(rows.length, nan=-1))
+    table = [
+        [track, _one_line(image), *rest]
+        for track, image, *rest in zip(
+            numerals(rows.track), rows.image, *map(numerals, numbers), strict=True
+        )
+    ]
+    for row, pairs in tails.items():
+        table[row] += [cell for name, score in pairs for cell in (_one_line(name), repr(score))]
+    for row, tag in zip(file.tags.row.tolist(), file.tags.text, strict=True):
+        table[row].append(_one_line(tag))
+    text = io.StringIO()
+    order = np.lexsort((rows.frame, rows.track)).tolist()  # VIAME drops rows that go back in time
+    csv.writer(text, lineterminator="\n").writerows(table[row] for row in order)
+    rate = f"# metadata,fps: {file.fps:.12g}\n" if file.fps else ""
+    return {"": HEADER + rate + text.getvalue()}
+
+
+def _one_line(text: str) -> str:
+    return text if text.isprintable() else re.sub(r"[\r\n\0]", " ", text)
 
 
 def _read_block(cells: Cells) -> Annotations:

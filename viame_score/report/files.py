@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,21 +43,26 @@ def method_folders(results: Results) -> list[tuple[Method, Path]]:
     return [(method, Path(names[method.name] if several else "")) for method in results.methods]
 
 
-def write_all(files: Files, inputs: Iterable[Path]) -> list[Path]:
-    """Write every file beside its place, and only when all are ready move them in."""
-    protected = {_identity(path) for path in inputs} - {None}
+def write_all(files: Files, inputs: Sequence[Path]) -> list[Path]:
+    """Write every file beside its place, and only when all are ready move them in.
+
+    `inputs` is consulted last, so it may grow while `files` is being made.
+    """
     staged: dict[Path, Path] = {}
     new_folders: list[Path] = []
     target = Path()
     try:
         for target, content in files:
-            _check(target, protected, staged)
+            _check(target, staged)
             new_folders += [folder for folder in reversed(target.parents) if not folder.exists()]
             target.parent.mkdir(parents=True, exist_ok=True)
             staged[target] = target.with_name(f".{secrets.token_hex(8)}.tmp")
             with staged[target].open("xb") as file:
                 for piece in [content] if isinstance(content, str | bytes) else content:
                     file.write(piece if isinstance(piece, bytes) else _encode(piece))
+        _protect(inputs, staged)
+        for target in filter(Path.exists, staged):
+            target.open("ab").close()  # fails now, and not halfway, if Excel holds the file
         for target, temporary in staged.items():
             os.replace(temporary, target)
         new_folders.clear()
@@ -71,15 +76,18 @@ def write_all(files: Files, inputs: Iterable[Path]) -> list[Path]:
     return list(staged)
 
 
-def _check(target: Path, protected: set[tuple[int, int] | None], staged: dict[Path, Path]) -> None:
-    if _identity(target) in protected:
-        raise InputError(f"{target} is an input, and would be overwritten. Write somewhere else.")
+def _protect(inputs: Iterable[Path], targets: Iterable[Path]) -> None:
+    protected = set(map(_identity, inputs)) - {None}
+    for target in targets:
+        if _identity(target) in protected:
+            raise InputError(f"{target} is an input, and would be overwritten. Write elsewhere.")
+
+
+def _check(target: Path, staged: dict[Path, Path]) -> None:
     if target in staged:
         raise InputError(f"{target}: two outputs would have this name.")
-    if target.exists():
-        if not target.is_file():
-            raise InputError(f"{target}: cannot be written: it exists, and is not a file.")
-        target.open("ab").close()  # fails now, and not halfway, if Excel holds the file
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target}: cannot be written: it exists, and is not a file.")
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -6,10 +6,12 @@ import numpy as np
 
 from ..annotations import Annotations
 from ..columns import Ints, marked
+from ..formats.document import missing_size
 from .census import Census
-from .classes import UNLISTED, Claims, Naming, label_spellings
+from .classes import REGION, UNLISTED, Claims, Naming, label_spellings
 from .frames import align
 from .overlaps import Boxes, Layer, Overlaps, iou
+from .regions import excused
 from .rules import Rules
 from .scene import Level, Scene
 
@@ -19,6 +21,7 @@ def build_scenes(
 ) -> tuple[dict[Level, Scene], Census]:
     """A scene for each level, all on one overlap table, and what is worth noting about them."""
     settings = rules.settings
+    _check_units(truth_file, computed_file)
     aligned = align(truth_file, computed_file, settings.align)
     true, found = (Naming.of(file, settings.default_label) for file in (truth_file, computed_file))
     if "tracks" in levels:
@@ -28,7 +31,7 @@ def build_scenes(
 
     all_truth = _boxes(true, aligned.truth)
     true_top = true.top_spelling()[all_truth.row]
-    label = true_labels[true_top]
+    label = np.where(truth_file.rows.is_region[all_truth.row], REGION, true_labels[true_top])
     truth = Layer(truth_file, all_truth[label >= 0])
     computed = Layer(computed_file, _boxes(found, aligned.computed))
 
@@ -38,6 +41,10 @@ def build_scenes(
         for whole in set(whole_tracks.values())
     }
     overlaps = _overlaps(truth, computed, claims.values(), rules)
+    if (label == REGION).any():
+        candidates = overlaps[overlaps.similarity >= settings.gate]
+        hidden = excused(Layer(truth_file, all_truth[label == REGION]), computed, candidates)
+        claims = {whole: own[~hidden[own.box]] for whole, own in claims.items()}
     scenes = {
         level: Scene(
             settings=settings,
@@ -66,6 +73,13 @@ def build_scenes(
         remarks=[*truth_file.notes, *computed_file.notes],
     )
     return scenes, census
+
+
+def _check_units(truth: Annotations, computed: Annotations) -> None:
+    """Overlap is the same in fractions of an image as in pixels, but the two cannot be mixed."""
+    for file, other in ((truth, computed), (computed, truth)):
+        if file.missing_image and len(other) and not other.missing_image:
+            raise missing_size(file)
 
 
 def _boxes(naming: Naming, frame: Ints) -> Boxes:

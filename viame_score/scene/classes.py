@@ -18,12 +18,12 @@ from ..columns import (
     ranges,
     run_starts,
 )
-from ..names import fold
+from ..names import REGION_CLASS, fold
 from .rules import Rules
 from .tracks import Tracks
 
 # Labels of the classes that are not scored.
-UNLISTED = -1
+UNLISTED, DROPPED, REGION = -1, -2, -3
 ONE_CLASS = "all"
 
 
@@ -87,7 +87,9 @@ class Naming:
             passing = score >= least[self.spelling[pair]]
             box, pair, score = box[passing], pair[passing], score[passing]
         claims = Claims(box, labels[self.spelling[pair]], score, run_starts(box))
-        return _merge_synonyms(claims[claims.label >= 0])
+        set_aside = marked(box[claims.is_top & (claims.label <= DROPPED)], len(rows))
+        set_aside |= self.file.rows.is_region[rows]
+        return _merge_synonyms(claims[(claims.label >= 0) & ~set_aside[box]])
 
     def tally_spellings(self, spelling: Ints) -> Counter[str]:
         counts = np.bincount(spelling, minlength=len(self.spellings)).tolist()
@@ -111,12 +113,16 @@ def label_spellings(rules: Rules, *namings: Naming) -> tuple[list[str], list[Int
 
 def class_of(spelling: str, rules: Rules) -> str | int:
     """The folded name that a spelling is scored under, or the reason that it is not scored."""
-    name = fold(spelling)
-    if rules.labels:
-        if name not in rules.labels.classes:
-            return UNLISTED
-        name = fold(rules.labels.classes[name])
-    return ONE_CLASS if rules.settings.ignore_classes else name
+    settings, own = rules.settings, fold(spelling)
+    listed = rules.labels.classes.get(own) if rules.labels else own
+    names = {own, fold(listed or own)}
+    if names.intersection(map(fold, (REGION_CLASS, *settings.dont_care))):
+        return REGION
+    if names.intersection(map(fold, settings.drop_class)):
+        return DROPPED
+    if listed is None:
+        return UNLISTED
+    return ONE_CLASS if settings.ignore_classes else fold(listed)
 
 
 def _merge_synonyms(claims: Claims) -> Claims:

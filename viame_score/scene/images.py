@@ -1,6 +1,5 @@
 """Decide whether a file names its images, and when two spellings are one image."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,16 +11,12 @@ from ..columns import Ints, Mask, distinct, largest
 from ..errors import InputError, quoted
 from ..names import (
     IMAGE_EXTENSIONS,
-    VIDEO_EXTENSIONS,
     depth_to_tell,
     fold_case,
+    may_name_image,
     path_parts,
     without_extension,
 )
-
-_STREAM_EXTENSIONS = VIDEO_EXTENSIONS | {"txt", "csv", "lst", "list"}
-# A spreadsheet shortens 00:01:48.600 to 01:48.6, or adds AM.
-_CLOCK = re.compile(r"([\d/.-]+[ T])?\d+(:\d+){1,3}([.,]\d+)?\s*([a-z]{1,4}|[+-][\d:]+)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,7 @@ class ImageColumn:
         """With `trusted`, every value that is not empty is a name."""
         code, values = distinct(file.rows.image)
         frame = file.rows.frame
-        is_name = np.array([bool(v) if trusted else _may_name_image(v) for v in values], bool)
+        is_name = np.array([bool(v) if trusted else may_name_image(v) for v in values], bool)
         if not trusted and len(values) == 1 and frame.min() != frame.max():
             is_name[:] = False
         lowest = ~largest(code, ~frame, len(values), np.iinfo(np.int64).min)
@@ -71,12 +66,6 @@ def image_codes(*lists: tuple[str, Sequence[str]]) -> list[Ints]:
         keys = _lengthen(keys, [source for source, _ in lists])
     codes = {key: code for code, key in enumerate(sorted({key for own in keys for key in own}))}
     return [np.array([codes[key] for key in own], np.int64) for own in keys]
-
-
-def _may_name_image(value: str) -> bool:
-    if ":" in value and _CLOCK.fullmatch(value):
-        return False
-    return bool(value) and without_extension(value, _STREAM_EXTENSIONS) == value
 
 
 def _image_path(name: str) -> tuple[str, ...]:

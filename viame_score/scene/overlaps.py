@@ -45,6 +45,21 @@ def iou(truth: Layer, computed: Layer) -> Overlaps:
     return Overlaps(i, j, shared / (_area(a)[i] + _area(b)[j] - shared))
 
 
+def share_inside(areas: Layer, computed: Layer) -> Overlaps:
+    """How much of each computed box lies inside each area; a point inside counts as 1."""
+    i, j = _touching(areas, computed)
+    return Overlaps(i, j, _share_of(computed.boxes.box, areas.boxes.box, j, i))
+
+
+def _share_of(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
+    """The share of box `a[i]` that lies in `b[j]`, also where it has no width or no height."""
+    share = np.ones(len(i))
+    for axis in (0, 1):
+        shared, own = _shared_span(a, b, i, j, axis), a[i, axis + 2] - a[i, axis]
+        share *= np.divide(shared.clip(0), own, out=(shared >= 0).astype(float), where=own > 0)
+    return share
+
+
 def _touching(truth: Layer, computed: Layer) -> tuple[Ints, Ints]:
     a, b = truth.boxes, computed.boxes
     return touching(a.frame, a.box, b.frame, b.box, computed.file.source)

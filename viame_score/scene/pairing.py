@@ -1,30 +1,16 @@
 """Pair each computed file with its truth."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import InputError, counted, listing
-from ..names import VIDEO_EXTENSIONS, depth_to_tell, fold, natural_order, tidy, without_extension
+from ..formats.document import Document
+from ..names import depth_to_tell, fold, natural_order, tidy
 from ..settings import Settings
-
-_KIND = re.compile(r"(.+)_(tracks|detections)", re.IGNORECASE)
-_FORMAT_SUFFIXES = frozenset({"viame", "dive", "coco", "kwcoco", "mscoco"})
-
-
-@dataclass(frozen=True)
-class Source:
-    """One side of one sequence. VIAME may write it twice, as detections and as tracks."""
-
-    name: tuple[str, ...]  # folders, then the file's name without extension and kind
-    detections: Path
-    tracks: Path
-
-    def __str__(self) -> str:
-        return str(self.tracks)
+from .sources import Source, file_sources, folder_sources, is_folder_of_files, video_name
 
 
 @dataclass(frozen=True)
@@ -37,7 +23,7 @@ class Pair:
 def method_names(paths: Sequence[Path]) -> list[str]:
     """Name each method after its file or folder, with as many parents as tell them apart."""
     full = [Path(os.path.abspath(path)) for path in paths]
-    parts = [(*p.parent.parts[1:], p.name if p.is_dir() else p.stem) for p in full]
+    parts = [(*p.parent.parts[1:], p.name if os.path.isdir(p) else p.stem) for p in full]
     names, seen = [], Counter[str]()
     for own in parts:
         rivals = [other for other in parts if fold(other[-1]) == fold(own[-1])]
@@ -47,62 +33,35 @@ def method_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def find_sources(path: Path, extension: str, settings: Settings) -> list[Source]:
-    """A file, or every file with this extension below a folder."""
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder.")
-    if not path.is_dir():
-        return [Source((split_name(path.stem)[0],), path, path)]
-    kinds: dict[tuple[str, ...], dict[str, Path]] = defaultdict(dict)
-    names = {}
-    for file in files_below(path, extension, settings.files):
-        stem, kind = split_name(file.name[: -len(extension)].removesuffix("."))
-        name = (*file.relative_to(path).parent.parts, stem)
-        key = tuple(map(fold, name))
-        if kind in kinds[key] or (kinds[key] and "" in (kind, *kinds[key])):
-            other = kinds[key].get(kind) or next(iter(kinds[key].values()))
-            raise InputError(f"{other} and {file} are both the sequence {stem}; keep one of them.")
-        kinds[key][kind], names[key] = file, name
-    sources = []
-    for key, files in kinds.items():
-        tracks = files.get("tracks") or next(iter(files.values()))
-        detections = tracks if settings.track_detections else files.get("detections", tracks)
-        sources.append(Source(names[key], detections, tracks))
+def pair_inputs(computed: Path, truth: Path, settings: Settings) -> tuple[list[Pair], list[str]]:
+    """The sequences to score, and any notes. Two single files pair whatever their names."""
+    found = find_sources(Document(computed, False, truth), settings.format_of("computed"), settings)
+    true = find_sources(Document(truth, True, computed), settings.format_of("truth"), settings)
+    if all(len(side) == 1 and side[0].content is not None for side in (found, true)):
+        return [Pair(tidy(true[0].name[-1]), found[0], true[0])], []
+    return pair_sources(_by_video(found, true), _by_video(true, found), settings)
+
+
+def find_sources(document: Document, format_name: str | None, settings: Settings) -> list[Source]:
+    if not is_folder_of_files(document.path, format_name):
+        return file_sources(document, format_name)
+    return folder_sources(
+        document.path,
+        format_name,
+        settings.input_ext,
+        track_detections=settings.track_detections,
+        leave_out=settings.files,
+    )
+
+
+def _by_video(sources: list[Source], others: list[Source]) -> list[Source]:
+    """A file of one video goes by that video's name, if the other side knows it by that."""
+    content = sources[0].content
+    if len(sources) == 1 and content is not None and content.video:
+        name = video_name(content.video)
+        if any(fold(other.name[-1]) == fold(name[-1]) for other in others):
+            return [replace(sources[0], name=name)]
     return sources
-
-
-def files_below(folder: Path, extension: str, leave_out: Sequence[Path] = ()) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename}: cannot be read: {error.strerror}.")
-
-    seen = {os.path.realpath(path) for path in leave_out}
-    visible: list[Path] = []
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        seen.add(os.path.realpath(parent))
-        folders[:] = sorted(
-            name
-            for name in folders
-            if name[0] != "." and os.path.realpath(Path(parent, name)) not in seen
-        )
-        # Excel leaves a hidden ~$ file beside each one that it has open.
-        visible += [Path(parent, n) for n in sorted(files) if not n.startswith((".", "~$"))]
-    found = [
-        file
-        for file in visible
-        if file.name.lower().endswith(extension.lower()) and os.path.realpath(file) not in seen
-    ]
-    if not found:
-        others = listing(sorted({file.suffix for file in visible if file.suffix}))
-        advice = f" It holds {others} files; choose with --input-ext." if others else ""
-        raise InputError(f"{folder}: no {extension} file in this folder.{advice}")
-    return found
-
-
-def split_name(stem: str) -> tuple[str, str]:
-    """A file's sequence name, and whether it says that it holds tracks or detections."""
-    stem = without_extension(stem, _FORMAT_SUFFIXES)
-    name, kind = found.groups() if (found := _KIND.fullmatch(stem)) else (stem, "")
-    return without_extension(name, VIDEO_EXTENSIONS), kind.lower()
 
 
 def pair_sources(

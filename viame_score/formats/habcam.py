@@ -1,0 +1,83 @@
+"""HabCam: an image, a species code, and a shape; a row without a shape describes its image."""
+
+import math
+import re
+
+from ..annotations import Annotations
+from ..errors import counted, quoted
+from ..names import is_image_file
+from .cells import is_number, plain_number
+from .document import Document
+from .json_text import reading
+from .records import Records
+from .sheet import DELIMITERS, SPACES, Sheet, split_line
+
+POINT_RADIUS = 50
+_SHAPE = re.compile(r"""[\s"'{]*(boundingbox|line|circle|point)["']*\s*(?::(.*))?""", re.IGNORECASE)
+
+
+def recognises(document: Document) -> bool:
+    return document.mostly(lambda row: is_image_file(row[0]) and is_number(row[1]))
+
+
+def read(document: Document) -> list[Annotations]:
+    """The species code is the class. Images are numbered as they first appear."""
+    sheet = Sheet.parse(document.text, document.path, (*DELIMITERS, SPACES))
+    rows = [_cells(line, sheet.separator) for line in sheet.lines]
+    first = _first_row(sheet, rows)
+    records, images = Records(), dict[str, int]()
+    for line, cells in zip(sheet.numbers[first:].tolist(), rows[first:], strict=True):
+        with reading(f"{document.path}, line {line}"):
+            if len(cells) < 3 or not is_number(cells[1]):
+                raise ValueError("a HabCam row has an image, a species code and at least one more")
+            frame = images.setdefault(cells[0], len(images))
+            if box := _box(cells[2:]):
+                code = re.sub(r"[.,]0+$", "", cells[1])
+                records.add(line, frame, box, [(code, 1.0)], image=cells[0])
+    boxless = len(rows) - first - len(records)
+    note = f"{document.path}: {counted(boxless, 'row has', 'rows have')} an image and no shape."
+    return [records.finish(document.path, images=images, notes=(note,) if boxless else ())]
+
+
+def _cells(line: str, usual: str) -> list[str]:
+    """Files of different years are often joined, so each line may have its own separator."""
+    splits = ([c.strip() for c in split_line(line, by)] for by in (usual, *DELIMITERS, SPACES))
+    return next((row for row in splits if len(row) > 1 and is_number(row[1])), line.split())
+
+
+def _first_row(sheet: Sheet, rows: list[list[str]]) -> int:
+    """Leading lines that name no image file are a title or a header."""
+    named = (i for i, cells in enumerate(rows) if any(is_image_file(c.strip('"')) for c in cells))
+    coded = (i for i, cells in enumerate(rows) if len(cells) > 2 and is_number(cells[1]))
+    shaped = (i for i, cells in enumerate(rows) if any(map(_SHAPE.fullmatch, cells[2:-1])))
+    first = next(named, None)
+    first = next(coded, len(rows)) if first is None else min(first, next(shaped, first))
+    if first == len(rows) and rows and not sheet.lines[-1].lower().lstrip('" ').startswith("image"):
+        raise sheet.error(0, f"{quoted(sheet.lines[0])} is not a row of HabCam")
+    return first
+
+
+def _box(cells: list[str]) -> list[float] | None:
+    found = next(((i, m) for i, cell in enumerate(cells) if (m := _SHAPE.fullmatch(cell))), None)
+    if not found:
+        if any(cells[1:]):
+            raise ValueError(f"{quoted(' '.join(cells))} has no boundingBox, line, circle or point")
+        return None
+    index, match = found
+    shape = match[1].lower()
+    words = (
+        re.findall(r"[^\s\[\](){},]+", match[2])
+        if match[2]
+        else list(filter(None, cells[index + 1 :]))
+    )
+    count = 2 if shape == "point" else 4
+    if len(words) != count or not all(map(is_number, words)):
+        raise ValueError(f"a {match[1]} is {count} numbers, not {quoted(' '.join(words))}")
+    values = [float(plain_number(word)) for word in words]
+    if shape == "boundingbox":
+        return values
+    # A line spans the animal, so its box is a square of that side about its middle.
+    start, end = values[:2], values[-2:]
+    x, y = (start[0] + end[0]) / 2, (start[1] + end[1]) / 2
+    radius = POINT_RADIUS if shape == "point" else math.dist(start, end) / 2
+    return [x - radius, y - radius, x + radius, y + radius]
