@@ -9,13 +9,15 @@ from .settings import Settings
 if TYPE_CHECKING:
     from .conversion import convert
     from .evaluate import score
+    from .evaluate_points import clearmot
     from .results import Method, Results, Scores
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Method", "Results", "Scores", "Settings", "convert", "score"]
+__all__ = ["InputError", "Method", "Results", "Scores", "Settings", "clearmot", "convert", "score"]
 
 # Imported on first use, so that `viame-score --help` does not wait for the scientific stack.
 _HOMES = {
+    "clearmot": "evaluate_points",
     "convert": "conversion",
     "score": "evaluate",
     "Method": "results",

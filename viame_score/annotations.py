@@ -97,6 +97,7 @@ class Annotations:
     images: dict[str, int] = field(default_factory=dict)  # and their frames, even if empty
     classes: tuple[str, ...] = ()  # even if unused
     missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
+    maxn: dict[str, int] = field(default_factory=dict)  # by class, in a table of counts
     sidecars: tuple[Path, ...] = ()  # other files that were read with it
 
     def __post_init__(self) -> None:

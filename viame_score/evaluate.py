@@ -43,12 +43,13 @@ def score(
     modes = _known([modes] if isinstance(modes, str) else modes)
     settings = settings or Settings()
     rules = Rules.load(replace(settings, per_class=True) if modes == ["sweep"] else settings)
+    _check_truth_serves(modes, settings)
     if not paths:
         raise InputError("There is no computed file to score.")
 
     methods, notes, inputs = [], [], list(rules.settings.files)
     for name, path in zip(method_names(paths), paths, strict=True):
-        pairs, own_notes = pair_inputs(path, Path(truth), rules.settings)
+        pairs, own_notes = pair_inputs(path, Path(truth), rules)
         tallies = {pair.name: tally_sequence(pair, modes, rules) for pair in pairs}
         census = Census.total([tally.census for tally in tallies.values()])
         shown, spellings = census.shown_names(rules), census.computed_spellings(rules)
@@ -86,7 +87,9 @@ def _scenes(pair: Pair, modes: Sequence[str], rules: Rules) -> tuple[dict[str, S
             truth = pair.truth.read(files[0], is_truth=True, partner=files[1])
         if pair.computed and files[1]:
             computed = pair.computed.read(files[1], partner=files[0])
-        built, census = build_scenes(truth, computed, sorted(set(levels.values())), rules)
+        built, census = build_scenes(
+            truth, computed, sorted(set(levels.values())), pair.extent, rules
+        )
         scenes.update({mode: built[level] for mode, level in levels.items()})
         censuses.append(census)
     return scenes, Census.total(censuses, same_sequence=True)
@@ -98,6 +101,15 @@ def _scenes_again(pairs: Sequence[Pair], mode: str, rules: Rules) -> Iterator[Sc
 
 def _file(source: Source | None, level: Level) -> Path | None:
     return getattr(source, level) if source else None
+
+
+def _check_truth_serves(modes: Sequence[str], settings: Settings) -> None:
+    served = {"counts", "sweep"} if settings.filter_estimator == "count" else {"counts"}
+    if settings.truth_is_counts and not served.issuperset(modes):
+        raise InputError(
+            "--truth-format counts gives no boxes, so it serves only the modes counts and "
+            "sweep --filter-estimator count."
+        )
 
 
 def _known(modes: Sequence[str]) -> list[str]:

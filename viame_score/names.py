@@ -61,6 +61,11 @@ def path_parts(path: str) -> tuple[str, ...]:
     return tuple(part for part in path.replace("\\", "/").split("/") if part not in ("", "."))
 
 
+def image_path(name: str) -> tuple[str, ...]:
+    """An image's name as it is compared: folders and stem, without regard to case."""
+    return path_parts(without_extension(fold_case(name), IMAGE_EXTENSIONS)) or (name,)
+
+
 def depth_to_tell(paths: set[tuple[str, ...]]) -> int:
     """How many trailing parts it takes to tell these paths apart."""
     depth = 1

@@ -59,6 +59,10 @@ class Results:
         """The result keys that each method has."""
         return list(self.methods[0].scores)
 
+    @property
+    def by_distance(self) -> bool:
+        return self.settings.match == "distance" or "clearmot" in self.keys
+
     def to_dict(self) -> dict[str, Any]:
         """The content of `results.json`."""
         return {

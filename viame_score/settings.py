@@ -9,15 +9,18 @@ from typing import Literal, get_args
 
 from .errors import InputError, listing, quoted
 from .formats import FORMATS
+from .names import fold
 
 FilePath = str | Path
 FilterBy = Literal["track", "row"]
-Align = Literal["auto", "name", "frame"]
+Match = Literal["iou", "polygon", "cover", "distance", "frame"]
+Align = Literal["auto", "name", "frame", "time"]
 Unpaired = Literal["error", "empty", "skip"]
 Engine = Literal["auto", "builtin", "kwant"]
-Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "none"]
+Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "none"]
 
 CHOICES: dict[str, tuple[str, ...]] = {
+    "match": get_args(Match),
     "filter_by": get_args(FilterBy),
     "align": get_args(Align),
     "unpaired": get_args(Unpaired),
@@ -25,7 +28,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "filter_estimator": get_args(Estimator),
     "input_format": tuple(FORMATS),
     "computed_format": tuple(FORMATS),
-    "truth_format": tuple(FORMATS),
+    "truth_format": (*FORMATS, "counts"),
 }
 _AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
@@ -35,7 +38,9 @@ class Settings:
     """The command line's options, under the same names. docs/commands.md explains each."""
 
     # Matching
+    match: Match = "iou"
     iou_thresh: float = 0.5
+    max_distance: float | None = None
     # Classes and scores
     threshold: float | None = None
     filter: FilePath | None = None
@@ -56,6 +61,9 @@ class Settings:
     unpaired: Unpaired = "error"
     track_detections: bool = False
     align: Align = "auto"
+    frame_list: FilePath | None = None  # --list
+    windows: FilePath | None = None
+    truth_frames_only: bool = False
     # kwant and roc
     engine: Engine = "auto"
     kwant_dir: FilePath | None = None
@@ -81,12 +89,29 @@ class Settings:
         _require(math.isfinite(self.threshold or 0), "--threshold must be a finite number")
         _require(bool(self.default_label.strip()), "--default-label is empty")
         _require(1 <= self.sweep_interval <= 10_000, "--sweep-interval must be from 1 to 10,000")
-        for name in ("gsd", "duration"):
+        for name in ("max_distance", "gsd", "duration"):
             value = getattr(self, name)
             _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
         _require(self.aoi is None or bool(self.area), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
         absent = [_option(name) for name in ("aoi", "gsd", "duration") if not getattr(self, name)]
         _require(len(absent) in (0, 3), f"The NFAR values also need {' and '.join(absent)}")
+        self._check_contradictions()
+
+    def _check_contradictions(self) -> None:
+        if self.match == "distance":
+            _require(bool(self.max_distance), "--match distance needs --max-distance")
+        else:
+            _require(not self.max_distance, "--max-distance needs --match distance")
+        _require(
+            self.matches_by_overlap or self.iou_thresh == Settings.iou_thresh,
+            f"--iou-thresh plays no part under --match {self.match}",
+        )
+        both = set(map(fold, self.drop_class)) & set(map(fold, self.dont_care))
+        _require(not both, f"--drop-class and --dont-care both name {listing(sorted(both))}")
+        _require(
+            not (self.truth_is_counts and self.truth_frames_only),
+            "--truth-frames-only needs truth with boxes, which --truth-format counts is not",
+        )
 
     @property
     def area(self) -> tuple[int, ...] | None:
@@ -97,12 +122,21 @@ class Settings:
     @property
     def gate(self) -> float:
         """The least similarity at which two boxes may match."""
-        return self.iou_thresh
+        return self.iou_thresh if self.matches_by_overlap else 0.0
+
+    @property
+    def matches_by_overlap(self) -> bool:
+        return self.match not in ("distance", "frame")
+
+    @property
+    def truth_is_counts(self) -> bool:
+        return self.truth_format == "counts"
 
     @property
     def files(self) -> list[Path]:
         """The files that options name."""
-        return [Path(path) for path in (self.labels, self.filter) if path is not None]
+        named = self.labels, self.filter, self.frame_list, self.windows
+        return [Path(path) for path in named if path is not None]
 
     def format_of(self, side: Literal["computed", "truth"]) -> str | None:
         """None leaves it to each file's extension and content."""
@@ -111,8 +145,9 @@ class Settings:
     def signature(self, digests: Mapping[str, str]) -> str:
         """The settings on one line. `digests` stand for the content of the files they name."""
         classes = "top" if not self.per_class else "per-top" if self.top_class else "per-class"
+        limits = {"distance": f"<={_plain(self.max_distance)}", "frame": ""}
         parts = {
-            "match": f"iou>={_plain(self.iou_thresh)}",
+            "match": self.match + limits.get(self.match, f">={_plain(self.iou_thresh)}"),
             "threshold": "none" if self.threshold is None else _plain(self.threshold),
             "class": "ignored" if self.ignore_classes else classes,
             "score": "aux" if self.aux_confidence else "class",
@@ -154,6 +189,7 @@ _SHOWN_WHEN_SET = (
     "input_ext",
     "unpaired",
     "track_detections",
+    "truth_frames_only",
     "engine",
     "detection_mode",
     "aoi",

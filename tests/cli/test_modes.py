@@ -46,11 +46,16 @@ def test_bad_input_is_one_message_and_no_output(words, cause):
 def test_each_setting_changes_the_signature():
     write("one.txt", "cod\n")
     write("two.txt", "cod gadus\n")
+    write("0.txt", "0\n")
+    write("1.txt", "1\n")
+    write("w.csv", "t,0,9\n")
     options = [
         "", "--iou-thresh 0.3", "--threshold 0", "--per-class", "--per-class --top-class",
         "--ignore-classes", "--aux-confidence", "--default-label x", "--filter-by row",
         "--align frame", "--unpaired skip", "--track-detections", "--labels one.txt",
-        "--labels two.txt",
+        "--labels two.txt", "--match cover", "--match distance --max-distance 5",
+        "--match distance --max-distance 6", "--list 0.txt", "-list 1.txt", "--windows w.csv",
+        "--truth-frames-only",
     ]  # fmt: skip
     files = write("c.csv", row()), write("t.csv", row())
     printed = [run("mot", *files, "--json", *words.split()).stdout for words in options]

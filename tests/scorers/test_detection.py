@@ -94,3 +94,22 @@ def test_too_many_classes_are_refused(monkeypatch):
     monkeypatch.setattr(limits, "CLASSES", 2)
     rows = [row(i, i, pairs=f"c{i},1") for i in range(3)]
     assert "limit of 2 classes" in refusal(scores, "prc", rows, rows)
+
+
+def test_lengths_over_the_pairs_that_both_measure():
+    computed = [row(i, i, length=length) for i, length in enumerate([110, 170, 0, 80])]
+    truth = [row(i, i, length=length) for i, length in enumerate([100, 200, 50])]
+    expected = {"length_bias": -10, "length_mae": 20, "length_rmse": 500**0.5, "length_mape": 0.125}
+    assert_includes(scores("prc", computed, truth).overall, expected | {"keypoint_error": None})
+
+
+def test_heads_and_tails():
+    def fish(frame, *points):
+        return row(1, frame, pairs=",".join(["cod,1", *(f"(kp) {point}" for point in points)]))
+
+    # Out by 1 and by 3 on a fish of 10; then by 5 on one whose length is not known.
+    computed = [fish(0, "head 0 1", "tail 10 3"), fish(1, "head 3 4", "tail 9 9")]
+    truth = [fish(0, "head 0 0", "tail 10 0"), fish(1, "head 0 0")]
+    assert_includes(
+        scores("prc", computed, truth).overall, {"keypoint_error": 3, "keypoint_pck": 0.5}
+    )

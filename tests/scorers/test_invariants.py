@@ -29,6 +29,8 @@ def test_row_order_changes_nothing(mode, survey, seed, untracked):
 @few
 @given(surveys(), surveys())
 def test_sequences_add_up_like_one_long_video(mode, first, second):
+    if mode == "counts":
+        pytest.skip("MaxN belongs to one video")
     joined = []
     for folder, one, other in zip("ct", first, second, strict=True):
         write(f"{folder}/a.csv", as_csv(one))

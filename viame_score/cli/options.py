@@ -37,7 +37,7 @@ class Span(click.ParamType):
 
 def setting(section: str, names: str, help: str, **details: Any) -> Option:
     """An option that fills the field of `Settings` with the same name."""
-    field = names.split()[0].lstrip("-").replace("-", "_")
+    field = details.pop("field", names.split()[0].lstrip("-").replace("-", "_"))
     default = getattr(_DEFAULTS, field)
     if isinstance(default, bool):
         details["is_flag"] = True
@@ -80,7 +80,9 @@ def take_settings(given: dict[str, Any]) -> Settings:
 
 # fmt: off
 MATCHING = [
+    setting("Matching", "--match", "When two boxes may match: by overlap, outline, cover of the smaller, distance or frame."),
     setting("Matching", "--iou-thresh -iou-thresh", "Least overlap for a match; 0 means any.", type=float, metavar="X"),
+    setting("Matching", "--max-distance", "For --match distance: the most pixels between centres.", type=float, metavar="D"),
 ]
 CLASSES = [
     setting("Classes and scores", "--threshold -threshold", "Keep computed scores of T or more.", type=float, metavar="T"),
@@ -96,14 +98,18 @@ CLASSES = [
     setting("Classes and scores", "--filter-by", "Whether modes that use tracks judge them whole or by row."),
 ]
 FRAMES = [
-    setting("Frames", "--align", "Pair frames by image name or by number."),
+    setting("Frames", "--align", "Pair frames by image name, by number or by time."),
+    setting("Frames", "--list -list", "Score only these images or frame numbers.", field="frame_list", type=PATH, metavar="FILE"),
+    setting("Frames", "--windows", "Score only each video's sequence,first,last frames.", type=PATH, metavar="FILE"),
+    setting("Frames", "--truth-frames-only", "Score only frames that have a truth row."),
 ]
+UNPAIRED = setting("Files", "--unpaired", "What to do with a file that has no partner.")
 FILES = [
     setting("Files", "--input-format -input-format", f"The format of both sides, where it is not plain from the files: {', '.join(FORMATS)}.", metavar="FORMAT"),
     setting("Files", "--computed-format", "The format of COMPUTED.", metavar="FORMAT"),
-    setting("Files", "--truth-format", "The format of TRUTH.", metavar="FORMAT"),
+    setting("Files", "--truth-format", "The format of TRUTH; counts is a table of MaxN.", metavar="FORMAT"),
     setting("Files", "--input-ext -input-ext", "The files to read in folders.  [default: .csv, or the format's]", metavar="EXT"),
-    setting("Files", "--unpaired", "What to do with a file that has no partner."),
+    UNPAIRED,
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]
 ENGINE = [
@@ -126,6 +132,13 @@ ROC_PLOT = [
     Option("ROC plot", "--rangex", "-rangex", type=Span(), help="The false alarm counts to show."),
     Option("ROC plot", "--rangey", "-rangey", type=Span(), help="The Pd values to show.  [default: 0:1]"),
     Option("ROC plot", "--title", "-title", help="The plot's title."),
+]
+POINTS = [
+    Option("Matching", "--max-distance", type=float, metavar="D", help="Match points that are at most this far apart."),
+    Option("Matching", "--associations", type=PATH, metavar="FILE", help="Or take these pairs: time,truth,track."),
+    Option("Matching", "--measure", default="euclidean", show_default=True, metavar="NAME", help="A SciPy distance."),
+    Option("Matching", "--switches", type=click.Choice(["any", "adjacent"], case_sensitive=False), default="any", show_default=True, help="Adjacent counts a switch only between consecutive times, as Stone Soup does."),
+    UNPAIRED,
 ]
 OUTPUT = [
     Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),

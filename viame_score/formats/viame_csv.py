@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..annotations import Annotations, ClassPairs, Rows, Tags
-from ..columns import Ints, Mask, Texts, distinct, latest, ranges, texts
+from ..columns import Ints, Mask, Texts, distinct, latest, ranges, run_starts, texts
 from ..errors import quoted
 from .cells import Cells, is_number, plain_number
 from .document import Document
@@ -107,9 +107,14 @@ def _class_pairs(cells: Cells, row: Ints, name: Texts, score: Texts) -> ClassPai
     codes, spellings = distinct(name)
     named = np.array([bool(spelling.strip()) for spelling in spellings], bool)[codes]
     numeric = np.array([is_number(spelling) for spelling in spellings], bool)[codes]
-    # A stray number after other pairs means that the columns have slipped.
-    for index in np.flatnonzero(numeric[1:] & np.isnan(scores[1:]) & (row[1:] == row[:-1]))[:1]:
-        raise cells.error(row[index + 1], f"{quoted(name[index + 1])} is a score without a class")
+    # No score means 1, so a slipped column or a remark would become the row's top class.
+    unscored, is_first = named & np.isnan(scores), run_starts(row)
+    for index in np.flatnonzero(unscored & numeric):
+        if not (is_first[index] and name[index].strip().isdigit()):  # a species code is a class
+            raise cells.error(row[index], f"{quoted(name[index])} is a score without a class")
+    for index in np.flatnonzero(unscored & ~is_first & ~np.isnan(np.roll(scores, 1)))[:1]:
+        cause = "follows the class pairs without a score; if it is a remark, put (note) before it"
+        raise cells.error(row[index], f"{quoted(name[index])} {cause}")
     return ClassPairs.of(row[named], texts(spellings)[codes[named]], scores[named])
 
 

@@ -1,13 +1,14 @@
 """Tables of results with every method in them, ready for a terminal, a page or a spreadsheet."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from ..results import Results
-from .glossary import METRICS, Metric
+from .glossary import BY_DISTANCE, HIGH, METRICS, Metric
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,12 @@ class Table:
     title: str
     values: pd.DataFrame
     is_summary: bool = False  # one row per method, best shown with a line for each metric
-    own_metrics: Mapping[str, Metric] = field(default_factory=dict)  # where the glossary differs
+    by_distance: bool = False
 
     @property
     def metrics(self) -> list[Metric]:
-        return [self.own_metrics.get(key) or METRICS[key] for key in self.values.columns]
+        glossary = METRICS | BY_DISTANCE if self.by_distance else METRICS
+        return [glossary[key] for key in self.values.columns]
 
     @property
     def row_names(self) -> pd.DataFrame:
@@ -29,6 +31,13 @@ class Table:
         names = self.values.index.to_frame(index=False)
         lone = names["method"].nunique() == 1 and not self.is_summary
         return names.drop(columns="method") if lone else names
+
+    def worst_first(self) -> "Table":
+        """Sort by the first metric, keeping the methods of a row together."""
+        first = self.values.iloc[:, 0].astype(float)
+        merit = first if self.metrics[0].better == HIGH else -first.abs()
+        worst = merit.groupby(level=list(range(first.index.nlevels - 1))).transform("min")
+        return replace(self, values=self.values.iloc[worst.fillna(math.inf).argsort(kind="stable")])
 
     def shown(self) -> list[list[str]]:
         """The printed values, a list per metric."""
@@ -39,19 +48,23 @@ class Table:
 def summary(results: Results, key: str, title: str, metrics: Sequence[str]) -> Table:
     rows = [[method[key].overall[name] for name in metrics] for method in results.methods]
     index = pd.Index([method.name for method in results.methods], name="method")
-    return Table(title, pd.DataFrame(rows, index, list(metrics)), is_summary=True)
+    return Table(title, pd.DataFrame(rows, index, list(metrics)), True, results.by_distance)
 
 
 def class_summary(
     results: Results, key: str, name: str, title: str, metrics: Sequence[str]
 ) -> Table:
     rows = by_method(results, key, lambda scores: scores.classes.reindex([name]))
-    return Table(title, rows.droplevel(1)[list(metrics)], is_summary=True)
+    return Table(title, rows.droplevel(1)[list(metrics)], True, results.by_distance)
 
 
 def by_class(results: Results, key: str, metrics: Sequence[str]) -> list[Table]:
     values = side_by_side(results, key, lambda scores: scores.classes)
-    return [Table("By class", values[list(metrics)])] if len(values) else []
+    return (
+        [Table("By class", values[list(metrics)], by_distance=results.by_distance)]
+        if len(values)
+        else []
+    )
 
 
 def by_sequence(results: Results, key: str, metrics: Sequence[str]) -> list[Table]:
@@ -59,16 +72,9 @@ def by_sequence(results: Results, key: str, metrics: Sequence[str]) -> list[Tabl
     values = side_by_side(results, key, lambda scores: scores.sequences)[list(metrics)]
     if values.index.get_level_values(0).nunique() < 2:
         return []
-    return [worst_first(Table("By sequence, worst first", values))]
-
-
-def worst_first(table: Table) -> Table:
-    """Sort by the first metric, keeping the methods of a row together."""
-    first = table.values.iloc[:, 0].astype(float)
-    merit = first if table.metrics[0].better.startswith("higher") else -first.abs()
-    names = list(range(first.index.nlevels - 1))
-    order = merit.groupby(level=names).transform("min").fillna(float("inf")).argsort(kind="stable")
-    return Table(table.title, table.values.iloc[order], table.is_summary, table.own_metrics)
+    return [
+        Table("By sequence, worst first", values, by_distance=results.by_distance).worst_first()
+    ]
 
 
 def side_by_side(results: Results, key: str, pick: Callable[[Any], pd.DataFrame]) -> pd.DataFrame:

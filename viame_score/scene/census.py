@@ -25,6 +25,7 @@ class Census:
     mentioned: Counter[str] = field(default_factory=Counter)  # computed pairs of any rank
     unlisted_truth: Counter[str] = field(default_factory=Counter)
     unlisted_computed: Counter[str] = field(default_factory=Counter)
+    unread: Counter[str] = field(default_factory=Counter)  # boxes on frames not scored, by side
     wavering_tracks: int = 0
     paired_by: set[str] = field(default_factory=set)
     unmatched: list[str] = field(default_factory=list)
@@ -77,6 +78,11 @@ class Census:
                     f"Left out, as their top class is not in the labels file: {side} boxes of "
                     f"{_with_counts(unlisted)}."
                 )
+        if self.unread:
+            notes.append(
+                f"Left out, as their frames are not scored: {self.unread['truth']:,} truth and "
+                f"{self.unread['computed']:,} computed boxes."
+            )
         notes += self._one_sided(rules, shown)
         if self.wavering_tracks:
             tracks = counted(self.wavering_tracks, "track changes", "tracks change")

@@ -18,6 +18,7 @@ from ..columns import (
     ranges,
     run_starts,
 )
+from ..errors import InputError, quoted
 from ..names import REGION_CLASS, fold
 from .rules import Rules
 from .tracks import Tracks
@@ -109,6 +110,20 @@ def label_spellings(rules: Rules, *namings: Naming) -> tuple[list[str], list[Int
     index = {name: label for label, name in enumerate(classes)}
     labels = [[index[f] if isinstance(f, str) else f for f in own] for own in fates]
     return classes, [np.array(own, np.int64) for own in labels]
+
+
+def stated_maxn(table: Annotations, rules: Rules) -> dict[str, int]:
+    """A table's counts, by the folded name that each is scored under."""
+    spellings: dict[str, str] = {}
+    for spelling, count in table.maxn.items():
+        name = class_of(spelling, rules)
+        if count and isinstance(name, str) and spellings.setdefault(name, spelling) != spelling:
+            raise InputError(
+                f"{table.source}: {quoted(spellings[name])} and {quoted(spelling)} are scored as "
+                f"one class, but their MaxN in {quoted(table.video)} cannot be added: the two "
+                "may come from different frames. Give the table one count for both."
+            )
+    return {name: table.maxn[spelling] for name, spelling in spellings.items()}
 
 
 def class_of(spelling: str, rules: Rules) -> str | int:

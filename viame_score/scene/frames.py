@@ -1,17 +1,17 @@
 """Line up the frames of two files, by image name or by number."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..annotations import Annotations
-from ..columns import Columns, Ints, Texts, count_of, dense, lookup, run_starts, texts
+from ..columns import Columns, Ints, Mask, Texts, count_of, dense, lookup, run_starts, texts
 from ..errors import InputError, quoted
 from ..settings import Align
 from .images import ImageColumn, image_codes
 
-BY_NAME, BY_NUMBER = "image name", "frame number"
+BY_NAME, BY_NUMBER, BY_TIME = "image name", "frame number", "time"
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,14 @@ class Frames(Columns):
 @dataclass(frozen=True)
 class Alignment:
     frames: Frames
-    truth: Ints  # each row's frame, as an index into `frames`
+    truth: Ints  # each row's frame, as an index into `frames`; -1 if it is not scored
     computed: Ints
     paired_by: str
+    stride: float = 1  # one of the truth's frames in so many is scored
+
+    @property
+    def by_name(self) -> bool:
+        return self.paired_by == BY_NAME
 
 
 def align(truth: Annotations, computed: Annotations, how: Align) -> Alignment:
@@ -36,6 +41,8 @@ def align(truth: Annotations, computed: Annotations, how: Align) -> Alignment:
     both_named = bool(filled) and all(column.names_images for column in filled)
     if how == "name" or (how == "auto" and both_named):
         return _by_name(columns[0], columns[1], by_hand=how == "name")
+    if how == "time":
+        return _by_time(*columns)
     if how == "auto":
         _check_same_rate(truth, computed)
         for column in columns:
@@ -45,13 +52,41 @@ def align(truth: Annotations, computed: Annotations, how: Align) -> Alignment:
 
 def _by_number(truth: ImageColumn, computed: ImageColumn) -> Alignment:
     numbers = np.concatenate([truth.file.rows.frame, computed.file.rows.frame])
+    return Alignment(*_numbered(truth, computed, numbers, np.ones(len(numbers), bool)), BY_NUMBER)
+
+
+def _by_time(truth: ImageColumn, computed: ImageColumn) -> Alignment:
+    """Each frame of the slower file meets the faster file's frame that is nearest in time."""
+    files = truth.file, computed.file
+    for file in files:
+        if len(file) and not file.fps:
+            raise InputError(
+                f"{file.source} states no frame rate, which --align time needs. In VIAME CSV, add "
+                'a first line such as "# metadata,fps: 5".'
+            )
+    rates = [file.fps or other.fps or 1 for file, other in (files, files[::-1])]
+    if math.isclose(*rates, rel_tol=1e-4):
+        return replace(_by_number(truth, computed), paired_by=BY_TIME)
+    strides = [rate / min(rates) for rate in rates]
+    frame = np.concatenate([file.rows.frame for file in files])
+    stride = np.repeat(strides, [len(file) for file in files])
+    instant = np.floor(frame / stride + 0.5)
+    is_shared = np.floor(instant * stride + 0.5) == frame
+    numbers = np.floor(instant * strides[0] + 0.5).clip(-(2**62), 2**62).astype(np.int64)
+    return Alignment(*_numbered(truth, computed, numbers, is_shared), BY_TIME, strides[0])
+
+
+def _numbered(
+    truth: ImageColumn, computed: ImageColumn, numbers: Ints, kept: Mask
+) -> tuple[Frames, Ints, Ints]:
+    """`numbers` and `kept` have an entry for each truth row, and then for each computed row."""
     frame = dense(numbers)
-    own = np.split(frame, [len(truth.file)])
+    own = np.split(np.where(kept, frame, -1), [len(truth.file)])
     image = np.full(count_of(frame), "", object)
     for column, rows in ((computed, own[1]), (truth, own[0])):
-        named = column.is_name[column.code]
+        named = column.is_name[column.code] & (rows >= 0)
         image[rows[named]] = column.file.rows.image[named]
-    return Alignment(Frames(lookup(frame, numbers), image), own[0], own[1], BY_NUMBER)
+    return Frames(lookup(frame, numbers), image), own[0], own[1]
 
 
 def _by_name(truth: ImageColumn, computed: ImageColumn, by_hand: bool) -> Alignment:
@@ -114,8 +149,8 @@ def _check_same_rate(truth: Annotations, computed: Annotations) -> None:
     if truth.fps and computed.fps and not math.isclose(truth.fps, computed.fps, rel_tol=1e-4):
         raise InputError(
             f"{computed.source} is at {computed.fps:g} fps and {truth.source} at {truth.fps:g} "
-            "fps, so their frame numbers are different moments. Use --align frame if a header "
-            "is wrong."
+            "fps, so their frame numbers are different moments. Use --align time to score "
+            "the instants that they share, or --align frame if a header is wrong."
         )
 
 

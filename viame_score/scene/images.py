@@ -9,14 +9,9 @@ import numpy as np
 from ..annotations import Annotations
 from ..columns import Ints, Mask, distinct, largest
 from ..errors import InputError, quoted
-from ..names import (
-    IMAGE_EXTENSIONS,
-    depth_to_tell,
-    fold_case,
-    may_name_image,
-    path_parts,
-    without_extension,
-)
+from ..names import depth_to_tell, image_path, may_name_image
+
+BY_NUMBER_INSTEAD = ", or pair frames by number with --align frame"
 
 
 @dataclass(frozen=True)
@@ -52,27 +47,25 @@ class ImageColumn:
         return int((self.code == value).argmax())
 
 
-def image_codes(*lists: tuple[str, Sequence[str]]) -> list[Ints]:
+def image_codes(*lists: tuple[str, Sequence[str]], advice: str = BY_NUMBER_INSTEAD) -> list[Ints]:
     """Give the same code to the spellings of one image, across several (source, names) lists.
 
     Names compare without case, image extension or folders, except for as many folders as it takes
     to tell two images in one list apart. Codes follow the names' sorted order.
     """
     spellings = dict.fromkeys(name for _, names in lists for name in names)
-    paths = {name: _image_path(name) for name in spellings}
+    paths = {name: image_path(name) for name in spellings}
     depth = max(depth_to_tell({paths[name] for name in names}) for _, names in lists)
     keys = [[paths[name][-depth:] for name in names] for _, names in lists]
     if depth > 1:
-        keys = _lengthen(keys, [source for source, _ in lists])
+        keys = _lengthen(keys, [source for source, _ in lists], advice)
     codes = {key: code for code, key in enumerate(sorted({key for own in keys for key in own}))}
     return [np.array([codes[key] for key in own], np.int64) for own in keys]
 
 
-def _image_path(name: str) -> tuple[str, ...]:
-    return path_parts(without_extension(fold_case(name), IMAGE_EXTENSIONS)) or (name,)
-
-
-def _lengthen(keys: list[list[tuple[str, ...]]], sources: list[str]) -> list[list[tuple[str, ...]]]:
+def _lengthen(
+    keys: list[list[tuple[str, ...]]], sources: list[str], advice: str
+) -> list[list[tuple[str, ...]]]:
     """A path with too few folders stands for the one longer path, in another list, that it ends."""
     holders = Counter(key for own in keys for key in set(own))
     longer = defaultdict(set)
@@ -89,7 +82,7 @@ def _lengthen(keys: list[list[tuple[str, ...]]], sources: list[str]) -> list[lis
                 short, first, second = (quoted("/".join(path)) for path in (key, *free[:2]))
                 raise InputError(
                     f"{source}: the image {short} could be {first} or {second}. "
-                    "Give it its folder, or pair frames by number with --align frame."
+                    f"Give it its folder{advice}."
                 )
             result.append(free[0] if free else key)
         lengthened.append(result)

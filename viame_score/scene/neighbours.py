@@ -50,6 +50,13 @@ def touching(
     return np.divmod(key, max(len(box_b), 1))
 
 
+def on_one_frame(frame_a: Ints, frame_b: Ints, place: str) -> tuple[Ints, Ints]:
+    """Every pair of rows on one frame. `frame_b` must be sorted."""
+    first, stop = (np.searchsorted(frame_b, frame_a, side) for side in ("left", "right"))
+    check_pair_count(int((stop - first).sum()), place)
+    return ranges(first, stop - first)
+
+
 def check_pair_count(count: int, place: str) -> None:
     advice = "Drop low scores with --threshold, tighten the matching rule or split the files."
     limits.enforce(count, limits.OVERLAPPING_PAIRS, "candidate pairs in a sequence", place, advice)

@@ -36,43 +36,29 @@ class Layer:
     boxes: Boxes
 
 
-def iou(truth: Layer, computed: Layer) -> Overlaps:
-    i, j = _touching(truth, computed)
-    a, b = truth.boxes.box, computed.boxes.box
-    shared = _shared_area(a, b, i, j)
-    real = shared > 0
-    i, j, shared = i[real], j[real], shared[real]
-    return Overlaps(i, j, shared / (_area(a)[i] + _area(b)[j] - shared))
-
-
-def share_inside(areas: Layer, computed: Layer) -> Overlaps:
-    """How much of each computed box lies inside each area; a point inside counts as 1."""
-    i, j = _touching(areas, computed)
-    return Overlaps(i, j, _share_of(computed.boxes.box, areas.boxes.box, j, i))
-
-
-def _share_of(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
-    """The share of box `a[i]` that lies in `b[j]`, also where it has no width or no height."""
-    share = np.ones(len(i))
-    for axis in (0, 1):
-        shared, own = _shared_span(a, b, i, j, axis), a[i, axis + 2] - a[i, axis]
-        share *= np.divide(shared.clip(0), own, out=(shared >= 0).astype(float), where=own > 0)
-    return share
-
-
-def _touching(truth: Layer, computed: Layer) -> tuple[Ints, Ints]:
+def touching_boxes(truth: Layer, computed: Layer) -> tuple[Ints, Ints]:
     a, b = truth.boxes, computed.boxes
     return touching(a.frame, a.box, b.frame, b.box, computed.file.source)
 
 
-def _area(box: Floats) -> Floats:
+def area(box: Floats) -> Floats:
     return (box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1])
+
+
+def shared_area(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
+    return _shared_span(a, b, i, j, 0).clip(0) * _shared_span(a, b, i, j, 1).clip(0)
+
+
+def share_of(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
+    """The share of box `a[i]` that lies in `b[j]`, also where it is a line or a point."""
+    part, whole = np.ones(len(i)), np.ones(len(i))
+    for axis in (0, 1):
+        shared, own = _shared_span(a, b, i, j, axis), a[i, axis + 2] - a[i, axis]
+        part *= np.where(own > 0, shared.clip(0), shared >= 0)
+        whole *= np.where(own > 0, own, 1)
+    return np.divide(part, whole, out=np.zeros(len(i)), where=whole > 0)
 
 
 def _shared_span(a: Floats, b: Floats, i: Ints, j: Ints, axis: int) -> Floats:
     """Negative where the boxes are apart."""
     return np.minimum(a[i, axis + 2], b[j, axis + 2]) - np.maximum(a[i, axis], b[j, axis])
-
-
-def _shared_area(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
-    return _shared_span(a, b, i, j, 0).clip(0) * _shared_span(a, b, i, j, 1).clip(0)

@@ -3,13 +3,17 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..errors import InputError, counted, listing
+from ..columns import Ints
+from ..errors import InputError, counted, listing, quoted
 from ..formats.document import Document
+from ..formats.windows import Span
 from ..names import depth_to_tell, fold, natural_order, tidy
 from ..settings import Settings
+from .coverage import Extent, merged
+from .rules import Rules
 from .sources import Source, file_sources, folder_sources, is_folder_of_files, video_name
 
 
@@ -18,6 +22,7 @@ class Pair:
     name: str
     computed: Source | None
     truth: Source | None
+    extent: Extent = field(default_factory=Extent)
 
 
 def method_names(paths: Sequence[Path]) -> list[str]:
@@ -33,8 +38,18 @@ def method_names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def pair_inputs(computed: Path, truth: Path, settings: Settings) -> tuple[list[Pair], list[str]]:
-    """The sequences to score, and any notes. Two single files pair whatever their names."""
+def pair_inputs(computed: Path, truth: Path, rules: Rules) -> tuple[list[Pair], list[str]]:
+    """The sequences to score, and any notes."""
+    pairs, notes = _pair_files(computed, truth, rules.settings)
+    windows = _windows(pairs, rules)
+    return [
+        replace(pair, extent=Extent(pair.name, windows.get(pair.name), len(pairs) == 1))
+        for pair in pairs
+    ], notes
+
+
+def _pair_files(computed: Path, truth: Path, settings: Settings) -> tuple[list[Pair], list[str]]:
+    """Two single files pair whatever their names."""
     found = find_sources(Document(computed, False, truth), settings.format_of("computed"), settings)
     true = find_sources(Document(truth, True, computed), settings.format_of("truth"), settings)
     if all(len(side) == 1 and side[0].content is not None for side in (found, true)):
@@ -45,6 +60,8 @@ def pair_inputs(computed: Path, truth: Path, settings: Settings) -> tuple[list[P
 def find_sources(document: Document, format_name: str | None, settings: Settings) -> list[Source]:
     if not is_folder_of_files(document.path, format_name):
         return file_sources(document, format_name)
+    if format_name == "counts":
+        raise InputError(f"{document.path} is a folder; --truth-format counts takes one table.")
     return folder_sources(
         document.path,
         format_name,
@@ -86,7 +103,7 @@ def _settle_unpaired(pairs: list[Pair], settings: Settings) -> tuple[list[Pair],
     alone = [pair.computed or pair.truth for pair in pairs if not (pair.computed and pair.truth)]
     if not alone:
         return pairs, []
-    amount = counted(len(alone), "file has", "files have")
+    amount = counted(len(alone), "sequence has", "sequences have")
     if settings.unpaired == "error":
         raise InputError(
             f"{amount} no partner: {listing(alone, most=len(alone))}. Use --unpaired empty to "
@@ -98,6 +115,32 @@ def _settle_unpaired(pairs: list[Pair], settings: Settings) -> tuple[list[Pair],
         raise InputError(f"Nothing is left to score: no file has a partner: {listing(alone)}.")
     whole = [pair for pair in pairs if pair.computed and pair.truth]
     return whole, [f"{amount} no partner, left out: {listing(alone)}."]
+
+
+def _windows(pairs: Sequence[Pair], rules: Rules) -> dict[str, Ints]:
+    """Each sequence's windows. The file may give a video more or fewer folders than it has here."""
+    if rules.windows is None:
+        return {}
+    namesakes = defaultdict(list)
+    for pair in pairs:
+        namesakes[fold(pair.name.rpartition("/")[2])].append(pair.name)
+    place, spans, unknown = rules.settings.windows, defaultdict[str, list[Span]](list), []
+    for video, own in rules.windows.items():
+        path = "/" + fold("/".join(video_name(video)))
+        fitting = [n for n in namesakes[path.rpartition("/")[2]] if path.endswith(f"/{fold(n)}")]
+        if fitting:
+            spans[max(fitting, key=len)] += own
+        else:
+            unknown.append(video)
+    if missing := [pair.name for pair in pairs if pair.name not in spans]:
+        others = f" It names {listing(map(quoted, unknown))}." if unknown else ""
+        raise InputError(f"{place} has no window for {listing(map(quoted, missing))}.{others}")
+    if unknown and rules.settings.unpaired != "skip":
+        raise InputError(
+            f"{place} names videos that are not among the files: {listing(map(quoted, unknown))}. "
+            "Use --unpaired skip to leave them out."
+        )
+    return {name: merged(own) for name, own in spans.items()}
 
 
 def _folded(paths: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:

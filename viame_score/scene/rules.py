@@ -4,8 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..formats import dive_config, labels
-from ..names import fold
+from ..formats import dive_config, frame_list, labels, windows
+from ..formats.frame_list import FrameList
+from ..formats.windows import Span
+from ..names import fold, image_path
 from ..settings import Settings
 
 
@@ -14,6 +16,8 @@ class Rules:
     settings: Settings
     labels: labels.Labels | None
     filter: dive_config.Filter | None
+    frame_list: FrameList | None
+    windows: dict[str, list[Span]] | None
 
     @classmethod
     def load(cls, settings: Settings) -> "Rules":
@@ -21,6 +25,8 @@ class Rules:
             settings,
             labels=labels.read(Path(settings.labels)) if settings.labels else None,
             filter=dive_config.read(Path(settings.filter)) if settings.filter else None,
+            frame_list=frame_list.read(Path(settings.frame_list)) if settings.frame_list else None,
+            windows=windows.read(Path(settings.windows)) if settings.windows else None,
         )
 
     def judges_whole_tracks(self, level: str) -> bool:
@@ -34,6 +40,12 @@ class Rules:
             contents["filter"] = self.filter.values
         if self.labels:
             contents["labels"] = {name: fold(to) for name, to in self.labels.classes.items()}
+        if self.frame_list:
+            contents["list"] = dict.fromkeys(
+                self.frame_list.numbers or map(image_path, self.frame_list.entries)
+            )
+        if self.windows:
+            contents["windows"] = {fold(name): sorted(own) for name, own in self.windows.items()}
         return self.settings.signature({key: _digest(value) for key, value in contents.items()})
 
 

@@ -72,6 +72,8 @@ class Scene:
     computed: Layer
     claims: Claims
     overlaps: Overlaps
+    frames_read: int | None  # empty ones included, if a list or a window tells
+    stated_maxn: dict[str, int]  # by class, if the truth is a table of counts
 
     @cached_property
     def overall(self) -> View:

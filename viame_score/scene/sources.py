@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,9 +64,11 @@ def file_sources(document: Document, format_name: str | None) -> list[Source]:
     """A file is one sequence, named after it, unless it holds several videos."""
     path, videos = document.path, document.read(format_name)
     own = (sequence_name(path),)
-    names = [video_name(v.video) if v.video and len(videos) > 1 else own for v in videos]
-    if len({tuple(map(fold, name)) for name in names}) < len(names):
-        raise InputError(f"{path}: two videos have the same name.")
+    by_video = len(videos) > 1 or format_name == "counts"
+    names = [video_name(v.video) if v.video and by_video else own for v in videos]
+    for name, count in Counter(fold("/".join(name)) for name in names).most_common(1):
+        if count > 1:
+            raise InputError(f"{path}: two videos have the same name, {quoted(name)}.")
     return [Source(name, path, path, content=v) for name, v in zip(names, videos, strict=True)]
 
 

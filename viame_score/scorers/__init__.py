@@ -1,6 +1,6 @@
 """A module or package per mode, and the table that registers them."""
 
-from . import detection, hota, mot, sweep
+from . import counts, detection, hota, mot, sweep
 from .base import Scorer
 from .kwant import hadwav, roc
 
@@ -10,5 +10,6 @@ SCORERS: dict[str, Scorer] = {
     "mot": mot.SCORER,
     "kwant": hadwav.SCORER,
     "hota": hota.SCORER,
+    "counts": counts.SCORER,
     "sweep": sweep.SCORER,
 }

@@ -3,6 +3,7 @@
 Each value is a mean over overlap thresholds from 0.05 to 0.95, so `--iou-thresh` plays no part.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,17 @@ _SUMS = ("tp", "association", "similarity")
 
 
 def tally(scene: Scene) -> pd.DataFrame:
-    return sums_by_group(scene.views, _count)
+    if scene.settings.matches_by_overlap:
+        return sums_by_group(scene.views, _count)
+    # With no boxes counted, every value is undefined.
+    unmatched = (replace(view, overlaps=view.overlaps[:0]) for view in scene.views)
+    return sums_by_group(unmatched, _count).assign(boxes=0)
 
 
 def summarize(tallies: dict[str, pd.DataFrame], context: Context) -> Scores:
-    return add_up(tallies, formula, context)
+    settings, scores = context.settings, add_up(tallies, formula, context)
+    note = f"HOTA is defined by overlap, so it has no value under --match {settings.match}."
+    return scores if settings.matches_by_overlap else replace(scores, notes=[note])
 
 
 def formula(sums: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from . import detection, hota, kwant, mot, roc, sweep
+from . import clearmot, counts, detection, hota, kwant, mot, roc, sweep
 
 PRESENTERS: dict[str, ModuleType] = {
     "detection": detection,
@@ -10,5 +10,7 @@ PRESENTERS: dict[str, ModuleType] = {
     "mot": mot,
     "kwant": kwant,
     "hota": hota,
+    "counts": counts,
     "sweep": sweep,
+    "clearmot": clearmot,
 }

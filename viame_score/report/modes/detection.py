@@ -23,12 +23,21 @@ _COLUMNS = {
     "fn": "FN",
 }
 _NAMING = ("map", "map75", "map50_95", "top1", "top2", "top3", "top5", "mcc")
+_MEASURES = (
+    "length_bias",
+    "length_mae",
+    "length_rmse",
+    "length_mape",
+    "keypoint_error",
+    "keypoint_pck",
+)
 
 
 def tables(results: Results) -> list[Table]:
     return [
         summary(results, KEY, "Found, whatever the class", list(_COLUMNS)),
         summary(results, KEY, "Found and named", _NAMING),
+        *_measured(results),
         *by_class(results, KEY, list(_COLUMNS)),
         *by_sequence(results, KEY, ("recall", "precision", "tp", "fp", "fn")),
     ]
@@ -59,6 +68,12 @@ def pictures(results: Results, only: str | None = None, dpi: int = 200) -> dict[
         "pr_curves.png": style.png(*curves, dpi=dpi),
         "confusion_matrix.png": style.png(*matrices, size=detection.matrix_size(count), dpi=dpi),
     }
+
+
+def _measured(results: Results) -> list[Table]:
+    overalls = [method[KEY].overall for method in results.methods]
+    carried = [name for name in _MEASURES if any(own[name] is not None for own in overalls)]
+    return [summary(results, KEY, "Found and measured", carried)] if carried else []
 
 
 def _folder(results: Results, folder: Path, only: str | None) -> Files:

@@ -15,6 +15,8 @@ KEY = "sweep"
 def tables(results: Results) -> list[Table]:
     estimator = results.settings.filter_estimator
     values = side_by_side(results, KEY, lambda scores: scores.classes)
+    if results.settings.truth_is_counts:
+        values = values[["filter", "filter_count_error"]]
     title = f"Best thresholds by class, and the filter that {estimator!r} makes of them"
     by_class = [Table(title, values)] if len(values) else []
     return [*by_class, summary(results, KEY, "For every other class", ["default_filter"])]
@@ -40,9 +42,12 @@ def configurations(results: Results) -> Files:
 def pictures(results: Results, dpi: int = 200) -> dict[str, bytes]:
     from ..plots import style, sweep
 
+    settings = results.settings
+    metrics = [] if settings.truth_is_counts else ["idf1", "mota"]
+    metrics += ["count_error"] if settings.filter_estimator == "count" else []
     panels = [
         partial(sweep.sweep_curves, results, metric=metric, classes=names)
         for names in style.in_panels(sweep.class_sizes(results), len(results.methods))
-        for metric in ("idf1", "mota")
+        for metric in metrics
     ]
     return {"sweep.png": style.png(*panels, dpi=dpi)}

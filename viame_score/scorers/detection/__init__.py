@@ -16,7 +16,7 @@ from ...scene.overlaps import Overlaps
 from ...scene.scene import Scene, View
 from ...settings import Settings
 from ..base import Context, Scorer, add_up, join_groups, ratio, stack
-from . import coco, confusion, curves
+from . import coco, confusion, curves, measurements
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +52,7 @@ def tally(scene: Scene) -> Tally:
         rankings=curves.rank(overall, [matches.computed])
         | curves.rank(by_class, [pairs.computed for pairs in class_matches]),
         cells=confusion.count_cells(scene, matches),
-        over_pairs=confusion.count_top_n(scene, matches),
+        over_pairs=confusion.count_top_n(scene, matches) | measurements.sums(scene, matches),
     )
 
 
@@ -90,6 +90,7 @@ def summarize(tallies: dict[str, Tally], context: Context) -> DetectionScores:
             f"top{n}": over_pairs[f"top{n}"] / matched if matched else None for n in confusion.TOP_N
         },
         "mcc": confusion.matthews(matrix),
+        **measurements.errors(over_pairs),
     }
     return DetectionScores(
         overall=overall,
@@ -115,7 +116,8 @@ def formula(sums: pd.DataFrame) -> pd.DataFrame:
 
 def _gates(settings: Settings) -> list[float]:
     """The user's gate, then those of COCO's that differ from it."""
-    return list(dict.fromkeys([settings.gate, *curves.COCO_GATES]))
+    others = curves.COCO_GATES if settings.matches_by_overlap else []
+    return list(dict.fromkeys([settings.gate, *others]))
 
 
 def _count(view: View, matches: Overlaps) -> pd.DataFrame:
@@ -128,13 +130,12 @@ def _count(view: View, matches: Overlaps) -> pd.DataFrame:
 
 
 def _means(class_aps: list[list[float]], gates: list[float]) -> dict[str, float | None]:
-    if not class_aps:
-        return dict.fromkeys(("map", "map75", "map50_95"))
-    mean = dict(zip(gates, np.mean(class_aps, axis=0).tolist(), strict=True))
+    mean = dict(zip(gates, np.mean(class_aps, axis=0).tolist(), strict=True)) if class_aps else {}
+    over_gates = [mean[gate] for gate in curves.COCO_GATES if gate in mean]
     return {
-        "map": mean[gates[0]],
-        "map75": mean[0.75],
-        "map50_95": float(np.mean([mean[gate] for gate in curves.COCO_GATES])),
+        "map": mean.get(gates[0]),
+        "map75": mean.get(0.75),
+        "map50_95": float(np.mean(over_gates)) if over_gates else None,
     }
 
 

@@ -94,6 +94,10 @@ def choose(name: str, boxes: int, settings: Settings) -> tuple[Program | None, l
     """The program, if it is to run, and any note about the choice."""
     if settings.engine == "builtin":
         return None, []
+    if settings.match != "iou":
+        if settings.engine == "kwant":
+            raise InputError(f"--engine kwant cannot use --match {settings.match}; builtin can.")
+        return None, []
     path = _find(name, settings)
     missing = f"KWANT's {name} is not in {settings.kwant_dir or 'any folder on PATH'}"
     if settings.engine == "kwant" and not path:

@@ -1,6 +1,7 @@
 """`mot`: the CLEAR and identity statistics, under motmetrics' names.
 
 `motp` is the mean IoU of the matches, 1 being perfect; motmetrics itself reports 1 minus that.
+Under `--match distance` it is the mean distance, 0 being perfect.
 """
 
 from functools import partial
@@ -39,7 +40,7 @@ def formula(sums: pd.DataFrame) -> pd.DataFrame:
         {
             "idf1": ratio(2 * sums["idtp"], truth + computed),
             "mota": ratio(truth - errors, truth),
-            "motp": ratio(sums["similarity"], matches),
+            "motp": ratio(sums["fit"], matches),
             "idp": ratio(sums["idtp"], computed),
             "idr": ratio(sums["idtp"], truth),
             "recall": ratio(matches, truth),
@@ -60,11 +61,12 @@ def _count(scene: Scene, view: View) -> dict[str, Any]:
     changes = clear.changes(matches)
     group = view.truth.group[matches.truth]
     truth, computed = view.total(view.truth.group), view.total(view.computed.group)
+    similarity, most = view.candidates.similarity[matched], scene.settings.max_distance
     return {
         "truth": truth,
         "computed": computed,
         "matches": view.total(group),
-        "similarity": view.total(group, view.candidates.similarity[matched]),
+        "fit": view.total(group, most * (1 - similarity) if most else similarity),
         "idtp": _identity_matches(view, links),
         "num_misses": truth - view.total(group),
         "num_false_positives": computed - view.total(group),

@@ -1,20 +1,22 @@
 """`sweep`: each class's best threshold, found exactly. Its values equal `mot --per-class`."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...columns import Columns, Floats, Ints, dense, lookup, split_by
+from ...columns import Columns, Floats, Ints, count_of, dense, lookup, split_by
 from ...errors import listing
 from ...results import Scores
-from ...scene.scene import Scene
+from ...scene.scene import Scene, View
 from ...settings import Settings
 from ..base import Context, Scorer, join_groups
+from ..counts import true_maxn
 from ..mot.links import Links
-from . import clear_replay, identity_replay
+from . import clear_replay, count_replay, identity_replay
 from .cuts import Cuts, best
 
 METRICS = ("idf1", "idf1_thresh", "mota", "mota_thresh", "filter", "filter_idf1", "filter_mota")
@@ -26,14 +28,16 @@ ESTIMATORS: dict[str, Callable[[dict[str, float]], float]] = {
     "idf1": lambda at: at["idf1"],
     "mota": lambda at: at["mota"],
     "f1": lambda at: at["f1"],
+    "count": lambda at: at["count"],
     "none": lambda at: np.nan,
 }
 
 
 @dataclass(frozen=True, kw_only=True)
 class SweepScores(Scores):
-    curves: dict[str, pd.DataFrame]  # by class: threshold, score, idf1, mota at every cut
-    grid: pd.DataFrame  # idf1 and mota by class and evenly spaced threshold
+    curves: dict[str, pd.DataFrame]  # by class: threshold, score, idf1, mota, f1 at every cut
+    count_curves: dict[str, pd.DataFrame]  # likewise count_error, for the `count` estimator
+    grid: pd.DataFrame  # the same values by class and evenly spaced threshold
     filters: dict[str, float] | None  # DIVE's confidenceFilters
 
     def to_dict(self) -> dict[str, Any]:
@@ -43,93 +47,129 @@ class SweepScores(Scores):
 @dataclass(frozen=True)
 class Steps(Columns):
     score: Floats
-    adds: Ints  # columns: boxes kept, matches, switches, IDTP
+    adds: Ints  # a column for each total
+
+
+_NO_STEPS = Steps(np.zeros(0), np.zeros((0, 1), np.int32))
 
 
 @dataclass(frozen=True)
 class Tally:
-    truth: dict[str, int]
-    steps: dict[str, Steps]
+    truth: dict[str, int]  # boxes
+    steps: dict[str, Steps]  # of boxes kept, matches, switches and IDTP
+    maxn: dict[str, int]  # the truth's; this and the next only for the `count` estimator
+    count_steps: dict[str, Steps]  # of the error in MaxN
 
 
 def tally(scene: Scene) -> Tally:
     view = scene.by_class
-    found, links = view.computed, Links.of(scene, view)
-    cut = dense(np.unique(-found.score, return_inverse=True)[1], found.group)
-    kept = np.bincount(cut)
+    links, cut = Links.of(scene, view), _cuts(view)
     own_cut = cut[links.computed]
     changes = (
+        np.bincount(cut),
         *clear_replay.replay(links, own_cut, view.place),
         identity_replay.replay(links, own_cut),
     )
-    adds = np.column_stack([kept, *(np.pad(own, (0, len(kept) - len(own))) for own in changes)])
-    steps = Steps(lookup(cut, found.score), adds.astype(np.int32))
-    members = split_by(lookup(cut, found.group), len(view.groups))
-    return Tally(
-        truth=dict(zip(view.groups, view.total(view.truth.group).tolist(), strict=True)),
-        steps={group: steps[rows] for group, rows in zip(view.groups, members, strict=True)},
-    )
+    truth = dict(zip(view.groups, view.total(view.truth.group).tolist(), strict=True))
+    if scene.settings.filter_estimator != "count":
+        return Tally(truth, _steps(view, cut, changes), {}, {})
+    top, maxn = scene.by_top_class, true_maxn(scene)
+    top_cut = _cuts(top)
+    errors = count_replay.replay(top, np.array([maxn.get(key, 0) for key in top.groups], np.int64))
+    count_steps = _steps(top, top_cut, [np.bincount(top_cut, errors)])
+    return Tally(truth, _steps(view, cut, changes), maxn, count_steps)
 
 
 def summarize(tallies: dict[str, Tally], context: Context) -> SweepScores:
-    settings = context.settings
+    settings, parts = context.settings, tallies.values()
     grid = np.arange(settings.sweep_interval) / settings.sweep_interval
-    rows, curves, sampled, filters, untuned = {}, {}, {}, {}, []
-    for key, steps in join_groups(part.steps for part in tallies.values()):
-        name = context.shown[key]
-        truth = sum(part.truth.get(key, 0) for part in tallies.values())
-        if not truth:
-            rows[name] = dict.fromkeys(METRICS, np.nan)
-            untuned.append(name)
-            continue
-        cuts = Cuts.of(steps.score, steps.adds)
-        curve = _curve(cuts, truth, settings)
-        rows[name] = _choose(curve, cuts, settings)
-        curves[name] = curve.drop(columns="f1")
-        sampled[name] = curve[["idf1", "mota"]].iloc[cuts.at(grid)].set_axis(grid)
-        filters[key] = rows[name]["filter"]
+    truth, maxn = Counter[str](), Counter[str]()
+    for part in parts:
+        truth.update(part.truth)
+        maxn.update(part.maxn)
+    steps = dict(join_groups(part.steps for part in parts))
+    count_steps = dict(join_groups(part.count_steps for part in parts))
+
+    rows, curves, count_curves, sampled, filters = {}, {}, {}, {}, {}
+    for key in sorted({*steps, *maxn}):
+        name, own = context.shown[key], {}
+        if truth[key]:
+            own["tracks"] = curves[name] = _curve(steps[key], truth[key], settings)
+        if maxn[key]:
+            counted = count_steps.get(key, _NO_STEPS)
+            own["counts"] = count_curves[name] = _count_curve(
+                counted, maxn[key], len(parts), settings
+            )
+        rows[name] = _choose(own, settings) if own else {}
+        if own:
+            sampled[name] = pd.concat([_values_at(c, grid) for c in own.values()], axis=1)
+            filters[key] = rows[name]["filter"]
 
     config = None if settings.filter_estimator == "none" else _confidence_filters(filters, context)
+    columns = [*METRICS, "filter_count_error"] if settings.filter_estimator == "count" else METRICS
+    untuned = listing([name for name, row in rows.items() if not row], 30)
     nothing = pd.DataFrame(columns=["idf1", "mota"])
-    notes = [
-        f"Without truth, these classes are left to the default filter: {listing(untuned, 30)}."
-    ]
     return SweepScores(
         overall={"default_filter": config["default"] if config else None},
-        classes=pd.DataFrame(
-            list(rows.values()), pd.Index(rows, name="class"), list(METRICS), float
-        ),
+        classes=pd.DataFrame(list(rows.values()), pd.Index(rows, name="class"), columns, float),
         sequences=pd.DataFrame(index=pd.Index([], name="sequence")),
         curves=curves,
+        count_curves=count_curves,
         grid=pd.concat(sampled or {"": nothing}, names=["class", "threshold"]),
         filters=config,
-        notes=notes if untuned else [],
+        notes=[f"Without truth, these classes are left to the default filter: {untuned}."]
+        * bool(untuned),
     )
 
 
-def _curve(cuts: Cuts, truth: int, settings: Settings) -> pd.DataFrame:
+def _cuts(view: View) -> Ints:
+    """Number each computed box by its class and score, best first."""
+    return dense(np.unique(-view.computed.score, return_inverse=True)[1], view.computed.group)
+
+
+def _steps(view: View, cut: Ints, changes: Sequence[Ints]) -> dict[str, Steps]:
+    adds = np.column_stack([np.pad(own, (0, count_of(cut) - len(own))) for own in changes])
+    steps = Steps(lookup(cut, view.computed.score), adds.astype(np.int32))
+    members = split_by(lookup(cut, view.computed.group), len(view.groups))
+    return {group: steps[rows] for group, rows in zip(view.groups, members, strict=True)}
+
+
+def _curve(steps: Steps, truth: int, settings: Settings) -> pd.DataFrame:
+    cuts = Cuts.of(steps.score, steps.adds)
     kept, matches, switches, idtp = cuts.totals.T
-    thresholds = cuts.thresholds(settings.threshold)
-    return pd.DataFrame(
-        {
-            "threshold": thresholds,
-            "score": np.append(thresholds[0], cuts.scores),  # the lowest that is kept
-            "idf1": 2 * idtp / (truth + kept),
-            "mota": (2 * matches - kept - switches) / truth,
-            "f1": 2 * matches / (truth + kept),
-        }
+    return cuts.table(settings.threshold).assign(
+        idf1=2 * idtp / (truth + kept),
+        mota=(2 * matches - kept - switches) / truth,
+        f1=2 * matches / (truth + kept),
     )
 
 
-def _choose(curve: pd.DataFrame, cuts: Cuts, settings: Settings) -> dict[str, float]:
-    peaks = {key: curve.iloc[best(curve[key].to_numpy())] for key in ("idf1", "mota", "f1")}
-    at = {key: float(peak["threshold"]) for key, peak in peaks.items()}
+def _count_curve(steps: Steps, maxn: int, sequences: int, settings: Settings) -> pd.DataFrame:
+    """The mean is over every sequence, so that a threshold cannot change its denominator."""
+    cuts = Cuts.of(steps.score, steps.adds)
+    return cuts.table(settings.threshold).assign(count_error=(maxn + cuts.totals[:, 0]) / sequences)
+
+
+def _choose(curves: dict[str, pd.DataFrame], settings: Settings) -> dict[str, float]:
+    row, at = dict[str, float](), dict[str, float]()
+    if (curve := curves.get("tracks")) is not None:
+        for key in ("idf1", "mota", "f1"):
+            peak = curve.iloc[best(curve[key].to_numpy())]
+            at[key] = float(peak["threshold"])
+            row |= {key: peak[key], f"{key}_thresh": at[key]}
+    if (curve := curves.get("counts")) is not None:
+        at["count"] = float(curve["threshold"].iloc[best(-curve["count_error"].to_numpy())])
     chosen = ESTIMATORS[settings.filter_estimator](at)
     if settings.threshold is not None and chosen < settings.threshold:
         chosen = settings.threshold
-    there = curve.iloc[int(cuts.at(chosen))] * (np.nan if np.isnan(chosen) else 1)
-    values = (peaks["idf1"]["idf1"], at["idf1"], peaks["mota"]["mota"], at["mota"], chosen)
-    return dict(zip(METRICS, (*values, there["idf1"], there["mota"]), strict=True))
+    for curve in () if np.isnan(chosen) else curves.values():
+        row |= _values_at(curve, np.array([chosen])).iloc[0].add_prefix("filter_").to_dict()
+    return row | {"filter": chosen}
+
+
+def _values_at(curve: pd.DataFrame, thresholds: Floats) -> pd.DataFrame:
+    cut = np.searchsorted(-curve["score"].to_numpy()[1:], -thresholds, side="right")
+    return curve.filter(["idf1", "mota", "count_error"]).iloc[cut].set_axis(thresholds)
 
 
 def _mean(at: dict[str, float], less: float = 0.0) -> float:

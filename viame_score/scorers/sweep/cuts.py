@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ...columns import Floats, Ints, run_ends
 
@@ -39,9 +40,12 @@ class Cuts:
         everything = min(0.0, self.scores[-1]) if floor is None else floor
         return np.concatenate([[nothing], middle, [everything]])
 
-    def at(self, threshold: Floats | float) -> Ints:
-        """The cut that each threshold makes."""
-        return np.searchsorted(-self.scores, -np.asarray(threshold), side="right")
+    def table(self, floor: float | None) -> pd.DataFrame:
+        """A row for each cut: its threshold, and the lowest score that it keeps."""
+        thresholds = self.thresholds(floor)
+        return pd.DataFrame(
+            {"threshold": thresholds, "score": np.append(thresholds[0], self.scores)}
+        )
 
 
 def best(values: Floats) -> int:
