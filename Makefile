@@ -12,8 +12,7 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 demo: install
-	$(BIN)/viame-score prc fixtures/detections.csv fixtures/groundtruth.csv -o output/demo
-	$(BIN)/viame-score mot fixtures/detections.csv fixtures/groundtruth.csv -o output/demo
+	$(BIN)/viame-score all fixtures/detections.csv fixtures/groundtruth.csv -o output/demo
 
 test: install
 	$(BIN)/pytest

@@ -1,119 +1,113 @@
 """Run scorers over sequences, and merge their tallies into results."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from .annotations import Annotations
+import pandas as pd
+
 from .errors import InputError, listing, quoted
-from .results import Method, Results
-from .scene.build import build_scenes
+from .results import Method, Results, Scores
 from .scene.census import Census
 from .scene.pairing import Pair, method_names, pair_inputs
 from .scene.rules import Rules
-from .scene.scene import Level, Scene
-from .scene.sources import Source
-from .scorers import SCORERS
-from .scorers.base import Context
+from .scene.scene import Scene
+from .scorers import EVERY_MODE, SCORERS
+from .scorers.base import Context, Scorer
+from .scorers.intervals import intervals
+from .scorers.review import LISTINGS
+from .sequence import SequenceTally, level_of, read_scenes, tally_sequence
 from .settings import FilePath, Settings
-
-
-@dataclass(frozen=True)
-class SequenceTally:
-    by_mode: dict[str, Any]
-    census: Census
 
 
 def score(
     computed: FilePath | Sequence[FilePath],
     truth: FilePath,
-    modes: str | Sequence[str],
+    modes: str | Sequence[str] = "all",
     settings: Settings | None = None,
+    *,
+    review: bool | None = None,
 ) -> Results:
     """Score one or more methods against the truth.
 
     Each path is a file or a folder. `modes` are the command line's: "prc", "mot" and so on.
+    `review` keeps each box's outcome and each identity switch, which "all" does by default.
     Raises `InputError`, naming the place and the cause, for input that cannot be scored.
     """
     paths = [Path(p) for p in ([computed] if isinstance(computed, str | os.PathLike) else computed)]
-    modes = _known([modes] if isinstance(modes, str) else modes)
-    settings = settings or Settings()
-    rules = Rules.load(replace(settings, per_class=True) if modes == ["sweep"] else settings)
-    _check_truth_serves(modes, settings)
     if not paths:
         raise InputError("There is no computed file to score.")
+    asked, settings = [modes] if isinstance(modes, str) else list(modes), settings or Settings()
+    modes = _expanded(asked, settings)
+    work = [*modes, *LISTINGS] if ("all" in asked if review is None else review) else modes
+    rules = Rules.load(replace(settings, per_class=True) if modes == ["sweep"] else settings)
 
-    methods, notes, inputs = [], [], list(rules.settings.files)
+    methods: list[Method] = []
+    notes, inputs = [], list(rules.settings.files)
     for name, path in zip(method_names(paths), paths, strict=True):
-        pairs, own_notes = pair_inputs(path, Path(truth), rules)
-        tallies = {pair.name: tally_sequence(pair, modes, rules) for pair in pairs}
-        census = Census.total([tally.census for tally in tallies.values()])
-        shown, spellings = census.shown_names(rules), census.computed_spellings(rules)
-        own_notes += census.notes(rules, shown)
-        scores = {}
-        for mode in modes:
-            context = Context(rules, spellings, shown, partial(_scenes_again, pairs, mode, rules))
-            own = {sequence: tally.by_mode[mode] for sequence, tally in tallies.items()}
-            scores[SCORERS[mode].key] = result = SCORERS[mode].summarize(own, context)
-            own_notes += result.notes
-        methods.append(Method(name, scores, " or ".join(sorted(census.paired_by))))
-        notes += [f"{name}: {note}" if len(paths) > 1 else note for note in own_notes]
+        pairs, pairing_notes = pair_inputs(path, Path(truth), rules)
+        tallies = {pair.name: tally_sequence(pair, work, rules) for pair in pairs}
+        method, own_notes = _merge(name, pairs, tallies, rules, methods[0] if methods else None)
+        methods.append(method)
+        notes += [f"{name}: {n}" if len(paths) > 1 else n for n in pairing_notes + own_notes]
         sources = [source for pair in pairs for source in (pair.computed, pair.truth) if source]
         inputs += [file for source in sources for file in (source.detections, source.tracks)]
     return Results(methods, notes, rules.signature, rules.settings, inputs)
 
 
-def tally_sequence(pair: Pair, modes: Sequence[str], rules: Rules) -> SequenceTally:
-    """Read one pair of files, and reduce it to a small tally for each mode."""
-    scenes, census = _scenes(pair, modes, rules)
-    return SequenceTally({mode: SCORERS[mode].tally(scenes[mode]) for mode in modes}, census)
-
-
-def _scenes(pair: Pair, modes: Sequence[str], rules: Rules) -> tuple[dict[str, Scene], Census]:
-    """Each mode's scene. Modes that read the same files share the reading and the overlaps."""
-    levels_by_files: dict[tuple[Path | None, Path | None], dict[str, Level]] = defaultdict(dict)
-    for mode in modes:
+def _merge(
+    name: str,
+    pairs: Sequence[Pair],
+    tallies: Mapping[str, SequenceTally],
+    rules: Rules,
+    first: Method | None,
+) -> tuple[Method, list[str]]:
+    """One method's results, and the notes about them."""
+    census = Census.total([tally.census for tally in tallies.values()])
+    shown, spellings = census.shown_names(rules), census.computed_spellings(rules)
+    notes, scores, listings = census.notes(rules, shown), {}, {}
+    for mode in list(tallies[pairs[0].name].by_mode):
+        own = {sequence: tally.by_mode.pop(mode) for sequence, tally in tallies.items()}
+        if mode in LISTINGS:
+            listings[mode] = {key: _with_shown_names(table, shown) for key, table in own.items()}
+            continue
         scorer = SCORERS[mode]
-        files = _file(pair.truth, scorer.level), _file(pair.computed, scorer.level)
-        levels_by_files[files][mode] = scorer.level_under(rules.settings)
-    scenes, censuses = {}, []
-    for files, levels in levels_by_files.items():
-        truth = computed = Annotations(pair.name)
-        if pair.truth and files[0]:
-            truth = pair.truth.read(files[0], is_truth=True, partner=files[1])
-        if pair.computed and files[1]:
-            computed = pair.computed.read(files[1], partner=files[0])
-        built, census = build_scenes(
-            truth, computed, sorted(set(levels.values())), pair.extent, rules
-        )
-        scenes.update({mode: built[level] for mode, level in levels.items()})
-        censuses.append(census)
-    return scenes, Census.total(censuses, same_sequence=True)
+        context = Context(rules, spellings, shown, partial(_scenes_again, pairs, mode, rules))
+        scores[scorer.key] = _with_intervals(scorer.summarize(own, context), scorer, first)
+        notes += scores[scorer.key].notes
+    return Method(name, scores, " or ".join(sorted(census.paired_by)), listings), notes
+
+
+def _with_intervals(scores: Scores, scorer: Scorer, first: Method | None) -> Scores:
+    if scorer.formula is None or scores.sums is None:
+        return scores
+    baseline = first[scorer.key].sums if first else None
+    table = intervals(scores.sums, baseline, scorer.formula, scorer.resampled)
+    return replace(scores, intervals=table)
+
+
+def _with_shown_names(table: pd.DataFrame, shown: Mapping[str, str]) -> pd.DataFrame:
+    for column in table.filter(like="class"):
+        table[column] = table[column].cat.rename_categories(shown)
+    return table
 
 
 def _scenes_again(pairs: Sequence[Pair], mode: str, rules: Rules) -> Iterator[Scene]:
-    return (_scenes(pair, [mode], rules)[0][mode] for pair in pairs)
+    return (read_scenes(pair, {mode: level_of(mode, rules)}, rules)[0][mode] for pair in pairs)
 
 
-def _file(source: Source | None, level: Level) -> Path | None:
-    return getattr(source, level) if source else None
-
-
-def _check_truth_serves(modes: Sequence[str], settings: Settings) -> None:
+def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:
+    modes = [mode for name in asked for mode in (EVERY_MODE if name == "all" else [name])]
+    for mode in modes or [""]:
+        if mode not in SCORERS:
+            choices = listing(["all", *SCORERS])
+            raise InputError(f"There is no mode {quoted(mode)}; choose from {choices}.")
     served = {"counts", "sweep"} if settings.filter_estimator == "count" else {"counts"}
     if settings.truth_is_counts and not served.issuperset(modes):
         raise InputError(
             "--truth-format counts gives no boxes, so it serves only the modes counts and "
             "sweep --filter-estimator count."
         )
-
-
-def _known(modes: Sequence[str]) -> list[str]:
-    for mode in modes:
-        if mode not in SCORERS:
-            raise InputError(f"There is no mode {quoted(mode)}; choose from {listing(SCORERS)}.")
-    return list(modes)
+    return list(dict.fromkeys(modes))

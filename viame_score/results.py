@@ -1,6 +1,7 @@
 """What scoring returns: dataclasses of DataFrames, and their JSON form."""
 
 from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,20 @@ class Scores:
     classes: pd.DataFrame
     sequences: pd.DataFrame
     notes: list[str] = field(default_factory=list)
+    intervals: pd.DataFrame | None = None  # 95%, by metric; needs five sequences
+    sums: pd.DataFrame | None = field(default=None, repr=False)  # by sequence, for resampling
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "overall": self.overall,
             "classes": nested(self.classes),
             "sequences": nested(self.sequences),
+            **({} if self.intervals is None else {"intervals": nested(self.intervals)}),
         }
+
+    def _repr_html_(self) -> str:
+        overall = pd.Series(self.overall, dtype=object).to_frame("overall")
+        return _html({"": overall, "By class": self.classes, "95% intervals": self.intervals})
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,8 @@ class Method:
     name: str
     scores: dict[str, Scores]
     frames_paired_by: str
+    # "matches" and "switches", by sequence, if they were asked for
+    listings: dict[str, dict[str, pd.DataFrame]] = field(default_factory=dict, repr=False)
 
     def __getitem__(self, key: str) -> Any:
         return self.scores[key]
@@ -44,6 +54,14 @@ class Method:
     def to_dict(self) -> dict[str, Any]:
         scores = {key: value.to_dict() for key, value in self.scores.items()}
         return {"name": self.name, "frames_paired_by": self.frames_paired_by, **scores}
+
+    def listing(self, name: str) -> pd.DataFrame:
+        """The rows of `matches.csv` or `switches.csv`, for the name "matches" or "switches"."""
+        table = pd.concat(self.listings[name], names=["sequence"])
+        return table.reset_index("sequence").reset_index(drop=True)
+
+    def _repr_html_(self) -> str:
+        return _side_by_side([self])
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,10 @@ class Results:
             "methods": [method.to_dict() for method in self.methods],
         }
 
+    def _repr_html_(self) -> str:
+        lines = (f"<p>{escape(line)}</p>" for line in (*self.notes, self.signature))
+        return _side_by_side(self.methods) + "".join(lines)
+
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table's rows as plain Python values, with None for NaN."""
@@ -88,3 +110,26 @@ def nested(table: pd.DataFrame) -> dict[str, Any]:
             branch = branch.setdefault(name, {})
         branch[inner] = row
     return tree
+
+
+def _side_by_side(methods: list[Method]) -> str:
+    """For a notebook: each mode's overall metrics, with a column for each method."""
+    return _html(
+        {
+            key: pd.DataFrame({m.name: m[key].overall for m in methods}, dtype=object)
+            for key in methods[0].scores
+        }
+    )
+
+
+def _html(tables: dict[str, pd.DataFrame | None]) -> str:
+    def shown(value: Any) -> str:
+        return (
+            "n/a" if pd.isna(value) else f"{value:.6g}" if isinstance(value, float) else str(value)
+        )
+
+    return "".join(
+        f"<h4>{title}</h4>{table.map(shown).to_html()}"
+        for title, table in tables.items()
+        if table is not None and len(table)
+    )

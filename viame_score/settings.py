@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from .errors import InputError, listing, quoted
 from .formats import FORMATS
@@ -137,6 +137,10 @@ class Settings:
         """The files that options name."""
         named = self.labels, self.filter, self.frame_list, self.windows
         return [Path(path) for path in named if path is not None]
+
+    def reported(self, similarity: Any) -> Any:
+        """A similarity as users see it: itself, or under `--match distance` the distance."""
+        return self.max_distance * (1 - similarity) if self.max_distance else similarity
 
     def format_of(self, side: Literal["computed", "truth"]) -> str | None:
         """None leaves it to each file's extension and content."""

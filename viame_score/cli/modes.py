@@ -20,7 +20,8 @@ def _run(mode: str, as_json: bool, output: Path | None, **given: Any) -> None:
 
     from .. import score
 
-    _present(score(computed, truth, mode, settings), as_json, output, **given)
+    results = score(computed, truth, mode, settings, review=mode == "all" and bool(output))
+    _present(results, as_json, output, **given)
 
 
 def _run_clearmot(as_json: bool, output: Path | None, **given: Any) -> None:
@@ -51,6 +52,11 @@ def _command(mode: str, help: str, own_options: Sequence[click.Option]) -> Comma
 
 
 COMMANDS = [
+    _command(
+        "all",
+        "Every box-based mode; with -o, also report.html and files for review.",
+        [*options.BOXES, *options.ENGINE, *options.HADWAV, *options.ROC_PLOT],
+    ),
     _command("prc", "Precision, recall, AP and the confusion matrix.", options.BOXES),
     _command(
         "roc",

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 from ..results import Results
+from ..scorers import EVERY_MODE, SCORERS
 from ..settings import FilePath
-from . import terminal
+from . import comparison, review, terminal
 from .files import Files, write_all
 from .modes import PRESENTERS, roc
 from .roc_style import RocStyle
@@ -16,8 +17,11 @@ MOST_SEQUENCES_PRINTED = 20
 
 
 def to_text(results: Results) -> str:
-    """The tables that the command line prints."""
+    """The tables that the command line prints. `all` leaves the sequences to its files."""
     tables = [table for key in results.keys for table in PRESENTERS[key].tables(results)]
+    if _has_every_mode(results):
+        tables = [table for table in tables if isinstance(table, str) or not table.is_by_sequence]
+    tables += comparison.tables(results)
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
 
 
@@ -33,7 +37,20 @@ def write(results: Results, folder: FilePath, roc_style: RocStyle | None = None)
 
 def _files(results: Results, roc_style: RocStyle | None) -> Files:
     yield Path("results.json"), to_json(results)
+    pictures = {}
     for key in results.keys:
-        yield from (
-            roc.files(results, roc_style) if key == roc.KEY else PRESENTERS[key].files(results)
-        )
+        own = roc.files(results, roc_style) if key == roc.KEY else PRESENTERS[key].files(results)
+        for path, content in own:
+            if isinstance(content, bytes) and path.parent == Path():
+                pictures[path.name] = content
+            yield path, content
+    yield from comparison.files(results)
+    yield from review.files(results)
+    if _has_every_mode(results):
+        from . import page
+
+        yield Path("report.html"), page.render(results, pictures)
+
+
+def _has_every_mode(results: Results) -> bool:
+    return all(SCORERS[mode].key in results.keys for mode in EVERY_MODE)

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+# Excel needs it to read UTF-8, and other programs are better off without.
+BYTE_ORDER_MARK = "\ufeff"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def to_csv(table: pd.DataFrame, *, missing: str = "n/a") -> str:
-    """Excel needs a byte-order mark to read UTF-8, and other programs are better off without."""
     text = rows_as_csv(table, missing=missing)
-    return text if text.isascii() else "\ufeff" + text
+    return text if text.isascii() else BYTE_ORDER_MARK + text
 
 
 def rows_as_csv(table: pd.DataFrame, *, missing: str, header: bool = True) -> str:
@@ -32,4 +33,6 @@ def inert(value: Any) -> Any:
 def _inert_column(column: pd.Series) -> Any:
     if pd.api.types.is_numeric_dtype(column):
         return column.array
-    return np.array([inert(value) for value in column.tolist()], object)
+    values = column.tolist()
+    safe = {value: inert(value) for value in set(values) if isinstance(value, str)}
+    return np.array([safe.get(value, value) for value in values], object)

@@ -26,6 +26,10 @@ class Table:
         return [glossary[key] for key in self.values.columns]
 
     @property
+    def is_by_sequence(self) -> bool:
+        return self.values.index.names[0] == "sequence"
+
+    @property
     def row_names(self) -> pd.DataFrame:
         """The method is named only where there are several."""
         names = self.values.index.to_frame(index=False)
@@ -102,14 +106,16 @@ def curve_points(results: Results, key: str, only: str | None = None) -> pd.Data
     return by_method(results, key, points).droplevel("point").reset_index()
 
 
-def every_row(results: Results, key: str) -> pd.DataFrame:
+def every_row(
+    results: Results, key: str, sequences: Callable[[Any], pd.DataFrame] = lambda s: s.sequences
+) -> pd.DataFrame:
     """For a spreadsheet: a row overall, for each class and for each sequence."""
 
     def rows(scores: Any) -> pd.DataFrame:
         parts = [
             pd.DataFrame([scores.overall]).assign(sequence="(all)", **{"class": "(all)"}),
             scores.classes.reset_index().assign(sequence="(all)"),
-            scores.sequences.reset_index().assign(**{"class": "(all)"}),
+            sequences(scores).reset_index().assign(**{"class": "(all)"}),
         ]
         table = pd.concat([part.astype(object) for part in parts if len(part)])
         return table.set_index(["sequence", "class"])

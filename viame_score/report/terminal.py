@@ -50,8 +50,7 @@ def _table(table: Table, most_rows: int | None) -> Iterator[str]:
     if table.is_summary:
         yield from _summary(table)
         return
-    is_long = most_rows is not None and table.values.index.names[0] == "sequence"
-    shown = replace(table, values=table.values.iloc[:most_rows]) if is_long else table
+    shown = replace(table, values=table.values.iloc[:most_rows]) if table.is_by_sequence else table
     names = shown.row_names
     labels = [[str(key).capitalize(), *map(str, names[key])] for key in names]
     columns = [[m.label, *own] for m, own in zip(shown.metrics, shown.shown(), strict=True)]

@@ -93,6 +93,12 @@ class Scene:
             return self.by_top_class
         return self._view(self.classes, self.truth_label, self.claims, self.claims.label)
 
+    @cached_property
+    def top_label(self) -> Ints:
+        """Each computed box's top class; -1 if that is not scored."""
+        top = self.claims[self.claims.is_top]
+        return lookup(top.box, top.label, len(self.computed.boxes), fill=-1)
+
     @property
     def views(self) -> list[View]:
         """What a mode that matches across classes reports."""

@@ -13,3 +13,5 @@ SCORERS: dict[str, Scorer] = {
     "counts": counts.SCORER,
     "sweep": sweep.SCORER,
 }
+# What `all` runs.
+EVERY_MODE = ("prc", "roc", "mot", "kwant", "hota", "counts")

@@ -42,6 +42,8 @@ class Scorer:
     tally: Callable[[Scene], Any]
     summarize: Callable[[dict[str, Any], Context], Scores]
     has_detection_mode: bool = False
+    formula: Formula | None = None
+    resampled: tuple[str, ...] = ()  # the formula's metrics that get an interval
 
     def level_under(self, settings: Settings) -> Level:
         return "detections" if self.has_detection_mode and settings.detection_mode else self.level
@@ -82,6 +84,7 @@ def add_up(tallies: Mapping[str, pd.DataFrame], formula: Formula, context: Conte
         overall=records(metrics.loc[[ALL]])[0],
         classes=by_shown_name(metrics.drop(ALL), context),
         sequences=formula(sequences),
+        sums=sequences,
     )
 
 

@@ -69,6 +69,7 @@ def summarize(tallies: dict[str, pd.DataFrame], context: Context) -> CountScores
         classes=scores.classes,
         sequences=counts.rename(index=context.shown, level="class"),
         by_sequence=scores.sequences,
+        sums=scores.sums,
         notes=[note] if listed else [],
     )
 
@@ -124,4 +125,4 @@ def _sums(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(with_total, index=[*table.index, ALL])
 
 
-SCORER = Scorer("counts", "tracks", tally, summarize)
+SCORER = Scorer("counts", "tracks", tally, summarize, formula=formula, resampled=("mae", "bias"))

@@ -73,4 +73,4 @@ def _count(view: View) -> dict[str, Any]:
     return sums
 
 
-SCORER = Scorer("hota", "tracks", tally, summarize)
+SCORER = Scorer("hota", "tracks", tally, summarize, formula=formula, resampled=("hota",))

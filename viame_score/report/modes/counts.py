@@ -8,7 +8,7 @@ from ...settings import Settings
 from .. import terminal
 from ..files import Files
 from ..spreadsheet import to_csv
-from ..tables import Table, by_class, by_method, side_by_side, summary
+from ..tables import Table, by_class, by_method, every_row, side_by_side, summary
 
 KEY = "counts"
 METRICS = (
@@ -36,15 +36,16 @@ def tables(results: Results) -> list[Table | str]:
 def files(results: Results) -> Files:
     table = by_method(results, KEY, lambda scores: scores.sequences)
     yield Path("counts.csv"), to_csv(table.reset_index())
-    yield Path("counts.png"), pictures(results)["counts.png"]
+    yield Path("count_errors.csv"), to_csv(every_row(results, KEY, lambda s: s.by_sequence))
+    yield Path("counts.png"), _picture(results)
 
 
-def pictures(results: Results, dpi: int = 200) -> dict[str, bytes]:
+def _picture(results: Results) -> bytes:
     from ..plots import counts, style
 
     panels = style.in_panels(counts.class_sizes(results), len(results.methods))
     draws = [partial(counts.count_scatter, results, classes=names) for names in panels]
-    return {"counts.png": style.png(*draws, dpi=dpi)}
+    return style.png(*draws)
 
 
 def kept(settings: Settings) -> str:

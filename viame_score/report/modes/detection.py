@@ -52,7 +52,7 @@ def files(results: Results) -> Files:
             yield from _folder(results, Path(folder), name)
 
 
-def pictures(results: Results, only: str | None = None, dpi: int = 200) -> dict[str, bytes]:
+def _pictures(results: Results, only: str | None) -> dict[str, bytes]:
     from ..plots import detection, style
 
     count = 1 if only else max(len(method[KEY].confusion) for method in results.methods) - 1
@@ -65,8 +65,8 @@ def pictures(results: Results, only: str | None = None, dpi: int = 200) -> dict[
     )
     curves = [partial(detection.pr_curves, results, classes=names) for names in panels]
     return {
-        "pr_curves.png": style.png(*curves, dpi=dpi),
-        "confusion_matrix.png": style.png(*matrices, size=detection.matrix_size(count), dpi=dpi),
+        "pr_curves.png": style.png(*curves),
+        "confusion_matrix.png": style.png(*matrices, size=detection.matrix_size(count)),
     }
 
 
@@ -89,7 +89,7 @@ def _folder(results: Results, folder: Path, only: str | None) -> Files:
     yield folder / "metrics.csv", to_csv(_metrics(results, rows))
     yield folder / "pr_curves.csv", to_csv(curve_points(results, KEY, only))
     yield folder / "confusion_matrix.csv", to_csv(_matrices(results, only))
-    for name, picture in pictures(results, only).items():
+    for name, picture in _pictures(results, only).items():
         yield folder / name, picture
 
 

@@ -21,12 +21,10 @@ def tables(results: Results) -> list[Table]:
 
 def files(results: Results, roc_style: RocStyle | None = None) -> Files:
     yield Path("roc.csv"), to_csv(curve_points(results, KEY))
-    yield Path("roc.png"), pictures(results, roc_style)["roc.png"]
+    yield Path("roc.png"), _picture(results, roc_style)
 
 
-def pictures(
-    results: Results, roc_style: RocStyle | None = None, dpi: int = 200
-) -> dict[str, bytes]:
+def _picture(results: Results, roc_style: RocStyle | None) -> bytes:
     from ..plots import roc_curves, style
 
-    return {"roc.png": style.png(partial(roc_curves, results, look=roc_style), dpi=dpi)}
+    return style.png(partial(roc_curves, results, look=roc_style))

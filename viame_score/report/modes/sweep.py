@@ -29,8 +29,7 @@ def files(results: Results) -> Files:
         to_csv(by_method(results, KEY, lambda s: s.classes).reset_index()),
     )
     yield from configurations(results)
-    for name, picture in pictures(results).items():
-        yield Path(name), picture
+    yield Path("sweep.png"), _picture(results)
 
 
 def configurations(results: Results) -> Files:
@@ -39,7 +38,7 @@ def configurations(results: Results) -> Files:
             yield folder / "dive.config.json", dive_config.write(method[KEY].filters)
 
 
-def pictures(results: Results, dpi: int = 200) -> dict[str, bytes]:
+def _picture(results: Results) -> bytes:
     from ..plots import style, sweep
 
     settings = results.settings
@@ -50,4 +49,4 @@ def pictures(results: Results, dpi: int = 200) -> dict[str, bytes]:
         for names in style.in_panels(sweep.class_sizes(results), len(results.methods))
         for metric in metrics
     ]
-    return {"sweep.png": style.png(*panels, dpi=dpi)}
+    return style.png(*panels)

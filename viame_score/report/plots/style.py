@@ -25,7 +25,7 @@ MOST_CURVES = 60
 LEGEND_ROWS = 30
 CURVES_PER_PANEL = 12
 MOST_PANELS = 10
-SIZE = (6.0, 5.0)
+SIZE, DPI = (6.0, 5.0), 200
 
 Draw = Callable[..., object]  # takes `ax`
 
@@ -39,32 +39,30 @@ def axes(ax: Axes | None) -> Axes:
     return pyplot.subplots(figsize=SIZE)[1]
 
 
-def render(
-    draw: Draw, size: tuple[float, float] = SIZE, dpi: int = 200, kind: str = "png"
-) -> bytes:
+def render(draw: Draw, size: tuple[float, float] = SIZE, kind: str = "png") -> bytes:
     """An image file of one plot. It grows to hold its labels."""
     figure, image = Figure(figsize=size), io.BytesIO()
     draw(ax=figure.subplots())
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not)")
-        figure.savefig(image, format=kind, dpi=dpi, bbox_inches="tight")
+        figure.savefig(image, format=kind, dpi=DPI, bbox_inches="tight")
     return image.getvalue()
 
 
-def png(*panels: Draw, size: tuple[float, float] = SIZE, dpi: int = 200) -> bytes:
+def png(*panels: Draw, size: tuple[float, float] = SIZE) -> bytes:
     """Plots in rows of two. Each is drawn alone, so that no label can run into a neighbour."""
-    drawn = [render(draw, size, dpi) for draw in panels]
+    drawn = [render(draw, size) for draw in panels]
     if len(drawn) == 1:
         return drawn[0]
     tiles = [Image.open(io.BytesIO(tile)) for tile in drawn]
-    width, height = (max(tile.size[axis] for tile in tiles) + dpi // 5 for axis in (0, 1))
+    width, height = (max(tile.size[axis] for tile in tiles) + DPI // 5 for axis in (0, 1))
     sheet, image = (
         Image.new("RGB", (2 * width, math.ceil(len(tiles) / 2) * height), "white"),
         io.BytesIO(),
     )
     for index, tile in enumerate(tiles):
         sheet.paste(tile, (index % 2 * width, index // 2 * height))
-    sheet.save(image, "png", dpi=(dpi, dpi))
+    sheet.save(image, "png", dpi=(DPI, DPI))
     return image.getvalue()
 
 

@@ -96,6 +96,7 @@ def summarize(tallies: dict[str, Tally], context: Context) -> DetectionScores:
         overall=overall,
         classes=classes[["ap", *counts.classes, "max_f1", "max_f1_threshold"]],
         sequences=counts.sequences,
+        sums=counts.sums,
         curves=points,
         confusion=matrix,
     )
@@ -139,4 +140,6 @@ def _means(class_aps: list[list[float]], gates: list[float]) -> dict[str, float 
     }
 
 
-SCORER = Scorer("detection", "detections", tally, summarize)
+SCORER = Scorer(
+    "detection", "detections", tally, summarize, formula=formula, resampled=("precision", "recall")
+)

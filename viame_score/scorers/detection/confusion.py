@@ -22,8 +22,7 @@ def count_cells(scene: Scene, matches: Overlaps) -> Cells:
     """Count each box of the classless matching once, by top class."""
     names = [*scene.classes, NONE]
     none = len(scene.classes)
-    top = scene.claims[scene.claims.is_top]
-    found = lookup(top.box, top.label)[scene.overall.computed.box]
+    found = scene.top_label[scene.overall.computed.box]
     named_as = lookup(matches.truth, found[matches.computed], len(scene.truth_label), none)
     false_alarms = found[~marked(matches.computed, len(found))]
     keys = np.concatenate(

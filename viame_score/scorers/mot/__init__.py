@@ -61,12 +61,11 @@ def _count(scene: Scene, view: View) -> dict[str, Any]:
     changes = clear.changes(matches)
     group = view.truth.group[matches.truth]
     truth, computed = view.total(view.truth.group), view.total(view.computed.group)
-    similarity, most = view.candidates.similarity[matched], scene.settings.max_distance
     return {
         "truth": truth,
         "computed": computed,
         "matches": view.total(group),
-        "fit": view.total(group, most * (1 - similarity) if most else similarity),
+        "fit": view.total(group, scene.settings.reported(view.candidates.similarity[matched])),
         "idtp": _identity_matches(view, links),
         "num_misses": truth - view.total(group),
         "num_false_positives": computed - view.total(group),
@@ -103,4 +102,4 @@ def _coverage(view: View, matches: Links) -> dict[str, Any]:
     }
 
 
-SCORER = Scorer("mot", "tracks", tally, summarize)
+SCORER = Scorer("mot", "tracks", tally, summarize, formula=formula, resampled=("mota", "idf1"))
