@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint scripts
+.PHONY: install demo test lint scripts bench
 
 install: $(INSTALLED)
 
@@ -22,6 +22,15 @@ scripts: install
 	mkdir -p output/scripts
 	cd output/scripts && for script in ../../scripts/*_across_all.sh ../../scripts/*_per_category.sh; \
 		do "$$script" > /dev/null || exit 1; done
+
+# RIVAL is VIAME's own program, which is a 1.9 GB download; `make bench RIVAL=` leaves it out.
+RIVAL ?= output/rival/bin/viame
+
+bench: install $(RIVAL)
+	$(BIN)/python -m benchmarks.run $(if $(RIVAL),--rival $(RIVAL))
+
+output/rival/bin/viame:
+	benchmarks/install_rival.sh output/rival
 
 lint: install
 	$(BIN)/ruff check .

@@ -2,10 +2,10 @@
 
 import motmetrics
 import numpy as np
+import pytest
 from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from trackeval.metrics import HOTA
 
 MOT_METRICS = [
     "idf1", "mota", "motp", "idp", "idr", "recall", "precision", "num_unique_objects",
@@ -75,7 +75,7 @@ def mot(survey, threshold=0.5):
 
 
 def hota(*sequences):
-    metric, results = HOTA(), {}
+    metric, results = pytest.importorskip("trackeval.metrics").HOTA(), {}
     for number, survey in enumerate(sequences):
         steps = list(frames(survey))
         data = {"similarity_scores": [iou for _, _, iou in steps]}

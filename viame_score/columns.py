@@ -88,6 +88,9 @@ def positions(keys: Ints, wanted: Ints) -> Ints:
     """Where each wanted value stands among sorted keys; -1 if it is absent."""
     if not len(keys):
         return np.full(len(wanted), -1)
+    if keys.dtype.kind == wanted.dtype.kind == "i" and keys[0] >= 0 and keys[-1] < 16 * len(wanted):
+        size = int(keys[-1]) + 2  # a table beats searching here; its last slot stands for absent
+        return lookup(keys, np.arange(len(keys)), size, fill=-1)[wanted.clip(-1, size - 1)]
     found = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
     return np.where(keys[found] == wanted, found, -1)
 

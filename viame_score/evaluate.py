@@ -1,13 +1,15 @@
 """Run scorers over sequences, and merge their tallies into results."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from . import workers
 from .errors import InputError, listing, quoted
 from .results import Method, Results, Scores
 from .scene.census import Census
@@ -21,6 +23,9 @@ from .scorers.review import LISTINGS
 from .sequence import SequenceTally, level_of, read_scenes, tally_sequence
 from .settings import FilePath, Settings
 
+# Takes the items, a title and their number, and gives the items back.
+Progress = Callable[[Iterable[SequenceTally], str, int], Iterable[SequenceTally]]
+
 
 def score(
     computed: FilePath | Sequence[FilePath],
@@ -29,16 +34,24 @@ def score(
     settings: Settings | None = None,
     *,
     review: bool | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress = lambda items, title, total: items,
 ) -> Results:
     """Score one or more methods against the truth.
 
     Each path is a file or a folder. `modes` are the command line's: "prc", "mot" and so on.
     `review` keeps each box's outcome and each identity switch, which "all" does by default.
+    `jobs` is how many processes score sequences, or None for as many as pay; `scheduler` is the
+    address of a Dask cluster to use instead. `progress` may wrap the sequences as they finish.
     Raises `InputError`, naming the place and the cause, for input that cannot be scored.
     """
     paths = [Path(p) for p in ([computed] if isinstance(computed, str | os.PathLike) else computed)]
     if not paths:
         raise InputError("There is no computed file to score.")
+    workers.check(jobs, scheduler)
+    if scheduler:  # its workers have working folders of their own
+        paths, truth = [path.absolute() for path in paths], Path(truth).absolute()
     asked, settings = [modes] if isinstance(modes, str) else list(modes), settings or Settings()
     modes = _expanded(asked, settings)
     work = [*modes, *LISTINGS] if ("all" in asked if review is None else review) else modes
@@ -48,12 +61,14 @@ def score(
     notes, inputs = [], list(rules.settings.files)
     for name, path in zip(method_names(paths), paths, strict=True):
         pairs, pairing_notes = pair_inputs(path, Path(truth), rules)
-        tallies = {pair.name: tally_sequence(pair, work, rules) for pair in pairs}
+        tally = partial(tally_sequence, modes=work, rules=rules)
+        with closing(workers.run(tally, pairs, jobs, scheduler)) as done:
+            finished = progress(done, f"Scoring {name}", len(pairs))
+            tallies = {pair.name: own for pair, own in zip(pairs, finished, strict=True)}
         method, own_notes = _merge(name, pairs, tallies, rules, methods[0] if methods else None)
         methods.append(method)
         notes += [f"{name}: {n}" if len(paths) > 1 else n for n in pairing_notes + own_notes]
-        sources = [source for pair in pairs for source in (pair.computed, pair.truth) if source]
-        inputs += [file for source in sources for file in (source.detections, source.tracks)]
+        inputs += [file for pair in pairs for file in pair.files]
     return Results(methods, notes, rules.signature, rules.settings, inputs)
 
 

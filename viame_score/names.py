@@ -58,6 +58,8 @@ def may_name_image(value: str) -> bool:
 
 def path_parts(path: str) -> tuple[str, ...]:
     """Split a path written with either slash."""
+    if "/" not in path and "\\" not in path and len(path) > 1:
+        return (path,)
     return tuple(part for part in path.replace("\\", "/").split("/") if part not in ("", "."))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .annotations import Annotations
+from .errors import InputError
 from .scene.build import build_scenes
 from .scene.census import Census
 from .scene.pairing import Pair
@@ -27,8 +28,11 @@ def tally_sequence(pair: Pair, modes: Sequence[str], rules: Rules) -> SequenceTa
     """`modes` name scorers and listings. This is all that runs in a worker."""
     work = {mode: SCORERS.get(mode) or LISTINGS[mode] for mode in modes}
     levels = {mode: level_of(mode, rules) for mode in modes}
-    scenes, census = read_scenes(pair, levels, rules)
-    return SequenceTally({mode: work[mode].tally(scenes[mode]) for mode in modes}, census)
+    try:
+        scenes, census = read_scenes(pair, levels, rules)
+        return SequenceTally({mode: work[mode].tally(scenes[mode]) for mode in modes}, census)
+    except MemoryError:
+        raise InputError(f"{pair}: out of memory: the job is over this machine's limit.") from None
 
 
 def level_of(mode: str, rules: Rules) -> Level:

@@ -58,7 +58,7 @@ def test_the_summary_and_the_foot():
         "<strong>75%</strong> of the true boxes were found (3 of 4)",
         "<strong>50%</strong> were found and given the right class",
         "with 1 change of id",
-        "<strong>0 of 2</strong> MaxN counts",
+        "<strong>0%</strong> of the MaxN counts were exact (0 of 2",
         "Only in the computed boxes: hake",
         "pycocotools 2.",
         found.signature.replace(">", "&gt;"),

@@ -1,5 +1,7 @@
 """What all commands share: help in sections, and one message for bad input."""
 
+import atexit
+import gc
 import io
 import sys
 from collections import defaultdict
@@ -17,6 +19,9 @@ class Refusal(click.ClickException):
 
 class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
+        # Collecting garbage among the libraries' objects, and again at exit, costs 0.25 s.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks most letters
                 stream.reconfigure(errors="backslashreplace")

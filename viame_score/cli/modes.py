@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 def _run(mode: str, as_json: bool, output: Path | None, **given: Any) -> None:
     computed, truth = options.take_inputs(given)
     settings = options.take_settings(given)
-
-    from .. import score
-
+    score = options.take_scorer(given)
     results = score(computed, truth, mode, settings, review=mode == "all" and bool(output))
     _present(results, as_json, output, **given)
 

@@ -2,14 +2,19 @@
 
 import math
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..formats import FORMATS
 from ..settings import CHOICES, Settings
+
+if TYPE_CHECKING:
+    from ..results import Results
 
 PATH = click.Path(path_type=Path)
 _DEFAULTS = Settings()
@@ -78,6 +83,14 @@ def take_settings(given: dict[str, Any]) -> Settings:
     return Settings(**{name: given.pop(name) for name in given.keys() & vars(_DEFAULTS).keys()})
 
 
+def take_scorer(given: dict[str, Any]) -> Callable[..., "Results"]:
+    """Remove the choice of workers from parsed parameters, and return `score` with it made."""
+    from .. import score
+    from ..report.progress import bar
+
+    return partial(score, jobs=given.pop("jobs"), scheduler=given.pop("scheduler"), progress=bar)
+
+
 # fmt: off
 MATCHING = [
     setting("Matching", "--match", "When two boxes may match: by overlap, outline, cover of the smaller, distance or frame."),
@@ -140,9 +153,13 @@ POINTS = [
     Option("Matching", "--switches", type=click.Choice(["any", "adjacent"], case_sensitive=False), default="any", show_default=True, help="Adjacent counts a switch only between consecutive times, as Stone Soup does."),
     UNPAIRED,
 ]
+WORKERS = [
+    Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Score this many sequences at once.  [default: as many as pay]"),
+    Option("Speed", "--scheduler", metavar="ADDRESS", help="Score them on this Dask cluster."),
+]
 OUTPUT = [
     Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
     Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write results.json and the mode's files here."),
 ]
 # fmt: on
-BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES]
+BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES, *WORKERS]

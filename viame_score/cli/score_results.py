@@ -36,8 +36,9 @@ def _run(examples: Path | None, sweep_thresholds: bool, **given: Any) -> None:
         given["paths"] = examples / "detections.csv", examples / "groundtruth.csv"
     computed, truth = options.take_inputs(given)
     settings = options.take_settings(given)
+    score = options.take_scorer(given)
 
-    from .. import report, score
+    from .. import report
     from ..report import viame_files
     from ..report.modes import hota, mot
 

@@ -139,7 +139,9 @@ def _likeliest(lines: Sequence[str], separators: Sequence[str]) -> str:
         split = [row for row in rows if len(row) > 1]
         return sum(map(is_number, chain.from_iterable(split))), len(split)
 
-    return max(separators, key=merit)
+    text = "".join(lines)
+    present = [mark for mark in separators if mark in text]
+    return present[0] if len(present) == 1 else max(separators, key=merit)
 
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS + 1))

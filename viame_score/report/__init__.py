@@ -6,7 +6,7 @@ from pathlib import Path
 from ..results import Results
 from ..scorers import EVERY_MODE, SCORERS
 from ..settings import FilePath
-from . import comparison, review, terminal
+from . import comparison, progress, review, terminal
 from .files import Files, write_all
 from .modes import PRESENTERS, roc
 from .roc_style import RocStyle
@@ -32,7 +32,7 @@ def to_json(results: Results) -> str:
 def write(results: Results, folder: FilePath, roc_style: RocStyle | None = None) -> list[Path]:
     """Write `results.json` and each mode's files, as `-o` does. Returns their paths."""
     files = ((Path(folder, name), content) for name, content in _files(results, roc_style))
-    return write_all(files, results.inputs)
+    return write_all(progress.bar(files, "Writing files", None), results.inputs)
 
 
 def _files(results: Results, roc_style: RocStyle | None) -> Files:

@@ -24,6 +24,14 @@ class Pair:
     truth: Source | None
     extent: Extent = field(default_factory=Extent)
 
+    def __str__(self) -> str:
+        return " and ".join(str(source) for source in (self.computed, self.truth) if source)
+
+    @property
+    def files(self) -> list[Path]:
+        sources = filter(None, (self.computed, self.truth))
+        return [file for source in sources for file in (source.detections, source.tracks)]
+
 
 def method_names(paths: Sequence[Path]) -> list[str]:
     """Name each method after its file or folder, with as many parents as tell them apart."""

@@ -1,10 +1,11 @@
 """What a scorer is, and the arithmetic that scorers share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from ..columns import Columns, split_by
@@ -51,7 +52,12 @@ class Scorer:
 
 def sums_by_group(views: Iterable[View], count: Callable[[View], dict[str, Any]]) -> pd.DataFrame:
     """A tally with a row for each group of each view."""
-    return stack([pd.DataFrame(count(view), index=view.groups) for view in views])
+    return as_sums([(view, count(view)) for view in views])
+
+
+def as_sums(counts: Sequence[tuple[View, dict[str, Any]]]) -> pd.DataFrame:
+    columns = {name: np.concatenate([own[name] for _, own in counts]) for name in counts[0][1]}
+    return pd.DataFrame(columns, [group for view, _ in counts for group in view.groups])
 
 
 def by_group(view: View, table: Table) -> dict[str, Table]:

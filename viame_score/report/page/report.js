@@ -18,3 +18,6 @@ function sortBy(heading) {
 for (const heading of document.querySelectorAll(".sortable thead th")) {
   heading.addEventListener("click", () => sortBy(heading));
 }
+for (const image of document.images) {
+  image.addEventListener("click", () => image.classList.toggle("enlarged"));
+}

@@ -54,9 +54,9 @@ def _tracked(method: Method) -> Answer:
     if animals == own["num_objects"]:
         return Answer("n/a", "No animal in the truth has more than one box to follow.")
     return Answer(
-        f"{own['mostly_tracked']:,} of {animals:,}",
-        "animals were followed for at least 80% of their time in view, with "
-        f"{changes}. IDF1 is {own['idf1']:.3f}.",
+        _percent(own["mostly_tracked"] / animals),
+        f"of the {counted(animals, 'animal')} were followed for at least 80% of their time "
+        f"in view, with {changes}. IDF1 is {own['idf1']:.3f}.",
     )
 
 
@@ -66,8 +66,9 @@ def _counted(method: Method) -> Answer:
         return Answer("n/a", "Neither side has anything to count.")
     lean = f"{abs(own['bias']):.2f} too {'high' if own['bias'] > 0 else 'low'}"
     return Answer(
-        f"{round(own['exact'] * counts):,} of {counts:,}",
-        "MaxN counts, one for each class in each sequence, were exact. On average a count was "
+        _percent(own["exact"]),
+        f"of the MaxN counts were exact ({round(own['exact'] * counts):,} of {counts:,}, one for "
+        "each class in each sequence). On average a count was "
         f"{own['mae']:.2f} animals out, and {lean if own['bias'] else 'neither high nor low'}.",
     )
 

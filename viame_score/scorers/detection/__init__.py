@@ -15,7 +15,7 @@ from ...results import Scores, nested, records
 from ...scene.overlaps import Overlaps
 from ...scene.scene import Scene, View
 from ...settings import Settings
-from ..base import Context, Scorer, add_up, join_groups, ratio, stack
+from ..base import Context, Scorer, add_up, as_sums, join_groups, ratio
 from . import coco, confusion, curves, measurements
 
 
@@ -48,7 +48,7 @@ def tally(scene: Scene) -> Tally:
     matches = match(overall, overall.gate)
     class_matches = [match(by_class, gate) for gate in _gates(scene.settings)]
     return Tally(
-        sums=stack([_count(overall, matches), _count(by_class, class_matches[0])]),
+        sums=as_sums([_count(overall, matches), _count(by_class, class_matches[0])]),
         rankings=curves.rank(overall, [matches.computed])
         | curves.rank(by_class, [pairs.computed for pairs in class_matches]),
         cells=confusion.count_cells(scene, matches),
@@ -121,13 +121,12 @@ def _gates(settings: Settings) -> list[float]:
     return list(dict.fromkeys([settings.gate, *others]))
 
 
-def _count(view: View, matches: Overlaps) -> pd.DataFrame:
-    counts = {
+def _count(view: View, matches: Overlaps) -> tuple[View, dict[str, Any]]:
+    return view, {
         "truth": view.total(view.truth.group),
         "computed": view.total(view.computed.group),
         "tp": view.total(view.truth.group[matches.truth]),
     }
-    return pd.DataFrame(counts, index=view.groups)
 
 
 def _means(class_aps: list[list[float]], gates: list[float]) -> dict[str, float | None]:

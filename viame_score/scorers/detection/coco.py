@@ -45,8 +45,8 @@ def average_precision(score: Floats, hit: Mask, truth_count: int) -> float:
     # Putting false alarms first among equal scores makes a tie one point on the curve.
     order = np.argsort(2 * np.cumsum(run_starts(score)) + hit, kind="stable")
     hit = hit[order]
-    ranked = np.flatnonzero(hit).max(initial=-1) + 1  # later boxes add no recall
     evaluator = _evaluator()
+    ranked = _deciding_length(hit, truth_count, evaluator.params.recThrs)
     evaluator.params.maxDets = [max(ranked, 1)]
     evaluator._paramsEval = evaluator.params
     evaluator.evalImgs = [
@@ -61,6 +61,18 @@ def average_precision(score: Floats, hit: Mask, truth_count: int) -> float:
         evaluator.accumulate()
     # It adds an epsilon to each denominator, which would leave a perfect AP just under 1.
     return round(float(evaluator.eval["precision"].mean()), 14)
+
+
+def _deciding_length(hit: Mask, truth_count: int, recalls: Floats) -> int:
+    """AP reads the best precision at or beyond each recall, so boxes after the last such peak
+    change nothing."""
+    places = np.flatnonzero(hit) + 1
+    if not len(places):
+        return 0
+    found = np.arange(1, len(places) + 1)
+    recall = found / truth_count
+    start = np.searchsorted(recall, recalls[recalls <= recall[-1]][-1])
+    return int(places[start + (found / places)[start:].argmax()])
 
 
 def _evaluator() -> COCOeval:

@@ -1,0 +1,21 @@
+"""A progress bar, shown only on a terminal and only for long work."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from .terminal import printable
+
+Item = TypeVar("Item")
+DELAY_SECONDS = 1.0
+
+
+def bar(items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
+    if not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # its thread would make forking workers unsafe
+    return tqdm(
+        items, printable(title), total, leave=False, delay=DELAY_SECONDS, miniters=1, unit=""
+    )
