@@ -100,7 +100,7 @@ def row(case: Case, rival: Path | None, runs: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rival", type=Path, help="VIAME's viame program")
-    parser.add_argument("--runs", type=int, default=3, help="the median of so many is shown")
+    parser.add_argument("--runs", type=int, default=5, help="the median of so many is shown")
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     options = parser.parse_args()
     print("| Work and truth boxes | viame-score | `viame score` | Faster by | Plain libraries |")

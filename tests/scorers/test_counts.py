@@ -127,6 +127,13 @@ def test_the_count_estimator_from_a_table():
     assert "sweep.png" in [path.name for path in report.write(found, "out")]
 
 
+def test_the_count_filter_does_not_let_dive_rename_failing_tracks():
+    computed = [row(1, pairs="cod,0.9"), row(2, pairs="hake,0.8"), row(3, pairs="cod,0.4,hake,0.2")]
+    truth = [row(1), row(2, pairs="hake,1")]
+    report.write(results("sweep", computed, truth, filter_estimator="count"), "out")
+    assert scores("counts", computed, truth, filter="out/dive.config.json").overall["mae"] == 0
+
+
 @given(surveys(ties=True))
 def test_no_threshold_counts_better_than_the_estimators(survey):
     assume(any(box.top == "cod" for box in survey.truth))

@@ -16,7 +16,7 @@ from .cells import Cells, is_number
 
 DELIMITERS = ("\t", ";", ",", "|")
 SPACES = " "
-BLOCK_CHARACTERS = 2_000_000
+BLOCK_CHARACTERS = 250_000  # its cells then fit the processor's cache
 
 # A spreadsheet quotes a comment that holds its separator, and its error values start with # too.
 _COMMENT = re.compile(r"""\s*["']?#(?!N/A|NAME\?|REF!|VALUE!|NUM!|DIV/0!)""")
@@ -95,7 +95,10 @@ class Sheet:
         return Annotations.join([reader(block.cells()) for block in self.blocks()])
 
     def blocks(self) -> Iterator["Sheet"]:
-        block = np.cumsum([len(line) for line in self.lines]) // BLOCK_CHARACTERS
+        """Of even size, so that each has enough numbers to show its decimal mark."""
+        ends = np.fromiter(map(len, self.lines), np.int64).cumsum()
+        total = ends.max(initial=0) + 1
+        block = ends * (total // BLOCK_CHARACTERS + 1) // total
         cuts = [0, *np.flatnonzero(run_starts(block))[1:], len(self)]
         return (self[start:stop] for start, stop in pairwise(cuts))
 

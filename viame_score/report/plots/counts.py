@@ -40,7 +40,15 @@ def count_scatter(
                 "facecolors": "none" if number else look["color"],
             }
             size = 32 * np.sqrt(repeats).clip(max=10)
-            marks = ax.scatter(x, y, size, marker=look["marker"], alpha=0.8, **colours)
+            marks = ax.scatter(
+                x,
+                y,
+                size,
+                marker=look["marker"],
+                alpha=0.8,
+                linestyle=style.DASHES[max(number - 1, 0) % len(style.DASHES)],
+                **colours,
+            )
             bias = method["counts"].classes.loc[name, "bias"]
             entries.append(
                 (marks, f"{style.curve_name(results, method.name, name)} (bias {bias:+.2f})")

@@ -96,10 +96,10 @@ def summarize(tallies: dict[str, Tally], context: Context) -> SweepScores:
         if truth[key]:
             own["tracks"] = curves[name] = _curve(steps[key], truth[key], settings)
         if maxn[key]:
-            counted = count_steps.get(key, _NO_STEPS)
-            own["counts"] = count_curves[name] = _count_curve(
-                counted, maxn[key], len(parts), settings
-            )
+            top, every = (found.get(key, _NO_STEPS) for found in (count_steps, steps))
+            own["counts"] = count_curves[name] = _count_curve(top, every, maxn[key], settings)
+            # Over all sequences, so that no threshold can change the denominator.
+            own["counts"]["count_error"] /= len(parts)
         rows[name] = _choose(own, settings) if own else {}
         if own:
             sampled[name] = pd.concat([_values_at(c, grid) for c in own.values()], axis=1)
@@ -144,10 +144,16 @@ def _curve(steps: Steps, truth: int, settings: Settings) -> pd.DataFrame:
     )
 
 
-def _count_curve(steps: Steps, maxn: int, sequences: int, settings: Settings) -> pd.DataFrame:
-    """The mean is over every sequence, so that a threshold cannot change its denominator."""
-    cuts = Cuts.of(steps.score, steps.adds)
-    return cuts.table(settings.threshold).assign(count_error=(maxn + cuts.totals[:, 0]) / sequences)
+def _count_curve(top: Steps, every: Steps, maxn: int, settings: Settings) -> pd.DataFrame:
+    """The total error at each cut through the `top` class scores.
+
+    DIVE renames a failing track after any lesser pair that passes, so a threshold reaches only
+    halfway to the next of `every` score of the class.
+    """
+    cuts, finer = Cuts.of(top.score, top.adds), Cuts.of(every.score, every.adds)
+    same = np.append(0, np.searchsorted(-finer.scores, -cuts.scores, side="right"))
+    table = finer.table(settings.threshold).iloc[same].reset_index(drop=True)
+    return table.assign(count_error=maxn + cuts.totals[:, 0])
 
 
 def _choose(curves: dict[str, pd.DataFrame], settings: Settings) -> dict[str, float]:
