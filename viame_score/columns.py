@@ -38,9 +38,9 @@ def texts(values: Iterable[str]) -> Texts:
     return np.fromiter(values, dtype=object)
 
 
-def distinct(values: Texts) -> tuple[Ints, list[str]]:
-    """Codes into the distinct strings, in order of first appearance."""
-    codes, uniques = pd.factorize(values)
+def distinct(values: Texts, *, sort: bool = False) -> tuple[Ints, list[str]]:
+    """Codes into the distinct strings, sorted or in order of first appearance."""
+    codes, uniques = pd.factorize(values, sort=sort)
     return codes, uniques.tolist()
 
 

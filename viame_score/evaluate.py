@@ -1,6 +1,5 @@
 """Run scorers over sequences, and merge their tallies into results."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -11,15 +10,15 @@ import pandas as pd
 
 from . import workers
 from .errors import InputError, listing, quoted
-from .results import Method, Results, Scores
+from .results import Method, Results, Scores, attributed
 from .scene.census import Census
-from .scene.pairing import Pair, method_names, pair_inputs
+from .scene.pairing import Pair, name_methods, pair_inputs
 from .scene.rules import Rules
 from .scene.scene import Scene
 from .scorers import EVERY_MODE, SCORERS
 from .scorers.base import Context, Scorer
 from .scorers.intervals import intervals
-from .scorers.review import LISTINGS
+from .scorers.review import LISTINGS, listing_notes
 from .sequence import SequenceTally, level_of, read_scenes, tally_sequence
 from .settings import FilePath, Settings
 
@@ -46,12 +45,10 @@ def score(
     address of a Dask cluster to use instead. `progress` may wrap the sequences as they finish.
     Raises `InputError`, naming the place and the cause, for input that cannot be scored.
     """
-    paths = [Path(p) for p in ([computed] if isinstance(computed, str | os.PathLike) else computed)]
-    if not paths:
-        raise InputError("There is no computed file to score.")
+    paths = name_methods(computed)
     workers.check(jobs, scheduler)
     if scheduler:  # its workers have working folders of their own
-        paths, truth = [path.absolute() for path in paths], Path(truth).absolute()
+        paths, truth = {name: p.absolute() for name, p in paths.items()}, Path(truth).absolute()
     asked, settings = [modes] if isinstance(modes, str) else list(modes), settings or Settings()
     modes = _expanded(asked, settings)
     work = [*modes, *LISTINGS] if ("all" in asked if review is None else review) else modes
@@ -59,15 +56,15 @@ def score(
 
     methods: list[Method] = []
     notes, inputs = [], list(rules.settings.files)
-    for name, path in zip(method_names(paths), paths, strict=True):
-        pairs, pairing_notes = pair_inputs(path, Path(truth), rules)
-        tally = partial(tally_sequence, modes=work, rules=rules)
+    for name, path in paths.items():
+        (pairs, _, pairing_notes), own_rules = pair_inputs(path, Path(truth), rules)
+        tally = partial(tally_sequence, modes=work, rules=own_rules)
         with closing(workers.run(tally, pairs, jobs, scheduler)) as done:
             finished = progress(done, f"Scoring {name}", len(pairs))
             tallies = {pair.name: own for pair, own in zip(pairs, finished, strict=True)}
-        method, own_notes = _merge(name, pairs, tallies, rules, methods[0] if methods else None)
+        method, own_notes = _merge(name, pairs, tallies, own_rules, methods[0] if methods else None)
         methods.append(method)
-        notes += [f"{name}: {n}" if len(paths) > 1 else n for n in pairing_notes + own_notes]
+        notes += attributed(pairing_notes + own_notes, name, len(paths))
         inputs += [file for pair in pairs for file in pair.files]
     return Results(methods, notes, rules.signature, rules.settings, inputs)
 
@@ -87,6 +84,7 @@ def _merge(
         own = {sequence: tally.by_mode.pop(mode) for sequence, tally in tallies.items()}
         if mode in LISTINGS:
             listings[mode] = {key: _with_shown_names(table, shown) for key, table in own.items()}
+            notes += listing_notes(own)
             continue
         scorer = SCORERS[mode]
         context = Context(rules, spellings, shown, partial(_scenes_again, pairs, mode, rules))

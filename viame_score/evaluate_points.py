@@ -10,8 +10,8 @@ import pandas as pd
 
 from .errors import InputError, quoted
 from .formats import points
-from .results import Method, Results
-from .scene.pairing import method_names, pair_sources
+from .results import Method, Results, attributed
+from .scene.pairing import name_methods, pair_sources
 from .scene.points import Measure, PointScene, check_measure
 from .scene.sources import Source, folder_sources, is_folder_of_files, sequence_name
 from .scorers import clearmot as scorer
@@ -60,8 +60,9 @@ def clearmot(
             )
             tallies[sequence] = scorer.tally(scene, pairs, adjacent_only=switches == "adjacent")
             inputs += [found, true]
+            own_notes += scene.notes
         methods.append(Method(name, {"clearmot": scorer.summarize(tallies)}, ""))
-        notes += own_notes
+        notes += attributed(own_notes, name, len(named))
     rule = "associations" if max_distance is None else f"distance<={max_distance:.15g}"
     signature = f"match:{rule}|measure:{getattr(measure, '__name__', measure)}|switches:{switches}"
     files = [Path(file) for file in inputs if isinstance(file, str | os.PathLike)]
@@ -84,10 +85,7 @@ def _table(given: Input) -> Path | pd.DataFrame:
 def _named(computed: Input | Sequence[FilePath] | Mapping[str, Input]) -> Mapping[str, Input]:
     if isinstance(computed, pd.DataFrame):
         return {"computed": computed}
-    if isinstance(computed, Mapping):
-        return computed
-    paths = [Path(p) for p in ([computed] if isinstance(computed, str | os.PathLike) else computed)]
-    return dict(zip(method_names(paths), paths, strict=True))
+    return computed if isinstance(computed, Mapping) else name_methods(computed)
 
 
 def _sequences(
@@ -102,7 +100,7 @@ def _sequences(
         folder_sources(p, None, None) if p.is_dir() else [Source((sequence_name(p),), p, p)]
         for p in paths
     )
-    pairs, notes = pair_sources(found, true, settings)
+    pairs, _, notes = pair_sources(found, true, settings)
     return {
         p.name: (p.computed and p.computed.tracks, p.truth and p.truth.tracks) for p in pairs
     }, notes

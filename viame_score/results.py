@@ -95,6 +95,10 @@ class Results:
         return _side_by_side(self.methods) + "".join(lines)
 
 
+def attributed(notes: list[str], method: str, methods: int) -> list[str]:
+    return [f"{method}: {note}" if methods > 1 else note for note in notes]
+
+
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table's rows as plain Python values, with None for NaN."""
     return table.astype(object).where(table.notna(), None).to_dict("records")

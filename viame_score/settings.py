@@ -1,6 +1,7 @@
 """Every choice that can change a result."""
 
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -95,6 +96,11 @@ class Settings:
         _require(self.aoi is None or bool(self.area), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
         absent = [_option(name) for name in ("aoi", "gsd", "duration") if not getattr(self, name)]
         _require(len(absent) in (0, 3), f"The NFAR values also need {' and '.join(absent)}")
+        for name in ("labels", "filter", "frame_list", "windows"):
+            _require(
+                isinstance(getattr(self, name), str | os.PathLike | None),
+                f"{name} must be a file's path",
+            )
         self._check_contradictions()
 
     def _check_contradictions(self) -> None:

@@ -82,7 +82,10 @@ def test_a_comparison_says_which_is_better():
         write(f"old/{video}.csv", [row(1)])
         write(f"new/{video}.csv", [row(1), row(2, x=50)])
     text = html(score(["old", "new"], "truth"))
-    assert "Better: Recall, MOTA, IDF1, HOTA, MaxN error. No clear difference: Precision." in text
+    assert (
+        "Better: Recall, MOTA, IDF1, HOTA, MaxN error, Bias. No clear difference: Precision."
+        in text
+    )
     assert Path("out/new/review/a.csv").exists()
 
 

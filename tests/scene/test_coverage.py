@@ -70,6 +70,11 @@ def test_a_track_takes_its_class_from_the_whole_file():
         ("t,0,9\nother,0,9\n", "'other'"),
         ("t,0,9\nt,9,0\n", "line 2"),
         ("t,0,9\nt,1:30,2:00\n", "line 2"),
+        ("t,1:30,2:00\nt,0,9\n", "line 1: the first frame number"),
+        ("Video;Start (min);End (min)\nt;0;9\n", "is a time"),
+        ("t;0;1.000\n", "thousands"),
+        ("t,2,3,12\n", "a header must name"),
+        ("2023/t,0,9\n2024/t,10,19\n", "'2023/t' or '2024/t'"),
         ("sequence,first,last\n", "no window"),
     ],
 )
@@ -78,7 +83,7 @@ def test_bad_windows_are_named(text, cause):
 
 
 def test_frame_numbers_cannot_place_an_image_that_the_truth_lacks():
-    computed = [row(1, 5, image="a.png"), row(2, 6, image="b.png")]
+    computed = [row(1, 5, image="a.png"), row(2, 0, image="b.png")]
     windows = write("w.csv", "t,0,3\n")
     assert "--list" in refusal(outcome, computed, [row(image="a.png")], windows=windows)
 
@@ -102,3 +107,57 @@ def test_windows_are_in_the_truths_numbers_under_time():
 
 def test_time_needs_both_rates():
     assert "t.csv states no frame rate" in refusal(outcome, at(5, 0), [row()], align="time")
+
+
+def test_a_windows_header_says_which_columns():
+    windows = write("w.csv", "depth;End frame;Video name;start_frame\n2;12;t;3\n")
+    assert mean([], [row(frame=5)], windows=windows) == 1 / 10
+
+
+@pytest.mark.parametrize(
+    "text", ["a.png;Anna\nz.png;Bo\n", '"","x"\n"1","a.png"\n"2","z.png"\n', "Photo\na\nz\n"]
+)
+def test_a_list_as_excel_or_r_saves_it(text):
+    assert mean([], [row(image="a.png")], frame_list=write("list.txt", text)) == 1 / 2
+
+
+def test_whole_numbers_may_name_images():
+    boxes = [row(1, 0, image="1001.png"), row(2, 1, image="1002.png"), row(3, 2, image="1.png")]
+    assert outcome(boxes, boxes, frame_list=write("list.txt", "1001\n")) == (1, 0, 0)
+    assert "could be" in refusal(outcome, boxes, boxes, frame_list=write("list.txt", "1\n"))
+
+
+def test_an_image_in_another_sequences_folder_is_not_this_ones():
+    for name in ("c/north", "t/north", "t/south"):
+        write(f"{name}.csv", [row(1, 0, image="1.png"), row(2, 1, image="2.png")])
+    listed = write("list.txt", "north/images/1.png\nnorth/images/3.png\nsouth/images/2.png\n")
+    counts = score("c", "t", "counts", Settings(frame_list=listed, unpaired="skip"))
+    assert counts.methods[0]["counts"].sequences["truth_mean"].tolist() == [1 / 2]
+
+
+def test_listed_folders_tell_namesakes_apart():
+    boxes = [row(1, 0, image="left/1.png"), row(2, 1, image="spare/2.png")]
+    listed = write("list.txt", "x/left/1.png\nx/right/1.png\nx/left/2.png\n")
+    assert outcome(boxes, boxes, frame_list=listed) == (1, 0, 0)
+
+
+def test_a_constant_shift_places_images_that_the_truth_lacks():
+    computed = [row(1, 1, image="a.png"), row(2, 2, image="b.png"), row(3, 3, image="c.png")]
+    truth = [row(1, 0, image="a.png")]
+    assert outcome(computed, truth, windows=write("w.csv", "t,0,1\n")) == (1, 1, 0)
+
+
+def test_a_frames_name_does_not_depend_on_row_order():
+    truth, listed = [row(1, image="a.png"), row(2, x=50, image="b.png")], write("l.txt", "a.png\n")
+    found = {
+        outcome([row()], rows, align="frame", frame_list=listed) for rows in (truth, truth[::-1])
+    }
+    assert len(found) == 1
+
+
+def test_notes_tell_of_a_list_or_a_class_that_matches_nothing():
+    options = {"frame_list": write("l.txt", "7\n"), "drop_class": ["COD", "lng"]}
+    notes = " ".join(results("prc", [row()], [row()], **options).notes)
+    assert "No box is left" in notes
+    assert "'lng'" in notes
+    assert "'COD'" not in notes

@@ -120,6 +120,15 @@ def test_untidy_files_and_the_last_row_stands():
     assert (found["mota"], found["motp"], found["end"]) == (1, 5, "2026-05-01T10:00:00+00:00")
 
 
+def test_notes_tell_what_may_be_a_mistake():
+    truth = pd.DataFrame({"id": 1, "time": [0, 0], "lat": 0})
+    notes = " ".join(
+        clearmot(pd.DataFrame({"id": [1], "time": 1, "x": 0}), truth, max_distance=1).notes
+    )
+    for words in ("left out 1 row", "x with lat", "share no time"):
+        assert words in notes
+
+
 def test_folders_add_up():
     for name, x in {"t/a": 0, "t/b": 0, "t/c": 0, "c/a": 1, "c/b": 3}.items():
         write(f"{name}.csv", f"id,time,x\n1,0,{x}\n")
@@ -133,6 +142,8 @@ def test_folders_add_up():
         ("id,time,x\np,1,0\n", "--max-distance 1 --associations a.csv", "either"),
         ("id,time,x\np,1,0\n", "--max-distance 1 --measure crow", "'crow'"),
         ("id,time,x\np,1,0\n", "--max-distance 1 --measure mahalanobis", "covariance"),
+        ("id,time,x\np,1,0\n", "--max-distance 1 --measure cosine", "gives nan"),
+        ("id,time,x\np,1,1e200\n", "--max-distance 1", "limit"),
         ("p,1,0\n", "--max-distance 1", "no header"),
         ("id,time,x,y\np,1,0,0\n", "--max-distance 1", "coordinates"),
         ("id,time,x\np,1,0\np,2,\n", "--max-distance 1", "line 3"),

@@ -66,6 +66,8 @@ def test_the_table_states_the_threshold_or_how_to_choose_one():
     [
         "sequence,class,maxn\na,Cod,3\nb,cod,0\nb,ray,2\n",
         "a,Cod,3\nb,ray,2\n",
+        "Site,Code,MaxN\na,Cod,3\nb,ray,2\n",
+        "video,class,species,count,maxn\na,Fish,Cod,9,3\nb,Fish,ray,9,2\n",
         "Bay survey, 2026;;\n;;\nOpCode;Species;MaxN\na.MP4;Cod;3,0\nb ; ray ;2\n",
         '"","MaxN","Depth","Video","Scientific name"\n"1",3,40,"a","Cod"\n"2",2,35,"b","ray"\n',
         "Counts\nVideo,Cod,ray\na.mp4,3,\nb.mp4,,2\n",
@@ -94,11 +96,20 @@ def test_a_table_as_a_spreadsheet_saves_it(text):
         ("Video,cod,Total\na,3,3\nb,1,1\n", "'Total'"),
         ("Video,cod\na,3\nb,1,4\n", "line 3"),
         ("Video,cod\na,3\n,1\n", "not named"),
+        ("Video,cod,Total MaxN\na,3,3\nb,1,1\n", "'Total MaxN'"),
+        ("Video,cod\na,3\nb,1\nTotal,4\n", "line 4: 'Total' is a sum"),
+        ("Video;cod\na;1.000\nb;1\n", "thousands"),
+        ("Site,Code,Depth,MaxN\na,1,2,3\n", "headed class"),
         ("", "not a table"),
     ],
 )
 def test_a_bad_table_is_named(text, cause):
     assert cause in refusal(score, season("c", a=1, b=1), write("t.csv", text), "counts", TABLE)
+
+
+def test_a_table_without_its_option_points_to_it():
+    table = write("a.csv", "Video,cod\na,3\n")
+    assert "--truth-format counts" in refusal(score, season("c", a=1), table, "counts")
 
 
 def test_two_maxn_cannot_be_merged():

@@ -29,7 +29,7 @@ def address():
 
 def pairs():
     folders = (Path(name).absolute() for name in write_season(4))
-    return pair_inputs(*folders, Rules.load(Settings()))[0]
+    return pair_inputs(*folders, Rules.load(Settings()))[0].pairs
 
 
 def test_the_same_results_as_in_one_process(address):

@@ -35,7 +35,7 @@ if __name__ == "__main__":
 
 
 def pairs(videos):
-    return pair_inputs(*map(Path, write_season(videos)), Rules.load(Settings()))[0]
+    return pair_inputs(*map(Path, write_season(videos)), Rules.load(Settings()))[0].pairs
 
 
 def test_spawned_workers_write_the_same_files():

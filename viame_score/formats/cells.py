@@ -84,6 +84,21 @@ class Cells:
         whole = [self._integer(value, row, what) for value, row in zip(values, rows, strict=True)]
         return np.array(whole, np.int64)[codes]
 
+    def typed_integers(self, index: int, what: str, *, empty: str = "") -> Ints:
+        """Whole numbers that a person typed, for whom `1.000` or `1,000` may be a thousand."""
+        cells = texts(cell.strip() or empty for cell in self.column(index))
+        for row, cell in enumerate(cells):
+            if (grouped := _THOUSANDS.fullmatch(cell)) and (grouped[1], self.separator) != (
+                ".",
+                ",",
+            ):
+                raise self.error(
+                    row, f"{what} {quoted(cell)} may have a thousands separator; remove it"
+                )
+        return np.array(
+            [self._integer(cell, row, what) for row, cell in enumerate(cells)], np.int64
+        )
+
     def parse(self, cells: Texts, rows: Ints, what: str, *, optional: bool = False) -> Floats:
         """Read any cells as numbers; `rows` says where each came from."""
         with suppress(ValueError):

@@ -12,14 +12,11 @@ from ..errors import InputError, quoted
 from ..names import fold
 from .cells import Cells, is_number
 from .document import Document
+from .headings import named_columns
 from .sheet import Sheet
 
-_HEADINGS = {
-    "sequence": re.compile(r"(sequence|video|file|clip|opcode|sample|deployment)(name|id)?"),
-    "class": re.compile(r"(class|species|taxon|label|category|scientific|common)(name)?"),
-    "maxn": re.compile(r"maxn|nmax|count|abundance|number|n"),
-}
-_SUMS = ("total", "totals", "sum", "grand total")
+_ROLES = ("sequence", "class", "maxn")
+_SUM = re.compile(r"\b(total|sum)s?\b")
 MOST_ANIMALS = 10**9
 
 # A row of the table, a class and its count.
@@ -31,20 +28,22 @@ def read(document: Document) -> list[Annotations]:
     sheet = Sheet.parse(document.text, document.path, has_comments=False)
     top = _first_row(sheet)
     header = sheet.row(top)
-    named = _named_columns(header)
+    named = named_columns(header, *_ROLES)
     video = named.get("sequence", 0)
     is_bare = not named and _is_long_row(header)
-    body = sheet[top + (not is_bare) :]
-    cells = body[np.flatnonzero(body.lines != sheet.lines[top]) if named else slice(None)].cells()
+    cells = (sheet[top:] if is_bare else sheet.below(top)).cells()
+    place = f"{document.path}, line {sheet.numbers[top]}"
     if not len(cells):
-        raise InputError(f"{document.path}: the table of counts has no row below its header.")
+        raise InputError(f"{place}: the table of counts has no row below its header.")
 
-    if "class" in named and "maxn" in named:
-        entries = _long(cells, named["class"], named["maxn"])
-    elif is_bare or "class" in named or (_is_long_row(body.row(0)) and "maxn" in named):
+    if is_bare or "class" in named:
         entries = _long(cells, named.get("class", 1), named.get("maxn", 2))
+    elif "maxn" not in named:
+        entries = _wide(cells, header, video, place)
+    elif len(_trimmed(header)) == 3 and (video, named["maxn"]) == (0, 2):
+        entries = _long(cells, 1, 2)
     else:
-        entries = _wide(cells, header, video, f"{document.path}, line {sheet.numbers[top]}")
+        raise InputError(f"{place}: a column has the counts, but none is headed class or species.")
     return _by_video(cells, video, entries)
 
 
@@ -52,7 +51,7 @@ def _first_row(sheet: Sheet) -> int:
     """The header, or the first row if there is none. Narrower lines above it are titles."""
     rows = [_trimmed(sheet.row(index)) for index in range(min(len(sheet), 30))]
     usual = max(median(map(len, rows)), 2) if rows else 2
-    titled = (i for i, row in enumerate(rows) if len(row) > 1 and "sequence" in _named_columns(row))
+    titled = (i for i, row in enumerate(rows) if len(row) > 1 and named_columns(row, "sequence"))
     first = next(titled, next((i for i, row in enumerate(rows) if len(row) >= usual), None))
     if first is None:
         raise InputError(
@@ -64,16 +63,6 @@ def _first_row(sheet: Sheet) -> int:
 
 def _trimmed(row: list[str]) -> list[str]:
     return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
-
-
-def _named_columns(header: list[str]) -> dict[str, int]:
-    words = [re.sub(r"[\s_.#-]", "", fold(cell)) for cell in header]
-    return {
-        role: index
-        for role, pattern in _HEADINGS.items()
-        for index in reversed(range(len(words)))
-        if pattern.fullmatch(words[index])
-    }
 
 
 def _is_long_row(row: list[str]) -> bool:
@@ -92,7 +81,7 @@ def _long(cells: Cells, class_column: int, count_column: int) -> Iterator[Entry]
 def _wide(cells: Cells, header: list[str], video: int, place: str) -> Iterator[Entry]:
     for column in range(max(cells.width.max(), len(header))):
         name = header[column] if column < len(header) else ""
-        if fold(name) in _SUMS:
+        if _SUM.search(fold(name)):
             raise InputError(
                 f"{place}: the column {quoted(name)} is a sum, not a class. Remove it."
             )
@@ -105,11 +94,10 @@ def _wide(cells: Cells, header: list[str], video: int, place: str) -> Iterator[E
 
 
 def _counts(cells: Cells, column: int, what: str) -> list[int]:
-    values = np.nan_to_num(cells.numbers(column, what, optional=True))
-    for row in np.flatnonzero((values % 1 != 0) | (values < 0) | (values > MOST_ANIMALS))[:1]:
-        cell = quoted(cells.column(column)[row])
-        raise cells.error(row, f"{what} {cell} is not a whole number from 0 to {MOST_ANIMALS:,}")
-    return values.astype(np.int64).tolist()
+    values = cells.typed_integers(column, what, empty="0")
+    for row in np.flatnonzero((values < 0) | (values > MOST_ANIMALS))[:1]:
+        raise cells.error(row, f"{what}, {values[row]}, is not from 0 to {MOST_ANIMALS:,}")
+    return values.tolist()
 
 
 def _by_video(cells: Cells, column: int, entries: Iterator[Entry]) -> list[Annotations]:
@@ -117,6 +105,8 @@ def _by_video(cells: Cells, column: int, entries: Iterator[Entry]) -> list[Annot
     for row in np.flatnonzero(videos == "")[:1]:
         raise cells.error(row, "the video is not named")
     keys = [fold(video) for video in videos]
+    for row in [row for row, key in enumerate(keys) if _SUM.fullmatch(key.removeprefix("grand "))]:
+        raise cells.error(row, f"{quoted(videos[row])} is a sum, not a video. Remove this row")
     counts: dict[str, dict[str, int]] = defaultdict(dict)
     lines: dict[tuple[str, str], int] = {}
     for row, name, count in entries:

@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError, quoted
-from ..names import fold, image_path, is_image_file
+from ..names import depth_to_tell, fold, image_path, is_image_file
 from .sheet import Sheet
 from .text import read_text
 
 _NUMBERED = re.compile(r"""(.*[^\s,;"])"?[\s,;]+"?([0-9]{1,18})(?:[.,]0+)?""")
+_HEADING = re.compile(r"x|(image|photo|picture|file|frame|path)s?[ _]?(names?|numbers?|id)?|name")
 _FRAME = re.compile(r"(-?[0-9]{1,18})(?:[.,]0+)?")
 
 
@@ -23,39 +24,42 @@ class FrameList:
     entries: list[str]
     numbers: list[int]  # sorted; empty unless every entry is a whole number
 
-    def is_of_images(self, files_name_images: bool) -> bool:
-        """`0012` is an image's name if the files have such names, and otherwise frame 12."""
-        return not self.numbers or (files_name_images and self._is_padded)
-
     @cached_property
-    def _is_padded(self) -> bool:
+    def is_padded(self) -> bool:
         return any(re.match("0[0-9]", entry) for entry in self.entries)
 
-    @cached_property
-    def by_stem(self) -> dict[str, list[str]]:
-        return self._by_part(-1)
+    def like(self, image: str) -> list[str]:
+        """The entries that could be this image, found without a search of the whole list."""
+        path = image_path(image)
+        if len(path) < self._depth:
+            return self._by_tail.get(path, []) + self._exactly(path[1:])
+        return self._exactly(path[-self._depth :])
+
+    def _exactly(self, path: tuple[str, ...]) -> list[str]:
+        """Entries whose telling parts are all of some tail of the path."""
+        tails = (path[start:] for start in range(len(path)))
+        return [self._by_key[tail] for tail in tails if tail in self._by_key]
 
     @cached_property
-    def by_folder(self) -> dict[str, list[str]]:
-        return {fold(name): own for name, own in self._by_part(-2).items()}
+    def _depth(self) -> int:
+        return depth_to_tell(set(map(image_path, self.entries)))
 
     @cached_property
-    def image_count(self) -> int:
-        return len(set(map(image_path, self.entries)))
+    def _by_key(self) -> dict[tuple[str, ...], str]:
+        return {image_path(entry)[-self._depth :]: entry for entry in self.entries}
 
-    @property
-    def repeats_names(self) -> bool:
-        return len(self.by_stem) < self.image_count
-
-    def _by_part(self, part: int) -> dict[str, list[str]]:
+    @cached_property
+    def _by_tail(self) -> dict[tuple[str, ...], list[str]]:
         groups = defaultdict(list)
-        for entry in self.entries:
-            groups[("", *image_path(entry))[part]].append(entry)
+        for key, entry in self._by_key.items():
+            for start in range(len(key)):
+                groups[key[start:]].append(entry)
         return dict(groups)
 
 
 def read(path: Path) -> FrameList:
     entries = image_names(path)
+    entries = entries[1:] if entries and _HEADING.fullmatch(fold(entries[0])) else entries
     if not entries:
         raise InputError(f"{path}: the list is empty.")
     found = [_FRAME.fullmatch(entry) for entry in entries]
@@ -74,7 +78,7 @@ def lines(path: Path) -> dict[int, str]:
 
 
 def image_names(path: Path) -> list[str]:
-    entries = list(lines(path).values())
+    entries = list(map(_image_cell, lines(path).values()))
     return list(dict.fromkeys(entries[_heading_length(entries) :]))
 
 
@@ -107,3 +111,11 @@ def _heading_length(entries: list[str]) -> int:
     """In a list of image files, leading lines that are not one are a title or a header."""
     first = next((i for i, entry in enumerate(entries[:4]) if is_image_file(entry)), 0)
     return first if all(map(is_image_file, entries[first:])) else 0
+
+
+def _image_cell(entry: str) -> str:
+    """The image, where a spreadsheet or R has written other columns beside it."""
+    if is_image_file(entry) and not re.search(r'[";\t]', entry):
+        return entry
+    images = [cell.strip() for cell in re.split(r'[",;\t]', entry) if is_image_file(cell.strip())]
+    return images[0] if len(images) == 1 else entry

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .. import limits
 from ..columns import Floats, Ints, Texts, distinct, texts
 from ..errors import InputError, quoted
 from ..names import fold, tidy
@@ -59,6 +60,8 @@ def read(table: Path | pd.DataFrame, title: str) -> Points:
             for row in np.flatnonzero(cells.words(column) != "")[:1]:
                 raise cells.error(row, f"column {column + 1} has a value, but no name at its head")
     state = np.column_stack([cells.numbers(i, f"the {name} value") for i, name in axes.items()])
+    for row in np.flatnonzero((np.abs(state) > limits.COORDINATE).any(axis=1))[:1]:
+        raise cells.error(row, f"a coordinate is over the limit of {limits.COORDINATE:g}")
     ids, time = _ids(cells, header.index("id")), _times(cells, header.index("time"))
     return Points(cells.source, ids, time, state, list(axes.values()))
 
@@ -82,8 +85,7 @@ def _open(
     for top in range(min(len(sheet), 30)):
         header = [fold(name).lstrip("# ") for name in sheet.row(top)]
         if all(header.count(name) == 1 for name in needs):
-            body = sheet[top:]
-            return body[np.flatnonzero(body.lines != body.lines[0])].cells(), header
+            return sheet.below(top).cells(), header
     raise InputError(f"{sheet.source}: no header names the columns {', '.join(needs)}.")
 
 
@@ -97,7 +99,9 @@ def _ids(cells: Cells, column: int) -> Texts:
 def _times(cells: Cells, column: int) -> Times:
     spellings = cells.words(column)
     codes, values = distinct(spellings)
-    if all(value.lstrip("-").isdigit() for value in values):  # exact, even in nanoseconds
+    if all(
+        value.lstrip("-").isdigit() or _WHOLE.fullmatch(value) for value in values
+    ):  # exact, even in nanoseconds
         return Times(cells.integers(column, "the time"), NUMBERS, spellings)
     if is_number(values[0]):
         return Times(cells.numbers(column, "the time"), NUMBERS, spellings)

@@ -75,8 +75,11 @@ class Sheet:
             return self
         if first == len(self) and not self._ends_in_header(numeric.stop):
             raise self.error(first - 1, f"{quoted(self.lines[first - 1])} is not a row of {kind}")
-        # Files joined end to end repeat their header.
-        return self[np.flatnonzero(self.lines[first:] != self.lines[first - 1]) + first]
+        return self.below(first - 1)
+
+    def below(self, header: int) -> "Sheet":
+        """The rows under a header, which files joined end to end repeat."""
+        return self[np.flatnonzero(self.lines[header:] != self.lines[header]) + header]
 
     def cells(self) -> Cells:
         lines = self.lines.tolist()

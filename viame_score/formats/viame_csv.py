@@ -9,7 +9,7 @@ import numpy as np
 
 from ..annotations import Annotations, ClassPairs, Rows, Tags
 from ..columns import Ints, Mask, Texts, distinct, latest, ranges, run_starts, texts
-from ..errors import quoted
+from ..errors import InputError, quoted
 from .cells import Cells, is_number, plain_number
 from .document import Document
 from .sheet import Sheet
@@ -34,9 +34,18 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document) -> list[Annotations]:
     sheet = Sheet.parse(document.text, document.path)
-    body = sheet.below_heading(slice(3, 7), "VIAME CSV")
-    _check_header(sheet, body)
-    return [replace(body.read(_read_block), fps=_frame_rate(sheet))]
+    try:
+        body = sheet.below_heading(slice(3, 7), "VIAME CSV")
+        _check_header(sheet, body)
+        return [replace(body.read(_read_block), fps=_frame_rate(sheet))]
+    except InputError as error:
+        if document.is_truth and not any(
+            is_number(sheet.row(i)[0]) for i in range(len(sheet))[-5:]
+        ):
+            raise InputError(
+                f"{error} If this is a table of MaxN, add --truth-format counts."
+            ) from None
+        raise
 
 
 def write(file: Annotations) -> dict[str, str]:

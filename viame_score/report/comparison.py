@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..results import Results
 from .files import Files
-from .glossary import HIGH, METRICS, ZERO
+from .glossary import LOW, METRICS, ZERO
 from .spreadsheet import to_csv
 from .tables import Table
 
@@ -48,14 +48,15 @@ def verdicts(results: Results) -> dict[str, dict[str, list[str]]]:
     table, found = intervals(results), dict[str, dict[str, list[str]]]()
     if table is None or "difference" not in table:
         return found
-    for (method, key), (_, low, high) in table[_DIFFERENCE].dropna().iterrows():
-        metric = METRICS[key]
-        if metric.better != ZERO:  # a signed error may rise and improve
-            is_better = (low > 0) == (metric.better == HIGH)
-            verdict = (
-                "No clear difference" if low <= 0 <= high else "Better" if is_better else "Worse"
-            )
-            found.setdefault(method, {}).setdefault(verdict, []).append(metric.label)
+    for (method, key), row in table.dropna().iterrows():
+        metric, now, before = METRICS[key], row["value"], row["value"] - row["difference"]
+        gain = abs(before) - abs(now) if metric.better == ZERO else now - before
+        is_clear = row["difference_low"] > 0 or row["difference_high"] < 0
+        verdict = "Better" if (gain > 0) != (metric.better == LOW) else "Worse"
+        own = found.setdefault(method, {})
+        own.setdefault(verdict if is_clear and gain else "No clear difference", []).append(
+            metric.label
+        )
     return found
 
 

@@ -11,7 +11,8 @@ from ..formats.document import missing_size
 from ..settings import Settings
 from .census import Census
 from .classes import REGION, UNLISTED, Claims, Naming, class_of, label_spellings, stated_maxn
-from .coverage import Extent, restrict
+from .coverage import restrict
+from .extents import Extent
 from .frames import align
 from .matching import RULES
 from .overlaps import Boxes, Layer, Overlaps
@@ -60,6 +61,7 @@ def build_scenes(
             settings=settings,
             level=level,
             frames=aligned.frames,
+            has_truths_numbers=aligned.has_truths_numbers,
             classes=classes,
             truth=truth,
             truth_label=label[label >= 0],
@@ -85,6 +87,7 @@ def build_scenes(
             truth=len(truth_file) - len(all_truth),
             computed=len(computed_file) - len(computed.boxes),
         ),
+        spellings={*true.spellings, *found.spellings, *truth_file.maxn},
         paired_by={aligned.paired_by} if len(truth_file) and len(computed_file) else set(),
         unmatched=_nothing_matches(next(iter(scenes.values()))),
         remarks=[*truth_file.notes, *computed_file.notes],

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from ..errors import counted, listing
+from ..errors import counted, listing, quoted
 from ..names import ALL, NONE, fold, tidy
 from .classes import class_of
 from .rules import Rules
@@ -26,6 +26,7 @@ class Census:
     unlisted_truth: Counter[str] = field(default_factory=Counter)
     unlisted_computed: Counter[str] = field(default_factory=Counter)
     unread: Counter[str] = field(default_factory=Counter)  # boxes on frames not scored, by side
+    spellings: set[str] = field(default_factory=set)  # of every class, scored or not
     wavering_tracks: int = 0
     paired_by: set[str] = field(default_factory=set)
     unmatched: list[str] = field(default_factory=list)
@@ -83,7 +84,11 @@ class Census:
                 f"Left out, as their frames are not scored: {self.unread['truth']:,} truth and "
                 f"{self.unread['computed']:,} computed boxes."
             )
-        notes += self._one_sided(rules, shown)
+        if self.unread and not (self.truth or self.computed):
+            notes.append(
+                "No box is left to score. Check that the frames are named as in the files."
+            )
+        notes += self._never_seen(rules) + self._one_sided(rules, shown)
         if self.wavering_tracks:
             tracks = counted(self.wavering_tracks, "track changes", "tracks change")
             notes.append(
@@ -96,6 +101,21 @@ class Census:
                 "the files are of the same images, at the same size and frame rate."
             )
         return notes
+
+    def _never_seen(self, rules: Rules) -> list[str]:
+        seen = set(map(fold, self.spellings))
+        listed = rules.labels.classes if rules.labels else {}
+        seen |= {fold(listed[name]) for name in seen & listed.keys()}
+        options = {
+            "--drop-class": rules.settings.drop_class,
+            "--dont-care": rules.settings.dont_care,
+        }
+        return [
+            f"No box has the class {quoted(name)}, which {option} names."
+            for option, names in options.items()
+            for name in names
+            if fold(name) not in seen
+        ]
 
     def _one_sided(self, rules: Rules, shown: dict[str, str]) -> list[str]:
         def classes(spellings: Iterable[str]) -> set[str]:

@@ -6,7 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..annotations import Annotations
-from ..columns import Columns, Ints, Mask, Texts, count_of, dense, lookup, run_starts, texts
+from ..columns import (
+    Columns,
+    Ints,
+    Mask,
+    Texts,
+    count_of,
+    dense,
+    largest,
+    lookup,
+    run_starts,
+    texts,
+)
 from ..errors import InputError, quoted
 from ..settings import Align
 from .images import ImageColumn, image_codes
@@ -29,10 +40,7 @@ class Alignment:
     computed: Ints
     paired_by: str
     stride: float = 1  # one of the truth's frames in so many is scored
-
-    @property
-    def by_name(self) -> bool:
-        return self.paired_by == BY_NAME
+    has_truths_numbers: bool = True  # even on the images where it has no row
 
 
 def align(truth: Annotations, computed: Annotations, how: Align) -> Alignment:
@@ -85,7 +93,8 @@ def _numbered(
     image = np.full(count_of(frame), "", object)
     for column, rows in ((computed, own[1]), (truth, own[0])):
         named = column.is_name[column.code] & (rows >= 0)
-        image[rows[named]] = column.file.rows.image[named]
+        best = largest(rows[named], column.code[named], len(image), -1)  # whatever the row order
+        image[best >= 0] = texts(column.values)[best[best >= 0]]
     return Frames(lookup(frame, numbers), image), own[0], own[1]
 
 
@@ -103,12 +112,25 @@ def _by_name(truth: ImageColumn, computed: ImageColumn, by_hand: bool) -> Alignm
 
     # Where both files have an image, the truth's number and spelling stand.
     code = np.concatenate(codes[::-1])
-    number = lookup(code, np.concatenate([computed.number, truth.number]))
+    shift = _shift(truth, computed, codes)
+    number = lookup(code, np.concatenate([computed.number + (shift or 0), truth.number]))
     image = lookup(code, texts(computed.values + truth.values))
     order = np.argsort(number, kind="stable")
     frame = lookup(order, np.arange(len(order)))
     rows = frame[codes[0]][truth.code], frame[codes[1]][computed.code]
-    return Alignment(Frames(number, image)[order], *rows, BY_NAME)
+    return Alignment(
+        Frames(number, image)[order], *rows, BY_NAME, has_truths_numbers=shift is not None
+    )
+
+
+def _shift(truth: ImageColumn, computed: ImageColumn, codes: list[Ints]) -> int | None:
+    """What turns the computed file's other frame numbers into the truth's, if anything does."""
+    _, in_truth, in_computed = np.intersect1d(codes[0], codes[1], return_indices=True)
+    shifts = np.unique(truth.number[in_truth] - computed.number[in_computed]).tolist() or [0]
+    if shifts == [0] or np.isin(codes[1], codes[0]).all():
+        return 0
+    # Some of VIAME's writers count from 1, and others from 0.
+    return shifts[0] if shifts in ([1], [-1]) and computed.number.min() + shifts[0] >= 0 else None
 
 
 def _check_all_named(column: ImageColumn) -> None:

@@ -27,7 +27,7 @@ class ImageColumn:
     @classmethod
     def of(cls, file: Annotations, *, trusted: bool = False) -> "ImageColumn":
         """With `trusted`, every value that is not empty is a name."""
-        code, values = distinct(file.rows.image)
+        code, values = distinct(file.rows.image, sort=True)
         frame = file.rows.frame
         is_name = np.array([bool(v) if trusted else may_name_image(v) for v in values], bool)
         if not trusted and len(values) == 1 and frame.min() != frame.max():

@@ -11,6 +11,8 @@ from ..formats import tags
 from .neighbours import CHUNK, touching
 from .overlaps import Layer
 
+HAIR = 1e-4
+
 
 @dataclass(frozen=True)
 class Outlines:
@@ -27,7 +29,9 @@ class Outlines:
         return cls(layer, shapes)
 
     def or_boxes(self) -> "Outlines":
-        boxes = shapely.box(*self.layer.boxes.box.T)
+        box = self.layer.boxes.box
+        flat = box[:, :2] == box[:, 2:]  # a point or a line needs some area, to lie inside anything
+        boxes = shapely.box(*(box + np.hstack([-HAIR * flat, HAIR * flat])).T)
         return Outlines(self.layer, np.where(self.present, self.shapes, boxes))
 
     @cached_property

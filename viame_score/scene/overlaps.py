@@ -6,6 +6,7 @@ import numpy as np
 
 from ..annotations import Annotations
 from ..columns import Columns, Floats, Ints
+from ..formats import tags
 from .neighbours import touching
 
 
@@ -34,6 +35,12 @@ class Layer:
 
     file: Annotations
     boxes: Boxes
+
+    def heads_and_tails(self, box: Ints) -> Floats:
+        return tags.heads_and_tails(self.file)[self.boxes.row[box]]
+
+    def lengths(self, box: Ints) -> Floats:
+        return self.file.rows.length[self.boxes.row[box]]
 
 
 def touching_boxes(truth: Layer, computed: Layer) -> tuple[Ints, Ints]:

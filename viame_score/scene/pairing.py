@@ -5,14 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from ..columns import Ints
-from ..errors import InputError, counted, listing, quoted
+from ..errors import InputError, counted, listing
 from ..formats.document import Document
-from ..formats.windows import Span
 from ..names import depth_to_tell, fold, natural_order, tidy
-from ..settings import Settings
-from .coverage import Extent, merged
+from ..settings import FilePath, Settings
+from .extents import Extent, deal
 from .rules import Rules
 from .sources import Source, file_sources, folder_sources, is_folder_of_files, video_name
 
@@ -33,8 +32,17 @@ class Pair:
         return [file for source in sources for file in (source.detections, source.tracks)]
 
 
-def method_names(paths: Sequence[Path]) -> list[str]:
+class Pairing(NamedTuple):
+    pairs: list[Pair]
+    skipped: list[str]
+    notes: list[str]
+
+
+def name_methods(computed: FilePath | Sequence[FilePath]) -> dict[str, Path]:
     """Name each method after its file or folder, with as many parents as tell them apart."""
+    paths = [Path(p) for p in ([computed] if isinstance(computed, str | os.PathLike) else computed)]
+    if not paths:
+        raise InputError("There is no computed file to score.")
     full = [Path(os.path.abspath(path)) for path in paths]
     parts = [(*p.parent.parts[1:], p.name if os.path.isdir(p) else p.stem) for p in full]
     names, seen = [], Counter[str]()
@@ -43,25 +51,22 @@ def method_names(paths: Sequence[Path]) -> list[str]:
         name = tidy("/".join(own[-depth_to_tell(_folded(rivals)) :]))
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return names
+    return dict(zip(names, paths, strict=True))
 
 
-def pair_inputs(computed: Path, truth: Path, rules: Rules) -> tuple[list[Pair], list[str]]:
-    """The sequences to score, and any notes."""
-    pairs, notes = _pair_files(computed, truth, rules.settings)
-    windows = _windows(pairs, rules)
-    return [
-        replace(pair, extent=Extent(pair.name, windows.get(pair.name), len(pairs) == 1))
-        for pair in pairs
-    ], notes
+def pair_inputs(computed: Path, truth: Path, rules: Rules) -> tuple[Pairing, Rules]:
+    """The sequences to score, each with its share of `--list` and `--windows`; and the rest."""
+    pairs, skipped, notes = _pair_files(computed, truth, rules.settings)
+    extents, rest = deal([pair.name for pair in pairs], skipped, rules)
+    return Pairing([replace(p, extent=extents[p.name]) for p in pairs], skipped, notes), rest
 
 
-def _pair_files(computed: Path, truth: Path, settings: Settings) -> tuple[list[Pair], list[str]]:
+def _pair_files(computed: Path, truth: Path, settings: Settings) -> Pairing:
     """Two single files pair whatever their names."""
     found = find_sources(Document(computed, False, truth), settings.format_of("computed"), settings)
     true = find_sources(Document(truth, True, computed), settings.format_of("truth"), settings)
     if all(len(side) == 1 and side[0].content is not None for side in (found, true)):
-        return [Pair(tidy(true[0].name[-1]), found[0], true[0])], []
+        return Pairing([Pair(tidy(true[0].name[-1]), found[0], true[0])], [], [])
     return pair_sources(_by_video(found, true), _by_video(true, found), settings)
 
 
@@ -91,8 +96,8 @@ def _by_video(sources: list[Source], others: list[Source]) -> list[Source]:
 
 def pair_sources(
     computed: Sequence[Source], truth: Sequence[Source], settings: Settings
-) -> tuple[list[Pair], list[str]]:
-    """Pair by name, using folders only where names repeat. Returns the pairs and any notes."""
+) -> Pairing:
+    """Pair by name, using folders only where names repeat."""
     namesakes: dict[str, tuple[list[Source], list[Source]]] = defaultdict(lambda: ([], []))
     for side, sources in enumerate((computed, truth)):
         for source in sources:
@@ -107,10 +112,10 @@ def pair_sources(
     return _settle_unpaired(pairs, settings)
 
 
-def _settle_unpaired(pairs: list[Pair], settings: Settings) -> tuple[list[Pair], list[str]]:
+def _settle_unpaired(pairs: list[Pair], settings: Settings) -> Pairing:
     alone = [pair.computed or pair.truth for pair in pairs if not (pair.computed and pair.truth)]
     if not alone:
-        return pairs, []
+        return Pairing(pairs, [], [])
     amount = counted(len(alone), "sequence has", "sequences have")
     if settings.unpaired == "error":
         raise InputError(
@@ -118,37 +123,14 @@ def _settle_unpaired(pairs: list[Pair], settings: Settings) -> tuple[list[Pair],
             "score them against nothing, or --unpaired skip to leave them out."
         )
     if settings.unpaired == "empty":
-        return pairs, [f"{amount} no partner, scored against nothing: {listing(alone)}."]
+        return Pairing(
+            pairs, [], [f"{amount} no partner, scored against nothing: {listing(alone)}."]
+        )
     if len(alone) == len(pairs):
         raise InputError(f"Nothing is left to score: no file has a partner: {listing(alone)}.")
     whole = [pair for pair in pairs if pair.computed and pair.truth]
-    return whole, [f"{amount} no partner, left out: {listing(alone)}."]
-
-
-def _windows(pairs: Sequence[Pair], rules: Rules) -> dict[str, Ints]:
-    """Each sequence's windows. The file may give a video more or fewer folders than it has here."""
-    if rules.windows is None:
-        return {}
-    namesakes = defaultdict(list)
-    for pair in pairs:
-        namesakes[fold(pair.name.rpartition("/")[2])].append(pair.name)
-    place, spans, unknown = rules.settings.windows, defaultdict[str, list[Span]](list), []
-    for video, own in rules.windows.items():
-        path = "/" + fold("/".join(video_name(video)))
-        fitting = [n for n in namesakes[path.rpartition("/")[2]] if path.endswith(f"/{fold(n)}")]
-        if fitting:
-            spans[max(fitting, key=len)] += own
-        else:
-            unknown.append(video)
-    if missing := [pair.name for pair in pairs if pair.name not in spans]:
-        others = f" It names {listing(map(quoted, unknown))}." if unknown else ""
-        raise InputError(f"{place} has no window for {listing(map(quoted, missing))}.{others}")
-    if unknown and rules.settings.unpaired != "skip":
-        raise InputError(
-            f"{place} names videos that are not among the files: {listing(map(quoted, unknown))}. "
-            "Use --unpaired skip to leave them out."
-        )
-    return {name: merged(own) for name, own in spans.items()}
+    skipped = [pair.name for pair in pairs if not (pair.computed and pair.truth)]
+    return Pairing(whole, skipped, [f"{amount} no partner, left out: {listing(alone)}."])
 
 
 def _folded(paths: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:

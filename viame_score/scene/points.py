@@ -18,7 +18,7 @@ from ..columns import (
     run_ends,
     run_starts,
 )
-from ..errors import InputError, quoted
+from ..errors import InputError, counted, listing, quoted
 from ..formats.points import NUMBERS, Associations, Points, Times
 from ..names import natural_order
 from .neighbours import check_pair_count, on_one_frame
@@ -27,7 +27,7 @@ Measure = str | Callable[[Floats, Floats], float]
 # A tree finds neighbours under these measures without trying every pair.
 _NORMS = {"euclidean": 2, "minkowski": 2, "cityblock": 1, "chebyshev": np.inf}
 # SciPy fits these to whatever points it is given, so they would change from one time to the next.
-_FITTED = ("seuclidean", "mahalanobis")
+_FITTED = ("seuclidean", "se", "s", "mahalanobis", "mahal", "mah")
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class PointScene:
     truth: States
     computed: States
     ids: tuple[list[str], list[str]]  # of each side's tracks
+    notes: list[str]
 
     @classmethod
     def of(cls, truth: Points, computed: Points) -> "PointScene":
@@ -65,7 +66,8 @@ class PointScene:
         moments = np.split(moment, [len(truth.id)])
         true, true_ids = _states(truth, moments[0], truth.state)
         found, found_ids = _states(computed, moments[1], _in_truths_axes(computed, truth))
-        return cls(computed.source, times, clock, true, found, (true_ids, found_ids))
+        notes = _notes(truth, computed, true, found)
+        return cls(computed.source, times, clock, true, found, (true_ids, found_ids), notes)
 
     def within(self, most: float, measure: Measure) -> Pairs:
         """Every pair at one time that is at most so far apart."""
@@ -100,8 +102,8 @@ class PointScene:
                 )
         i, j = (own[rows] for own in ends)
         distance = self._distances(i, j, measure)
-        for row in rows[~np.isfinite(distance)][:1]:
-            raise InputError(f"{_where(given, row)}, the measure gives this pair no distance.")
+        for row in rows[np.isinf(distance)][:1]:
+            raise InputError(f"{_where(given, row)}, this pair is infinitely far apart.")
         return Pairs(i, j, distance)
 
     def _neighbours(self, most: float, norm: float) -> tuple[Ints, Ints]:
@@ -126,8 +128,9 @@ class PointScene:
         distance = np.zeros(len(i))
         for own in np.split(np.arange(len(i)), np.flatnonzero(run_starts(i)))[1:]:
             distance[own] = cdist(true[i[own[:1]]], found[j[own]], measure)[0]
-        if (distance < -1e-12).any():
-            raise InputError("The measure gave a negative distance.")
+        for pair in np.flatnonzero(~(distance >= -1e-12))[:1]:
+            states = f"{true[i[pair]].tolist()} and {found[j[pair]].tolist()}"
+            raise InputError(f"{self.place}: the measure gives {distance[pair]} for {states}.")
         return distance
 
 
@@ -144,6 +147,23 @@ def check_measure(measure: Measure) -> None:
         raise InputError(
             f"--measure {quoted(measure)} is not a SciPy distance, such as euclidean or cityblock."
         ) from None
+
+
+def _notes(truth: Points, computed: Points, true: States, found: States) -> list[str]:
+    notes = [
+        f"{points.source}: left out {counted(len(points.id) - len(kept), 'row')}, as a later one "
+        "has the same id and time."
+        for points, kept in ((truth, true), (computed, found))
+        if len(kept) < len(points.id)
+    ]
+    if sorted(truth.axes) != sorted(computed.axes):
+        pairs = (
+            f"{own} with {other}" for own, other in zip(computed.axes, truth.axes, strict=True)
+        )
+        notes.append(f"{computed.source}: coordinates were paired in order: {listing(pairs)}.")
+    if len(true) and len(found) and not np.isin(true.moment, found.moment).any():
+        notes.append(f"{computed.source} and {truth.source} share no time, so nothing can match.")
+    return notes
 
 
 def _shared_clock(*sides: tuple[str, Times]) -> str:

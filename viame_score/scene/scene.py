@@ -66,6 +66,7 @@ class Scene:
     settings: Settings
     level: Level
     frames: Frames
+    has_truths_numbers: bool
     classes: list[str]  # folded names, which labels index
     truth: Layer
     truth_label: Ints

@@ -21,7 +21,10 @@ from .mot.links import Links, tie_breaker
 def tally(scene: PointScene, pairs: Pairs, *, adjacent_only: bool) -> dict[str, Any]:
     """Pairs that are already one to one have no rivals, so all of them match."""
     true, found = scene.truth.track[pairs.truth], scene.computed.track[pairs.computed]
-    cost = pairs.distance / (pairs.distance.max(initial=0) or 1) + tie_breaker(true, found)
+    apart = pairs.distance[pairs.distance > 0]  # in any unit; the tie-breaker must stay tiny
+    cost = pairs.distance / (np.quantile(apart, 0.1) if len(apart) else 1) + tie_breaker(
+        true, found
+    )
     links = Links(pairs.truth, pairs.computed, scene.truth.moment[pairs.truth], true, found, cost)
     matched = clear.match(links, scene.place)
     matches = links[matched]

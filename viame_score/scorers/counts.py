@@ -11,12 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ..columns import Ints, dense, largest, lookup
-from ..names import ALL
+from ..names import ALL, SIDES
 from ..results import Scores
 from ..scene.scene import Scene
 from .base import Context, Scorer, add_up, ratio
 
-SIDES = ("truth", "computed")
 COUNTS = [f"{side}_{count}" for count in ("maxn", "mean", "tracks") for side in SIDES]
 
 
@@ -63,7 +62,10 @@ def summarize(tallies: dict[str, pd.DataFrame], context: Context) -> CountScores
     filled = {name: table for name, table in tallies.items() if len(table)}
     counts = pd.concat(filled or tallies, names=["sequence", "class"])[COUNTS]
     listed = context.rules.frame_list and counts["computed_mean"].isna().any()
-    note = "MeanCount needs to know each sequence's frames, which this list does not tell."
+    note = (
+        "MeanCount is undefined, as the list does not tell how many images each sequence has. "
+        "List each image in a folder named after its sequence."
+    )
     return CountScores(
         overall=scores.overall,
         classes=scores.classes,

@@ -1,12 +1,14 @@
 """What became of each box, and where each identity switch was: the errors, one by one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..columns import Ints, lookup
+from ..errors import listing
+from ..names import SIDES
 from ..scene.overlaps import Layer
 from ..scene.scene import Level, Scene
 from . import detection
@@ -15,7 +17,6 @@ from .mot.links import Links
 
 OUTCOMES = ["hit", "wrong_class", "miss", "false_alarm"]
 HIT, WRONG_CLASS, MISS, FALSE_ALARM = range(4)
-SIDES = ["truth", "computed"]
 EDGES = ["left", "top", "right", "bottom"]
 
 
@@ -60,6 +61,7 @@ def matches(scene: Scene) -> pd.DataFrame:
         }
     )
     table.attrs["fps"] = scene.truth.file.fps or scene.computed.file.fps
+    table.attrs["is_misnumbered"] = not scene.has_truths_numbers
     return table.take(np.argsort(frame, kind="stable")).reset_index(drop=True)
 
 
@@ -80,6 +82,15 @@ def switches(scene: Scene) -> pd.DataFrame:
             "last_matched_frame": scene.frames.number[before.frame],
         }
     )
+
+
+def listing_notes(tables: Mapping[str, pd.DataFrame]) -> list[str]:
+    doubtful = listing(name for name, table in tables.items() if table.attrs.get("is_misnumbered"))
+    note = (
+        f"The two sides number their images differently in: {doubtful}. In the review files, an "
+        "image without truth keeps its computed frame number, so go by its name."
+    )
+    return [note] if doubtful else []
 
 
 def _places(scene: Scene, frame: Ints) -> dict[str, object]:

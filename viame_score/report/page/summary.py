@@ -27,7 +27,7 @@ def _found(method: Method) -> Answer:
     own = method["detection"].overall
     alarms = counted(own["fp"], "false alarm")
     if own["recall"] is None:
-        return Answer("n/a", f"The truth has no boxes. The model raised {alarms}.")
+        return Answer("n/a", f"No true box was scored. The model raised {alarms}.")
     real = f", so {_percent(own['precision'])} of its boxes are real" if own["tp"] else ""
     return Answer(
         _percent(own["recall"]),

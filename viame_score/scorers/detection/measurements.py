@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from ...columns import Floats
-from ...formats.tags import heads_and_tails
 from ...scene.overlaps import Overlaps
 from ...scene.scene import Scene
 
@@ -17,10 +16,9 @@ TOLERANCE = 0.1
 def sums(scene: Scene, matches: Overlaps) -> dict[str, float]:
     """Over the classless matches whose two boxes both carry the measurement."""
     truth, computed = scene.truth, scene.computed
-    true_row = truth.boxes.row[matches.truth]
-    found_row = computed.boxes.row[scene.overall.computed.box[matches.computed]]
-    true_length = truth.file.rows.length[true_row]
-    error = computed.file.rows.length[found_row] - true_length
+    found_box = scene.overall.computed.box[matches.computed]
+    true_length = truth.lengths(matches.truth)
+    error = computed.lengths(found_box) - true_length
     values = {
         "length_bias": error,
         "length_mae": np.abs(error),
@@ -28,8 +26,9 @@ def sums(scene: Scene, matches: Overlaps) -> dict[str, float]:
         "length_mape": np.abs(error) / true_length,
     }
     if len(truth.file.tags) and len(computed.file.tags):
-        true, found = heads_and_tails(truth.file), heads_and_tails(computed.file)
-        values |= _keypoints(true[true_row], found[found_row])
+        values |= _keypoints(
+            truth.heads_and_tails(matches.truth), computed.heads_and_tails(found_box)
+        )
     known = {name: own[~np.isnan(own)] for name, own in values.items()}
     totals = {name: float(own.sum()) for name, own in known.items()}
     return totals | {f"{name}/n": len(own) for name, own in known.items()}
