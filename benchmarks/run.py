@@ -22,7 +22,7 @@ class Case(NamedTuple):
     options: str
     kind: str
     truth_boxes: int
-    plain: bool = False  # the plain libraries need minutes, or over 14 GB, for the others
+    plain: bool = False  # whether to run the plain libraries, which are slow
 
     def __str__(self) -> str:
         return f"`{self.options}`, {self.kind}, {self.truth_boxes:,}"

@@ -24,7 +24,8 @@ if __name__ == "__main__":
     main()
 """
 HANGING = f"""
-import sys
+import signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 sys.path.insert(0, {str(PROJECT)!r})
 from tests.workers.season import hang
 from viame_score import cli, evaluate
