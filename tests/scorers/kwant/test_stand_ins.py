@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -33,9 +34,10 @@ KWANT = "my kwant; $dir"
 
 @pytest.fixture
 def stand_in(monkeypatch):
-    source = Path(__file__).with_name("stand_in.py").read_text()
+    # Through the shell, since a #! line cannot name a Python whose path has a space.
+    command = shlex.join([sys.executable, "-S", str(Path(__file__).with_name("stand_in.py"))])
     for name in ("score_tracks", "score_events.exe"):
-        write(f"{KWANT}/{name}", f"#!{sys.executable} -S\n{source}").chmod(0o755)
+        write(f"{KWANT}/{name}", f'#!/bin/sh\nexec {command} "$@"\n').chmod(0o755)
     return lambda **orders: monkeypatch.setenv("STAND_IN", json.dumps(orders))
 
 
