@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/viame-score all fixtures/detections.csv fixtures/groundtruth.csv -o output/demo
 
 test: install
-	$(BIN)/pytest
+		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Runs the eight scripts on the fixtures.
 scripts: install
@@ -35,4 +35,5 @@ output/rival/bin/viame:
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+		$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache

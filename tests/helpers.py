@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -41,9 +43,26 @@ def boxes(file):
     for index, name, value in zip(file.pairs.row, file.pairs.name, file.pairs.score, strict=True):
         scores[index][name.strip()] = value
     rows = file.rows
-    corners = map(tuple, rows.box.round(7).tolist())
+    corners = map(tuple, rows.corners.round(7).tolist())
     listed = zip(rows.track.tolist(), rows.frame.tolist(), corners, scores, strict=True)
     return sorted(listed, key=lambda box: box[:3])
+
+
+def tags(file):
+    """What the rows carry besides their classes, spelled as VIAME's tagged cells."""
+
+    def spaced(values):
+        return " ".join(f"{value:g}" for value in np.ravel(values))
+
+    cells = []
+    for outline in chain.from_iterable(file.outlines.by_row().values()):
+        cells += [f"({'hole' if i else 'poly'}) {spaced(ring)}" for i, ring in enumerate(outline)]
+    for name, point in zip(file.keypoints.name, file.keypoints.point, strict=True):
+        cells.append(f"(kp) {name} {spaced(point)}")
+    given = file.attributes
+    for kind, name, value in zip(given.kind, given.name, given.value, strict=True):
+        cells.append(" ".join(filter(None, [f"({kind})", name, value])))
+    return cells
 
 
 def results(mode, computed, truth, **settings):

@@ -5,7 +5,7 @@ from pycocotools.coco import COCO as Dataset
 from pycocotools.cocoeval import COCOeval
 
 from tests.formats.samples import COCO
-from tests.helpers import read, refusal, row, write
+from tests.helpers import read, refusal, row, tags, write
 from tests.surveys import as_csv, make_survey
 from viame_score import convert, score
 
@@ -22,7 +22,7 @@ VIDEOS = {
 
 def test_outlines_keypoints_and_column_8():
     file = read("a.json", json.dumps(COCO))
-    assert list(file.tags.text) == ["(poly) 0 0 4 0 0 4", "(kp) head 1 1"]
+    assert tags(file) == ["(poly) 0 0 4 0 0 4", "(kp) head 1 1"]
     assert file.rows.confidence.tolist() == [1, 0.5]
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.formats.samples import DIVE
-from tests.helpers import boxes, read, refusal
+from tests.helpers import boxes, read, refusal, tags
 
 
 def track(features, **more):
@@ -18,7 +18,7 @@ def test_version_1_goes_by_the_id_inside():
 def test_rate_length_and_tags():
     file = read("a.json", json.dumps(DIVE))
     assert (file.fps, file.rows.length[file.rows.frame == 2][0]) == (5, 31)
-    assert {"(kp) head 1 2", "(trk-atr) sex f"} == set(file.tags.text)
+    assert {"(kp) head 1 2", "(trk-atr) sex f"} == set(tags(file))
 
 
 @pytest.mark.parametrize(

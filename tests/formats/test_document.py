@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from tests.formats.samples import SAMPLES
 from tests.helpers import boxes, read, refusal, row, write
-from viame_score import InputError, Settings, convert, limits, score
+from viame_score import InputError, Settings, convert, score
+from viame_score.core import limits
 
 each_format = pytest.mark.parametrize("kind", SAMPLES)
 JUNK = [

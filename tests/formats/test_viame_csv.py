@@ -1,8 +1,8 @@
 import pytest
 
 from tests import helpers
-from tests.helpers import refusal, row
-from viame_score.formats import sheet
+from tests.helpers import outcome, refusal, row, tags
+from viame_score.formats.text import sheet
 
 
 def read(content):
@@ -20,10 +20,10 @@ def test_a_full_row():
     )
     rows = file.rows
     assert (rows.place[0], rows.track[0], rows.image[0], rows.frame[0]) == (2, 7, "a#1.png", 2)
-    assert rows.box.tolist() == [[10, 20, 50.5, 60]]
+    assert rows.corners.tolist() == [[10, 20, 50.5, 60]]
     assert (rows.confidence[0], rows.length[0], file.fps) == (0.8, 31, 5)
     assert pairs(file) == [(0, "cod", 0.6), (0, "hake", 0.3)]
-    assert list(file.tags.text) == ["(kp) head 12 25", "(atr) sex f"]
+    assert tags(file) == ["(kp) head 12 25", "(atr) sex f"]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,21 @@ def test_a_header_of_another_layout_is_refused():
 
 def test_blocks_join_up(monkeypatch):
     lines = [row(i, i, pairs=f"c{i},0.5,(note) n{i}") for i in range(20)]
-    monkeypatch.setattr(sheet, "BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(sheet, "BLOCK_BYTES", 100)
     file = read(lines)
     assert pairs(file) == [(i, f"c{i}", 0.5) for i in range(20)]
-    assert file.tags.row.tolist() == file.rows.track.tolist() == list(range(20))
+    assert file.attributes.row.tolist() == file.rows.track.tolist() == list(range(20))
+
+
+@pytest.mark.parametrize(
+    ("tag", "settings", "cause"),
+    [
+        ("(poly) 0 0 1", {"match": "polygon"}, "not a list of x y points"),
+        ("(hole) 0 0 1 1 2 0", {"match": "polygon"}, "before any (poly)"),
+        ("(kp) 3 4", {}, "name x y"),
+    ],
+)
+def test_a_broken_tag_stops_only_a_run_that_needs_it(tag, settings, cause):
+    rows = [row(pairs=f"cod,1,{tag}")]
+    assert outcome(rows, [row()]) == (1, 0, 0)
+    assert cause in refusal(outcome, rows, rows, **settings)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from tests.helpers import boxes, read, refusal, row, write
+from tests.helpers import boxes, read, refusal, row, run_python, write
 from viame_score import Settings, score
 
 LABEL = "1 0.25 0.5 0.5 0.2"
@@ -57,3 +57,11 @@ def test_bad_labels(line, cause):
     message = refusal(read, "set/list.txt", "images/a.png\n")
     assert "a.txt, line 2" in message
     assert cause in message
+
+
+def test_a_mosaic_is_measured_and_pillows_guard_stays_on(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    assert boxes(read("set/list.txt", "images/a.png\n"))[0][2] == (0, 40, 100, 60)
+    assert Image.MAX_IMAGE_PIXELS == 10
+    code = "import viame_score.formats.yolo, PIL.Image; assert PIL.Image.MAX_IMAGE_PIXELS"
+    assert run_python("-c", code).returncode == 0

@@ -6,7 +6,7 @@ import pytest
 
 from tests.helpers import refusal, results, row, write
 from viame_score import report
-from viame_score.report.files import file_names, write_all
+from viame_score.core.files import file_names, write_all
 
 AWKWARD = ["../../up", "a/b", "a_b", "=1+1", r"$\x$", "_x", "CON", "metrics.csv", "鱼" * 200, "."]
 

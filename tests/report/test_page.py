@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.helpers import DETECTIONS, GROUNDTRUTH, results, row, write
 from viame_score import report, score
-from viame_score.report import page
+from viame_score.report.page import view
 
 CHROMIUM = shutil.which("chromium")
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -57,7 +57,7 @@ def test_the_summary_and_the_foot():
     for words in (
         "<strong>75%</strong> of the true boxes were found (3 of 4)",
         "<strong>50%</strong> were found and given the right class",
-        "with 1 change of id",
+        "of their time in view, with 1 change of id",
         "<strong>0%</strong> of the MaxN counts were exact (0 of 2",
         "Only in the computed boxes: hake",
         "pycocotools 2.",
@@ -72,20 +72,19 @@ def test_empty_files_have_a_report(computed, truth):
 
 
 def test_a_long_table_says_what_it_leaves_out(monkeypatch):
-    monkeypatch.setattr(page, "MOST_ROWS", 3)
+    monkeypatch.setattr(view, "MOST_ROWS", 3)
     assert "1 more rows" in html(score(DETECTIONS, GROUNDTRUTH))
 
 
-def test_a_comparison_says_which_is_better():
+@pytest.mark.parametrize(("order", "verdict"), [("old new", "Better"), ("new old", "Worse")])
+def test_a_comparison_says_which_is_better(order, verdict):
     for video in "abcde":
         write(f"truth/{video}.csv", [row(1), row(2, x=50)])
         write(f"old/{video}.csv", [row(1)])
         write(f"new/{video}.csv", [row(1), row(2, x=50)])
-    text = html(score(["old", "new"], "truth"))
-    assert (
-        "Better: Recall, MOTA, IDF1, HOTA, MaxN error, Bias. No clear difference: Precision."
-        in text
-    )
+    text = html(score(order.split(), "truth"))
+    assert f"{verdict}: Recall, MOTA, IDF1, HOTA, MaxN error, Bias." in text
+    assert "No clear difference: Precision." in text
     assert Path("out/new/review/a.csv").exists()
 
 

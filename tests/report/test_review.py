@@ -4,7 +4,7 @@ import pandas as pd
 from hypothesis import given, settings
 
 from tests import oracles
-from tests.helpers import boxes, read, results, row, run, write
+from tests.helpers import boxes, read, results, row, run, tags, write
 from tests.surveys import as_csv, surveys
 from viame_score import report, score
 from viame_score.formats.document import Document
@@ -63,7 +63,7 @@ def test_review_has_a_track_for_each_outcome():
         (5, 2, {"false_alarm": 0.2}),
         (6, 4, {"hit": 0.8}),
     ]
-    assert {"(atr) computed_class =cod", "(atr) truth_class hake"} <= set(file.tags.text)
+    assert {"(atr) computed_class =cod", "(atr) truth_class hake"} <= set(tags(file))
 
 
 def test_review_is_on_the_truths_frames():

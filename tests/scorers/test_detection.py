@@ -7,7 +7,7 @@ from sklearn.metrics import confusion_matrix, matthews_corrcoef, top_k_accuracy_
 from tests import oracles
 from tests.helpers import assert_includes, outcome, refusal, row, scores
 from tests.surveys import SPECIES, as_csv, one_class, surveys, true_classes
-from viame_score import limits
+from viame_score.core import limits
 
 
 @given(surveys(row_scores=True), st.sampled_from([0.5, 0, 0.3, 0.8]), st.booleans())

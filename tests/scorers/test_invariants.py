@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from tests.helpers import assert_includes, results, row, scores, write
 from tests.surveys import as_csv, surveys
 from viame_score import Settings, report, score
-from viame_score.scorers import SCORERS
+from viame_score.core.modes import BOX_MODES
 
-pytestmark = pytest.mark.parametrize("mode", SCORERS)
+pytestmark = pytest.mark.parametrize("mode", BOX_MODES)
 few = settings(max_examples=15)
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests import oracles
 from tests.helpers import assert_includes, refusal, row, scores
 from tests.surveys import as_csv, one_class, surveys, true_classes
-from viame_score import limits
+from viame_score.core import limits
 
 
 @given(surveys(), st.sampled_from([0.5, 0, 0.3, 0.7]))

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from tests import oracles
 from tests.helpers import assert_includes, refusal, results, row, scores, write
 from tests.surveys import Survey, as_csv, surveys
-from viame_score import limits, report
+from viame_score import report
+from viame_score.core import limits
 
 
 @given(

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from ..errors import InputError
+from viame_score.core.errors import InputError
 
 
 class Refusal(click.ClickException):
@@ -43,7 +43,8 @@ class Command(click.Command):
 
 
 def tell(notes: Iterable[str]) -> None:
-    from ..report.terminal import printable
+    """Print the `notes` on stderr."""
+    from viame_score.report.terminal import printable
 
     for note in notes:
         click.echo(f"Note: {printable(note)}", err=True)

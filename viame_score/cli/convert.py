@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from ..errors import counted
-from ..formats import FORMATS
-from .command import Command, tell
-from .options import PATH, Option
+from viame_score.cli.command import Command, tell
+from viame_score.cli.options import PATH, Option
+from viame_score.core.errors import counted
+from viame_score.core.formats import FORMATS, WRITABLE
 
 
 def _run(source: Path, target: Path, **options: Any) -> None:
-    from .. import convert
+    from viame_score.conversion.convert import convert
 
     done = convert(source, target, **options)
     tell(done.notes)
@@ -39,7 +39,7 @@ COMMAND = Command(
         click.Argument(["source"], type=PATH),
         click.Argument(["target"], type=PATH),
         _formats("from", list(FORMATS), "The source's format"),
-        _formats("to", [name for name in FORMATS if FORMATS[name].writable], "The format to write"),
+        _formats("to", WRITABLE, "The format to write"),
         Option("Formats", "--input-ext", metavar="EXT", help="The files to read in a folder."),
         _file(
             "Formats",

@@ -1,20 +1,14 @@
 """The command line's options, in the groups that `--help` shows."""
 
 import math
-import os
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ..formats import FORMATS
-from ..settings import CHOICES, Settings
-
-if TYPE_CHECKING:
-    from ..results import Results
+from viame_score.core.formats import FORMATS
+from viame_score.core.settings import CHOICES, Settings
 
 PATH = click.Path(path_type=Path)
 _DEFAULTS = Settings()
@@ -41,7 +35,11 @@ class Span(click.ParamType):
 
 
 def setting(section: str, names: str, help: str, **details: Any) -> Option:
-    """An option that fills the field of `Settings` with the same name."""
+    """An option that fills the field of `Settings` with the same name.
+
+    `names` are its spellings, with spaces between. It shows with its `help` in a `section` of
+    `--help`, and any `details` are click's.
+    """
     field = details.pop("field", names.split()[0].lstrip("-").replace("-", "_"))
     default = getattr(_DEFAULTS, field)
     if isinstance(default, bool):
@@ -54,7 +52,7 @@ def setting(section: str, names: str, help: str, **details: Any) -> Option:
 
 
 def inputs(*, hidden: bool) -> list[click.Parameter]:
-    """COMPUTED and TRUTH, as arguments or by VIAME's flags."""
+    """COMPUTED and TRUTH, as arguments or by VIAME's flags, which may be `hidden` from help."""
     return [
         click.Argument(["paths"], nargs=-1, type=PATH, metavar="COMPUTED... TRUTH"),
         Option(
@@ -66,29 +64,6 @@ def inputs(*, hidden: bool) -> list[click.Parameter]:
         ),
         Option("Input", "-truth", "--truth", type=PATH, hidden=hidden, help="A file or a folder."),
     ]
-
-
-def take_inputs(given: dict[str, Any]) -> tuple[list[Path], Path]:
-    """Remove COMPUTED and TRUTH from parsed parameters."""
-    listed, truth = given.pop("computed") or "", given.pop("truth")
-    names = [listed] if os.path.exists(listed) else [name.strip() for name in listed.split(",")]
-    paths = [*map(Path, filter(None, names)), *given.pop("paths"), *filter(None, [truth])]
-    if len(paths) < 2 or (listed and not truth and len(paths) == len(names)):
-        raise click.UsageError("Give one or more COMPUTED files or folders, and then the TRUTH.")
-    return paths[:-1], paths[-1]
-
-
-def take_settings(given: dict[str, Any]) -> Settings:
-    """Remove the fields of `Settings` from parsed parameters."""
-    return Settings(**{name: given.pop(name) for name in given.keys() & vars(_DEFAULTS).keys()})
-
-
-def take_scorer(given: dict[str, Any]) -> Callable[..., "Results"]:
-    """Remove the choice of workers from parsed parameters, and return `score` with it made."""
-    from .. import score
-    from ..report.progress import bar
-
-    return partial(score, jobs=given.pop("jobs"), scheduler=given.pop("scheduler"), progress=bar)
 
 
 # fmt: off
@@ -163,3 +138,5 @@ OUTPUT = [
 ]
 # fmt: on
 BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES, *WORKERS]
+# What a row of the table of modes may add to those.
+GROUPS = {"engine": ENGINE, "hadwav": HADWAV, "roc_plot": ROC_PLOT, "sweep": SWEEP}

@@ -8,9 +8,12 @@ from typing import Any
 
 import click
 
-from . import options
-from .command import Command, tell
-from .options import PATH, Option
+from viame_score.cli import options
+from viame_score.cli.command import Command, tell
+from viame_score.cli.options import PATH, Option
+from viame_score.cli.parsed import take_inputs, take_scorer, take_settings
+from viame_score.core.files import write_all
+from viame_score.report.roc_style import RocStyle
 
 _LEGEND_PLACES = [
     "best", "upper right", "upper left", "lower left", "lower right", "right", "center left",
@@ -34,13 +37,12 @@ def _run(examples: Path | None, sweep_thresholds: bool, **given: Any) -> None:
         raise click.UsageError("--sweep-thresholds needs -trk-mot-stats.")
     if examples and not (given["paths"] or given["computed"] or given["truth"]):
         given["paths"] = examples / "detections.csv", examples / "groundtruth.csv"
-    computed, truth = options.take_inputs(given)
-    settings = options.take_settings(given)
-    score = options.take_scorer(given)
+    computed, truth = take_inputs(given)
+    settings = take_settings(given)
+    score = take_scorer(given)
 
-    from .. import report
-    from ..report import viame_files
-    from ..report.modes import hota, mot
+    from viame_score.report import viame_files
+    from viame_score.report.output import to_text
 
     results = score(computed, truth, list(outputs), settings)
     swept = None
@@ -51,15 +53,15 @@ def _run(examples: Path | None, sweep_thresholds: bool, **given: Any) -> None:
         )
     writers = {
         "prc": lambda path: viame_files.prc_folder(results, path),
-        "roc": lambda path: viame_files.roc_image(results, path, report.RocStyle(**given)),
-        "mot": lambda path: viame_files.track_text(results, mot, path, swept),
+        "roc": lambda path: viame_files.roc_image(results, path, RocStyle(**given)),
+        "mot": lambda path: viame_files.track_text(results, "mot", path, swept),
         "kwant": lambda path: viame_files.kwant_text(results, path),
-        "hota": lambda path: viame_files.track_text(results, hota, path),
+        "hota": lambda path: viame_files.track_text(results, "hota", path),
     }
     files = chain.from_iterable(writers[mode](path) for mode, path in outputs.items())
-    report.write_all(files, results.inputs)
+    write_all(files, results.inputs)
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
-    click.echo(report.to_text(results), nl=False)
+    click.echo(to_text(results), nl=False)
     click.echo(f"Wrote {', '.join(map(str, outputs.values()))}", err=True)
 
 

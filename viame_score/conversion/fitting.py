@@ -4,29 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import formats
-from ..annotations import Annotations, ClassPairs
-from ..columns import distinct, ranges, run_starts, texts
-from ..errors import listing
-from ..formats import FORMATS, tags
-from ..formats.writing import Feature, best_pairs, best_scores
-from ..names import REGION_CLASS, fold
-from ..scene.classes import Naming
-from ..scene.images import ImageColumn
-from ..settings import Settings
-
-_TAGS = {
-    "poly": Feature.OUTLINES,
-    "hole": Feature.HOLES,
-    "atr": Feature.ATTRIBUTES,
-    "trk-atr": Feature.ATTRIBUTES,
-    "note": Feature.ATTRIBUTES,
-}
+from viame_score.core.annotations import Annotations, ClassPairs
+from viame_score.core.arrays import distinct, run_starts, texts
+from viame_score.core.errors import listing
+from viame_score.core.formats import FORMATS
+from viame_score.core.names import REGION_CLASS, fold
+from viame_score.core.settings import Settings
+from viame_score.formats.document import module_of
+from viame_score.formats.writing import Feature, best_pairs, best_scores
+from viame_score.scene.images import ImageColumn
+from viame_score.scene.naming import Naming
 
 
 def fit(file: Annotations, format_name: str) -> Annotations:
-    """The file as the format's writer needs it, with notes on what will not survive."""
-    holds, title = formats.module(format_name).HOLDS, FORMATS[format_name].title
+    """The `file` as the writer of `format_name` needs it, with notes on what will not survive."""
+    holds, title = module_of(format_name).HOLDS, FORMATS[format_name].title
     naming = Naming.of(file, Settings().default_label)
     if Feature.ROW_SCORES not in holds:  # such a format is made of tracks
         naming.tracks.check_one_box_a_frame(file, file.rows.frame - file.rows.frame.min(initial=0))
@@ -45,9 +37,9 @@ def fit(file: Annotations, format_name: str) -> Annotations:
 
 def _with_classes_on_every_row(naming: Naming) -> Annotations:
     deciding = naming.deciding_rows(whole_tracks=False)
-    row, pair = ranges(naming.first[deciding], naming.count[deciding])
-    names = texts(naming.spellings)[naming.spelling[pair]]
-    return replace(naming.file, pairs=ClassPairs(row, names, naming.score[pair]))
+    row, pair = naming.pairs_of(deciding)
+    names = texts(naming.spellings)[naming.pair_spelling[pair]]
+    return replace(naming.file, pairs=ClassPairs(row, names, naming.pair_score[pair]))
 
 
 def _regions_as_a_class(file: Annotations) -> Annotations:
@@ -64,8 +56,8 @@ def _features(file: Annotations, explicit: Annotations, naming: Naming) -> set[F
     top = distinct(texts(map(fold, names)))[0][codes]
     score = best_scores(explicit)
     every_score = np.bincount(explicit.pairs.row, explicit.pairs.score, len(file))
-    points = {name for named in tags.keypoints(file).values() for name in named}
-    kinds = set(map(tags.kind_of, file.tags.text)) - {"kp"}
+    file.check_keypoints()
+    points = {name.lower() for name in set(file.keypoints.name)}
     found = {
         Feature.IMAGE_NAMES: ImageColumn.of(file).names_images,
         Feature.CLASSES: len(file.pairs),
@@ -78,6 +70,9 @@ def _features(file: Annotations, explicit: Annotations, naming: Naming) -> set[F
         Feature.OTHER_KEYPOINTS: points - {"head", "tail"},
         Feature.FRAME_RATE: file.fps,
         Feature.REGIONS: file.rows.is_region.any(),
+        Feature.OUTLINES: len(file.outlines),
+        Feature.HOLES: file.outlines.is_hole.any(),
+        Feature.ATTRIBUTES: len(file.attributes),
+        Feature.OTHER_TAGS: len(file.unread_tags),
     }
-    tagged = {_TAGS.get(kind, Feature.OTHER_TAGS) for kind in kinds}
-    return {feature for feature, is_there in found.items() if is_there} | tagged
+    return {feature for feature, is_there in found.items() if is_there}

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from ..annotations import Annotations
-from ..errors import InputError, counted, quoted
-from . import tags
-from .document import Document
-from .json_text import integer, number, reading
-from .records import Records, bounds
+from viame_score.core.annotations import Annotations
+from viame_score.core.errors import InputError, counted, quoted
+from viame_score.core.tags import OF_BOX
+from viame_score.formats.document import Document
+from viame_score.formats.records import Records, as_attributes, bounds
+from viame_score.formats.text.json_text import integer, number, reading
 
 _SCORE_NAMES = ("score", "confidence")
 _DEEPEST = 4  # annotations, image, box, attribute
@@ -76,8 +76,8 @@ def _add_shape(
         [(given.get("label", ""), score)],
         track=own_id if is_track else -1,
         image=image,
-        tags=tags.outline_tags([points] * (shape.tag == "polygon"))
-        + tags.attribute_tags("atr", described),
+        outlines=[[points]] if shape.tag == "polygon" else [],
+        attributes=as_attributes(OF_BOX, described),
     )
 
 

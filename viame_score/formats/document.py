@@ -1,20 +1,26 @@
-"""Open an annotation file, and hand it to the reader of its format."""
+"""Open a file of boxes, and hand it to the reader of its format."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from ..annotations import Annotations
-from ..errors import InputError, quoted
-from . import FORMATS, json_text, module
-from .cells import is_number
-from .sheet import DELIMITERS, SPACES, Sheet
-from .text import read_text
+from viame_score.core.annotations import Annotations
+from viame_score.core.formats import FORMATS
+from viame_score.formats.text import json_text
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.numbers import is_number
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 
 SAMPLE_CHARACTERS = 20_000
-SAMPLE_ROWS = 30
+
+
+def module_of(format_name: str) -> ModuleType:
+    """The module that reads, and perhaps writes, the format with this key in `FORMATS`."""
+    return import_module(f"viame_score.formats.{format_name}")
 
 
 @dataclass(frozen=True)
@@ -24,9 +30,10 @@ class Document:
     partner: Path | None = None  # the file that it is scored with
 
     def read(self, format_name: str | None = None) -> list[Annotations]:
-        """Its boxes: one entry, unless the file holds several videos."""
-        name = format_name or next(name for name in FORMATS if module(name).recognises(self))
-        return module(name).read(self)
+        """Its boxes: one entry for each video. Without a `format_name`, its content tells."""
+        if format_name is None:
+            format_name = next(name for name in FORMATS if module_of(name).recognises(self))
+        return module_of(format_name).read(self)
 
     @property
     def extension(self) -> str:
@@ -42,27 +49,20 @@ class Document:
 
     @property
     def is_json(self) -> bool:
-        return self.extension == ".json" or self.text[:1000].lstrip().startswith(
-            ('{"', "{\n", "[{")
-        )
+        if self.extension == ".json":
+            return True
+        return self.text[:1000].lstrip().startswith(('{"', "{\n", "[{"))
 
     @cached_property
     def sample(self) -> list[list[str]]:
         """The first rows that hold a number, without trailing empty cells."""
-        sheet = Sheet.parse(self.text[:SAMPLE_CHARACTERS], self.path, (*DELIMITERS, SPACES))
-        rows = [sheet.row(index) for index in range(min(len(sheet), SAMPLE_ROWS))]
+        sheet = Sheet.parse(self.text[:SAMPLE_CHARACTERS], self.path, DELIMITERS_OR_SPACES)
+        rows = sheet.first_rows()
         for row in rows:
             while row and not row[-1]:
                 row.pop()
         return [row for row in rows if len(row) > 2 and any(map(is_number, row))]
 
     def mostly(self, fits: Callable[[list[str]], bool]) -> bool:
-        """Whether most sampled rows fit a layout; a title or a broken row may not."""
+        """Whether most sampled rows pass the test `fits`; a title or a broken row may not."""
         return bool(self.sample) and 2 * sum(map(fits, self.sample)) >= len(self.sample)
-
-
-def missing_size(file: Annotations) -> InputError:
-    return InputError(
-        f"{file.source}: YOLO boxes are fractions of their image, and the image "
-        f"{quoted(file.missing_image, 200)} was not found to give its size."
-    )

@@ -2,28 +2,31 @@
 
 import math
 import re
+from collections.abc import Callable
 
-from ..annotations import Annotations
-from ..errors import counted, quoted
-from ..names import is_image_file
-from .cells import is_number, plain_number
-from .document import Document
-from .json_text import reading
-from .records import Records
-from .sheet import DELIMITERS, SPACES, Sheet, split_line
+from viame_score.core.annotations import Annotations
+from viame_score.core.errors import counted, quoted
+from viame_score.core.names import is_image_file
+from viame_score.formats.document import Document
+from viame_score.formats.records import Records
+from viame_score.formats.text.json_text import reading
+from viame_score.formats.text.numbers import is_number, plain_number
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.text.splitting import peek
 
 POINT_RADIUS = 50
 _SHAPE = re.compile(r"""[\s"'{]*(boundingbox|line|circle|point)["']*\s*(?::(.*))?""", re.IGNORECASE)
 
 
 def recognises(document: Document) -> bool:
+    """By rows of the `document` that start with an image and a number."""
     return document.mostly(lambda row: is_image_file(row[0]) and is_number(row[1]))
 
 
 def read(document: Document) -> list[Annotations]:
     """The species code is the class. Images are numbered as they first appear."""
-    sheet = Sheet.parse(document.text, document.path, (*DELIMITERS, SPACES))
-    rows = [_cells(line, sheet.separator) for line in sheet.lines]
+    sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
+    rows = [_cells(line, sheet.separator) for line in sheet.lines()]
     first = _first_row(sheet, rows)
     records, images = Records(), dict[str, int]()
     for line, cells in zip(sheet.numbers[first:].tolist(), rows[first:], strict=True):
@@ -41,19 +44,25 @@ def read(document: Document) -> list[Annotations]:
 
 def _cells(line: str, usual: str) -> list[str]:
     """Files of different years are often joined, so each line may have its own separator."""
-    splits = ([c.strip() for c in split_line(line, by)] for by in (usual, *DELIMITERS, SPACES))
-    return next((row for row in splits if len(row) > 1 and is_number(row[1])), line.split())
+    for separator in (usual, *DELIMITERS_OR_SPACES):
+        row = [cell.strip() for cell in peek(line, separator)]
+        if len(row) > 1 and is_number(row[1]):
+            return row
+    return line.split()
 
 
 def _first_row(sheet: Sheet, rows: list[list[str]]) -> int:
-    """Leading lines that name no image file are a title or a header."""
-    named = (i for i, cells in enumerate(rows) if any(is_image_file(c.strip('"')) for c in cells))
-    coded = (i for i, cells in enumerate(rows) if len(cells) > 2 and is_number(cells[1]))
-    shaped = (i for i, cells in enumerate(rows) if any(map(_SHAPE.fullmatch, cells[2:-1])))
-    first = next(named, None)
-    first = next(coded, len(rows)) if first is None else min(first, next(shaped, first))
-    if first == len(rows) and rows and not sheet.lines[-1].lower().lstrip('" ').startswith("image"):
-        raise sheet.error(0, f"{quoted(sheet.lines[0])} is not a row of HabCam")
+    """Leading lines that name no image file and have no shape are a title or a header."""
+
+    def first_that(passes: Callable[[list[str]], bool]) -> int:
+        return next((index for index, row in enumerate(rows) if passes(row)), len(rows))
+
+    first = first_that(lambda row: any(is_image_file(cell.strip('"')) for cell in row))
+    if first < len(rows):
+        return min(first, first_that(lambda row: any(map(_SHAPE.fullmatch, row[2:-1]))))
+    first = first_that(lambda row: len(row) > 2 and is_number(row[1]))
+    if first == len(rows) and rows and not sheet.line(-1).lower().lstrip('" ').startswith("image"):
+        raise sheet.error(0, f"{quoted(sheet.line(0))} is not a row of HabCam")
     return first
 
 
@@ -65,11 +74,10 @@ def _box(cells: list[str]) -> list[float] | None:
         return None
     index, match = found
     shape = match[1].lower()
-    words = (
-        re.findall(r"[^\s\[\](){},]+", match[2])
-        if match[2]
-        else list(filter(None, cells[index + 1 :]))
-    )
+    if match[2]:  # the numbers share its cell: "line": [[1, 2], [3, 4]]
+        words = re.findall(r"[^\s\[\](){},]+", match[2])
+    else:
+        words = list(filter(None, cells[index + 1 :]))
     count = 2 if shape == "point" else 4
     if len(words) != count or not all(map(is_number, words)):
         raise ValueError(f"a {match[1]} is {count} numbers, not {quoted(' '.join(words))}")

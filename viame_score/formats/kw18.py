@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from ..annotations import Annotations, ClassPairs, Rows
-from ..columns import dense
-from ..errors import quoted
-from ..names import tidy
-from .cells import Cells, is_number
-from .document import Document
-from .sheet import DELIMITERS, SPACES, Sheet
-from .text import read_text
-from .writing import Feature, best_pairs, best_scores, numerals, with_track_ids
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.arrays import group_codes
+from viame_score.core.errors import quoted
+from viame_score.core.names import tidy
+from viame_score.formats.document import Document
+from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.lines import as_lines, numerals
+from viame_score.formats.text.numbers import is_number
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.writing import Feature, best_pairs, best_scores, with_track_ids
 
 HOLDS = {Feature.CLASSES, Feature.ROW_SCORES}
 TYPES = ".types"
@@ -26,14 +28,19 @@ HEADER = (
 
 
 def recognises(document: Document) -> bool:
-    if document.extension in (".kw18", ".kw19", ".csv"):
-        return document.extension != ".csv"
+    """By the extension of the `document`, or else by its rows of 18 to 20 numbers."""
+    if document.extension in (".kw18", ".kw19"):
+        return True
+    if document.extension == ".csv":
+        return False
     return document.mostly(lambda row: 18 <= len(row) <= 20 and all(map(is_number, row)))
 
 
 def read(document: Document) -> list[Annotations]:
-    sheet = Sheet.parse(document.text, document.path, (*DELIMITERS, SPACES))
-    file = sheet.below_heading(slice(9, 13), "kw18").read(_read_block)
+    """The boxes of the `document`, with classes if it has a types file."""
+    sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
+    body = sheet.below_heading(slice(9, 13), "kw18")
+    file = Annotations.join([_read_block(cells) for cells in body.blocks()])
     types_path = Path(f"{document.path}{TYPES}")
     if not types_path.exists():
         return [file]
@@ -43,7 +50,7 @@ def read(document: Document) -> list[Annotations]:
     return [replace(file, pairs=pairs, sidecars=(types_path,))]
 
 
-def write(file: Annotations) -> dict[str, str]:
+def write(file: Annotations) -> dict[str, str | bytes]:
     """The kw18 text, and its types file. A track takes the class of its last row that has one."""
     file = with_track_ids(file)
     rows, best = file.rows, best_pairs(file)
@@ -55,37 +62,36 @@ def write(file: Annotations) -> dict[str, str]:
     return {"": table(replace(rows, confidence=best_scores(file))), TYPES: types}
 
 
-def table(rows: Rows) -> str:
-    """KWANT starts a new track at every change of id, and aligns boxes by the time column.
+def table(rows: Rows) -> bytes:
+    """The `rows` as kw18, grouped by id and with the frame number for their time.
 
-    So rows are grouped by id, and the time is the frame number: at a real frame rate,
-    neighbouring frames would match each other.
+    KWANT starts a new track at every change of id, and aligns boxes by the time column: at a real
+    frame rate, neighbouring frames would match each other.
     """
     rows = rows[np.lexsort((rows.frame, rows.track))]
-    track = dense(rows.track)
-    left, top, right, bottom = rows.box.T
+    track = group_codes(rows.track)
+    left, top, right, bottom = rows.corners.T
     zero = np.zeros(len(rows), int)
     columns = (
         rows.track, np.bincount(track)[track], rows.frame, zero, zero, zero, zero,
         (left + right) / 2, (top + bottom) / 2, left, top, right, bottom,
         (right - left) * (bottom - top), zero, zero, zero, rows.frame, rows.confidence,
     )  # fmt: skip
-    return HEADER + "".join(
-        " ".join(row) + "\n" for row in zip(*map(numerals, columns), strict=True)
-    )
+    return HEADER.encode() + as_lines([numerals(column) for column in columns], " ")
 
 
 def _read_block(cells: Cells) -> Annotations:
     cells.require(18, "kw18")
     # With 20 columns, the last two are type numbers. A spreadsheet may pad with empty cells.
-    scored = np.flatnonzero([not cell.strip() for cell in cells.column(19)])
+    scored = np.flatnonzero(~cells.is_filled(19))
     confidence = np.ones(len(cells))
-    confidence[scored] = cells.parse(cells.column(18)[scored], scored, "the score", optional=True)
+    scores = cells.column(18).take(scored)
+    confidence[scored] = cells.parse(scores, scored, "the score", optional=True)
     rows = Rows.of(
         cells.line,
         track=cells.integers(0, "the id"),
         frame=cells.integers(2, "the frame number"),
-        box=cells.corners(9),
+        corners=cells.corners(9),
         confidence=confidence,
     )
     return Annotations(cells.source, rows)
@@ -94,7 +100,7 @@ def _read_block(cells: Cells) -> Annotations:
 def _read_types(path: Path) -> dict[int, str]:
     classes: dict[int, str] = {}
     sheet = Sheet.parse(read_text(path), path)
-    for index, line in enumerate(sheet.lines):
+    for index, line in enumerate(sheet.lines()):
         if found := _TYPE.fullmatch(line.strip().rstrip(",;")):
             track, name = int(found[1]), found[2] or found[3]
             if classes.setdefault(track, name) != name:

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..annotations import Annotations, Rows
-from ..columns import Floats
-from ..errors import InputError, counted
-from .cells import Cells, is_number
-from .document import Document
-from .sheet import DELIMITERS, SPACES, Sheet
-from .writing import Feature, best_scores, numerals, to_xywh
+from viame_score.core.annotations import Annotations, Rows
+from viame_score.core.arrays import Floats
+from viame_score.core.errors import InputError, counted
+from viame_score.formats.document import Document
+from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.lines import as_lines, numerals
+from viame_score.formats.text.numbers import is_number
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.writing import Feature, best_scores, to_xywh
 
 HOLDS = {Feature.ROW_SCORES}
 SCORED_CLASS = 1
@@ -33,9 +35,9 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    sheet = Sheet.parse(document.text, document.path, (*DELIMITERS, SPACES))
+    sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(2, 6), "MOTChallenge")
-    blocks = [_read_block(block.cells()) for block in body.blocks()]
+    blocks = [_read_block(cells) for cells in body.blocks()]
     rows = Rows.join([rows for rows, _ in blocks])
     label = np.concatenate([label for _, label in blocks])
 
@@ -56,13 +58,13 @@ def read(document: Document) -> list[Annotations]:
     return [Annotations(str(document.path), rows[kept], notes=() if kept.all() else (note,))]
 
 
-def write(file: Annotations) -> dict[str, str]:
+def write(file: Annotations) -> dict[str, bytes]:
     """The layout of results, which also serves as MOT15 truth."""
     file = file.keep(~file.rows.is_region)
     rows, order = file.rows, np.lexsort((file.rows.track, file.rows.frame))
-    columns = (rows.frame + 1, rows.track.clip(-1), *to_xywh(rows.box).T, best_scores(file))
-    lines = zip(*(numerals(column[order]) for column in columns), strict=True)
-    return {"": "".join(",".join(line) + ",-1,-1,-1\n" for line in lines)}
+    columns = (rows.frame + 1, rows.track.clip(-1), *to_xywh(rows.corners).T, best_scores(file))
+    cells = [numerals(column[order]) for column in columns]
+    return {"": as_lines([*cells, "-1,-1,-1"], ",")}
 
 
 def _read_block(cells: Cells) -> tuple[Rows, Floats]:
@@ -78,7 +80,7 @@ def _read_block(cells: Cells) -> tuple[Rows, Floats]:
         cells.line,
         frame=cells.integers(0, "the frame number") - 1,
         track=cells.integers(1, "the id"),
-        box=np.column_stack([x, y, x + width, y + height]),
+        corners=np.column_stack([x, y, x + width, y + height]),
         confidence=cells.numbers(6, "the score", optional=True),
     )
     return rows, np.where(np.isnan(tenth) & ~np.isnan(visibility), label, np.nan)

@@ -1,19 +1,35 @@
 """Gather boxes into columns, for the formats that must be walked a record at a time."""
 
+import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
-from ..annotations import Annotations, ClassPairs, Rows, Tags
+import numpy as np
 
-_COLUMNS = ("place", "frame", "box", "track", "image", "confidence", "length", "is_region")
+from viame_score.core import limits
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.names import encodable
+from viame_score.core.tags import Attributes, Keypoints, Outlines, UnreadTags
+
+Ring = Sequence[float]  # x, y, x, y, ...
+Outline = Sequence[Ring]  # the outer ring, then its holes
+Attribute = tuple[str, str, str]  # kind, name and value
+
+_COLUMNS = ("place", "frame", "corners", "track", "image", "confidence", "length", "is_region")
 
 
 class Records:
+    """Call `add` for each box, and then `finish`."""
+
     def __init__(self) -> None:
         self._rows: list[tuple[Any, ...]] = []
         self._pairs: list[tuple[int, str, float]] = []
-        self._tags: list[tuple[int, str]] = []
+        self._rings: list[tuple[int, bool, Ring]] = []
+        self._keypoints: list[tuple[int, str, Ring]] = []
+        self._attributes: list[tuple[int, str, str, str]] = []
+        self._unread: list[tuple[int, str, str]] = []
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -22,7 +38,7 @@ class Records:
         self,
         place: int,
         frame: int,
-        box: Sequence[float],
+        corners: Sequence[float],
         pairs: Sequence[tuple[str, float]],
         *,
         track: int = -1,
@@ -30,25 +46,77 @@ class Records:
         confidence: float | None = None,
         length: float = math.nan,
         is_region: bool = False,
-        tags: Iterable[str] = (),
+        outlines: Iterable[Outline] = (),
+        keypoints: Iterable[tuple[str, Ring]] = (),
+        attributes: Iterable[Attribute] = (),
     ) -> None:
-        """Without a `confidence`, the best class score stands for it."""
+        """Add a box. The arguments are the fields of `Rows`, and the tables that follow a row.
+
+        Without a `confidence`, the best score among its `pairs` stands for it.
+        """
         row = len(self._rows)
         if confidence is None:
             confidence = max((1 if score == -1 else score for _, score in pairs), default=1.0)
-        self._rows.append((place, frame, box, track, image.strip(), confidence, length, is_region))
+        self._rows.append(
+            (place, frame, corners, track, image.strip(), confidence, length, is_region)
+        )
         self._pairs += [(row, name, score) for name, score in pairs if name.strip()]
-        self._tags += [(row, tag) for tag in tags]
+        for outline in outlines:
+            for index, ring in enumerate(outline):
+                if _are_points(ring):
+                    self._rings.append((row, index > 0, ring))
+                else:
+                    self._unread.append((row, "hole" if index else "poly", _spaced(ring)))
+        for name, point in keypoints:
+            if _are_points(point):
+                self._keypoints.append((row, name, point))
+            else:
+                self._unread.append((row, "kp", f"{name} {_spaced(point)}"))
+        for attribute in attributes:
+            self._attributes.append((row, *attribute))
 
     def finish(self, source: object, **details: Any) -> Annotations:
+        """The boxes of the file `source`. `details` are other fields of `Annotations`."""
         columns = {name: [row[i] for row in self._rows] for i, name in enumerate(_COLUMNS)}
-        pairs = ClassPairs.of(*zip(*self._pairs, strict=True))
-        tags = Tags.of(*zip(*self._tags, strict=True))
-        return Annotations(str(source), Rows.of(**columns), pairs, tags, **details)
+        return Annotations(
+            str(source),
+            Rows.of(**columns),
+            ClassPairs.of(*zip(*self._pairs, strict=True)),
+            self._outlines(),
+            Keypoints.of(*zip(*self._keypoints, strict=True)),
+            Attributes.of(*zip(*self._attributes, strict=True)),
+            UnreadTags.of(*zip(*self._unread, strict=True)),
+            **details,
+        )
+
+    def _outlines(self) -> Outlines:
+        if not self._rings:
+            return Outlines.of()
+        row, is_hole, rings = zip(*self._rings, strict=True)
+        ring = np.repeat(np.arange(len(rings)), [len(values) // 2 for values in rings])
+        points = list(chain.from_iterable(rings))
+        return Outlines.of(np.array(row)[ring], ring, np.array(is_hole)[ring], points)
 
 
-def bounds(points: Sequence[float]) -> list[float]:
-    """The box around x, y, x, y, ..."""
+def as_attributes(kind: str, values: Mapping[str, Any]) -> list[Attribute]:
+    """JSON `values` by name, as attributes of one `kind`, whose values are text."""
+    attributes = []
+    for name, value in values.items():
+        text = value if isinstance(value, str) else json.dumps(value)
+        attributes.append((kind, encodable(name), encodable(text)))
+    return attributes
+
+
+def bounds(points: Ring) -> list[float]:
+    """The corners of the box around `points`, which are x, y, x, y, ..."""
     if len(points) < 2 or len(points) % 2:
         raise ValueError("a shape needs an x and a y for each point")
     return [min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])]
+
+
+def _are_points(values: Ring) -> bool:
+    return len(values) % 2 == 0 and max(map(abs, values), default=0) <= limits.COORDINATE
+
+
+def _spaced(values: Ring) -> str:
+    return " ".join(repr(float(value)).removesuffix(".0") for value in values)

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..annotations import Annotations, ClassPairs, Rows
-from ..columns import distinct
-from ..errors import counted
-from .cells import Cells, is_number
-from .document import Document
-from .sheet import Sheet
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.arrays import distinct, first_true
+from viame_score.core.errors import counted
+from viame_score.formats.document import Document
+from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.numbers import is_number
+from viame_score.formats.text.sheet import Sheet
 
 
 def recognises(document: Document) -> bool:
+    """By rows of nine cells in the `document`: a name, and then five numbers."""
     numeric = [False, True, True, True, True, True]
     return document.mostly(lambda row: len(row) == 9 and list(map(is_number, row[:6])) == numeric)
 
@@ -20,7 +22,7 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> list[Annotations]:
     """Objects keep their rank-1 class. Images are numbered as they first appear."""
     body = Sheet.parse(document.text, document.path).below_heading(slice(1, 6), "Scallop-TK")
-    file = body.read(_read_block)
+    file = Annotations.join([_read_block(cells) for cells in body.blocks()])
     frame, names = distinct(file.rows.image)
     lesser = len(body) - len(file)
     note = f"{document.path}: left out {counted(lesser, 'row')} of rank 2 or more."
@@ -34,10 +36,11 @@ def _read_block(cells: Cells) -> Annotations:
     y, x, radius = cells.number_columns(1, "y", "x", "the major axis").T
     score, label = cells.numbers(7, "the score"), cells.words(6)
     box = np.column_stack([(x - radius).clip(0), (y - radius).clip(0), x + radius, y + radius])
-    rows = Rows.of(cells.line, frame=0, image=cells.words(0), box=box, confidence=score)
+    rows = Rows.of(cells.line, frame=0, image=cells.words(0), corners=box, confidence=score)
     named = np.flatnonzero(label != "")
     file = Annotations(cells.source, rows, ClassPairs.of(named, label[named], score[named]))
     rank = cells.integers(8, "the rank")
-    for row in np.flatnonzero(rank < 1)[:1]:
+    if (rank < 1).any():
+        row = first_true(rank < 1)
         raise cells.error(row, f"the rank is {rank[row]}, and ranks count from 1")
     return file.keep(rank == 1)

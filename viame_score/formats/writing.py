@@ -1,14 +1,17 @@
 """What the writers of annotation files share."""
 
+import json
+import re
 from collections import defaultdict
 from dataclasses import replace
 from enum import Enum
+from typing import Any
 
 import numpy as np
 
-from ..annotations import Annotations, ClassPairs
-from ..columns import Floats, run_starts
-from ..names import may_name_image, tidy
+from viame_score.core.annotations import Annotations, ClassPairs
+from viame_score.core.arrays import Floats, run_starts
+from viame_score.core.names import may_name_image, tidy
 
 
 class Feature(Enum):
@@ -31,31 +34,31 @@ class Feature(Enum):
     REGIONS = "regions to ignore"
 
 
-def numerals(values: Floats) -> list[str]:
-    """The shortest text that reads back as exactly the same numbers."""
-    return [repr(value).removesuffix(".0") for value in values.tolist()]
+def to_xywh(corners: Floats) -> Floats:
+    """Left, top, width and height, from `corners`.
 
-
-def to_xywh(box: Floats) -> Floats:
-    """Sizes are tidied (0.3, not 0.30000000000000004) where that gives the same far corner."""
-    near, far = box[:, :2], box[:, 2:]
+    Sizes are tidied (0.3, not 0.30000000000000004) where that gives the same far corner.
+    """
+    near, far = corners[:, :2], corners[:, 2:]
     tidied = np.round(far - near, 10)
-    return np.hstack(
-        [near, np.where(np.abs(near + tidied - far) <= np.spacing(np.abs(far)), tidied, far - near)]
-    )
+    reaches_far = np.abs(near + tidied - far) <= np.spacing(np.abs(far))
+    return np.hstack([near, np.where(reaches_far, tidied, far - near)])
 
 
 def with_track_ids(file: Annotations) -> Annotations:
-    """Give each row without a track an id of its own, since other programs take -1 for an id."""
+    """Give each untracked row of a `file` its own id, since other programs take -1 for an id."""
     track = file.rows.track.copy()
     untracked = track < 0
+    if not untracked.any():
+        return file
     unused = np.setdiff1d(np.arange(1, len(track) + 1), track)
     track[untracked] = unused[: untracked.sum()]
     return replace(file, rows=replace(file.rows, track=track))
 
 
 def best_pairs(file: Annotations) -> ClassPairs:
-    ranked = _ranked(file)
+    """The best pair of each row of a `file` that has any."""
+    ranked = file.pairs.best_first()
     return ranked[run_starts(ranked.row)]
 
 
@@ -68,7 +71,7 @@ def best_scores(file: Annotations) -> Floats:
 
 def pairs_by_row(file: Annotations) -> dict[int, list[tuple[str, float]]]:
     """Each row's classes, best first."""
-    ranked, pairs = _ranked(file), defaultdict(list)
+    ranked, pairs = file.pairs.best_first(), defaultdict(list)
     for row, name, score in zip(
         ranked.row.tolist(), ranked.name, ranked.score.tolist(), strict=True
     ):
@@ -84,5 +87,19 @@ def image_names(file: Annotations) -> dict[int, str]:
     return names
 
 
-def _ranked(file: Annotations) -> ClassPairs:
-    return file.pairs[np.lexsort((-file.pairs.score, file.pairs.row))]
+def attributes_by_row(file: Annotations, kind: str) -> dict[int, dict[str, Any]]:
+    """Each row's attributes of one `kind`, as JSON values by name."""
+    wanted = file.attributes[file.attributes.kind == kind]
+    by_row: dict[int, dict[str, Any]] = {}
+    for row, name, value in zip(wanted.row.tolist(), wanted.name, wanted.value, strict=True):
+        by_row.setdefault(row, {})[name] = _typed(value)
+    return by_row
+
+
+def _typed(value: str) -> Any:
+    """DIVE keeps booleans and numbers as such; text such as `007` stays text."""
+    if re.fullmatch(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?", value):
+        parsed = json.loads(value)
+        if json.dumps(parsed) == value:
+            return parsed
+    return value

@@ -10,22 +10,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from ..annotations import Annotations, ClassPairs, Rows
-from ..errors import InputError
-from ..names import IMAGE_EXTENSIONS, is_image_file, natural_order, without_extension
-from . import frame_list
-from .document import Document
-from .sheet import DELIMITERS, SPACES, Sheet
-from .text import read_text
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.arrays import Ints, Texts, first_true, texts
+from viame_score.core.errors import InputError
+from viame_score.core.names import (
+    IMAGE_EXTENSIONS,
+    encodable,
+    is_image_file,
+    natural_order,
+    without_extension,
+)
+from viame_score.formats.document import Document
+from viame_score.formats.image_size import image_size
+from viame_score.formats.tables import frame_list
+from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.lines import numerals
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.text.strings import to_texts
 
 CLASS_FILES = ("labels.txt", "classes.txt", "classes.names", "obj.names")
-_ORIENTATION, _TURNED = 0x0112, (5, 6, 7, 8)
+
 # Boxes may stick out of their image, but not this far.
 _LARGEST_FRACTION = 2
-
-Image.MAX_IMAGE_PIXELS = None  # only headers are read, and aerial mosaics are huge
 
 
 class _Entry(NamedTuple):
@@ -36,7 +44,7 @@ class _Entry(NamedTuple):
 
 def recognises(document: Document) -> bool:
     lines = document.text[:2000].strip().split("\n")[:5]
-    return not document.sample and any(is_image_file(line.strip(' \t",;')) for line in lines)
+    return any(is_image_file(line.strip(' \t",;')) for line in lines) and not document.sample
 
 
 def read(document: Document) -> list[Annotations]:
@@ -52,19 +60,26 @@ def read(document: Document) -> list[Annotations]:
     )
     classes = frame_list.lines(class_file) if class_file else {}
 
-    parts, sizes, missing = [Annotations(str(path))], [], []
-    for frame, entry in enumerate(entries):
-        if entry.labels and len(part := _read_labels(entry, frame, list(classes.values()))):
-            parts.append(part)
-            image = entry.image or spare.get(_stem(entry.name))
-            sizes.append(np.tile(_size(image) if image else (1, 1), (len(part), 2)))
-            missing += [] if image else [entry.name]
-    file = Annotations.join(parts)
-    box = file.rows.box * np.concatenate(sizes) if sizes and not missing else file.rows.box
+    labelled = {frame: _cells(entry.labels) for frame, entry in enumerate(entries) if entry.labels}
+    labelled = {frame: cells for frame, cells in labelled.items() if len(cells)}
+    file = Annotations(str(path))
+    if labelled:
+        frame = np.repeat(list(labelled), [len(cells) for cells in labelled.values()])
+        names = texts(entry.name for entry in entries)[frame]
+        cells = Cells.join(list(labelled.values()))
+        file = replace(_read_labels(cells, frame, names, list(classes.values())), source=str(path))
+
+    size, missing = np.ones((len(entries), 2)), []
+    for number in labelled:
+        if image := entries[number].image or spare.get(_stem(entries[number].name)):
+            size[number] = image_size(image)
+        else:
+            missing.append(entries[number].name)
+    box = file.rows.corners if missing else file.rows.corners * np.tile(size, 2)[file.rows.frame]
     return [
         replace(
             file,
-            rows=replace(file.rows, box=box),
+            rows=replace(file.rows, corners=box),
             images={entry.name: frame for frame, entry in enumerate(entries)},
             missing_image=missing[0] if missing else None,
             sidecars=tuple(filter(None, [class_file, *(entry.labels for entry in entries)])),
@@ -102,7 +117,9 @@ def _folder_entries(folder: Path) -> Iterator[_Entry]:
                 if image or not recognises(Document(file)):  # a list of images may lie here too
                     below = [p for p in file.relative_to(folder).parent.parts if p != "labels"]
                     yield _Entry(
-                        "/".join([*below, image.name if image else file.stem]), file, image
+                        encodable("/".join([*below, image.name if image else file.stem])),
+                        file,
+                        image,
                     )
 
 
@@ -149,36 +166,25 @@ def _class_file(path: Path, entries: list[_Entry]) -> Path | None:
     )
 
 
-def _read_labels(entry: _Entry, frame: int, classes: list[str]) -> Annotations:
-    assert entry.labels
-    sheet = Sheet.parse(read_text(entry.labels), entry.labels, (*DELIMITERS, SPACES))
-    cells = sheet.below_heading(slice(1, 5), "YOLO").cells()
+def _cells(path: Path) -> Cells:
+    sheet = Sheet.parse(read_text(path), path, DELIMITERS_OR_SPACES)
+    return sheet.below_heading(slice(1, 5), "YOLO").cells()
+
+
+def _read_labels(cells: Cells, frame: Ints, image: Texts, classes: list[str]) -> Annotations:
     cells.require(5, "YOLO")
-    for row in np.flatnonzero(cells.column(6) != "")[:1]:
-        raise cells.error(row, "more than 6 columns; YOLO outlines and poses are not read")
+    cells.refuse(cells.is_filled(6), "more than 6 columns; YOLO outlines and poses are not read")
     values = cells.number_columns(1, "x", "y", "the width", "the height")
-    for row in np.flatnonzero((np.abs(values) > _LARGEST_FRACTION).any(axis=1))[:1]:
-        raise cells.error(row, "YOLO boxes are fractions of the image, not pixels")
-    number, score = (
-        cells.integers(0, "the class number"),
-        cells.numbers(5, "the score", optional=True),
-    )
-    for row in np.flatnonzero((number < 0) | (number >= (len(classes) or np.inf)))[:1]:
+    is_huge = np.abs(values).max(axis=1) > _LARGEST_FRACTION
+    cells.refuse(is_huge, "YOLO boxes are fractions of the image, not pixels")
+    number = cells.integers(0, "the class number")
+    score = cells.numbers(5, "the score", optional=True)
+    is_unknown = (number < 0) | (number >= (len(classes) or np.inf))
+    if is_unknown.any():
+        row = first_true(is_unknown)
         raise cells.error(row, f"there is no class number {number[row]} among {len(classes)} names")
     centre, half = values[:, :2], values[:, 2:] / 2
-    box = np.hstack([centre - half, centre + half])
-    rows = Rows.of(cells.line, frame=frame, image=entry.name, box=box, confidence=score)
-    names = (classes[n] if classes else str(n) for n in number.tolist())
+    corners = np.hstack([centre - half, centre + half])
+    rows = Rows.of(cells.line, frame=frame, image=image, corners=corners, confidence=score)
+    names = texts(classes)[number] if classes else to_texts(numerals(number))
     return Annotations(cells.source, rows, ClassPairs.of(np.arange(len(rows)), names, score))
-
-
-def _size(path: Path) -> tuple[int, int]:
-    """As the image is shown: a camera may store it on its side."""
-    try:
-        with Image.open(path) as image:
-            turned = (
-                image.format in ("JPEG", "MPO") and image.getexif().get(_ORIENTATION) in _TURNED
-            )
-            return (image.height, image.width) if turned else image.size
-    except (OSError, ValueError):
-        raise InputError(f"{path}: the size of this image cannot be read.") from None

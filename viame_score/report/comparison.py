@@ -4,66 +4,89 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..results import Results
-from .files import Files
-from .glossary import LOW, METRICS, ZERO
-from .spreadsheet import to_csv
-from .tables import Table
+from viame_score.core.files import Files
+from viame_score.core.metrics import LOW, ZERO, Metric, Metrics
+from viame_score.core.results import Results
+from viame_score.report.spreadsheet import to_csv
+from viame_score.report.tables import Table
 
+BETTER, WORSE, UNCLEAR = "Better", "Worse", "No clear difference"
 _OWN = ["value", "low", "high"]
 _DIFFERENCE = ["difference", "difference_low", "difference_high"]
 
 
-def intervals(results: Results) -> pd.DataFrame | None:
-    """A row for each method and metric."""
-    tables = {
-        method.name: pd.concat(own)
-        for method in results.methods
-        if (own := [s.intervals for s in method.scores.values() if s.intervals is not None])
-    }
-    return pd.concat(tables, names=["method"]) if tables else None
-
-
 def tables(results: Results) -> list[Table]:
-    if (table := intervals(results)) is None:
+    """A table of the intervals of the `results`, and one of the differences, where there are
+    any.
+    """
+    table, glossary = _intervals(results), _glossary(results)
+    if table is None:
         return []
-    found = [Table("95% intervals, from resampling sequences", _spans(table[_OWN], ""), True)]
+    title = "95% intervals, from resampling sequences"
+    shown = [Table(title, _spans(table[_OWN], glossary, ""), glossary, is_summary=True)]
     if "difference" in table:
         first, second, *rest = (method.name for method in results.methods)
-        title = (
-            f"Difference: {'each method' if rest else second} less {first}, on the same resamples"
-        )
+        later = "each method" if rest else second
+        title = f"Difference: {later} less {first}, on the same resamples"
         others = table[_DIFFERENCE].drop(first, level="method", errors="ignore")
-        found.append(Table(title, _spans(others, "+"), True))
-    return found
+        shown.append(Table(title, _spans(others, glossary, "+"), glossary, is_summary=True))
+    return shown
 
 
 def files(results: Results) -> Files:
-    if (table := intervals(results)) is not None:
+    """`intervals.csv`, if the `results` have intervals."""
+    if (table := _intervals(results)) is not None:
         yield Path("intervals.csv"), to_csv(table.reset_index())
 
 
 def verdicts(results: Results) -> dict[str, dict[str, list[str]]]:
-    """For each later method, the metrics on which it is better, worse or not clearly different."""
-    table, found = intervals(results), dict[str, dict[str, list[str]]]()
-    if table is None or "difference" not in table:
-        return found
-    for (method, key), row in table.dropna().iterrows():
-        metric, now, before = METRICS[key], row["value"], row["value"] - row["difference"]
-        gain = abs(before) - abs(now) if metric.better == ZERO else now - before
-        is_clear = row["difference_low"] > 0 or row["difference_high"] < 0
-        verdict = "Better" if (gain > 0) != (metric.better == LOW) else "Worse"
-        own = found.setdefault(method, {})
-        own.setdefault(verdict if is_clear and gain else "No clear difference", []).append(
-            metric.label
-        )
-    return found
+    """For each later method of the `results`, and each verdict, the metrics that earn it."""
+    table, glossary = _intervals(results), _glossary(results)
+    by_method: dict[str, dict[str, list[str]]] = {}
+    if table is not None and "difference" in table:
+        for (method, key), row in table.dropna().iterrows():
+            verdict = _verdict(glossary[key], row)
+            by_method.setdefault(method, {}).setdefault(verdict, []).append(glossary[key].label)
+    return by_method
 
 
-def _spans(table: pd.DataFrame, sign: str) -> pd.DataFrame:
+def _verdict(metric: Metric, row: pd.Series) -> str:
+    now, before = row["value"], row["value"] - row["difference"]
+    if metric.better == ZERO:
+        gain = abs(before) - abs(now)
+    elif metric.better == LOW:
+        gain = before - now
+    else:
+        gain = now - before
+    may_be_chance = row["difference_low"] <= 0 <= row["difference_high"]
+    if may_be_chance or not gain:
+        return UNCLEAR
+    return BETTER if gain > 0 else WORSE
+
+
+def _intervals(results: Results) -> pd.DataFrame | None:
+    """A row for each method and metric."""
+    by_method = {}
+    for method in results.methods:
+        parts = [s.intervals for s in method.scores.values() if s.intervals is not None]
+        if parts:
+            by_method[method.name] = pd.concat(parts)
+    return pd.concat(by_method, names=["method"]) if by_method else None
+
+
+def _glossary(results: Results) -> Metrics:
+    glossary = Metrics()
+    for method in results.methods:
+        for scores in method.scores.values():
+            if scores.intervals is not None:
+                glossary = glossary.including(scores.metrics.only(list(scores.intervals.index)))
+    return glossary
+
+
+def _spans(table: pd.DataFrame, glossary: Metrics, sign: str) -> pd.DataFrame:
     spans: dict[str, dict[str, str | None]] = {}
     for (method, key), values in table.iterrows():
-        style = sign + METRICS[key].style.lstrip(sign)
+        style = sign + glossary[key].style.lstrip(sign)
         text = "{} ({} to {})".format(*(format(value, style) for value in values))
         spans.setdefault(method, {})[key] = None if values.isna().any() else text
     return pd.DataFrame.from_dict(spans, "index", object).rename_axis("method")

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
-from .terminal import printable
+from viame_score.report.terminal import printable
 
 Item = TypeVar("Item")
 DELAY_SECONDS = 1.0
 
 
 def bar(items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
+    """The `items`, counted towards a `total` on a bar with this `title` as they are taken."""
     if not sys.stderr.isatty():
         return items
     from tqdm import tqdm

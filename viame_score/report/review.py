@@ -4,67 +4,107 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..annotations import Annotations, ClassPairs, Rows, Tags
-from ..formats import viame_csv
-from ..results import Results
-from ..scorers.review import EDGES
-from .files import Files, file_names, method_folders
-from .spreadsheet import BYTE_ORDER_MARK, rows_as_csv
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.arrays import Array, Texts, texts
+from viame_score.core.files import Files, file_names
+from viame_score.core.results import Listing, Results
+from viame_score.core.tags import OF_BOX, Attributes
+from viame_score.formats import viame_csv
+from viame_score.formats.text.lines import as_lines
+from viame_score.formats.text.strings import all_bytes, to_texts
+from viame_score.report.presenter import method_folders
+from viame_score.report.spreadsheet import BYTE_ORDER_MARK, csv_cells, header_line
+from viame_score.scorers.review import EDGES
 
 ROWS_AT_ONCE = 50_000
 
 
 def files(results: Results) -> Files:
+    """The files of whatever listings the `results` have."""
     for name in results.methods[0].listings:
         yield Path(f"{name}.csv"), _spreadsheet(results, name)
     for method, folder in method_folders(results):
-        tables = method.listings.get("matches", {})
-        safe = file_names(part for sequence in tables for part in sequence.split("/"))
-        for sequence, table in tables.items():
+        listings = method.listings.get("matches", {})
+        safe = file_names(part for sequence in listings for part in sequence.split("/"))
+        for sequence, matches in listings.items():
             path = "/".join(safe[part] for part in sequence.split("/"))
-            yield folder / "review" / f"{path}.csv", viame_csv.write(_for_dive(table))[""]
+            yield folder / "review" / f"{path}.csv", viame_csv.write(_for_dive(matches))[""]
 
 
-def _spreadsheet(results: Results, name: str) -> Iterator[str]:
-    parts = [
-        ({"method": method.name, "sequence": sequence}, table)
+def _spreadsheet(results: Results, name: str) -> Iterator[bytes]:
+    """In pieces, as it may have millions of rows."""
+    table = pa.concat_tables(
+        _with_names(part.rows, method=method.name, sequence=sequence)
         for method in results.methods
-        for sequence, table in method.listings[name].items()
-    ]
-    if not all("".join([*names.values(), *_words(table)]).isascii() for names, table in parts):
-        yield BYTE_ORDER_MARK
-    yield ",".join([*parts[0][0], *parts[0][1].columns]) + "\n"
-    for names, table in parts:
-        for start in range(0, len(table), ROWS_AT_ONCE):
-            rows = table.iloc[start : start + ROWS_AT_ONCE].assign(**names)
-            yield rows_as_csv(rows[[*names, *table.columns]], missing="", header=False)
-
-
-def _words(table: pd.DataFrame) -> list[str]:
-    return [*table["image"].unique(), *table["class"].cat.categories]
-
-
-def _for_dive(matches: pd.DataFrame) -> Annotations:
-    """A box for each outcome, as a track of its own; a matched pair shows as its computed box."""
-    table = matches[(matches["side"] == "computed") | (matches["outcome"] == "miss")]
-    every, score = np.arange(len(table)), table["score"].to_numpy()
-    images = table["image"].to_numpy()
-    rows = Rows.of(
-        every,
-        track=every + 1,
-        frame=table["frame"],
-        image=images if all(images) else "",  # DIVE renumbers frames if only some are named
-        box=table[EDGES],
-        confidence=score,
+        for sequence, part in method.listings[name].items()
     )
-    own = zip(table["side"], table["track"], table["class"], strict=True)
-    partners = zip(table["partner"], table["partner_class"], strict=True)
-    tags = []
-    for row, (side, track, name), (partner, true_name) in zip(every, own, partners, strict=True):
-        tags += [(row, f"(atr) {side}_id {track}"), (row, f"(atr) {side}_class {name}")]
-        if partner is not pd.NA:
-            tags += [(row, f"(atr) truth_id {partner}"), (row, f"(atr) truth_class {true_name}")]
-    pairs = ClassPairs.of(every, table["outcome"], score)
-    return Annotations("", rows, pairs, Tags.of(*zip(*tags, strict=True)), matches.attrs["fps"])
+    if not all(map(_is_ascii, table.columns)):
+        yield BYTE_ORDER_MARK
+    yield header_line(table.column_names)
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        rows = table.slice(start, ROWS_AT_ONCE)
+        cells = [csv_cells(column.combine_chunks()).fill_null("") for column in rows.columns]
+        yield as_lines(cells, ",")
+
+
+def _with_names(rows: pa.Table, **names: str) -> pa.Table:
+    """Put a column before the others for each of these names, the same on every row."""
+    for position, (column, name) in enumerate(names.items()):
+        values = pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [name])
+        rows = rows.add_column(position, column, values)
+    return rows
+
+
+def _is_ascii(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_dictionary(column.type):
+        return all(all_bytes(chunk.dictionary).isascii() for chunk in column.chunks)
+    if pa.types.is_string(column.type):
+        return all(all_bytes(chunk).isascii() for chunk in column.chunks)
+    return True
+
+
+def _for_dive(matches: Listing) -> Annotations:
+    """A box for each outcome, as a track of its own; a matched pair shows as its computed box."""
+    is_shown = pc.or_(
+        pc.equal(matches.rows["side"], "computed"), pc.equal(matches.rows["outcome"], "miss")
+    )
+    table = matches.rows.filter(is_shown)
+
+    def numbers(name: str) -> Array:
+        return table[name].to_numpy()
+
+    def words(name: str) -> Texts:
+        return to_texts(table[name].combine_chunks().cast(pa.string()).fill_null(""))
+
+    row, images = np.arange(len(table)), words("image")
+    rows = Rows.of(
+        row,
+        track=row + 1,
+        frame=numbers("frame"),
+        image=images if all(images) else "",  # DIVE renumbers frames if only some are named
+        corners=np.column_stack([numbers(edge) for edge in EDGES]),
+        confidence=numbers("score"),
+    )
+
+    # Each box tells its own id and class, and those of the true box that it matches, if any.
+    is_miss = words("side") == "truth"
+    has_partner = table["partner"].is_valid().to_numpy()
+    names = np.where(is_miss[:, None], _TRUTH_FIRST, _COMPUTED_FIRST)
+    values = np.column_stack([words(n) for n in ("track", "class", "partner", "partner_class")])
+    is_told = np.column_stack([np.ones((len(row), 2), bool), has_partner, has_partner])
+    owner = np.nonzero(is_told)[0]
+    kind = texts([OF_BOX]).repeat(len(owner))
+    return Annotations(
+        "",
+        rows,
+        ClassPairs.of(row, words("outcome"), numbers("score")),
+        attributes=Attributes(owner, kind, names[is_told], values[is_told]),
+        fps=matches.fps,
+    )
+
+
+_COMPUTED_FIRST = texts(["computed_id", "computed_class", "truth_id", "truth_class"])
+_TRUTH_FIRST = np.roll(_COMPUTED_FIRST, 2)

@@ -1,38 +1,63 @@
 """CSV that a spreadsheet shows as it was meant."""
 
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+from viame_score.formats.text.lines import as_lines, csv_cell, numerals, with_point
+from viame_score.formats.text.strings import Strings, map_distinct, to_strings
 
 # Excel needs it to read UTF-8, and other programs are better off without.
-BYTE_ORDER_MARK = "\ufeff"
+BYTE_ORDER_MARK = "\ufeff".encode()
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def to_csv(table: pd.DataFrame, *, missing: str = "n/a") -> str:
-    text = rows_as_csv(table, missing=missing)
-    return text if text.isascii() else BYTE_ORDER_MARK + text
+def to_csv(table: pd.DataFrame) -> bytes:
+    """A whole `table` without its index, with `n/a` where a value is undefined.
+
+    >>> to_csv(pd.DataFrame({"class": ["=cod", "ray, young"], "ap": [1.0, None]})).decode()
+    'class,ap\\n\\'=cod,1.0\\n"ray, young",n/a\\n'
+    """
+    columns = [_from_pandas(table.iloc[:, index]) for index in range(table.shape[1])]
+    content = header_line(table.columns) + as_lines([c.fill_null("n/a") for c in columns], ",")
+    return content if content.isascii() else BYTE_ORDER_MARK + content
 
 
-def rows_as_csv(table: pd.DataFrame, *, missing: str, header: bool = True) -> str:
-    columns = [table.iloc[:, index] for index in range(table.shape[1])]
-    safe = pd.DataFrame(dict(enumerate(map(_inert_column, columns))))
-    names = [inert(name) for name in table.columns] if header else False
-    return safe.to_csv(index=False, header=names, na_rep=missing, lineterminator="\n")
+def header_line(names: Iterable[str]) -> bytes:
+    """The line that gives the columns' `names`."""
+    return (",".join(map(text_cell, names)) + "\n").encode()
 
 
-def inert(value: Any) -> Any:
-    """A leading apostrophe keeps a name such as `=1+1` from running as a formula."""
-    if not isinstance(value, str):
-        return value
-    value = value.replace("\r", "\n")  # a bare return would end the row without being quoted
-    return "'" + value if value.lstrip(" \n").startswith(_FORMULA_STARTS) else value
+def csv_cells(column: pa.Array) -> Strings:
+    """A `column` of numbers or of text, as cells. Nulls stay."""
+    if pa.types.is_floating(column.type):
+        return with_point(numerals(column))
+    if pa.types.is_integer(column.type):
+        return numerals(column)
+    return map_distinct(text_cell, column)
 
 
-def _inert_column(column: pd.Series) -> Any:
-    if pd.api.types.is_numeric_dtype(column):
-        return column.array
-    values = column.tolist()
-    safe = {value: inert(value) for value in set(values) if isinstance(value, str)}
-    return np.array([safe.get(value, value) for value in values], object)
+def text_cell(text: str) -> str:
+    """A leading apostrophe keeps a `text` such as `=1+1` from running as a formula."""
+    text = text.replace("\r", "\n")
+    if text.lstrip(" \n").startswith(_FORMULA_STARTS):
+        text = "'" + text
+    return csv_cell(text)
+
+
+def _from_pandas(column: pd.Series) -> Strings:
+    if column.dtype.kind in "if":
+        return csv_cells(pa.array(column.to_numpy(), from_pandas=True))
+    values = column.to_numpy(object, na_value=None)
+    if pd.api.types.infer_dtype(values) == "string":
+        return csv_cells(to_strings(values))
+    return to_strings([_any_cell(value) for value in values])
+
+
+def _any_cell(value: Any) -> str | None:
+    """For the columns of small tables that mix whole numbers, fractions and text."""
+    if isinstance(value, str):
+        return text_cell(value)
+    return None if value is None else str(value)

@@ -1,4 +1,8 @@
-"""Tables of results with every method in them, ready for a terminal, a page or a spreadsheet."""
+"""Tables of results with every method in them, ready for a terminal, a page or a spreadsheet.
+
+Each function takes the `results` and a mode's result `key`. Its `columns` are the keys of the
+metrics to show, by default all of them; its `pick` takes one table from a method's scores.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,8 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..results import Results
-from .glossary import BY_DISTANCE, HIGH, METRICS, Metric
+from viame_score.core.metrics import HIGH, Metric, Metrics
+from viame_score.core.results import Results
+
+Pick = Callable[[Any], pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -17,13 +23,12 @@ class Table:
 
     title: str
     values: pd.DataFrame
+    glossary: Metrics
     is_summary: bool = False  # one row per method, best shown with a line for each metric
-    by_distance: bool = False
 
     @property
     def metrics(self) -> list[Metric]:
-        glossary = METRICS | BY_DISTANCE if self.by_distance else METRICS
-        return [glossary[key] for key in self.values.columns]
+        return [self.glossary[key] for key in self.values.columns]
 
     @property
     def is_by_sequence(self) -> bool:
@@ -33,8 +38,9 @@ class Table:
     def row_names(self) -> pd.DataFrame:
         """The method is named only where there are several."""
         names = self.values.index.to_frame(index=False)
-        lone = names["method"].nunique() == 1 and not self.is_summary
-        return names.drop(columns="method") if lone else names
+        if names["method"].nunique() == 1 and not self.is_summary:
+            return names.drop(columns="method")
+        return names
 
     def worst_first(self) -> "Table":
         """Sort by the first metric, keeping the methods of a row together."""
@@ -45,43 +51,57 @@ class Table:
 
     def shown(self) -> list[list[str]]:
         """The printed values, a list per metric."""
-        columns = (self.values[key].tolist() for key in self.values.columns)
-        return [list(map(m.show, own)) for m, own in zip(self.metrics, columns, strict=True)]
+        return [
+            list(map(self.glossary[key].show, self.values[key].tolist())) for key in self.values
+        ]
 
 
-def summary(results: Results, key: str, title: str, metrics: Sequence[str]) -> Table:
-    rows = [[method[key].overall[name] for name in metrics] for method in results.methods]
+def glossary_of(results: Results, key: str) -> Metrics:
+    """What the mode's metrics mean."""
+    return results.methods[0][key].metrics
+
+
+def overall_keys(results: Results, key: str) -> list[str]:
+    """The keys of the mode's overall metrics, in their order."""
+    return list(results.methods[0][key].overall)
+
+
+def summary(results: Results, key: str, title: str, columns: Sequence[str] = ()) -> Table:
+    """The overall values, under a `title`."""
+    columns = list(columns or overall_keys(results, key))
+    rows = [[method[key].overall[name] for name in columns] for method in results.methods]
     index = pd.Index([method.name for method in results.methods], name="method")
-    return Table(title, pd.DataFrame(rows, index, list(metrics)), True, results.by_distance)
+    values = pd.DataFrame(rows, index, columns)
+    return Table(title, values, glossary_of(results, key), is_summary=True)
 
 
 def class_summary(
-    results: Results, key: str, name: str, title: str, metrics: Sequence[str]
+    results: Results, key: str, name: str, title: str, columns: Sequence[str]
 ) -> Table:
+    """The values of the class with this `name`, under a `title`."""
     rows = by_method(results, key, lambda scores: scores.classes.reindex([name]))
-    return Table(title, rows.droplevel(1)[list(metrics)], True, results.by_distance)
+    values = rows.droplevel(1)[list(columns)]
+    return Table(title, values, glossary_of(results, key), is_summary=True)
 
 
-def by_class(results: Results, key: str, metrics: Sequence[str]) -> list[Table]:
+def by_class(results: Results, key: str, columns: Sequence[str] = ()) -> list[Table]:
+    """A table with a row for each class, if there is any."""
     values = side_by_side(results, key, lambda scores: scores.classes)
-    return (
-        [Table("By class", values[list(metrics)], by_distance=results.by_distance)]
-        if len(values)
-        else []
-    )
+    if not len(values):
+        return []
+    return [Table("By class", values[list(columns or values)], glossary_of(results, key))]
 
 
-def by_sequence(results: Results, key: str, metrics: Sequence[str]) -> list[Table]:
-    """Worst first, by the first metric; left out where it would repeat the summary."""
-    values = side_by_side(results, key, lambda scores: scores.sequences)[list(metrics)]
+def by_sequence(results: Results, key: str, columns: Sequence[str] = ()) -> list[Table]:
+    """A table with the worst sequence first, unless it would repeat the summary."""
+    values = side_by_side(results, key, lambda scores: scores.sequences)
     if values.index.get_level_values(0).nunique() < 2:
         return []
-    return [
-        Table("By sequence, worst first", values, by_distance=results.by_distance).worst_first()
-    ]
+    values = values[list(columns or values)]
+    return [Table("By sequence, worst first", values, glossary_of(results, key)).worst_first()]
 
 
-def side_by_side(results: Results, key: str, pick: Callable[[Any], pd.DataFrame]) -> pd.DataFrame:
+def side_by_side(results: Results, key: str, pick: Pick) -> pd.DataFrame:
     """One table from each method, with the methods of each row together."""
     values = by_method(results, key, pick)
     values = values.reorder_levels([*range(1, values.index.nlevels), 0])
@@ -89,7 +109,7 @@ def side_by_side(results: Results, key: str, pick: Callable[[Any], pd.DataFrame]
     return values.iloc[first_seen.argsort(kind="stable")]
 
 
-def by_method(results: Results, key: str, pick: Callable[[Any], pd.DataFrame]) -> pd.DataFrame:
+def by_method(results: Results, key: str, pick: Pick) -> pd.DataFrame:
     """One table from each method, one after another."""
     tables = {method.name: pick(method[key]) for method in results.methods}
     filled = {name: table for name, table in tables.items() if len(table)}
@@ -100,22 +120,22 @@ def curve_points(results: Results, key: str, only: str | None = None) -> pd.Data
     """For a spreadsheet: every point of every curve, or of `only` one class's."""
 
     def points(scores: Any) -> pd.DataFrame:
-        curves = {name: own for name, own in scores.curves.items() if only in (None, name)}
+        curves = {name: curve for name, curve in scores.curves.items() if only in (None, name)}
         return pd.concat(curves or {only: scores.curves["(all)"][:0]}, names=["class", "point"])
 
     return by_method(results, key, points).droplevel("point").reset_index()
 
 
 def every_row(
-    results: Results, key: str, sequences: Callable[[Any], pd.DataFrame] = lambda s: s.sequences
+    results: Results, key: str, pick: Pick = lambda scores: scores.sequences
 ) -> pd.DataFrame:
-    """For a spreadsheet: a row overall, for each class and for each sequence."""
+    """For a spreadsheet: a row overall, for each class and for each sequence that is picked."""
 
     def rows(scores: Any) -> pd.DataFrame:
         parts = [
             pd.DataFrame([scores.overall]).assign(sequence="(all)", **{"class": "(all)"}),
             scores.classes.reset_index().assign(sequence="(all)"),
-            sequences(scores).reset_index().assign(**{"class": "(all)"}),
+            pick(scores).reset_index().assign(**{"class": "(all)"}),
         ]
         table = pd.concat([part.astype(object) for part in parts if len(part)])
         return table.set_index(["sequence", "class"])

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from ..results import Results
-from .tables import Table
+from viame_score.core.results import Results
+from viame_score.report.tables import Table
 
 WIDTH = 80
 NAMES_WIDTH = 36
@@ -15,7 +15,10 @@ GAP = "  "
 
 
 def render(results: Results, tables: Sequence[Table | str], most_rows: int | None = None) -> str:
-    """Tables, and text that is already laid out, above the signature."""
+    """The `tables`, and any text among them, above the signature of the `results`.
+
+    A table by sequence shows at `most_rows` rows.
+    """
     blocks = [t if isinstance(t, str) else "\n".join(_table(t, most_rows)) for t in tables]
     paired = " or ".join(dict.fromkeys(filter(None, (m.frames_paired_by for m in results.methods))))
     foot = [f"Frames paired by {paired}."] if paired else []
@@ -24,10 +27,12 @@ def render(results: Results, tables: Sequence[Table | str], most_rows: int | Non
 
 
 def paragraph(text: str) -> str:
+    """The `text`, wrapped to the terminal's width."""
     return textwrap.fill(printable(text), WIDTH)
 
 
 def wrap_signature(signature: str, width: int) -> list[str]:
+    """The `signature` in lines of a `width`, broken between its parts where that can be done."""
     lines = [""]
     for part in signature.split("|"):
         if lines[-1] and len(lines[-1]) + len(part) >= width:
@@ -38,7 +43,7 @@ def wrap_signature(signature: str, width: int) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """Show control characters instead of letting them steer the terminal."""
+    """Show the control characters of a `text` instead of letting them steer the terminal."""
     if text.isprintable():
         return text
     hidden = ("Cc", "Cs", "Zl", "Zp")
@@ -53,7 +58,7 @@ def _table(table: Table, most_rows: int | None) -> Iterator[str]:
     shown = replace(table, values=table.values.iloc[:most_rows]) if table.is_by_sequence else table
     names = shown.row_names
     labels = [[str(key).capitalize(), *map(str, names[key])] for key in names]
-    columns = [[m.label, *own] for m, own in zip(shown.metrics, shown.shown(), strict=True)]
+    columns = [[m.label, *cells] for m, cells in zip(shown.metrics, shown.shown(), strict=True)]
     yield from _grid(labels, columns)
     if hidden := len(table.values) - len(shown.values):
         yield f"{GAP}... and {hidden:,} more rows; -o or --json gives them all."

@@ -2,60 +2,75 @@
 
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 
-from ..errors import InputError, listing
-from ..results import Results
-from . import terminal
-from .files import Files, file_names, method_folders
-from .modes import detection, kwant, sweep
-from .roc_style import RocStyle
-from .spreadsheet import to_csv
-from .tables import class_summary
+from viame_score.core.errors import InputError, listing
+from viame_score.core.files import Files, file_names
+from viame_score.core.results import Results
+from viame_score.report import terminal
+from viame_score.report.modes.kwant import hadwav_blocks
+from viame_score.report.modes.sweep import configurations
+from viame_score.report.output import to_json
+from viame_score.report.presenter import method_folders, presenter_of
+from viame_score.report.roc_style import RocStyle
+from viame_score.report.spreadsheet import to_csv
+from viame_score.report.tables import Table, class_summary
+from viame_score.scene.labelling import ONE_CLASS
 
 _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh"]
 _IMAGE_KINDS = ("png", "jpg", "jpeg", "pdf", "svg", "tif", "tiff")
 
 
 def prc_folder(results: Results, folder: Path) -> Files:
-    from . import to_json
-
+    """`results.json` and the files of `prc` from the `results`, in a `folder`."""
+    presenter = presenter_of("detection")
     yield folder / "results.json", to_json(results)
-    yield from ((folder / name, content) for name, content in detection.files(results))
+    for name, content in presenter.files(results):
+        yield folder / name, content
+    for picture in presenter.pictures(results, RocStyle()):
+        yield folder / picture.file_name, picture.png
 
 
 def roc_image(results: Results, path: Path, look: RocStyle) -> Files:
-    from .plots import roc_curves, style
+    """The ROC plot of the `results` with this `look`, in the format that its `path` names."""
+    from viame_score.report.plots import images, roc
 
     kind = path.suffix[1:].lower() or "png"
     if kind not in _IMAGE_KINDS:
         raise InputError(f"{path}: the plot's name must end in one of {listing(_IMAGE_KINDS)}.")
-    yield path, style.render(partial(roc_curves, results, look=look), kind=kind)
+    yield path, images.render(partial(roc.roc_curves, results, look=look), kind=kind)
 
 
 def kwant_text(results: Results, path: Path) -> Files:
+    """The HADWAV blocks of the `results`: at `path`, or under that name in a folder per method."""
     for method, folder in method_folders(results):
-        yield from kwant.blocks(method, path.parent / folder / path.name)
+        yield from hadwav_blocks(method, path.parent / folder / path.name)
 
 
-def track_text(
-    results: Results, mode: ModuleType, path: Path, swept: Results | None = None
-) -> Files:
-    """The `mot` or `hota` tables in one file or, per class, in a folder."""
-    per_class = results.settings.per_class
-    names = list(dict.fromkeys(n for m in results.methods for n in m[mode.KEY].classes.index))
-    # A sweep that is not per class has one class, which holds everything.
-    for name, safe in file_names(names).items() if per_class else [("all", "")]:
-        tables = (
-            [class_summary(results, mode.KEY, name, name, mode.METRICS)]
-            if per_class
-            else mode.tables(results)
-        )
-        if swept:
-            tables.append(class_summary(swept, sweep.KEY, name, "At the best thresholds", _BEST))
-        yield path / f"{safe}.txt" if per_class else path, terminal.render(results, tables)
-    if swept and per_class:
+def track_text(results: Results, key: str, path: Path, swept: Results | None = None) -> Files:
+    """The "mot" or "hota" tables, by `key`, in a file at `path`; or per class, in a folder.
+
+    The best thresholds of any `swept` results follow each table.
+    """
+
+    def best_thresholds(name: str) -> list[Table]:
+        if not swept:
+            return []
+        return [class_summary(swept, "sweep", name, "At the best thresholds", _BEST)]
+
+    tables = presenter_of(key).tables(results)
+    if not results.settings.per_class:  # the sweep then has one class, which holds everything
+        yield path, terminal.render(results, [*tables, *best_thresholds(ONE_CLASS)])
+        return
+
+    assert isinstance(tables[0], Table)
+    columns = list(tables[0].values)
+    names = (name for method in results.methods for name in method[key].classes.index)
+    for name, safe in file_names(names).items():
+        table = class_summary(results, key, name, name, columns)
+        yield path / f"{safe}.txt", terminal.render(results, [table, *best_thresholds(name)])
+    if swept:
         for method, folder in method_folders(swept):
-            table = method[sweep.KEY].classes[_BEST].rename_axis("# class").reset_index()
-            yield path / folder / "class_metrics.csv", to_csv(table)
-        yield from ((path / name, text) for name, text in sweep.configurations(swept))
+            best = method["sweep"].classes[_BEST].rename_axis("# class").reset_index()
+            yield path / folder / "class_metrics.csv", to_csv(best)
+        for file, text in configurations(swept):
+            yield path / file, text

@@ -1,1 +1,1 @@
-"""From files to scenes: pair files, align frames, select classes and find overlaps."""
+"""From two files to a scene: align their frames, select classes, and find overlaps."""

@@ -4,30 +4,35 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..annotations import Annotations
-from ..columns import Ints, Mask, marked
-from ..errors import InputError, quoted
-from ..formats.frame_list import FrameList
-from ..names import image_path
-from .extents import Extent
-from .frames import Alignment, Frames
-from .images import image_codes
-from .rules import Rules
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import Ints, Mask, first_true, marked
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.paths import image_path
+from viame_score.formats.tables.frame_list import FrameList
+from viame_score.inputs.reviewed import ReviewedFrames
+from viame_score.inputs.rules import Rules
+from viame_score.scene.frames import Alignment, Frames
+from viame_score.scene.images import image_codes
 
-Files = tuple[Annotations, Annotations]  # truth, computed
+_Files = tuple[Annotations, Annotations]  # truth, computed
 
 
 def restrict(
-    aligned: Alignment, files: Files, extent: Extent, rules: Rules
+    aligned: Alignment, files: _Files, reviewed: ReviewedFrames, rules: Rules
 ) -> tuple[Alignment, int | None]:
-    """Set aside the rows of other frames. Also says how many frames were read, if that is known."""
-    listed, windows, frames = rules.frame_list, extent.windows, aligned.frames
+    """Set aside the `aligned` rows of the two `files` that are on frames which nobody read.
+
+    `reviewed` is this sequence's share of the `rules`. Also returns how many frames were read, if
+    that is known.
+    """
+    listed, windows, frames = rules.frame_list, reviewed.windows, aligned.frames
     kept, read = np.ones(len(frames), bool), None
     by_name = listed is not None and _is_of_images(listed, frames)
     if listed and not by_name:
         numbers = np.array(listed.numbers, np.int64)
-        numbers = numbers if windows is None else numbers[_within(numbers, windows)]
-        windows = np.column_stack([numbers, numbers])
+        if windows is not None:
+            numbers = numbers[_within(numbers, windows)]
+        windows = np.column_stack([numbers, numbers])  # a listed frame is a window of one
     if windows is not None:
         if not aligned.has_truths_numbers:
             raise InputError(
@@ -37,14 +42,15 @@ def restrict(
         kept &= _within(frames.number, windows)
         read = _instants(windows, aligned.stride)
     if listed and by_name:
-        kept &= _listed_images(aligned, files, listed, extent)
-        read = extent.image_count if windows is None else None
+        kept &= _listed_images(aligned, files, listed, reviewed)
+        read = reviewed.image_count if windows is None else None
     if rules.settings.truth_frames_only:
         kept &= marked(aligned.truth[aligned.truth >= 0], len(frames))
         read = int(kept.sum()) if listed or windows is not None else None
     if kept.all():
         return aligned, read
-    truth, computed = (np.where(kept[own], own, -1) for own in (aligned.truth, aligned.computed))
+    truth = np.where(kept[aligned.truth], aligned.truth, -1)
+    computed = np.where(kept[aligned.computed], aligned.computed, -1)
     return replace(aligned, truth=truth, computed=computed), read
 
 
@@ -64,7 +70,11 @@ def _is_of_images(listed: FrameList, frames: Frames) -> bool:
 
 
 def _within(numbers: Ints, windows: Ints) -> Mask:
-    """Inside a window, one more has begun than has ended."""
+    """Inside a window, one more has begun than has ended.
+
+    >>> _within(np.array([3, 4, 10]), np.array([[0, 3], [10, 15]]))
+    array([ True, False,  True])
+    """
     begun = np.searchsorted(windows[:, 0], numbers, "right")
     return begun > np.searchsorted(windows[:, 1], numbers, "left")
 
@@ -77,14 +87,18 @@ def _instants(windows: Ints, stride: float) -> int:
     return int((stop - first).sum())
 
 
-def _listed_images(aligned: Alignment, files: Files, listed: FrameList, extent: Extent) -> Mask:
+def _listed_images(
+    aligned: Alignment, files: _Files, listed: FrameList, reviewed: ReviewedFrames
+) -> Mask:
     images = aligned.frames.image.tolist()
     for file, frame in zip(files, (aligned.truth, aligned.computed), strict=True):
-        for row in np.flatnonzero((aligned.frames.image == "")[frame] & (frame >= 0))[:1]:
+        is_nameless = (aligned.frames.image == "")[frame] & (frame >= 0)
+        if is_nameless.any():
+            row = first_true(is_nameless)
             raise InputError(
                 f"{file.where(row)}: this row names no image, and {listed.source} lists images. "
                 "List frame numbers instead, or use --windows."
             )
-    entries = [*extent.own_images, *(entry for image in images for entry in listed.like(image))]
+    entries = [*reviewed.own_images, *(entry for image in images for entry in listed.like(image))]
     codes, wanted = image_codes((files[0].source, images), (listed.source, entries), advice="")
     return np.isin(codes, wanted)

@@ -5,22 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..annotations import Annotations
-from ..columns import (
-    Columns,
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import (
     Ints,
     Mask,
     Texts,
     count_of,
-    dense,
+    first_true,
+    group_codes,
     largest,
-    lookup,
     run_starts,
+    scatter,
     texts,
 )
-from ..errors import InputError, quoted
-from ..settings import Align
-from .images import ImageColumn, image_codes
+from viame_score.core.columns import Columns
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.settings import Align
+from viame_score.scene.images import ImageColumn, image_codes
 
 BY_NAME, BY_NUMBER, BY_TIME = "image name", "frame number", "time"
 
@@ -44,6 +45,7 @@ class Alignment:
 
 
 def align(truth: Annotations, computed: Annotations, how: Align) -> Alignment:
+    """Put the rows of the `truth` and the `computed` file on one list of frames, `how` it says."""
     columns = [ImageColumn.of(file, trusted=how == "name") for file in (truth, computed)]
     filled = [column for column in columns if len(column.file)]
     both_named = bool(filled) and all(column.names_images for column in filled)
@@ -75,6 +77,8 @@ def _by_time(truth: ImageColumn, computed: ImageColumn) -> Alignment:
     rates = [file.fps or other.fps or 1 for file, other in (files, files[::-1])]
     if math.isclose(*rates, rel_tol=1e-4):
         return replace(_by_number(truth, computed), paired_by=BY_TIME)
+    # At 10 and 5 fps the strides are 2 and 1: the first file's frame 6 is instant 3, and its
+    # frame 7 is no instant at all.
     strides = [rate / min(rates) for rate in rates]
     frame = np.concatenate([file.rows.frame for file in files])
     stride = np.repeat(strides, [len(file) for file in files])
@@ -88,55 +92,70 @@ def _numbered(
     truth: ImageColumn, computed: ImageColumn, numbers: Ints, kept: Mask
 ) -> tuple[Frames, Ints, Ints]:
     """`numbers` and `kept` have an entry for each truth row, and then for each computed row."""
-    frame = dense(numbers)
-    own = np.split(np.where(kept, frame, -1), [len(truth.file)])
+    frame = group_codes(numbers)
+    truth_frame, computed_frame = np.split(np.where(kept, frame, -1), [len(truth.file)])
     image = np.full(count_of(frame), "", object)
-    for column, rows in ((computed, own[1]), (truth, own[0])):
-        named = column.is_name[column.code] & (rows >= 0)
-        best = largest(rows[named], column.code[named], len(image), -1)  # whatever the row order
-        image[best >= 0] = texts(column.values)[best[best >= 0]]
-    return Frames(lookup(frame, numbers), image), own[0], own[1]
+    for column, row_frame in ((computed, computed_frame), (truth, truth_frame)):  # the truth's wins
+        is_named = column.is_name[column.code] & (row_frame >= 0)
+        # Of two names for one frame, take the later in the alphabet, whatever the order of rows.
+        value = largest(row_frame[is_named], column.code[is_named], len(image), floor=-1)
+        image[value >= 0] = texts(column.values)[value[value >= 0]]
+    return Frames(scatter(frame, numbers), image), truth_frame, computed_frame
 
 
 def _by_name(truth: ImageColumn, computed: ImageColumn, by_hand: bool) -> Alignment:
-    for column in (truth, computed):
-        if len(truth.file) and len(computed.file):
-            _check_all_named(column)
+    if len(truth.file) and len(computed.file):
+        _check_all_named(truth)
+        _check_all_named(computed)
     if not (truth.is_name.all() and computed.is_name.all()):  # the other file is empty
         return _by_number(truth, computed)
-    codes = image_codes(*((column.file.source, column.values) for column in (truth, computed)))
-    for column, own in zip((truth, computed), codes, strict=True):
-        _check_distinct(column, own)
-    if not by_hand and not np.isin(codes[0], codes[1]).any():
+    truth_image, computed_image = image_codes(
+        (truth.file.source, truth.values), (computed.file.source, computed.values)
+    )
+    _check_distinct(truth, truth_image)
+    _check_distinct(computed, computed_image)
+    if not by_hand and not np.isin(truth_image, computed_image).any():
         _check_not_renamed(truth, computed)
 
-    # Where both files have an image, the truth's number and spelling stand.
-    code = np.concatenate(codes[::-1])
-    shift = _shift(truth, computed, codes)
-    number = lookup(code, np.concatenate([computed.number + (shift or 0), truth.number]))
-    image = lookup(code, texts(computed.values + truth.values))
-    order = np.argsort(number, kind="stable")
-    frame = lookup(order, np.arange(len(order)))
-    rows = frame[codes[0]][truth.code], frame[codes[1]][computed.code]
+    # Where both files have an image, the truth's number and spelling come last, and so stand.
+    shift = _shift(truth.number, computed.number, truth_image, computed_image)
+    image = np.concatenate([computed_image, truth_image])
+    number = scatter(image, np.concatenate([computed.number + (shift or 0), truth.number]))
+    spelling = scatter(image, texts(computed.values + truth.values))
+
+    in_time_order = np.argsort(number, kind="stable")
+    frame_of_image = scatter(in_time_order, np.arange(len(number)))
     return Alignment(
-        Frames(number, image)[order], *rows, BY_NAME, has_truths_numbers=shift is not None
+        frames=Frames(number, spelling)[in_time_order],
+        truth=frame_of_image[truth_image][truth.code],
+        computed=frame_of_image[computed_image][computed.code],
+        paired_by=BY_NAME,
+        has_truths_numbers=shift is not None,
     )
 
 
-def _shift(truth: ImageColumn, computed: ImageColumn, codes: list[Ints]) -> int | None:
-    """What turns the computed file's other frame numbers into the truth's, if anything does."""
-    _, in_truth, in_computed = np.intersect1d(codes[0], codes[1], return_indices=True)
-    shifts = np.unique(truth.number[in_truth] - computed.number[in_computed]).tolist() or [0]
-    if shifts == [0] or np.isin(codes[1], codes[0]).all():
+def _shift(
+    truth_number: Ints, computed_number: Ints, truth_image: Ints, computed_image: Ints
+) -> int | None:
+    """What to add to a computed frame number, to place an image that the truth lacks.
+
+    The images that both files have must agree on it. None means that nothing serves.
+    """
+    _, in_truth, in_computed = np.intersect1d(truth_image, computed_image, return_indices=True)
+    shifts = set((truth_number[in_truth] - computed_number[in_computed]).tolist())
+    if shifts <= {0} or np.isin(computed_image, truth_image).all():
         return 0
-    # Some of VIAME's writers count from 1, and others from 0.
-    return shifts[0] if shifts in ([1], [-1]) and computed.number.min() + shifts[0] >= 0 else None
+    if shifts in ({1}, {-1}):  # some of VIAME's writers count from 1, and others from 0
+        shift = shifts.pop()
+        if computed_number.min() + shift >= 0:
+            return shift
+    return None
 
 
 def _check_all_named(column: ImageColumn) -> None:
-    for value in np.flatnonzero(~column.is_name)[:1]:
+    if not column.is_name.all():
         raise InputError(
-            f"{column.file.where(column.first_row(value))}: this row names no image, so frames "
+            f"{column.where(first_true(~column.is_name))}: this row names no image, so frames "
             "cannot be paired by name. Name it, or pair them by number with --align frame."
         )
 
@@ -145,10 +164,11 @@ def _check_distinct(column: ImageColumn, codes: Ints) -> None:
     """Two spellings of one name on different frames are two images that names cannot tell."""
     order = np.lexsort((column.number, codes))
     clash = ~run_starts(codes[order]) & run_starts(column.number[order])
-    for index in np.flatnonzero(clash)[:1]:
+    if clash.any():
+        index = first_true(clash)
         first, second = order[index - 1], order[index]
         raise InputError(
-            f"{column.file.where(column.first_row(second))}: {quoted(column.values[first])} and "
+            f"{column.where(second)}: {quoted(column.values[first])} and "
             f"{quoted(column.values[second])} are on different frames, but names compare without "
             "case or extension. Rename one, or pair frames by number with --align frame."
         )
@@ -184,7 +204,8 @@ def _check_one_image_a_number(column: ImageColumn) -> None:
     rows = np.flatnonzero(column.is_name[column.code])
     rows = rows[np.argsort(file.rows.frame[rows], kind="stable")]
     clash = ~run_starts(file.rows.frame[rows]) & run_starts(codes[column.code[rows]])
-    for index in np.flatnonzero(clash)[:1]:
+    if clash.any():
+        index = first_true(clash)
         first, second = (quoted(file.rows.image[row], 200) for row in rows[index - 1 : index + 1])
         raise InputError(
             f"{file.where(rows[index])}: frame {file.rows.frame[rows[index]]} is both {first} and "

@@ -1,15 +1,17 @@
 """Decide whether a file names its images, and when two spellings are one image."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from ..annotations import Annotations
-from ..columns import Ints, Mask, distinct, largest
-from ..errors import InputError, quoted
-from ..names import depth_to_tell, image_path, may_name_image
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import Ints, Mask, distinct, first_true, smallest
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import may_name_image
+from viame_score.core.paths import Parts, PathIndex, depth_to_tell, image_path
 
 BY_NUMBER_INSTEAD = ", or pair frames by number with --align frame"
 
@@ -19,71 +21,73 @@ class ImageColumn:
     """A file's column 2: its distinct values, and which of them name images."""
 
     file: Annotations
-    code: Ints  # per row
-    values: list[str]
-    is_name: Mask  # per value
-    number: Ints  # per value, its lowest frame number
+    code: Ints  # for each row, an index into `values`
+    values: list[str]  # sorted
+    is_name: Mask  # for each value
+    number: Ints  # for each value, its lowest frame number
 
     @classmethod
     def of(cls, file: Annotations, *, trusted: bool = False) -> "ImageColumn":
-        """With `trusted`, every value that is not empty is a name."""
+        """The column of a `file`. If it is `trusted`, every value that is not empty is a name."""
         code, values = distinct(file.rows.image, sort=True)
         frame = file.rows.frame
-        is_name = np.array([bool(v) if trusted else may_name_image(v) for v in values], bool)
-        if not trusted and len(values) == 1 and frame.min() != frame.max():
-            is_name[:] = False
-        lowest = ~largest(code, ~frame, len(values), np.iinfo(np.int64).min)
-        return cls(file, code, values, is_name, lowest)
+        if trusted:
+            is_name = [bool(value) for value in values]
+        elif len(values) == 1 and frame.min() != frame.max():  # it names the stream
+            is_name = [False]
+        else:
+            is_name = [may_name_image(value) for value in values]
+        number = smallest(code, frame, len(values), ceiling=np.iinfo(np.int64).max)
+        return cls(file, code, values, np.array(is_name, bool), number)
 
     @property
     def names_images(self) -> bool:
         return bool(self.is_name.any())
 
-    @property
-    def names(self) -> list[str]:
-        return [value for value, named in zip(self.values, self.is_name, strict=True) if named]
-
-    def first_row(self, value: int) -> int:
-        return int((self.code == value).argmax())
+    def where(self, value: int) -> str:
+        """The first line that has this `value`, for a message."""
+        return self.file.where(first_true(self.code == value))
 
 
 def image_codes(*lists: tuple[str, Sequence[str]], advice: str = BY_NUMBER_INSTEAD) -> list[Ints]:
-    """Give the same code to the spellings of one image, across several (source, names) lists.
+    """Give the same code to the spellings of one image, across several (source, names) `lists`.
 
     Names compare without case, image extension or folders, except for as many folders as it takes
-    to tell two images in one list apart. Codes follow the names' sorted order.
+    to tell two images in one list apart. Codes follow the names' sorted order. `advice` ends the
+    message about a name that could be two images.
+
+    >>> image_codes(("t", ["left/1.png", "right/1.png"]), ("c", ["D:/Right/1.JPG"]))
+    [array([0, 1]), array([1])]
     """
     spellings = dict.fromkeys(name for _, names in lists for name in names)
     paths = {name: image_path(name) for name in spellings}
     depth = max(depth_to_tell({paths[name] for name in names}) for _, names in lists)
-    keys = [[paths[name][-depth:] for name in names] for _, names in lists]
+    key_lists = [[paths[name][-depth:] for name in names] for _, names in lists]
     if depth > 1:
-        keys = _lengthen(keys, [source for source, _ in lists], advice)
-    codes = {key: code for code, key in enumerate(sorted({key for own in keys for key in own}))}
-    return [np.array([codes[key] for key in own], np.int64) for own in keys]
+        key_lists = _lengthen(key_lists, [source for source, _ in lists], advice)
+    codes = {key: code for code, key in enumerate(sorted(set(chain(*key_lists))))}
+    return [np.array([codes[key] for key in keys], np.int64) for keys in key_lists]
 
 
-def _lengthen(
-    keys: list[list[tuple[str, ...]]], sources: list[str], advice: str
-) -> list[list[tuple[str, ...]]]:
+def _lengthen(key_lists: list[list[Parts]], sources: list[str], advice: str) -> list[list[Parts]]:
     """A path with too few folders stands for the one longer path, in another list, that it ends."""
-    holders = Counter(key for own in keys for key in set(own))
-    longer = defaultdict(set)
-    for key in holders:
-        for length in range(1, len(key)):
-            longer[key[-length:]].add(key)
+    lists_holding = Counter(key for keys in key_lists for key in set(keys))
+    index = PathIndex(lists_holding)
+
+    def full_key(key: Parts, in_same_list: set[Parts], source: str) -> Parts:
+        if lists_holding[key] > 1:  # another list has it just as it is
+            return key
+        longer = sorted(set(index.longer_than(key)) - in_same_list)
+        if len(longer) > 1:
+            short, first, second = (quoted("/".join(path)) for path in (key, *longer[:2]))
+            raise InputError(
+                f"{source}: the image {short} could be {first} or {second}. "
+                f"Give it its folder{advice}."
+            )
+        return longer[0] if longer else key
+
     lengthened = []
-    for own, source in zip(keys, sources, strict=True):
-        taken, result = set(own), []
-        for key in own:
-            is_shared = holders[key] > 1
-            free = [] if is_shared else sorted(longer.get(key, set()) - taken)
-            if len(free) > 1:
-                short, first, second = (quoted("/".join(path)) for path in (key, *free[:2]))
-                raise InputError(
-                    f"{source}: the image {short} could be {first} or {second}. "
-                    f"Give it its folder{advice}."
-                )
-            result.append(free[0] if free else key)
-        lengthened.append(result)
+    for keys, source in zip(key_lists, sources, strict=True):
+        in_same_list = set(keys)
+        lengthened.append([full_key(key, in_same_list, source) for key in keys])
     return lengthened

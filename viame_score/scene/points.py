@@ -8,20 +8,21 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ..columns import (
-    Columns,
+from viame_score.core.arrays import (
     Floats,
     Ints,
     Texts,
-    dense,
+    first_true,
+    group_codes,
     positions,
     run_ends,
     run_starts,
 )
-from ..errors import InputError, counted, listing, quoted
-from ..formats.points import NUMBERS, Associations, Points, Times
-from ..names import natural_order
-from .neighbours import check_pair_count, on_one_frame
+from viame_score.core.columns import Columns
+from viame_score.core.errors import InputError, counted, listing, quoted
+from viame_score.core.names import natural_order
+from viame_score.formats.tables.points import NUMBERS, Associations, Points, Times
+from viame_score.scene.geometry.neighbours import check_pair_count, on_one_frame
 
 Measure = str | Callable[[Floats, Floats], float]
 # A tree finds neighbours under these measures without trying every pair.
@@ -60,81 +61,70 @@ class PointScene:
 
     @classmethod
     def of(cls, truth: Points, computed: Points) -> "PointScene":
+        """Put the `truth` and the `computed` points on one list of moments."""
         clock = _shared_clock((truth.source, truth.time), (computed.source, computed.time))
-        every = np.concatenate([truth.time.values, computed.time.values])
-        times, moment = np.unique(every, return_inverse=True)
-        moments = np.split(moment, [len(truth.id)])
-        true, true_ids = _states(truth, moments[0], truth.state)
-        found, found_ids = _states(computed, moments[1], _in_truths_axes(computed, truth))
-        notes = _notes(truth, computed, true, found)
-        return cls(computed.source, times, clock, true, found, (true_ids, found_ids), notes)
+        every_time = np.concatenate([truth.time.values, computed.time.values])
+        times, moment = np.unique(every_time, return_inverse=True)
+        truth_moment, computed_moment = np.split(moment, [len(truth.id)])
+        truth_states, truth_ids = _states(truth, truth_moment, truth.state)
+        states, ids = _states(computed, computed_moment, _in_truths_axes(computed, truth))
+        notes = _notes(truth, computed, truth_states, states)
+        return cls(computed.source, times, clock, truth_states, states, (truth_ids, ids), notes)
 
     def within(self, most: float, measure: Measure) -> Pairs:
-        """Every pair at one time that is at most so far apart."""
-        i, j = self._neighbours(most, _NORMS[measure]) if measure in _NORMS else self._coeval()
+        """Every pair at one time that is at `most` so far apart, by a `measure`."""
+        if measure in _NORMS:
+            i, j = self._neighbours(most, _NORMS[measure])
+        else:
+            i, j = on_one_frame(self.truth.moment, self.computed.moment, self.place)
         pairs = Pairs(i, j, self._distances(i, j, measure))
         return pairs[pairs.distance <= most]
 
     def associated(self, given: Associations, measure: Measure) -> Pairs:
-        """The given pairs, checked to be one to one at every time."""
+        """The `given` pairs, checked to be one to one, with their distances by a `measure`."""
         if len(self.times) and len(given.line) and given.time.kind != self.clock:
             raise InputError(f"{given.source} has {given.time.kind} for times, not {self.clock}.")
         moment = positions(self.times, given.time.values)
-        ends = [
-            _find(side, ids, moment, names, given, role)
-            for side, ids, names, role in zip(
-                (self.truth, self.computed),
-                self.ids,
-                (given.truth, given.track),
-                ("truth", "track"),
-                strict=True,
-            )
-        ]
-        rows = np.unique(dense(*ends), return_index=True)[1]  # a row given twice is one pair
-        for own, names, role in zip(
-            ends, (given.truth, given.track), ("truth", "track"), strict=True
-        ):
-            order = rows[np.lexsort((rows, own[rows]))]
-            for row in order[~run_starts(own[order])][:1]:
-                raise InputError(
-                    f"{_where(given, row)}, the {role} {quoted(names[row])} is in more than one "
-                    "pair. Associations must be one to one."
-                )
-        i, j = (own[rows] for own in ends)
-        distance = self._distances(i, j, measure)
-        for row in rows[np.isinf(distance)][:1]:
+        i = _find(self.truth, self.ids[0], moment, given, "truth")
+        j = _find(self.computed, self.ids[1], moment, given, "track")
+        rows = np.unique(group_codes(i, j), return_index=True)[1]  # a row given twice is one pair
+        _check_one_to_one(i, rows, given, "truth")
+        _check_one_to_one(j, rows, given, "track")
+        distance = self._distances(i[rows], j[rows], measure)
+        if np.isinf(distance).any():
+            row = rows[first_true(np.isinf(distance))]
             raise InputError(f"{_where(given, row)}, this pair is infinitely far apart.")
-        return Pairs(i, j, distance)
+        return Pairs(i[rows], j[rows], distance)
 
     def _neighbours(self, most: float, norm: float) -> tuple[Ints, Ints]:
         # Time becomes one more axis, on which two moments are too far apart to match.
-        true, found = (
+        truth_tree, computed_tree = (
             KDTree(np.column_stack([side.state, side.moment * (2 * most + 1)]))
             for side in (self.truth, self.computed)
         )
         reach = most * (1 + 1e-9)
-        check_pair_count(int(true.count_neighbors(found, reach, norm)), self.place)
-        near = true.sparse_distance_matrix(found, reach, norm, output_type="ndarray")
+        check_pair_count(int(truth_tree.count_neighbors(computed_tree, reach, norm)), self.place)
+        near = truth_tree.sparse_distance_matrix(computed_tree, reach, norm, output_type="ndarray")
         order = np.lexsort((near["j"], near["i"]))
         return near["i"][order], near["j"][order]
 
-    def _coeval(self) -> tuple[Ints, Ints]:
-        return on_one_frame(self.truth.moment, self.computed.moment, self.place)
-
     def _distances(self, i: Ints, j: Ints, measure: Measure) -> Floats:
-        true, found = self.truth.state, self.computed.state
+        truth, computed = self.truth.state, self.computed.state
         if measure in _NORMS:
-            return np.linalg.norm(true[i] - found[j], _NORMS[measure], axis=1)
+            return np.linalg.norm(truth[i] - computed[j], _NORMS[measure], axis=1)
         distance = np.zeros(len(i))
-        for own in np.split(np.arange(len(i)), np.flatnonzero(run_starts(i)))[1:]:
-            distance[own] = cdist(true[i[own[:1]]], found[j[own]], measure)[0]
-        for pair in np.flatnonzero(~(distance >= -1e-12))[:1]:
-            states = f"{true[i[pair]].tolist()} and {found[j[pair]].tolist()}"
+        for pairs in np.split(np.arange(len(i)), np.flatnonzero(run_starts(i)))[1:]:
+            distance[pairs] = cdist(truth[i[pairs[:1]]], computed[j[pairs]], measure)[0]
+        is_no_distance = np.isnan(distance) | (distance < -1e-12)
+        if is_no_distance.any():
+            pair = first_true(is_no_distance)
+            states = f"{truth[i[pair]].tolist()} and {computed[j[pair]].tolist()}"
             raise InputError(f"{self.place}: the measure gives {distance[pair]} for {states}.")
         return distance
 
 
 def check_measure(measure: Measure) -> None:
+    """Stop unless the `measure` is a function, or a SciPy distance that needs no fitting."""
     if measure in _FITTED:
         raise InputError(
             f"--measure {measure} needs a fixed covariance. Scale the coordinates first or, in "
@@ -149,19 +139,18 @@ def check_measure(measure: Measure) -> None:
         ) from None
 
 
-def _notes(truth: Points, computed: Points, true: States, found: States) -> list[str]:
-    notes = [
-        f"{points.source}: left out {counted(len(points.id) - len(kept), 'row')}, as a later one "
-        "has the same id and time."
-        for points, kept in ((truth, true), (computed, found))
-        if len(kept) < len(points.id)
-    ]
+def _notes(truth: Points, computed: Points, kept_truth: States, kept: States) -> list[str]:
+    notes = []
+    for points, states in ((truth, kept_truth), (computed, kept)):
+        if repeats := len(points.id) - len(states):
+            notes.append(
+                f"{points.source}: left out {counted(repeats, 'row')}, as a later one has the "
+                "same id and time."
+            )
     if sorted(truth.axes) != sorted(computed.axes):
-        pairs = (
-            f"{own} with {other}" for own, other in zip(computed.axes, truth.axes, strict=True)
-        )
+        pairs = (f"{a} with {b}" for a, b in zip(computed.axes, truth.axes, strict=True))
         notes.append(f"{computed.source}: coordinates were paired in order: {listing(pairs)}.")
-    if len(true) and len(found) and not np.isin(true.moment, found.moment).any():
+    if len(kept_truth) and len(kept) and not np.isin(kept_truth.moment, kept.moment).any():
         notes.append(f"{computed.source} and {truth.source} share no time, so nothing can match.")
     return notes
 
@@ -176,13 +165,14 @@ def _shared_clock(*sides: tuple[str, Times]) -> str:
 
 def _in_truths_axes(computed: Points, truth: Points) -> Floats:
     """Columns pair by name where both files use the same names, and otherwise in order."""
-    own, true = computed.axes, truth.axes
-    if sorted(own) == sorted(true) and len(set(own)) == len(own):
-        return computed.state[:, [own.index(name) for name in true]]
-    if len(own) != len(true) or any(a != b and a in true for a, b in zip(own, true, strict=True)):
+    axes, wanted = computed.axes, truth.axes
+    if sorted(axes) == sorted(wanted) and len(set(axes)) == len(axes):
+        return computed.state[:, [axes.index(name) for name in wanted]]
+    is_misplaced = (a != b and a in wanted for a, b in zip(axes, wanted, strict=False))
+    if len(axes) != len(wanted) or any(is_misplaced):
         raise InputError(
-            f"{computed.source} has the coordinates {', '.join(own)}, and {truth.source} has "
-            f"{', '.join(true)}. Give both the same columns."
+            f"{computed.source} has the coordinates {', '.join(axes)}, and {truth.source} has "
+            f"{', '.join(wanted)}. Give both the same columns."
         )
     return computed.state
 
@@ -195,14 +185,27 @@ def _states(points: Points, moment: Ints, state: Floats) -> tuple[States, list[s
     return States(moment, track, state)[order[run_ends(moment[order], track[order])]], ids
 
 
-def _find(
-    side: States, ids: list[str], moment: Ints, names: Texts, given: Associations, role: str
-) -> Ints:
+def _find(side: States, ids: list[str], moment: Ints, given: Associations, role: str) -> Ints:
+    """The point that each association names in its column `role`."""
+    names: Texts = getattr(given, role)
     track = pd.Index(ids, dtype=object).get_indexer(names)
-    found = positions(side.moment * len(ids) + side.track, moment * len(ids) + track)
-    for row in np.flatnonzero((found < 0) | (track < 0) | (moment < 0))[:1]:
+    point = positions(side.moment * len(ids) + side.track, moment * len(ids) + track)
+    is_missing = (point < 0) | (track < 0) | (moment < 0)
+    if is_missing.any():
+        row = first_true(is_missing)
         raise InputError(f"{_where(given, row)}, the {role} {quoted(names[row])} has no point.")
-    return found
+    return point
+
+
+def _check_one_to_one(point: Ints, rows: Ints, given: Associations, role: str) -> None:
+    by_point = rows[np.lexsort((rows, point[rows]))]
+    is_repeat = ~run_starts(point[by_point])
+    if is_repeat.any():
+        row = by_point[first_true(is_repeat)]
+        raise InputError(
+            f"{_where(given, row)}, the {role} {quoted(getattr(given, role)[row])} is in more "
+            "than one pair. Associations must be one to one."
+        )
 
 
 def _where(given: Associations, row: int) -> str:

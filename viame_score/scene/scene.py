@@ -1,64 +1,25 @@
-"""What a scorer sees of one sequence."""
+"""What a scorer sees of one sequence.
 
-from dataclasses import dataclass
+A box is numbered three ways on its way here, and an index is named after what it indexes:
+
+    file_row    a row of the file's `Annotations`, in the file's order
+    scene_box   a row of the scene's `Boxes`: those that are scored, by frame and then track
+    entry       a row of a `MatchProblem`'s `Entries`: a scene box in one group
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
-from ..columns import Columns, Floats, Ints, dense, lookup, positions
-from ..names import ALL
-from ..settings import Settings
-from .classes import Claims
-from .frames import Frames
-from .overlaps import Boxes, Layer, Overlaps
-
-# Whether a mode scores boxes one by one, or as parts of tracks.
-Level = Literal["detections", "tracks"]
-
-
-@dataclass(frozen=True)
-class Side(Columns):
-    """A view's boxes, by frame and then track."""
-
-    box: Ints  # in the scene
-    frame: Ints
-    track: Ints  # from 0, in id order; no track crosses groups
-    group: Ints
-    score: Floats
-
-    @property
-    def track_lengths(self) -> Ints:
-        return np.bincount(self.track)
-
-    @property
-    def track_groups(self) -> Ints:
-        return lookup(self.track, self.group)
-
-
-@dataclass(frozen=True)
-class View:
-    """The kept boxes, in groups that are scored apart: one for each class, or one for all.
-
-    A box appears once in each group that it belongs to, and pairs never cross groups. So a scorer
-    matches all classes in one pass, and adds its counts up by group.
-    """
-
-    place: str
-    groups: list[str]
-    truth: Side
-    computed: Side
-    overlaps: Overlaps
-    gate: float
-
-    @cached_property
-    def candidates(self) -> Overlaps:
-        """The pairs that may match."""
-        return self.overlaps[self.overlaps.similarity >= self.gate]
-
-    def total(self, group: Ints, weights: Floats | None = None) -> Floats:
-        """Count entries, or add their weights, in each group."""
-        return np.bincount(group, weights, len(self.groups))
+from viame_score.core.arrays import Floats, Ints, group_codes, positions, scatter
+from viame_score.core.modes import Level
+from viame_score.core.names import ALL
+from viame_score.core.settings import Settings
+from viame_score.scene.classes import ClassScores
+from viame_score.scene.frames import Frames
+from viame_score.scene.geometry.overlaps import Layer, Overlaps
+from viame_score.scene.problem import Entries, MatchProblem
 
 
 @dataclass(frozen=True)
@@ -67,68 +28,80 @@ class Scene:
     level: Level
     frames: Frames
     has_truths_numbers: bool
-    classes: list[str]  # folded names, which labels index
+    classes: list[str]  # folded names; a *label* is an index into them
     truth: Layer
-    truth_label: Ints
+    truth_label: Ints  # for each true box
     computed: Layer
-    claims: Claims
-    overlaps: Overlaps
+    class_scores: ClassScores  # of the computed boxes
+    overlaps: Overlaps  # between scene boxes
     frames_read: int | None  # empty ones included, if a list or a window tells
-    stated_maxn: dict[str, int]  # by class, if the truth is a table of counts
+    stated_maxn: dict[str, int] | None  # by class, if the truth is a table of counts
 
     @cached_property
-    def overall(self) -> View:
+    def overall(self) -> MatchProblem:
         """Classes ignored: each computed box once, at its top score."""
-        claims = self.claims[self.claims.is_top]
-        return self._view([ALL], np.zeros_like(self.truth_label), claims, np.zeros_like(claims.box))
+        top = self.class_scores.top
+        classless = replace(top, label=np.zeros_like(top.label))
+        problem = self._problem([ALL], np.zeros_like(self.truth_label), classless)
+        return replace(problem, groups=[ALL])  # even if it is empty
 
     @cached_property
-    def by_top_class(self) -> View:
-        claims = self.claims[self.claims.is_top]
-        return self._view(self.classes, self.truth_label, claims, claims.label)
+    def by_top_class(self) -> MatchProblem:
+        """Each class alone, from the boxes whose top class it is."""
+        return self._problem(self.classes, self.truth_label, self.class_scores.top)
 
     @cached_property
-    def by_class(self) -> View:
+    def by_class(self) -> MatchProblem:
         """Each class alone, from the boxes that `--per-class` selects."""
         if self.settings.top_class:
             return self.by_top_class
-        return self._view(self.classes, self.truth_label, self.claims, self.claims.label)
+        return self._problem(self.classes, self.truth_label, self.class_scores)
+
+    @property
+    def problems(self) -> list[MatchProblem]:
+        """What a mode that matches across classes reports."""
+        return [self.overall, self.by_class] if self.settings.per_class else [self.overall]
 
     @cached_property
     def top_label(self) -> Ints:
         """Each computed box's top class; -1 if that is not scored."""
-        top = self.claims[self.claims.is_top]
-        return lookup(top.box, top.label, len(self.computed.boxes), fill=-1)
+        top = self.class_scores.top
+        return scatter(top.scene_box, top.label, len(self.computed.boxes), fill=-1)
 
-    @property
-    def views(self) -> list[View]:
-        """What a mode that matches across classes reports."""
-        return [self.overall, self.by_class] if self.settings.per_class else [self.overall]
+    def _problem(self, names: list[str], truth_label: Ints, scores: ClassScores) -> MatchProblem:
+        """The problem with a group for each of the `names` that either side's labels use."""
 
-    def _view(self, names: list[str], truth_label: Ints, claims: Claims, label: Ints) -> View:
-        threshold = self.settings.threshold
-        kept = np.flatnonzero(claims.score >= (-np.inf if threshold is None else threshold))
-        key = claims.box * len(names) + label
-        kept = kept[np.argsort(key[kept], kind="stable")]
+        def key(scene_box: Ints, label: Ints) -> Ints:
+            """One sortable number for a computed box in a class."""
+            return scene_box * len(names) + label
 
-        labels = np.concatenate([truth_label, label[kept]])
-        group = dense(labels)
-        true_group, found_group = np.split(group, [len(truth_label)])
-        every = np.arange(len(truth_label))
+        # Each class score that passes the threshold becomes a computed entry.
+        scores = scores.reaching(self.settings.threshold)
+        scores = scores[np.argsort(key(scores.scene_box, scores.label), kind="stable")]
 
+        # The groups are the classes in use.
+        labels = np.concatenate([truth_label, scores.label])
+        group = group_codes(labels)
+        truth_group, computed_group = np.split(group, [len(truth_label)])
+
+        # An overlap stays if its computed box has an entry in its true box's class.
         pairs = self.overlaps
-        partner = positions(key[kept], pairs.computed * len(names) + truth_label[pairs.truth])
-        return View(
+        wanted = key(pairs.computed, truth_label[pairs.truth])
+        computed_entry = positions(key(scores.scene_box, scores.label), wanted)
+
+        every_true_box = np.arange(len(truth_label))
+        return MatchProblem(
             place=self.computed.file.source,
-            groups=names if names == [ALL] else [names[i] for i in lookup(group, labels)],
-            truth=self._side(self.truth.boxes, every, true_group, np.ones(len(every))),
-            computed=self._side(
-                self.computed.boxes, claims.box[kept], found_group, claims.score[kept]
-            ),
-            overlaps=Overlaps(pairs.truth, partner, pairs.similarity)[partner >= 0],
-            gate=self.settings.gate,
+            groups=[names[label] for label in scatter(group, labels)],
+            truth=self._entries(self.truth, every_true_box, truth_group, np.ones(len(truth_label))),
+            computed=self._entries(self.computed, scores.scene_box, computed_group, scores.score),
+            overlaps=replace(pairs, computed=computed_entry)[computed_entry >= 0],
+            min_similarity=self.settings.min_similarity,
         )
 
-    def _side(self, boxes: Boxes, box: Ints, group: Ints, score: Floats) -> Side:
-        track = dense(boxes.track[box], group) if self.level == "tracks" else np.arange(len(box))
-        return Side(box, boxes.frame[box], track, group, score)
+    def _entries(self, layer: Layer, scene_box: Ints, group: Ints, score: Floats) -> Entries:
+        if self.level == "tracks":
+            track = group_codes(layer.boxes.track[scene_box], group)
+        else:
+            track = np.arange(len(scene_box))
+        return Entries(scene_box, layer.boxes.frame[scene_box], track, group, score)

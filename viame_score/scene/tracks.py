@@ -4,10 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..annotations import Annotations
-from ..columns import Ints, Texts, distinct, lookup, run_starts
-from ..errors import InputError
-from ..names import fold
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Texts,
+    distinct,
+    first_true,
+    run_starts,
+    scatter,
+    texts,
+)
+from viame_score.core.errors import InputError
+from viame_score.core.names import fold
 
 
 @dataclass(frozen=True)
@@ -17,21 +26,28 @@ class Tracks:
 
     @classmethod
     def of(cls, file: Annotations) -> "Tracks":
+        """The tracks of a `file`. Each row with a negative id is one of its own."""
         rows = file.rows
         order = np.lexsort((rows.frame, rows.track))
-        if not run_starts(rows.track[order], rows.frame[order]).all():
+        has_ties = not run_starts(rows.track[order], rows.frame[order]).all()
+        if has_ties:
             order = _by_content(file)
         ids = rows.track[order]
-        return cls(lookup(order, np.cumsum(run_starts(ids) | (ids < 0)) - 1), order)
+        starts_track = run_starts(ids) | (ids < 0)
+        return cls(scatter(order, np.cumsum(starts_track) - 1), order)
 
     def by_frame(self, frame: Ints) -> Ints:
-        """The rows by aligned frame, then track."""
+        """The rows by their aligned `frame`, then track."""
         return self.order[np.argsort(frame[self.order], kind="stable")]
 
     def check_one_box_a_frame(self, file: Annotations, frame: Ints) -> None:
+        """Stop if a track of the `file` has two rows with one `frame`. A frame of -1 is not
+        scored.
+        """
         rows = self.by_frame(frame)
-        repeats = ~run_starts(frame[rows], self.code[rows]) & (frame[rows] >= 0)
-        for index in np.flatnonzero(repeats)[:1]:
+        is_repeat = ~run_starts(frame[rows], self.code[rows]) & (frame[rows] >= 0)
+        if is_repeat.any():
+            index = first_true(is_repeat)
             first, second = sorted(file.rows.place[rows[index - 1 : index + 1]])
             row, unit = rows[index], file.place_name
             raise InputError(
@@ -42,13 +58,31 @@ class Tracks:
 
 
 def _by_content(file: Annotations) -> Ints:
-    rows, pairs = file.rows, file.pairs
-    weights = (pairs.score + np.pi) * np.sqrt(_alphabetical(pairs.name) + 2)
-    classes = np.bincount(pairs.row, weights, len(file))
-    keys = (rows.track, rows.frame, *rows.box.T, _alphabetical(rows.image))
-    return np.lexsort((rows.length, rows.confidence, classes, *keys[::-1]))
+    """Order rows that share an id and a frame by what they hold, and not by where they stand."""
+    rows = file.rows
+    first_to_last = [
+        rows.track,
+        rows.frame,
+        *rows.corners.T,
+        _alphabetical_rank(rows.image),
+        _fingerprint_of_pairs(file),
+        rows.confidence,
+        rows.length,
+    ]
+    return np.lexsort(first_to_last[::-1])
 
 
-def _alphabetical(names: Texts) -> Ints:
-    codes, values = distinct(names)
-    return np.unique(np.array([fold(v) for v in values], object), return_inverse=True)[1][codes]
+def _fingerprint_of_pairs(file: Annotations) -> Floats:
+    """One number for each row's class pairs, since a sort cannot take a list as a key.
+
+    Its size means nothing. Pi and the square root only make it unlikely that different pairs add
+    up to the same number.
+    """
+    pairs = file.pairs
+    weights = (pairs.score + np.pi) * np.sqrt(_alphabetical_rank(pairs.name) + 2)
+    return np.bincount(pairs.row, weights, len(file))
+
+
+def _alphabetical_rank(names: Texts) -> Ints:
+    codes, spellings = distinct(names)
+    return distinct(texts(map(fold, spellings)), sort=True)[0][codes]

@@ -1,23 +1,28 @@
-"""What a scorer is, and the arithmetic that scorers share."""
+"""What a scorer is, and how its tallies are added up."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..columns import Columns, split_by
-from ..names import ALL
-from ..results import Scores, records
-from ..scene.rules import Rules
-from ..scene.scene import Level, Scene, View
-from ..settings import Settings
+from viame_score.core.arrays import Array, Ints, split_by
+from viame_score.core.columns import Columns
+from viame_score.core.metrics import Metrics
+from viame_score.core.modes import Level, Mode
+from viame_score.core.names import ALL
+from viame_score.core.results import Scores, records
+from viame_score.core.settings import Settings
+from viame_score.core.sums import Sums
+from viame_score.inputs.rules import Rules
+from viame_score.matching.matches import Matches
+from viame_score.scene.problem import MatchProblem
+from viame_score.scene.scene import Scene
 
-Table = TypeVar("Table", bound=Columns)
-# Turns a table of sums into a table of metrics, row for row.
-Formula = Callable[[pd.DataFrame], pd.DataFrame]
+_Table = TypeVar("_Table", bound=Columns)
 
 
 @dataclass(frozen=True)
@@ -38,66 +43,67 @@ class Context:
 class Scorer:
     """Two pure functions: one reduces a sequence to a tally, the other any tallies to metrics."""
 
-    key: str
     level: Level
-    tally: Callable[[Scene], Any]
-    summarize: Callable[[dict[str, Any], Context], Scores]
+    tally: Callable[[Scene, Matches], Any]
+    summarize: Callable[[Mapping[str, Any], Context], Scores]  # takes tallies by sequence
+    resampled: tuple[str, ...] = ()  # the formulas that get an interval
     has_detection_mode: bool = False
-    formula: Formula | None = None
-    resampled: tuple[str, ...] = ()  # the formula's metrics that get an interval
 
     def level_under(self, settings: Settings) -> Level:
+        """Its level, which `--detection-mode` among the `settings` may change."""
         return "detections" if self.has_detection_mode and settings.detection_mode else self.level
 
 
-def sums_by_group(views: Iterable[View], count: Callable[[View], dict[str, Any]]) -> pd.DataFrame:
-    """A tally with a row for each group of each view."""
-    return as_sums([(view, count(view)) for view in views])
+def scorer_of(mode: Mode) -> Scorer:
+    """The scorer of a `mode` that scores boxes."""
+    return import_module(f"viame_score.scorers.{mode.key}").SCORER
 
 
-def as_sums(counts: Sequence[tuple[View, dict[str, Any]]]) -> pd.DataFrame:
-    columns = {name: np.concatenate([own[name] for _, own in counts]) for name in counts[0][1]}
-    return pd.DataFrame(columns, [group for view, _ in counts for group in view.groups])
+def sums_by_group(scene: Scene, count: Callable[[MatchProblem], dict[str, Array]]) -> Sums:
+    """A tally with a row for `ALL` and, under `--per-class`, one for each class of the `scene`.
+
+    `count` takes a problem, and gives named columns with a row for each of its groups.
+    """
+    return Sums.stack([Sums(problem.groups, count(problem)) for problem in scene.problems])
 
 
-def by_group(view: View, table: Table) -> dict[str, Table]:
-    """Split a table that has a row for each of the view's computed boxes."""
-    members = split_by(view.computed.group, len(view.groups))
-    return {group: table[rows] for group, rows in zip(view.groups, members, strict=True)}
+def add_up(
+    tallies: Mapping[str, Sums], metrics: Metrics, shown: Mapping[str, str], **constants: float
+) -> Scores:
+    """Combine the sequences' `tallies` by adding them, and only then work out the `metrics`.
+
+    `shown` names the classes. Formulas can read any `constants` as if they were columns.
+    """
+
+    def table(sums: Sums, index_name: str) -> pd.DataFrame:
+        extra = {name: np.full(len(sums), value) for name, value in constants.items()}
+        values = metrics.evaluate(Sums(sums.labels, sums.columns | extra))
+        return pd.DataFrame(values, pd.Index(sums.labels, name=index_name))
+
+    every_row = Sums.stack(list(tallies.values()))
+    by_group = table(every_row.added_by_label(), "class")
+    classless_rows = [row for row, label in enumerate(every_row.labels) if label == ALL]
+    by_sequence = replace(every_row.take(classless_rows), labels=list(tallies))
+    return Scores(
+        overall=records(by_group.loc[[ALL]])[0],
+        classes=by_group.drop(ALL).rename(index=shown),
+        sequences=table(by_sequence, "sequence"),
+        metrics=metrics,
+        sums=by_sequence,
+    )
 
 
-def join_groups(parts: Iterable[Mapping[str, Table]]) -> Iterator[tuple[str, Table]]:
-    """Join each group's tables from all the sequences; the classless group comes first."""
+def split_groups(table: _Table, group: Ints, names: list[str]) -> dict[str, _Table]:
+    """Split a `table` by each row's `group`, which indexes the `names`."""
+    members = split_by(group, len(names))
+    return {name: table[rows] for name, rows in zip(names, members, strict=True)}
+
+
+def join_groups(parts: Iterable[Mapping[str, _Table]]) -> Iterator[tuple[str, _Table]]:
+    """Join each group's tables from the `parts` of all the sequences. `ALL` comes first."""
     tables = defaultdict(list)
     for part in parts:
         for key, table in part.items():
             tables[key].append(table)
     for key in sorted(tables, key=lambda key: (key != ALL, key)):
         yield key, tables[key][0].join(tables[key])
-
-
-def stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """Join tables; those without rows would blur the columns' types."""
-    return pd.concat([table for table in tables if len(table)] or tables[:1])
-
-
-def add_up(tallies: Mapping[str, pd.DataFrame], formula: Formula, context: Context) -> Scores:
-    """Combine sequences by adding their sums, and only then take ratios."""
-    sums = stack(list(tallies.values()))
-    metrics = formula(sums.groupby(level=0).sum())
-    sequences = sums.loc[[ALL]].set_axis(pd.Index(tallies, name="sequence"))
-    return Scores(
-        overall=records(metrics.loc[[ALL]])[0],
-        classes=by_shown_name(metrics.drop(ALL), context),
-        sequences=formula(sequences),
-        sums=sequences,
-    )
-
-
-def by_shown_name(table: pd.DataFrame, context: Context) -> pd.DataFrame:
-    return table.set_axis(pd.Index([context.shown[key] for key in table.index], name="class"))
-
-
-def ratio(part: Any, whole: pd.Series) -> pd.Series:
-    """Undefined, and so NaN, where there is nothing to divide by."""
-    return part / whole.where(whole != 0)

@@ -1,83 +1,90 @@
 """`clearmot`: CLEAR MOT (Bernardin and Stiefelhagen, 2008) for timestamped points.
 
-MOTP is the mean distance of the matches, 0 being perfect.
+It has the formulas of `mot`, with MOTP the mean distance of the matches.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..formats.points import NUMBERS, ZONED
-from ..results import Scores, records
-from ..scene.points import Pairs, PointScene
-from .base import ratio
-from .mot import clear
-from .mot.links import Links, tie_breaker
+from viame_score.core.errors import InputError
+from viame_score.core.metrics import FACT, TIME
+from viame_score.core.names import ALL
+from viame_score.core.results import Scores
+from viame_score.core.sums import Sums
+from viame_score.formats.tables.points import NUMBERS, ZONED
+from viame_score.matching import clear
+from viame_score.matching.links import Links, tie_breaker
+from viame_score.scene.points import Pairs, PointScene
+from viame_score.scorers.base import add_up
+from viame_score.scorers.mot import formulas
+
+_KEYS = ("mota", "motp", "num_misses", "num_false_positives", "num_switches")
+METRICS = formulas.METRICS.only(_KEYS).including(formulas.BY_DISTANCE)
+METRICS.describe("start", "Start", TIME, FACT, "the first time in either file")
+METRICS.describe("end", "End", TIME, FACT, "the last time in either file")
 
 
-def tally(scene: PointScene, pairs: Pairs, *, adjacent_only: bool) -> dict[str, Any]:
-    """Pairs that are already one to one have no rivals, so all of them match."""
-    true, found = scene.truth.track[pairs.truth], scene.computed.track[pairs.computed]
-    apart = pairs.distance[pairs.distance > 0]  # in any unit; the tie-breaker must stay tiny
-    cost = pairs.distance / (np.quantile(apart, 0.1) if len(apart) else 1) + tie_breaker(
-        true, found
-    )
-    links = Links(pairs.truth, pairs.computed, scene.truth.moment[pairs.truth], true, found, cost)
-    matched = clear.match(links, scene.place)
-    matches = links[matched]
-    changes = clear.changes(matches)
-    follows = matches.frame[changes.previous] == matches.frame - 1
-    return {
+@dataclass(frozen=True)
+class PointTally:
+    sums: Sums
+    ends: list[Any]  # the first and last time; empty if there is none
+    clock: str
+
+
+def tally(scene: PointScene, pairs: Pairs, *, adjacent_only: bool) -> PointTally:
+    """Match the candidate `pairs` of a `scene`. Pairs that are already one to one all match.
+
+    With `adjacent_only`, a switch counts only between consecutive times.
+    """
+    animal, track = scene.truth.track[pairs.truth], scene.computed.track[pairs.computed]
+    # Distances may be in any unit, and the tie-breaker must stay tiny beside them.
+    apart = pairs.distance[pairs.distance > 0]
+    unit = np.quantile(apart, 0.1) if len(apart) else 1
+    cost = pairs.distance / unit + tie_breaker(animal, track)
+    links = Links(pairs.truth, pairs.computed, scene.truth.moment[pairs.truth], animal, track, cost)
+
+    is_matched = clear.match(links, scene.place)
+    matched = links[is_matched]
+    changes = clear.changes(matched)
+    is_switch = changes.switch
+    if adjacent_only:
+        is_switch = is_switch & (matched.frame[changes.previous] == matched.frame - 1)
+    totals = {
         "truth": len(scene.truth),
         "computed": len(scene.computed),
-        "matches": len(matches),
-        "distance": pairs.distance[matched].sum(),
-        "switches": int((changes.switch & follows if adjacent_only else changes.switch).sum()),
-        "span": [*scene.times[:1].tolist(), *scene.times[-1:].tolist()],
-        "clock": scene.clock,
+        "matches": len(matched),
+        "fit": pairs.distance[is_matched].sum(),
+        "switches": is_switch.sum(),
     }
+    sums = Sums([ALL], {name: np.array([total]) for name, total in totals.items()})
+    return PointTally(sums, [*scene.times[:1].tolist(), *scene.times[-1:].tolist()], scene.clock)
 
 
-def summarize(tallies: Mapping[str, dict[str, Any]]) -> Scores:
-    table = pd.DataFrame(list(tallies.values()), pd.Index(tallies, name="sequence"))
-    spans, clocks = table.pop("span"), table.pop("clock")
-    kinds = {clock for clock, span in zip(clocks, spans, strict=True) if span}
-    if len(kinds) > 1:
-        raise InputError(f"The sequences mix {' and '.join(sorted(kinds))} for their times.")
-    clock = next(iter(kinds), NUMBERS)
-    ranges = pd.DataFrame([_range(span, clock) for span in spans], table.index, dtype=object)
-    overall = records(formula(table.groupby(np.zeros(len(table))).sum()))[0]
-    return Scores(
-        overall=overall | _range([time for span in spans for time in span], clock),
-        classes=pd.DataFrame(index=pd.Index([], name="class")),
-        sequences=formula(table).join(ranges),
+def summarize(tallies: Mapping[str, PointTally]) -> Scores:
+    """The scores of the sequences with these `tallies`."""
+    clocks = {tally.clock for tally in tallies.values() if tally.ends}
+    if len(clocks) > 1:
+        raise InputError(f"The sequences mix {' and '.join(sorted(clocks))} for their times.")
+    clock = next(iter(clocks), NUMBERS)
+    scores = add_up({name: tally.sums for name, tally in tallies.items()}, METRICS, shown={})
+    spans = [_span(tally.ends, clock) for tally in tallies.values()]
+    every_end = [time for tally in tallies.values() for time in tally.ends]
+    return replace(
+        scores,
+        overall=scores.overall | _span(every_end, clock),
+        sequences=scores.sequences.join(pd.DataFrame(spans, scores.sequences.index, dtype=object)),
     )
 
 
-def formula(sums: pd.DataFrame) -> pd.DataFrame:
-    misses, false = sums["truth"] - sums["matches"], sums["computed"] - sums["matches"]
-    return pd.DataFrame(
-        {
-            "mota": 1 - ratio(misses + false + sums["switches"], sums["truth"]),
-            "motp": ratio(sums["distance"], sums["matches"]),
-            "num_misses": misses,
-            "num_false_positives": false,
-            "num_switches": sums["switches"],
-        }
-    )
-
-
-def _range(times: list[Any], clock: str) -> dict[str, Any]:
-    def shown(time: Any) -> Any:
-        if clock == NUMBERS:
-            return time
-        return pd.Timestamp(time, tz="UTC" if clock == ZONED else None).isoformat()
-
-    return (
-        {"start": shown(min(times)), "end": shown(max(times))}
-        if times
-        else {"start": None, "end": None}
-    )
+def _span(times: list[Any], clock: str) -> dict[str, Any]:
+    if not times:
+        return {"start": None, "end": None}
+    span = {"start": min(times), "end": max(times)}
+    if clock == NUMBERS:
+        return span
+    zone = "UTC" if clock == ZONED else None
+    return {key: pd.Timestamp(time, tz=zone).isoformat() for key, time in span.items()}

@@ -1,76 +1,130 @@
-"""`hota`: Higher Order Tracking Accuracy, as TrackEval computes it, from the sparse table.
+"""`hota`: Higher Order Tracking Accuracy (Luiten and others, 2021), as TrackEval computes it.
 
-Each value is a mean over overlap thresholds from 0.05 to 0.95, so `--iou-thresh` plays no part.
+Boxes are matched once. Each value is then a mean over overlaps alpha from 0.05 to 0.95, at each of
+which only the matches that reach alpha count. So `--iou-thresh` plays no part, and each of the sums
+"matches", "association" and "similarity" has a column for each alpha.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from ..columns import dense, lookup
-from ..results import Scores
-from ..scene.scene import Scene, View
-from .base import Context, Scorer, add_up, sums_by_group
-from .graph import heaviest_matching
+from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scatter
+from viame_score.core.metrics import HIGH, RATIO, Metrics
+from viame_score.core.results import Scores
+from viame_score.core.sums import Sums
+from viame_score.matching.graph import heaviest_matching
+from viame_score.matching.matches import Matches
+from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.problem import MatchProblem
+from viame_score.scene.scene import Scene
+from viame_score.scorers.base import Context, Scorer, add_up, sums_by_group
 
+METRICS = Metrics()
 ALPHAS = np.arange(0.05, 0.99, 0.05)
 EPSILON = np.finfo(float).eps
-_SUMS = ("tp", "association", "similarity")
 
 
-def tally(scene: Scene) -> pd.DataFrame:
-    if scene.settings.matches_by_overlap:
-        return sums_by_group(scene.views, _count)
-    # With no boxes counted, every value is undefined.
-    unmatched = (replace(view, overlaps=view.overlaps[:0]) for view in scene.views)
-    return sums_by_group(unmatched, _count).assign(boxes=0)
+@METRICS.formula("HOTA", RATIO, HIGH, "finding and following, in equal parts")
+def hota(sums: Sums) -> Array:
+    return _mean(np.sqrt(_detection(sums) * _association(sums)), defined=sums["boxes"] > 0)
 
 
-def summarize(tallies: dict[str, pd.DataFrame], context: Context) -> Scores:
-    settings, scores = context.settings, add_up(tallies, formula, context)
-    note = f"HOTA is defined by overlap, so it has no value under --match {settings.match}."
-    return scores if settings.matches_by_overlap else replace(scores, notes=[note])
+@METRICS.formula("DetA", RATIO, HIGH, "how well animals are found")
+def deta(sums: Sums) -> Array:
+    return _mean(_detection(sums), defined=sums["boxes"] > 0)
 
 
-def formula(sums: pd.DataFrame) -> pd.DataFrame:
-    tp, association, similarity = (sums.filter(like=f"{name}@").to_numpy() for name in _SUMS)
-    boxes = sums["boxes"].to_numpy()[:, None]
-    deta = tp / np.maximum(boxes - tp, 1)
-    assa = association / np.maximum(tp, 1)
-    loca = np.where(tp > 0, similarity / np.maximum(tp, 1), 1)  # TrackEval's choice of 1
-    values = {"hota": np.sqrt(deta * assa), "deta": deta, "assa": assa, "loca": loca}
-    table = pd.DataFrame({name: own.mean(axis=1) for name, own in values.items()}, sums.index)
-    table.loc[tp[:, 0] == 0, "loca"] = np.nan
-    table.loc[boxes[:, 0] == 0] = np.nan
-    return table
+@METRICS.formula("AssA", RATIO, HIGH, "how well they keep one id")
+def assa(sums: Sums) -> Array:
+    return _mean(_association(sums), defined=sums["boxes"] > 0)
 
 
-def _count(view: View) -> dict[str, Any]:
-    pairs, true, found = view.overlaps, view.truth, view.computed
-    true_track, found_track = true.track[pairs.truth], found.track[pairs.computed]
-    edge = dense(true_track, found_track)
-    lengths = lookup(edge, true.track_lengths[true_track] + found.track_lengths[found_track])
+@METRICS.formula("LocA", RATIO, HIGH, "how tightly the boxes fit")
+def loca(sums: Sums) -> Array:
+    """At an alpha that no match reaches, TrackEval takes 1."""
+    matches = sums["matches"]
+    fit = np.where(matches > 0, sums["similarity"] / np.maximum(matches, 1), 1)
+    return _mean(fit, defined=matches[:, 0] > 0)
 
-    # How well two tracks align over the whole sequence steers each frame's matching.
-    similarity = pairs.similarity
-    rivals = sum(np.bincount(box, similarity)[box] for box in (pairs.truth, pairs.computed))
-    shared = np.bincount(edge, similarity / np.maximum(rivals - similarity, EPSILON))
-    alignment = shared / (lengths - shared)
-    matched = heaviest_matching(pairs.truth, pairs.computed, alignment[edge] * similarity)
 
-    similarity, group = similarity[matched], true.group[pairs.truth[matched]]
-    length, edge = lengths[edge[matched]], dense(edge[matched])
-    length, edge_group = lookup(edge, length), lookup(edge, group)
-    sums = {"boxes": view.total(true.group) + view.total(found.group)}
-    for alpha in ALPHAS:
-        passed = similarity >= alpha - EPSILON
-        hits = np.bincount(edge, passed)
-        sums[f"tp@{alpha:.2f}"] = view.total(edge_group, hits)
-        sums[f"association@{alpha:.2f}"] = view.total(edge_group, hits * hits / (length - hits))
-        sums[f"similarity@{alpha:.2f}"] = view.total(group, similarity * passed)
+def _detection(sums: Sums) -> Floats:
+    return sums["matches"] / np.maximum(sums["boxes"][:, None] - sums["matches"], 1)
+
+
+def _association(sums: Sums) -> Floats:
+    return sums["association"] / np.maximum(sums["matches"], 1)
+
+
+def _mean(by_alpha: Floats, defined: Mask) -> Floats:
+    in_columns = np.asfortranarray(by_alpha)  # NumPy then adds the alphas in order
+    return np.where(defined, in_columns.mean(axis=1), np.nan)
+
+
+def _tally(scene: Scene, matches: Matches) -> Sums:
+    return sums_by_group(scene, _count if scene.settings.matches_by_overlap else _count_nothing)
+
+
+def _count(problem: MatchProblem) -> dict[str, Array]:
+    pairs, truth, computed = problem.overlaps, problem.truth, problem.computed
+    animal, track = truth.track[pairs.truth], computed.track[pairs.computed]
+    track_pair = group_codes(animal, track)
+    both_lengths = truth.track_lengths[animal] + computed.track_lengths[track]
+
+    # 1. Match each frame's boxes, favouring tracks that align well over the whole sequence.
+    alignment = _alignment(pairs, track_pair, both_lengths)
+    is_matched = heaviest_matching(pairs.truth, pairs.computed, alignment * pairs.similarity)
+    similarity, group = pairs.similarity[is_matched], truth.group[pairs.truth[is_matched]]
+
+    # 2. From here on, only the pairs of tracks with a match matter.
+    track_pair = group_codes(track_pair[is_matched])
+    pair_lengths = scatter(track_pair, both_lengths[is_matched])
+    pair_group = scatter(track_pair, group)
+
+    # 3. Each match scores the share of its two tracks' boxes that they have matched together.
+    sums = _count_nothing(problem)
+    sums["boxes"] = problem.total(truth.group) + problem.total(computed.group)
+    for column, alpha in enumerate(ALPHAS):
+        counts = similarity >= alpha - EPSILON
+        shared = np.bincount(track_pair, counts)
+        association = shared * shared / (pair_lengths - shared)
+        sums["matches"][:, column] = problem.total(pair_group, shared)
+        sums["association"][:, column] = problem.total(pair_group, association)
+        sums["similarity"][:, column] = problem.total(group, similarity * counts)
     return sums
 
 
-SCORER = Scorer("hota", "tracks", tally, summarize, formula=formula, resampled=("hota",))
+def _alignment(pairs: Overlaps, track_pair: Ints, both_lengths: Ints) -> Floats:
+    """For each pair of boxes, how well its two tracks align: a soft IoU over time, from 0 to 1.
+
+    A pair of boxes is worth its share of all the overlap that either box has. So two tracks of two
+    boxes each, which meet once and without rivals, share 1 of their 4 - 1 moments:
+
+    >>> once = Overlaps(np.array([0]), np.array([0]), np.array([0.8]))
+    >>> _alignment(once, track_pair=np.array([0]), both_lengths=np.array([4])).round(3)
+    array([0.333])
+    """
+    of_truth = np.bincount(pairs.truth, pairs.similarity)[pairs.truth]
+    of_computed = np.bincount(pairs.computed, pairs.similarity)[pairs.computed]
+    worth = pairs.similarity / np.maximum(of_truth + of_computed - pairs.similarity, EPSILON)
+    shared = np.bincount(track_pair, worth)[track_pair]
+    return shared / (both_lengths - shared)
+
+
+def _count_nothing(problem: MatchProblem) -> dict[str, Array]:
+    """With no boxes counted, every value is undefined."""
+    shape = len(problem.groups), len(ALPHAS)
+    sums = {name: np.zeros(shape) for name in ("matches", "association", "similarity")}
+    return {"boxes": np.zeros(len(problem.groups), np.int64), **sums}
+
+
+def _summarize(tallies: Mapping[str, Sums], context: Context) -> Scores:
+    scores = add_up(tallies, METRICS, context.shown)
+    if context.settings.matches_by_overlap:
+        return scores
+    note = f"HOTA is defined by overlap, so it has no value under --match {context.settings.match}."
+    return replace(scores, notes=[note])
+
+
+SCORER = Scorer("tracks", _tally, _summarize, resampled=("hota",))

@@ -1,109 +1,106 @@
 """What became of each box, and where each identity switch was: the errors, one by one."""
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
-from ..columns import Ints, lookup
-from ..errors import listing
-from ..names import SIDES
-from ..scene.overlaps import Layer
-from ..scene.scene import Level, Scene
-from . import detection
-from .mot import clear
-from .mot.links import Links
+from viame_score.core.arrays import Array, Ints, Mask
+from viame_score.core.modes import Level
+from viame_score.core.names import SIDES
+from viame_score.core.results import Listing
+from viame_score.formats.text.strings import to_strings
+from viame_score.matching.matches import NO_BOX, Matches
+from viame_score.scene.geometry.overlaps import Boxes
+from viame_score.scene.scene import Scene
 
 OUTCOMES = ["hit", "wrong_class", "miss", "false_alarm"]
 HIT, WRONG_CLASS, MISS, FALSE_ALARM = range(4)
 EDGES = ["left", "top", "right", "bottom"]
 
 
-class Listing(NamedTuple):
+class Lister(NamedTuple):
     """Like a scorer, but its rows are the result. Columns named `*class` hold folded names."""
 
     level: Level
-    tally: Callable[[Scene], pd.DataFrame]
+    tally: Callable[[Scene, Matches], Listing]
 
 
-def matches(scene: Scene) -> pd.DataFrame:
+def _list_matches(scene: Scene, matches: Matches) -> Listing:
     """A row for each box, from the classless detection matching."""
-    view = scene.overall
-    pairs, truths = detection.match(view, view.gate), len(view.truth)
-    true, found = scene.truth.boxes, scene.computed.boxes[view.computed.box]
-    track = np.concatenate(
-        [_ids(scene.truth, view.truth.box), _ids(scene.computed, view.computed.box)]
-    )
-    label = np.concatenate([scene.truth_label, scene.top_label[view.computed.box]])
-    is_computed = np.arange(len(label)) >= truths
+    table, computed = matches.table, scene.overall.computed
+    truth_box = scene.overall.truth.scene_box
+    boxes = Boxes.join([scene.truth.boxes, scene.computed.boxes[computed.scene_box]])
+    ids = np.concatenate([scene.truth.ids(truth_box), scene.computed.ids(computed.scene_box)])
+    score = np.concatenate([np.full(len(truth_box), np.nan), computed.score])
 
-    ends = np.concatenate([pairs.truth, truths + pairs.computed])
-    partner = lookup(ends, np.roll(ends, len(pairs)), len(label), fill=-1)
-    alone = partner < 0
-    named = np.where(label == label[partner], HIT, WRONG_CLASS)
-    outcome = np.where(alone, np.where(is_computed, FALSE_ALARM, MISS), named)
-    overlap = np.tile(scene.settings.reported(pairs.similarity), 2)
-
-    frame, box = np.concatenate([true.frame, found.frame]), np.concatenate([true.box, found.box])
-    table = pd.DataFrame(
+    is_alone = table.partner == NO_BOX
+    partner_label = table.label[table.partner]
+    if_alone = np.where(table.is_computed, FALSE_ALARM, MISS)
+    if_matched = np.where(table.label == partner_label, HIT, WRONG_CLASS)
+    rows = pa.table(
         {
-            **_places(scene, frame),
-            "side": pd.Categorical.from_codes(is_computed.astype(int), SIDES),
-            "track": track,
-            "class": _classes(scene, label),
-            "score": np.concatenate([np.full(truths, np.nan), view.computed.score]),
-            **dict(zip(EDGES, box.T, strict=True)),
-            "outcome": pd.Categorical.from_codes(outcome, OUTCOMES),
-            "partner": pd.arrays.IntegerArray(track[partner], alone),
-            "partner_class": _classes(scene, np.where(alone, -1, label[partner])),
-            "overlap": lookup(ends, overlap, len(label), fill=np.nan),
+            **_places(scene, boxes.frame),
+            "side": _coded(table.is_computed, SIDES),
+            "track": ids,
+            "class": _coded(table.label, scene.classes),
+            "score": pa.array(score, mask=~table.is_computed),
+            **dict(zip(EDGES, boxes.corners.T, strict=True)),
+            "outcome": _coded(np.where(is_alone, if_alone, if_matched), OUTCOMES),
+            "partner": pa.array(ids[table.partner], mask=is_alone),
+            "partner_class": _coded(partner_label, scene.classes, is_missing=is_alone),
+            "overlap": pa.array(scene.settings.reported(table.similarity), mask=is_alone),
         }
     )
-    table.attrs["fps"] = scene.truth.file.fps or scene.computed.file.fps
-    table.attrs["is_misnumbered"] = not scene.has_truths_numbers
-    return table.take(np.argsort(frame, kind="stable")).reset_index(drop=True)
+    fps = scene.truth.file.fps or scene.computed.file.fps
+    by_frame = np.argsort(boxes.frame, kind="stable")
+    return Listing(rows.take(by_frame), fps, scene.has_truths_numbers)
 
 
-def switches(scene: Scene) -> pd.DataFrame:
+def _list_switches(scene: Scene, matches: Matches) -> Listing:
     """A row for each time that an animal changed id, from the classless CLEAR matching."""
-    view = scene.overall
-    links = Links.of(scene, view)
-    matched = links[clear.match(links, view.place)]
-    changes = clear.changes(matched)
+    _, _, matched, changes = matches.tracks(scene.overall)
     now, before = matched[changes.switch], matched[changes.previous[changes.switch]]
-    return pd.DataFrame(
-        {
-            **_places(scene, now.frame),
-            "truth_track": _ids(scene.truth, now.truth),
-            "class": _classes(scene, scene.truth_label[now.truth]),
-            "from_track": _ids(scene.computed, view.computed.box[before.computed]),
-            "to_track": _ids(scene.computed, view.computed.box[now.computed]),
-            "last_matched_frame": scene.frames.number[before.frame],
-        }
-    )
+    scene_box = scene.overall.computed.scene_box
+    columns = {
+        **_places(scene, now.frame),
+        "truth_track": scene.truth.ids(now.truth),
+        "class": _coded(scene.truth_label[now.truth], scene.classes),
+        "from_track": scene.computed.ids(scene_box[before.computed]),
+        "to_track": scene.computed.ids(scene_box[now.computed]),
+        "last_matched_frame": scene.frames.number[before.frame],
+    }
+    return Listing(pa.table(columns))
 
 
-def listing_notes(tables: Mapping[str, pd.DataFrame]) -> list[str]:
-    doubtful = listing(name for name, table in tables.items() if table.attrs.get("is_misnumbered"))
-    note = (
-        f"The two sides number their images differently in: {doubtful}. In the review files, an "
-        "image without truth keeps its computed frame number, so go by its name."
-    )
-    return [note] if doubtful else []
+def with_shown_names(listing: Listing, shown: Mapping[str, str]) -> Listing:
+    """The `listing` with its folded class names as they are `shown`."""
+    rows = listing.rows
+    for index, name in enumerate(rows.column_names):
+        if name.endswith("class"):
+            column = rows[name].combine_chunks()
+            names = to_strings([shown.get(key, key) for key in column.dictionary.to_pylist()])
+            rows = rows.set_column(
+                index, name, pa.DictionaryArray.from_arrays(column.indices, names)
+            )
+    return replace(listing, rows=rows)
 
 
-def _places(scene: Scene, frame: Ints) -> dict[str, object]:
-    image = pd.Series(scene.frames.image[frame], dtype=object)
-    return {"image": image, "frame": scene.frames.number[frame]}
+def _places(scene: Scene, frame: Ints) -> dict[str, Any]:
+    return {
+        "image": to_strings(scene.frames.image).take(frame),
+        "frame": scene.frames.number[frame],
+    }
 
 
-def _ids(layer: Layer, box: Ints) -> Ints:
-    return layer.file.rows.track[layer.boxes.row[box]]
+def _coded(codes: Array, names: Sequence[str], is_missing: Mask | None = None) -> pa.Array:
+    indices = pa.array(codes.astype(np.int32), mask=is_missing)
+    return pa.DictionaryArray.from_arrays(indices, to_strings(names))
 
 
-def _classes(scene: Scene, label: Ints) -> pd.Categorical:
-    return pd.Categorical.from_codes(label, scene.classes).remove_unused_categories()
-
-
-LISTINGS = {"matches": Listing("detections", matches), "switches": Listing("tracks", switches)}
+LISTERS = {
+    "matches": Lister("detections", _list_matches),
+    "switches": Lister("tracks", _list_switches),
+}

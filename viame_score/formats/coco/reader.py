@@ -5,14 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...annotations import Annotations
-from ...errors import InputError, quoted
-from ...names import natural_order
-from .. import tags
-from ..cells import is_number
-from ..document import Document
-from ..json_text import array, integer, mapping, name, number, numbers, reading
-from ..records import Records, bounds
+from viame_score.core.annotations import Annotations
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import natural_order
+from viame_score.formats.document import Document
+from viame_score.formats.records import Outline, Records, Ring, bounds
+from viame_score.formats.text.json_text import (
+    array,
+    confidence_pairs,
+    integer,
+    mapping,
+    name,
+    number,
+    numbers,
+    reading,
+)
+from viame_score.formats.text.numbers import is_number
 
 # VIAME and DIVE make such names up for the frames of a video.
 _MADE_UP = re.compile(r"frame_(-?[0-9]{1,19})\.(png|jpg)")
@@ -65,10 +73,8 @@ def read(document: Document) -> list[Annotations]:
                 confidence=score,
                 length=number(entry.get("length") or 0, "length"),
                 is_region=entry.get("iscrowd") in (1, "1"),
-                tags=[
-                    *(tag for outline in outlines for tag in tags.outline_tags(outline)),
-                    *(tags.keypoint_tag(key, point) for key, point in points.items()),
-                ],
+                outlines=outlines,
+                keypoints=points.items(),
             )
 
     listed: dict[str | None, dict[str, int]] = defaultdict(dict)
@@ -168,7 +174,7 @@ def _track_ids(annotations: list[Entry]) -> list[int]:
     return [-1 if value is None else integer(value, "track_id") for value in ids]
 
 
-def _box(entry: Entry, outlines: list[tags.Outline]) -> list[float]:
+def _box(entry: Entry, outlines: list[Outline]) -> list[float]:
     if not entry.get("bbox") and outlines:
         return bounds([value for outline in outlines for value in outline[0]])
     x, y, width, height = numbers(entry["bbox"], "bbox", 4)
@@ -177,8 +183,7 @@ def _box(entry: Entry, outlines: list[tags.Outline]) -> list[float]:
 
 def _pairs(entry: Entry, classes: dict[str, str], score: float | None) -> list[tuple[str, float]]:
     if named := entry.get("confidence_pairs") or entry.get("dive_confidence_pairs"):
-        pairs = (array(pair, "a confidence pair", 2) for pair in array(named, "confidence_pairs"))
-        return [(name(label, "a class"), number(value, "a score")) for label, value in pairs]
+        return confidence_pairs(named, "confidence_pairs")
     if entry.get("prob") and any(prob := numbers(entry["prob"], "prob", len(classes))):
         return [
             (label, value) for label, value in zip(classes.values(), prob, strict=True) if value
@@ -188,7 +193,7 @@ def _pairs(entry: Entry, classes: dict[str, str], score: float | None) -> list[t
     return [(_look_up(classes, entry["category_id"], "category"), 1.0 if score is None else score)]
 
 
-def _outlines(segmentation: Any) -> Iterator[tags.Outline]:
+def _outlines(segmentation: Any) -> Iterator[Outline]:
     """COCO's flat lists and kwcoco's rings. A run-length mask has no outline."""
     parts = (
         [segmentation] if isinstance(segmentation, dict) else array(segmentation, "segmentation")
@@ -202,7 +207,7 @@ def _outlines(segmentation: Any) -> Iterator[tags.Outline]:
             ]
 
 
-def _ring(points: Any) -> tags.Ring:
+def _ring(points: Any) -> Ring:
     nested = (p if isinstance(p, list) else [p] for p in array(points, "an outline"))
     return [value for point in nested for value in numbers(point, "a point")]
 

@@ -4,10 +4,9 @@ import json
 import math
 from typing import Any
 
-from ...annotations import Annotations
-from ...names import fold, tidy
-from .. import tags
-from ..writing import Feature, image_names, pairs_by_row, to_xywh
+from viame_score.core.annotations import Annotations
+from viame_score.core.names import fold, tidy
+from viame_score.formats.writing import Feature, image_names, pairs_by_row, to_xywh
 
 HOLDS = {
     Feature.IMAGE_NAMES, Feature.CLASSES, Feature.LESSER_CLASSES, Feature.ROW_CLASSES,
@@ -20,14 +19,15 @@ _ENDS = ("head", "tail")
 def write(file: Annotations) -> dict[str, str]:
     """An image's id is its frame plus 1, and categories count from 1 in alphabetical order."""
     rows, pairs = file.rows, pairs_by_row(file)
-    outlines, keypoints = tags.outlines(file), tags.keypoints(file)
+    file.check_outlines()
+    outlines, keypoints = file.outlines.by_row(), file.keypoints.by_row()
     spellings = {
         fold(label): label for label in sorted(map(tidy, {*file.classes, *file.pairs.name}))
     }
     category = {key: index for index, key in enumerate(sorted(spellings), 1)}
     annotations = []
     for row, (frame, box) in enumerate(
-        zip(rows.frame.tolist(), to_xywh(rows.box).tolist(), strict=True)
+        zip(rows.frame.tolist(), to_xywh(rows.corners).tolist(), strict=True)
     ):
         label, score = pairs[row][0]
         entry: dict[str, Any] = {
@@ -41,7 +41,8 @@ def write(file: Annotations) -> dict[str, str]:
             "track_id": int(rows.track[row]) if rows.track[row] >= 0 else None,
             "confidence_pairs": pairs[row] if len(pairs[row]) > 1 else None,
             "length": None if math.isnan(rows.length[row]) else rows.length[row],
-            "segmentation": [outline[0] for outline in outlines.get(row, ())] or None,
+            "segmentation": [outline[0].ravel().tolist() for outline in outlines.get(row, ())]
+            or None,
             "keypoints": _flat_keypoints(keypoints.get(row, {})),
         }
         annotations.append(entry | {key: v for key, v in optional.items() if v is not None})
@@ -69,6 +70,6 @@ def write(file: Annotations) -> dict[str, str]:
     return {"": json.dumps(content) + "\n"}
 
 
-def _flat_keypoints(points: dict[str, tags.Ring]) -> list[float] | None:
+def _flat_keypoints(points: dict[str, list[float]]) -> list[float] | None:
     flat = [value for end in _ENDS for value in ([*points[end], 2] if end in points else [0, 0, 0])]
     return flat if any(flat) else None

@@ -2,18 +2,21 @@
 
 from pathlib import Path
 
-from ...results import Results
-from ..files import Files
-from ..spreadsheet import to_csv
-from ..tables import Table, by_sequence, every_row, summary
+from viame_score.core.files import Files
+from viame_score.core.results import Results
+from viame_score.report.presenter import Presenter
+from viame_score.report.spreadsheet import to_csv
+from viame_score.report.tables import Table, by_sequence, every_row, summary
 
 KEY = "clearmot"
-METRICS = ("mota", "motp", "num_misses", "num_false_positives", "num_switches", "start", "end")
 
 
-def tables(results: Results) -> list[Table]:
-    return [summary(results, KEY, "CLEAR MOT", METRICS), *by_sequence(results, KEY, METRICS)]
+def _tables(results: Results) -> list[Table]:
+    return [summary(results, KEY, "CLEAR MOT"), *by_sequence(results, KEY)]
 
 
-def files(results: Results) -> Files:
+def _files(results: Results) -> Files:
     yield Path("clearmot.csv"), to_csv(every_row(results, KEY).drop(columns="class"))
+
+
+PRESENTER = Presenter(_tables, _files)

@@ -2,22 +2,25 @@
 
 from pathlib import Path
 
-from ...results import Results
-from ..files import Files
-from ..spreadsheet import to_csv
-from ..tables import Table, by_class, by_sequence, every_row, summary
+from viame_score.core.files import Files
+from viame_score.core.results import Results
+from viame_score.report.presenter import Presenter
+from viame_score.report.spreadsheet import to_csv
+from viame_score.report.tables import Table, by_class, by_sequence, every_row, summary
 
 KEY = "hota"
-METRICS = ("hota", "deta", "assa", "loca")
 
 
-def tables(results: Results) -> list[Table]:
+def _tables(results: Results) -> list[Table]:
     return [
-        summary(results, KEY, "HOTA, matching across classes", METRICS),
-        *by_class(results, KEY, METRICS),
-        *by_sequence(results, KEY, METRICS),
+        summary(results, KEY, "HOTA, matching across classes"),
+        *by_class(results, KEY),
+        *by_sequence(results, KEY),
     ]
 
 
-def files(results: Results) -> Files:
+def _files(results: Results) -> Files:
     yield Path("hota.csv"), to_csv(every_row(results, KEY))
+
+
+PRESENTER = Presenter(_tables, _files)

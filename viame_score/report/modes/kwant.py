@@ -1,39 +1,34 @@
 """The tables and files of `kwant`."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...results import Method, Results
-from ...scorers.kwant.hadwav import LINES
-from ..files import Files, file_names, method_folders
-from ..tables import Table, by_class, summary
+from viame_score.core.files import Files, file_names
+from viame_score.core.results import Method, Results
+from viame_score.report.presenter import Presenter, method_folders
+from viame_score.report.tables import Table, by_class, summary
+from viame_score.scorers.kwant.score_tracks import LINES
 
 KEY = "kwant"
-METRICS = [key for keys in LINES.values() for key in keys]
-ENGINES = {"builtin": "built-in engine", "kwant": "KWANT's binaries"}
+_ENGINES = {"builtin": "built-in engine", "kwant": "KWANT's binaries"}
 
 
-def tables(results: Results) -> list[Table]:
-    title = f"KWANT track statistics, matching across classes ({engines(results, KEY)})"
-    return [summary(results, KEY, title, METRICS), *by_class(results, KEY, METRICS)]
-
-
-def files(results: Results) -> Files:
-    for method, folder in method_folders(results):
-        yield from blocks(method, folder / "kwant.txt")
-
-
-def blocks(method: Method, path: Path) -> Iterator[tuple[Path, str]]:
-    """The HADWAV block, and beside it one for each class."""
+def hadwav_blocks(method: Method, path: Path) -> Files:
+    """The HADWAV block of a `method` at a `path`, and beside it one for each class."""
     scores = method[KEY]
-    yield path, block(scores.overall)
+    yield path, _block(scores.overall)
     for name, safe in file_names(scores.classes.index).items():
-        yield path.with_name(f"{path.stem}.{safe}{path.suffix}"), block(scores.classes.loc[name])
+        yield path.with_name(f"{path.stem}.{safe}{path.suffix}"), _block(scores.classes.loc[name])
 
 
-def block(values: Mapping[str, Any]) -> str:
+def engines(results: Results, key: str) -> str:
+    """In words, which engine gave the `results` with this `key`."""
+    return " and ".join(dict.fromkeys(_ENGINES[method[key].engine] for method in results.methods))
+
+
+def _block(values: Mapping[str, Any]) -> str:
     """Exactly as `score_tracks --hadwav` prints it."""
 
     def printed(key: str) -> str:
@@ -45,5 +40,14 @@ def block(values: Mapping[str, Any]) -> str:
     return "HADWAV Scoring Results:\n" + "".join(lines)
 
 
-def engines(results: Results, key: str) -> str:
-    return " and ".join(dict.fromkeys(ENGINES[method[key].engine] for method in results.methods))
+def _tables(results: Results) -> list[Table]:
+    title = f"KWANT track statistics, matching across classes ({engines(results, KEY)})"
+    return [summary(results, KEY, title), *by_class(results, KEY)]
+
+
+def _files(results: Results) -> Files:
+    for method, folder in method_folders(results):
+        yield from hadwav_blocks(method, folder / "kwant.txt")
+
+
+PRESENTER = Presenter(_tables, _files)

@@ -2,29 +2,33 @@
 
 from pathlib import Path
 
-from ...results import Results
-from .. import terminal
-from ..files import Files
-from ..spreadsheet import to_csv
-from ..tables import Table, by_class, by_sequence, every_row, summary
+from viame_score.core.files import Files
+from viame_score.core.results import Results
+from viame_score.report import terminal
+from viame_score.report.presenter import Presenter
+from viame_score.report.spreadsheet import to_csv
+from viame_score.report.tables import Table, by_class, by_sequence, every_row, overall_keys, summary
 
 KEY = "mot"
-METRICS = (
+# These come first, in this order, and any others follow.
+_LEADING = (
     "idf1", "mota", "miss_rate", "false_positive_rate", "switch_rate", "motp", "idp", "idr",
     "recall", "precision", "num_objects", "num_misses", "num_false_positives", "num_switches",
-    "num_unique_objects", "mostly_tracked", "partially_tracked", "mostly_lost",
-    "num_fragmentations", "num_transfer", "num_ascend", "num_migrate",
 )  # fmt: skip
 
 
-def tables(results: Results) -> list[Table]:
+def _tables(results: Results) -> list[Table]:
+    columns = list(dict.fromkeys([*_LEADING, *overall_keys(results, KEY)]))
     return [
-        summary(results, KEY, "Tracked, matching across classes", METRICS),
-        *by_class(results, KEY, METRICS),
-        *by_sequence(results, KEY, METRICS),
+        summary(results, KEY, "Tracked, matching across classes", columns),
+        *by_class(results, KEY, columns),
+        *by_sequence(results, KEY, columns),
     ]
 
 
-def files(results: Results) -> Files:
-    yield Path("mot.txt"), terminal.render(results, tables(results))
+def _files(results: Results) -> Files:
+    yield Path("mot.txt"), terminal.render(results, _tables(results))
     yield Path("mot.csv"), to_csv(every_row(results, KEY))
+
+
+PRESENTER = Presenter(_tables, _files)

@@ -3,28 +3,32 @@
 from functools import partial
 from pathlib import Path
 
-from ...results import Results
-from ..files import Files
-from ..roc_style import RocStyle
-from ..spreadsheet import to_csv
-from ..tables import Table, by_class, curve_points, summary
-from .kwant import engines
+from viame_score.core.files import Files
+from viame_score.core.results import Results
+from viame_score.report.modes.kwant import engines
+from viame_score.report.presenter import Picture, Presenter
+from viame_score.report.roc_style import RocStyle
+from viame_score.report.spreadsheet import to_csv
+from viame_score.report.tables import Table, by_class, curve_points, summary
 
 KEY = "roc"
-METRICS = ("pd", "fa")
 
 
-def tables(results: Results) -> list[Table]:
+def _tables(results: Results) -> list[Table]:
     title = f"ROC with every kept box, matching across classes ({engines(results, KEY)})"
-    return [summary(results, KEY, title, METRICS), *by_class(results, KEY, METRICS)]
+    return [summary(results, KEY, title), *by_class(results, KEY)]
 
 
-def files(results: Results, roc_style: RocStyle | None = None) -> Files:
+def _files(results: Results) -> Files:
     yield Path("roc.csv"), to_csv(curve_points(results, KEY))
-    yield Path("roc.png"), _picture(results, roc_style)
 
 
-def _picture(results: Results, roc_style: RocStyle | None) -> bytes:
-    from ..plots import roc_curves, style
+def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
+    from viame_score.report.plots import images, roc
 
-    return style.png(partial(roc_curves, results, look=roc_style))
+    caption = "Animals found against false alarms. Higher and further left is better."
+    png = images.png(partial(roc.roc_curves, results, look=roc_style))
+    return [Picture("roc.png", caption, png)]
+
+
+PRESENTER = Presenter(_tables, _files, _pictures)

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ...results import Results
-from ..modes.counts import kept
-from ..tables import by_method
-from . import style
+from viame_score.core.results import Results
+from viame_score.report.plots import style
+from viame_score.report.tables import by_method
+from viame_score.report.wording import threshold_words
 
 # Counts are whole numbers, so series are set this far around their place to stay visible.
 SPREAD = 0.12
@@ -19,41 +19,42 @@ SPREAD = 0.12
 def count_scatter(
     results: Results, *, classes: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Computed against true MaxN, a mark for each sequence and class."""
+    """Computed against true MaxN, with a mark for each sequence and class.
+
+    Args:
+        results: From `counts` or `all`.
+        classes: The classes to draw; by default the commonest.
+        ax: The axes to draw on; by default new ones.
+    """
     ax, methods = style.axes(ax), results.methods
     names, remark = style.chosen(class_sizes(results), classes, len(methods))
     entries, most, slots = [], 1, len(names) * len(methods)
     for series, name in enumerate(names):
         for number, method in enumerate(methods):
             table = method["counts"].sequences
-            own = table[table.index.get_level_values("class") == name]
-            if own.empty:
+            rows = table[table.index.get_level_values("class") == name]
+            if rows.empty:
                 continue
-            places, repeats = np.unique(
-                own[["truth_maxn", "computed_maxn"]].to_numpy(), axis=0, return_counts=True
-            )
-            turn = 2 * np.pi * (series * len(methods) + number) / slots
-            x, y = (places + SPREAD * (slots > 1) * np.array([np.cos(turn), np.sin(turn)])).T
+            counts = rows[["truth_maxn", "computed_maxn"]].to_numpy()
+            places, repeats = np.unique(counts, axis=0, return_counts=True)
+            most = max(most, places.max())
+            if slots > 1:
+                turn = 2 * np.pi * (series * len(methods) + number) / slots
+                places = places + SPREAD * np.array([np.cos(turn), np.sin(turn)])
             look = style.look(series, number, len(methods), len(names))
-            colours = {
-                "edgecolors": look["color"],
-                "facecolors": "none" if number else look["color"],
-            }
-            size = 32 * np.sqrt(repeats).clip(max=10)
             marks = ax.scatter(
-                x,
-                y,
-                size,
+                places[:, 0],
+                places[:, 1],
+                s=32 * np.sqrt(repeats).clip(max=10),
                 marker=look["marker"],
                 alpha=0.8,
                 linestyle=style.DASHES[max(number - 1, 0) % len(style.DASHES)],
-                **colours,
+                edgecolors=look["color"],
+                facecolors="none" if number else look["color"],
             )
             bias = method["counts"].classes.loc[name, "bias"]
-            entries.append(
-                (marks, f"{style.curve_name(results, method.name, name)} (bias {bias:+.2f})")
-            )
-            most = max(most, places.max())
+            label = style.curve_name(results, method.name, name)
+            entries.append((marks, f"{label} (bias {bias:+.2f})"))
     ends = (-0.3 - 0.02 * most, 1.04 * most + 0.3)
     ax.plot(ends, ends, color="0.6", linewidth=1, zorder=0.9)
     ax.set(xlim=ends, ylim=ends, aspect="equal")
@@ -61,14 +62,12 @@ def count_scatter(
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     style.light_grid(ax)
     style.legend(ax, entries, remark)
-    title = (
-        style.wrapped(f"MaxN {kept(results.settings)}", 60) + "\nLarger marks are more sequences"
-    )
+    heading = style.wrapped(f"MaxN {threshold_words(results.settings)}", 60)
+    title = f"{heading}\nLarger marks are more sequences"
     return style.finish(ax, results, title, "True MaxN", "Computed MaxN")
 
 
 def class_sizes(results: Results) -> pd.Series:
-    """In how many sequences each class occurs."""
-    return (
-        by_method(results, "counts", lambda scores: scores.sequences).groupby(level="class").size()
-    )
+    """In how many sequences of the `results` each class occurs."""
+    rows = by_method(results, "counts", lambda scores: scores.sequences)
+    return rows.groupby(level="class").size()

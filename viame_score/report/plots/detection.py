@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...results import Results
-from ..glossary import METRICS
-from ..tables import by_method
-from . import style
+from viame_score.core.arrays import Floats
+from viame_score.core.metrics import RATIO
+from viame_score.core.results import Results
+from viame_score.report.plots import style
+from viame_score.report.tables import by_method
 
 MOST_MATRIX_CLASSES = 60
 
@@ -17,7 +18,13 @@ MOST_MATRIX_CLASSES = 60
 def pr_curves(
     results: Results, *, classes: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """A precision-recall curve for each method and class, or for the given `classes`."""
+    """A precision-recall curve for each method and class.
+
+    Args:
+        results: From `prc` or `all`.
+        classes: The classes to draw; by default the commonest.
+        ax: The axes to draw on; by default new ones.
+    """
     ax = style.axes(ax)
     sizes = class_sizes(results)
     names, remark = style.chosen(sizes, classes, len(results.methods))
@@ -29,11 +36,7 @@ def pr_curves(
                 continue
             points, row = scores.curves[name], scores.classes.loc[name]
             look = style.look(series, number, len(results.methods), len(names))
-            # The envelope, whose area AP measures: the best precision at this recall or beyond.
-            envelope = points["precision"][::-1].cummax()[::-1]
-            corners = ~points["recall"].duplicated()
-            recall = np.append(points["recall"][:1] * 0, points["recall"][corners])
-            precision = np.append(envelope[:1], envelope[corners])
+            recall, precision = _envelope(points)
             drawn = style.line(ax, recall, precision, look | {"drawstyle": "steps-pre"})
             values = f"AP {_shown(row['ap'])}, max F1 {_shown(row['max_f1'])}"
             detail = values if sizes[name] else "no truth"
@@ -49,10 +52,25 @@ def pr_curves(
     return style.finish(ax, results, title, "Recall", "Precision")
 
 
+def _envelope(points: pd.DataFrame) -> tuple[Floats, Floats]:
+    """The line whose area AP measures: from recall 0, the best precision at a recall or beyond."""
+    best_beyond = points["precision"][::-1].cummax()[::-1]
+    is_corner = ~points["recall"].duplicated()
+    recall = np.append(points["recall"][:1] * 0, points["recall"][is_corner])
+    return recall, np.append(best_beyond[:1], best_beyond[is_corner])
+
+
 def confusion_matrix(
     results: Results, *, method: int = 0, only: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """One method's matrix, with truth in rows, shaded by each cell's share of its row."""
+    """One method's matrix, with truth in rows, shaded by each cell's share of its row.
+
+    Args:
+        results: From `prc` or `all`.
+        method: Which of their methods to draw, from 0.
+        only: A class to draw alone, against `(none)`.
+        ax: The axes to draw on; by default new ones.
+    """
     ax = style.axes(ax)
     name, scores = results.methods[method].name, results.methods[method]["detection"]
     whole: pd.DataFrame = scores.class_confusion(only) if only else scores.confusion
@@ -63,7 +81,7 @@ def confusion_matrix(
     shares = counts / np.maximum(whole.loc[names].sum(axis=1).to_numpy(), 1)[:, None]
 
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    size = 10 if len(names) <= 8 else 8 if len(names) <= 25 else 6.5
+    size = _font_size(len(names))
     number_size = size * min(1, 4 / len(str(counts.max()))) * (0.85 if len(names) > 25 else 1)
     for row, column in zip(*np.nonzero(counts), strict=True):
         colour = "white" if shares[row, column] > 0.6 else "black"
@@ -77,22 +95,28 @@ def confusion_matrix(
     ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.03, 1)))
 
     keys = () if only else ("top1", "top2", "top3", "top5", "mcc")
-    header = ", ".join(f"{METRICS[key].label} {_shown(scores.overall[key])}" for key in keys)
+    header = ", ".join(f"{scores.metrics[key].label} {_shown(scores.overall[key])}" for key in keys)
     title = "\n".join(filter(None, [style.wrapped(name, 60), header, remark]))
     return style.finish(ax, results, title, "Computed", "Truth (shaded by share of row)")
 
 
 def class_sizes(results: Results) -> pd.Series:
-    """True boxes by class."""
+    """The true boxes of each class in the `results`."""
     table = by_method(results, "detection", lambda scores: scores.classes)
     return (table["tp"] + table["fn"]).groupby(level="class", sort=False).max()
 
 
 def matrix_size(classes: int) -> tuple[float, float]:
-    """Inches that leave each cell room for its number."""
+    """Inches that leave each cell room for its number, with so many `classes`."""
     side = max(4.0 if classes <= 1 else 5.5, 0.3 * min(classes, MOST_MATRIX_CLASSES) + 2)
     return side, side
 
 
+def _font_size(rows: int) -> float:
+    if rows <= 8:
+        return 10
+    return 8 if rows <= 25 else 6.5
+
+
 def _shown(value: float | None) -> str:
-    return METRICS["ap"].show(value)
+    return "n/a" if pd.isna(value) else format(value, RATIO)

@@ -4,39 +4,47 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ...results import Results
-from ..roc_style import RocStyle
-from ..terminal import printable
-from . import style
+from viame_score.core.results import Results
+from viame_score.report.plots import style
+from viame_score.report.roc_style import RocStyle
+from viame_score.report.terminal import printable
 
 AGGREGATE = "(all)"
 
 
 def roc_curves(results: Results, *, look: RocStyle | None = None, ax: Axes | None = None) -> Axes:
-    """Pd against the count of false alarms: the aggregate, and any classes, for each method."""
+    """Pd against the count of false alarms: the aggregate, and any classes, for each method.
+
+    Args:
+        results: From `roc` or `all`.
+        look: Scales, titles and the legend.
+        ax: The axes to draw on; by default new ones.
+    """
     ax, look = style.axes(ax), look or RocStyle()
     curves = [method["roc"].curves for method in results.methods]
-    sizes = {name: len(own[name]) for own in curves for name in own if name != AGGREGATE}
+    sizes = {name: len(curve) for by_class in curves for name, curve in by_class.items()}
+    del sizes[AGGREGATE]
     room = max(style.MOST_CURVES // len(curves) - 1, 1)
     classes, remark = style.commonest(pd.Series(sizes, dtype=int), room)
     methods = [*look.key, *(method.name for method in results.methods[len(look.key) :])]
 
     entries = []
-    for series, name in enumerate([AGGREGATE, *classes], -1):
-        for number, own in enumerate(curves):
-            if name not in own:
+    for series, name in [(None, AGGREGATE), *enumerate(classes)]:
+        for number, by_class in enumerate(curves):
+            if name not in by_class:
                 continue
-            line = style.look(None if series < 0 else series, number, len(curves), len(classes) + 1)
-            line |= {"linewidth": look.line_width} if look.line_width else {}
-            points = own[name][::-1]
+            line = style.look(series, number, len(curves), len(classes) + 1)
+            if look.line_width:
+                line["linewidth"] = look.line_width
+            points = by_class[name][::-1]
             start = [0] if len(points) else []  # keeping nothing finds nothing
             x, y = [*start, *points["fa"].tolist()], [*start, *points["pd"].tolist()]
-            label = style.curve_name(
-                results, methods[number], name if series >= 0 else "all classes"
-            )
-            entries.append(
-                (style.line(ax, x, y, line), label if classes else style.wrapped(methods[number]))
-            )
+            if classes:
+                shown = "all classes" if series is None else name
+                label = style.curve_name(results, methods[number], shown)
+            else:
+                label = style.wrapped(methods[number])
+            entries.append((style.line(ax, x, y, line), label))
 
     _scale(ax, look)
     style.light_grid(ax)

@@ -1,21 +1,17 @@
 """The look that all plots share: colour-blind safe, with users' names drawn as plain text."""
 
-import io
 import math
 import textwrap
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from PIL import Image
 
-from ...results import Results
-from ..terminal import printable, wrap_signature
+from viame_score.core.results import Results
+from viame_score.report.terminal import printable, wrap_signature
 
 # Okabe and Ito's palette, without the yellow that fades on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B6B6B")
@@ -25,13 +21,11 @@ MOST_CURVES = 60
 LEGEND_ROWS = 30
 CURVES_PER_PANEL = 12
 MOST_PANELS = 10
-SIZE, DPI = (6.0, 5.0), 200
-
-Draw = Callable[..., object]  # takes `ax`
+SIZE = (6.0, 5.0)  # inches
 
 
 def axes(ax: Axes | None) -> Axes:
-    """The caller's axes, or new ones that a notebook will show."""
+    """The caller's `ax`, or new ones that a notebook will show."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
@@ -39,35 +33,10 @@ def axes(ax: Axes | None) -> Axes:
     return pyplot.subplots(figsize=SIZE)[1]
 
 
-def render(draw: Draw, size: tuple[float, float] = SIZE, kind: str = "png") -> bytes:
-    """An image file of one plot. It grows to hold its labels."""
-    figure, image = Figure(figsize=size), io.BytesIO()
-    draw(ax=figure.subplots())
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not)")
-        figure.savefig(image, format=kind, dpi=DPI, bbox_inches="tight")
-    return image.getvalue()
-
-
-def png(*panels: Draw, size: tuple[float, float] = SIZE) -> bytes:
-    """Plots in rows of two. Each is drawn alone, so that no label can run into a neighbour."""
-    drawn = [render(draw, size) for draw in panels]
-    if len(drawn) == 1:
-        return drawn[0]
-    tiles = [Image.open(io.BytesIO(tile)) for tile in drawn]
-    width, height = (max(tile.size[axis] for tile in tiles) + DPI // 5 for axis in (0, 1))
-    sheet, image = (
-        Image.new("RGB", (2 * width, math.ceil(len(tiles) / 2) * height), "white"),
-        io.BytesIO(),
-    )
-    for index, tile in enumerate(tiles):
-        sheet.paste(tile, (index % 2 * width, index // 2 * height))
-    sheet.save(image, "png", dpi=(DPI, DPI))
-    return image.getvalue()
-
-
 def in_panels(sizes: pd.Series, methods: int) -> list[list[str]]:
-    """Deal the commonest classes into panels with few enough curves to follow."""
+    """Deal the classes of largest `sizes` into panels, each with few curves for so many
+    `methods`.
+    """
     most = max(CURVES_PER_PANEL // methods, 4)
     names = commonest(sizes, most * MOST_PANELS)[0]
     count = max(math.ceil(len(names) / most), 1)
@@ -75,7 +44,11 @@ def in_panels(sizes: pd.Series, methods: int) -> list[list[str]]:
 
 
 def look(series: int | None, method: int, methods: int, series_count: int) -> dict[str, Any]:
-    """Colour and marker tell classes apart, and dashes methods. Series None is the aggregate."""
+    """How to draw class number `series` of `series_count`, for `method` number so many of
+    `methods`.
+
+    Colour and marker tell classes apart, and dashes methods. Series None is the aggregate.
+    """
     style: dict[str, Any] = {"linestyle": DASHES[method % len(DASHES)], "linewidth": 1.5}
     if series_count <= 1 and methods > 1:
         series = method
@@ -88,7 +61,7 @@ def look(series: int | None, method: int, methods: int, series_count: int) -> di
 
 
 def line(ax: Axes, x: Any, y: Any, style: dict[str, Any]) -> Line2D:
-    """Draw a curve with no more points than can be seen, and a few markers."""
+    """Draw `y` against `x` on `ax` in a `style`, with few markers and no more points than show."""
     x, y = np.asarray(x, float), np.asarray(y, float)
     if len(x) > 3000:
         spread = np.concatenate([np.linspace(1, len(x), 2000), np.geomspace(1, len(x), 1000)])
@@ -101,7 +74,7 @@ def line(ax: Axes, x: Any, y: Any, style: dict[str, Any]) -> Line2D:
 
 
 def commonest(sizes: pd.Series, most: int) -> tuple[list[str], str]:
-    """The names that fit, in their own order, and a remark if some do not."""
+    """At `most` so many names of largest `sizes`, in their order, and a remark if some are left."""
     if len(sizes) <= most:
         return list(sizes.index), ""
     kept = sizes.index.isin(sizes.nlargest(most).index)
@@ -111,7 +84,7 @@ def commonest(sizes: pd.Series, most: int) -> tuple[list[str], str]:
 def legend(
     ax: Axes, entries: Sequence[tuple[Any, str]], title: str = "", place: str | None = None
 ) -> None:
-    """Beside the plot unless a place is given, so that it hides no curve."""
+    """Label the (line, text) `entries` of `ax`, under a `title`: beside it, or at a `place`."""
     if not entries:
         return
     beside = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "borderaxespad": 0}
@@ -131,7 +104,10 @@ def legend(
 
 
 def chosen(sizes: pd.Series, classes: Sequence[str] | None, methods: int) -> tuple[list[str], str]:
-    """The classes to draw, and a remark if those are not all."""
+    """The given `classes`, or else those of largest `sizes` that fit with so many `methods`.
+
+    Also returns a remark if those are not all.
+    """
     if classes is None:
         return commonest(sizes, max(MOST_CURVES // methods, 1))
     is_part = 1 < len(classes) < len(sizes)
@@ -139,16 +115,18 @@ def chosen(sizes: pd.Series, classes: Sequence[str] | None, methods: int) -> tup
 
 
 def wrapped(name: str, width: int = 40) -> str:
+    """A user's `name`, safe to draw and wrapped to a `width`."""
     text = printable(name)
     return textwrap.fill(text if len(text) <= 300 else text[:300] + "...", width)
 
 
 def curve_name(results: Results, method: str, name: str) -> str:
+    """A class's `name`, after that of its `method` if the `results` have several."""
     return wrapped(f"{method}: {name}" if len(results.methods) > 1 else name)
 
 
 def finish(ax: Axes, results: Results, title: str, x_label: str, y_label: str) -> Axes:
-    """Add the titles, and the signature below them."""
+    """Give `ax` its `title`, `x_label` and `y_label`, and the signature of the `results`."""
     ax.set_title(title, parse_math=False, fontsize=10.5, pad=10)
     ax.set_xlabel(x_label, parse_math=False)
     ax.set_ylabel(y_label, parse_math=False)
@@ -168,6 +146,7 @@ def finish(ax: Axes, results: Results, title: str, x_label: str, y_label: str) -
 
 
 def light_grid(ax: Axes) -> None:
+    """Give `ax` a faint grid, and no frame at its top or right."""
     ax.grid(color="0.92")
     ax.set_axisbelow(True)
     ax.spines[["top", "right"]].set_visible(False)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...results import Results
-from ..glossary import METRICS
-from . import style
+from viame_score.core.results import Results
+from viame_score.report.plots import style
+from viame_score.report.tables import glossary_of
 
 
 def sweep_curves(
@@ -17,7 +17,14 @@ def sweep_curves(
     classes: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The `metric`, "idf1", "mota" or "count_error", with each class's best marked."""
+    """A measure against the threshold, with each class's best marked.
+
+    Args:
+        results: From `sweep`.
+        metric: "idf1", "mota" or, under the `count` estimator, "count_error".
+        classes: The classes to draw; by default the commonest.
+        ax: The axes to draw on; by default new ones.
+    """
     ax = style.axes(ax)
     names, remark = style.chosen(class_sizes(results), classes, len(results.methods))
     entries, of_counts = [], metric == "count_error"
@@ -30,10 +37,8 @@ def sweep_curves(
             curve, best = curves[name], method["sweep"].classes.loc[name]
             look = style.look(series, number, len(results.methods), len(names))
             # A cut holds from its lowest score down to the next; the last, down to its threshold.
-            x, y = (
-                [*curve["score"], curve["threshold"].iloc[-1]],
-                [*curve[metric], curve[metric].iloc[-1]],
-            )
+            x = [*curve["score"], curve["threshold"].iloc[-1]]
+            y = [*curve[metric], curve[metric].iloc[-1]]
             style.line(ax, x, y, look | {"marker": "", "drawstyle": "steps-post"})
             threshold, value = best[peak_keys]
             peak = style.line(ax, [threshold], [value], look | {"markersize": 7, "zorder": 3})
@@ -44,10 +49,14 @@ def sweep_curves(
     ax.set_xlim(min(ax.dataLim.x0, 0) - 0.01, max(ax.dataLim.x1, 1) + 0.01)
     style.light_grid(ax)
     style.legend(ax, entries, remark)
-    label = METRICS[metric].label
+    label = glossary_of(results, "sweep")[metric].label
     return style.finish(ax, results, f"{label} against the threshold", "Threshold", label)
 
 
 def class_sizes(results: Results) -> pd.Series:
-    curves = [method["sweep"].curves or method["sweep"].count_curves for method in results.methods]
-    return pd.Series({name: len(own[name]) for own in curves for name in own}, dtype=int)
+    """How many cuts each class of the `results` has."""
+    sizes: dict[str, int] = {}
+    for method in results.methods:
+        curves = method["sweep"].curves or method["sweep"].count_curves
+        sizes |= {name: len(curve) for name, curve in curves.items()}
+    return pd.Series(sizes, dtype=int)

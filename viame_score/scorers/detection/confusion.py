@@ -3,65 +3,84 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from ... import limits
-from ...columns import Ints, lookup, marked, rank_in_run
-from ...names import NONE
-from ...scene.overlaps import Overlaps
-from ...scene.scene import Scene
+from viame_score.core import limits
+from viame_score.core.arrays import marked, rank_in_run, scatter
+from viame_score.core.metrics import HIGH, RATIO, Metrics
+from viame_score.core.names import NONE
+from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.scene import Scene
 
+METRICS = Metrics()
 TOP_N = (1, 2, 3, 5)
 # Boxes by (true class, computed class).
-Cells = Counter[tuple[str, str]]
+CellCounts = Counter[tuple[str, str]]
 
 
-def count_cells(scene: Scene, matches: Overlaps) -> Cells:
-    """Count each box of the classless matching once, by top class."""
+def count_cells(scene: Scene, matched: Overlaps) -> CellCounts:
+    """Count each box of the `scene` once, by top class, given its classless `matched` pairs."""
     names = [*scene.classes, NONE]
     none = len(scene.classes)
-    found = scene.top_label[scene.overall.computed.box]
-    named_as = lookup(matches.truth, found[matches.computed], len(scene.truth_label), none)
-    false_alarms = found[~marked(matches.computed, len(found))]
-    keys = np.concatenate(
-        [scene.truth_label * len(names) + named_as, none * len(names) + false_alarms]
+    computed_label = scene.top_label[scene.overall.computed.scene_box]
+    named_as = scatter(
+        matched.truth, computed_label[matched.computed], len(scene.truth_label), none
     )
-    cells, counts = np.unique(keys, return_counts=True)
-    return Counter(
-        {
-            (names[cell // len(names)], names[cell % len(names)]): count
-            for cell, count in zip(cells.tolist(), counts.tolist(), strict=True)
-        }
-    )
+    false_alarms = computed_label[~marked(matched.computed, len(computed_label))]
+
+    row = np.concatenate([scene.truth_label, np.full(len(false_alarms), none)])
+    column = np.concatenate([named_as, false_alarms])
+    cells, counts = np.unique(row * len(names) + column, return_counts=True)
+    tally = CellCounts()
+    for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
+        tally[names[cell // len(names)], names[cell % len(names)]] = count
+    return tally
 
 
-def count_top_n(scene: Scene, matches: Overlaps) -> dict[str, int]:
-    """How many matched boxes have the true class among their best N."""
-    box: Ints = scene.overall.computed.box[matches.computed]
-    true_label = lookup(box, scene.truth_label[matches.truth], len(scene.computed.boxes), -1)
-    claims = scene.claims
-    rank = rank_in_run(claims.box)[claims.label == true_label[claims.box]]
-    return {f"top{n}": int((rank < n).sum()) for n in TOP_N}
-
-
-def matrix(cells: Cells, shown: Mapping[str, str]) -> pd.DataFrame:
-    """Truth in rows and computed in columns, with `(none)` last."""
-    keys = [*sorted({key for cell in cells for key in cell} - {NONE}), NONE]
+def matrix(cells: CellCounts, shown: Mapping[str, str]) -> pd.DataFrame:
+    """The `cells` with truth in rows and computed in columns, `(none)` last, named as `shown`."""
+    keys = [*sorted(set(chain.from_iterable(cells)) - {NONE}), NONE]
     advice = "Merge or drop some with --labels, or use --ignore-classes."
     limits.enforce(len(keys) - 1, limits.CLASSES, "classes", "The files together", advice)
     index = {key: position for position, key in enumerate(keys)}
     counts = np.zeros((len(keys), len(keys)), np.int64)
-    for (true, found), count in cells.items():
-        counts[index[true], index[found]] = count
+    for (truth, computed), count in cells.items():
+        counts[index[truth], index[computed]] = count
     names = [shown[key] for key in keys]
     return pd.DataFrame(counts, pd.Index(names, name="truth"), pd.Index(names, name="computed"))
 
 
+METRICS.describe("top1", "Top-1", RATIO, HIGH, "share of found boxes named correctly")
+METRICS.describe("top2", "Top-2", RATIO, HIGH, "share with the right name in the best two")
+METRICS.describe("top3", "Top-3", RATIO, HIGH, "share with the right name in the best three")
+METRICS.describe("top5", "Top-5", RATIO, HIGH, "share with the right name in the best five")
+
+
+def count_top_n(scene: Scene, matched: Overlaps) -> dict[str, float]:
+    """How many `matched` boxes of the `scene` have the true class among their best N."""
+    scene_box = scene.overall.computed.scene_box[matched.computed]
+    true_label = scatter(scene_box, scene.truth_label[matched.truth], len(scene.computed.boxes), -1)
+    scores = scene.class_scores
+    rank_of_truth = rank_in_run(scores.scene_box)[scores.label == true_label[scores.scene_box]]
+    return {f"top{n}": int((rank_of_truth < n).sum()) for n in TOP_N}
+
+
+def top_n(counts: Mapping[str, float], match_count: int) -> dict[str, float | None]:
+    """The `counts` that `count_top_n` made, as shares of all `match_count` matches."""
+    return {f"top{n}": counts[f"top{n}"] / match_count if match_count else None for n in TOP_N}
+
+
+METRICS.describe("mcc", "MCC", RATIO, HIGH, "agreement of names; 0 is chance, 1 perfect")
+
+
 def matthews(table: pd.DataFrame) -> float | None:
-    """Multi-class MCC of the matched pairs; undefined if either side has only one class."""
+    """Multi-class MCC of the matches in a confusion `table`; undefined if a side has one class."""
     pairs = table.to_numpy()[:-1, :-1].astype(float)
-    true, found, total = pairs.sum(axis=1), pairs.sum(axis=0), pairs.sum()
-    spread = (total**2 - true @ true) * (total**2 - found @ found)
-    return float(pairs.trace() * total - true @ found) / math.sqrt(spread) if spread else None
+    truth, computed, total = pairs.sum(axis=1), pairs.sum(axis=0), pairs.sum()
+    spread = (total**2 - truth @ truth) * (total**2 - computed @ computed)
+    if not spread:
+        return None
+    return float(pairs.trace() * total - truth @ computed) / math.sqrt(spread)

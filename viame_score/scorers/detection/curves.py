@@ -5,61 +5,106 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...columns import Columns, Floats, Ints, Mask, marked, run_ends
-from ...scene.scene import View
-from ..base import by_group
-from . import coco
+from viame_score.core.arrays import Floats, Ints, Mask
+from viame_score.core.columns import Columns
+from viame_score.core.metrics import EXACT, FACT, HIGH, RATIO, Metrics
+from viame_score.core.settings import Settings
+from viame_score.matching import coco
+from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.problem import MatchProblem
+from viame_score.scorers.base import split_groups
+from viame_score.scorers.steps import Steps
 
-# COCO's ten thresholds, from 0.5 to 0.95.
-COCO_GATES = np.linspace(0.5, 0.95, 10).tolist()
+METRICS = Metrics()
+# COCO's ten thresholds of overlap, from 0.5 to 0.95.
+COCO_OVERLAPS = np.linspace(0.5, 0.95, 10).tolist()
+
+
+def overlaps(settings: Settings) -> list[float]:
+    """The similarities to match at: that of the `settings`, then those of COCO's that differ."""
+    others = COCO_OVERLAPS if settings.matches_by_overlap else []
+    return list(dict.fromkeys([settings.min_similarity, *others]))
 
 
 @dataclass(frozen=True)
 class Ranking(Columns):
-    """Computed boxes, with a bit for each gate at which they were matched."""
+    """Computed boxes, and whether each was matched."""
 
     score: Floats
-    hits: Ints
+    hit_bits: Ints  # bit k: at the kth of the `overlaps`
 
-    def best_first(self) -> "Ranking":
-        return self[np.argsort(-self.score)]
-
-    def hit(self, gate: int) -> Mask:
-        return (self.hits >> gate & 1).astype(bool)
+    def is_hit(self, bit: int) -> Mask:
+        """Which boxes were matched at the overlap that has this `bit`."""
+        return ((self.hit_bits >> bit) & 1).astype(bool)
 
 
-def rank(view: View, matched_boxes: list[Ints]) -> dict[str, Ranking]:
-    """Each group's boxes. `matched_boxes` lists the computed boxes matched at each gate."""
-    hits = np.zeros(len(view.computed), np.uint16)
-    for bit, boxes in enumerate(matched_boxes):
-        hits |= marked(boxes, len(hits)).astype(np.uint16) << bit
-    return by_group(view, Ranking(view.computed.score, hits))
+def rank(problem: MatchProblem, matched: list[Overlaps]) -> dict[str, Ranking]:
+    """The boxes of each group of a `problem`, given the pairs `matched` at each overlap."""
+    hit_bits = np.zeros(len(problem.computed), np.uint16)
+    for bit, pairs in enumerate(matched):
+        hit_bits[pairs.computed] |= 1 << bit
+    ranking = Ranking(problem.computed.score, hit_bits)
+    return split_groups(ranking, problem.computed.group, problem.groups)
 
 
-def curve(ranking: Ranking, truth_count: int) -> pd.DataFrame:
-    """The ranking must be sorted best first."""
-    ends = np.flatnonzero(run_ends(ranking.score))
-    tp, kept = np.cumsum(ranking.hit(0))[ends], ends + 1
-    truth = truth_count or np.nan
-    return pd.DataFrame(
-        {
-            "threshold": ranking.score[ends],
-            "precision": tp / kept,
-            "recall": tp / truth,
-            "f1": 2 * tp / (kept + truth),
+METRICS.describe("ap", "AP", RATIO, HIGH, "area under the precision-recall curve")
+METRICS.describe("max_f1", "Max F1", RATIO, HIGH, "best balance of precision and recall")
+METRICS.describe("max_f1_threshold", "At score", EXACT, FACT, "lowest score kept at that balance")
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: pd.DataFrame  # threshold, precision, recall, f1
+    aps: list[float]  # at each overlap
+    truth_count: int
+
+    @classmethod
+    def of(cls, ranking: Ranking, truth_count: int, overlap_count: int) -> "Curve":
+        """The curve of a `ranking` against so many true boxes, with AP at so many overlaps."""
+        ranking = ranking[np.argsort(-ranking.score)]
+        steps = Steps.of(ranking.score, ranking.is_hit(0), np.ones(len(ranking), bool))
+        threshold, totals = steps.running_totals()
+        hits, kept = totals.T
+        truth = truth_count or np.nan
+        points = {
+            "threshold": threshold,
+            "precision": hits / kept,
+            "recall": hits / truth,
+            "f1": 2 * hits / (kept + truth),
         }
-    )
+        aps = [
+            coco.average_precision(ranking.score, ranking.is_hit(bit), truth_count)
+            for bit in range(overlap_count)
+        ]
+        return cls(pd.DataFrame(points), aps, truth_count)
+
+    @property
+    def peaks(self) -> dict[str, float]:
+        """AP; the highest F1; and the lowest score kept at the first point that has it."""
+        if not self.truth_count:
+            f1, threshold = np.nan, np.nan
+        elif self.points.empty:
+            f1, threshold = 0.0, np.nan
+        else:
+            best = self.points.iloc[int(self.points["f1"].to_numpy().argmax())]
+            f1, threshold = best["f1"], best["threshold"]
+        return {"ap": self.aps[0], "max_f1": f1, "max_f1_threshold": threshold}
 
 
-def best_f1(points: pd.DataFrame, truth_count: int) -> tuple[float, float]:
-    """The highest F1, and the lowest score kept at the first point that has it."""
-    if not truth_count or points.empty:
-        return (0.0 if truth_count else np.nan), np.nan
-    best = points.iloc[int(points["f1"].to_numpy().argmax())]
-    return best["f1"], best["threshold"]
+METRICS.describe("map", "mAP", RATIO, HIGH, "mean of the classes' AP: found and named")
+METRICS.describe("map75", "mAP at 0.75", RATIO, HIGH, "mAP when only tight boxes match")
+METRICS.describe("map50_95", "mAP 0.5-0.95", RATIO, HIGH, "mAP averaged over COCO's ten overlaps")
 
 
-def average_precisions(ranking: Ranking, truth_count: int, gates: int) -> list[float]:
-    return [
-        coco.average_precision(ranking.score, ranking.hit(g), truth_count) for g in range(gates)
-    ]
+def mean_aps(curves: list[Curve], overlaps: list[float]) -> dict[str, float | None]:
+    """The means over the `curves` of the classes that have truth, matched at these `overlaps`."""
+    means: dict[str, float | None] = dict.fromkeys(("map", "map75", "map50_95"))
+    if not curves:
+        return means
+    mean_ap = np.mean([curve.aps for curve in curves], axis=0).tolist()
+    at_overlap = dict(zip(overlaps, mean_ap, strict=True))
+    means["map"] = mean_ap[0]
+    if len(overlaps) > 1:
+        means["map75"] = at_overlap[0.75]
+        means["map50_95"] = float(np.mean([at_overlap[overlap] for overlap in COCO_OVERLAPS]))
+    return means

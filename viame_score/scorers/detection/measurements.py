@@ -1,59 +1,87 @@
-"""How well were the animals that were found measured? Lengths, heads and tails."""
+"""How well were the animals that were found measured? Lengths, heads and tails.
+
+Each metric is a mean over the matches whose two boxes both carry its measurement.
+"""
 
 import math
 from collections.abc import Mapping
 
 import numpy as np
 
-from ...columns import Floats
-from ...scene.overlaps import Overlaps
-from ...scene.scene import Scene
+from viame_score.core.arrays import Floats, Ints
+from viame_score.core.metrics import AMOUNT, HIGH, LOW, RATIO, SIGNED, ZERO, Metrics
+from viame_score.scene.geometry.overlaps import Layer, Overlaps
+from viame_score.scene.scene import Scene
 
+METRICS = Metrics()
 # A keypoint is correct within this share of the truth's head-to-tail distance.
 TOLERANCE = 0.1
 
 
-def sums(scene: Scene, matches: Overlaps) -> dict[str, float]:
-    """Over the classless matches whose two boxes both carry the measurement."""
-    truth, computed = scene.truth, scene.computed
-    found_box = scene.overall.computed.box[matches.computed]
-    true_length = truth.lengths(matches.truth)
-    error = computed.lengths(found_box) - true_length
-    values = {
-        "length_bias": error,
-        "length_mae": np.abs(error),
-        "length_rmse": error**2,
-        "length_mape": np.abs(error) / true_length,
-    }
-    if len(truth.file.tags) and len(computed.file.tags):
-        values |= _keypoints(
-            truth.heads_and_tails(matches.truth), computed.heads_and_tails(found_box)
-        )
-    known = {name: own[~np.isnan(own)] for name, own in values.items()}
-    totals = {name: float(own.sum()) for name, own in known.items()}
-    return totals | {f"{name}/n": len(own) for name, own in known.items()}
+def sums(scene: Scene, matched: Overlaps) -> dict[str, float]:
+    """Each metric's total over the classless `matched` pairs of a `scene`, and under `/n` its
+    count.
+    """
+    computed_box = scene.overall.computed.scene_box[matched.computed]
+    values = _lengths(scene.truth.lengths(matched.truth), scene.computed.lengths(computed_box))
+    if scene.truth.file.has_keypoints and scene.computed.file.has_keypoints:
+        values |= _keypoints(_ends(scene.truth, matched.truth), _ends(scene.computed, computed_box))
+    totals: dict[str, float] = {}
+    for key, column in values.items():
+        known = column[~np.isnan(column)]
+        totals[key], totals[f"{key}/n"] = float(known.sum()), len(known)
+    return totals
 
 
 def errors(totals: Mapping[str, float]) -> dict[str, float | None]:
-    """Each is a mean, and undefined if no pair carries its measurement."""
+    """The metrics, from the `totals` of all sequences. One that no match carries is undefined."""
+    means: dict[str, float | None] = dict.fromkeys(METRICS.described)
+    for key in means:
+        count = totals.get(f"{key}/n")
+        if count and math.isfinite(totals[key]):
+            mean = totals[key] / count
+            means[key] = math.sqrt(mean) if key == "length_rmse" else mean
+    return means
 
-    def mean(name: str) -> float | None:
-        count = totals.get(f"{name}/n")
-        return totals[name] / count if count and math.isfinite(totals[name]) else None
 
-    square = mean("length_rmse")
+METRICS.describe("length_bias", "Length bias", SIGNED, ZERO, "mean of computed less true length")
+METRICS.describe(
+    "length_mae", "Length error", AMOUNT, LOW, "mean size of the error, in the files' unit"
+)
+METRICS.describe(
+    "length_rmse", "Length RMSE", AMOUNT, LOW, "error in length, weighing large ones more"
+)
+METRICS.describe(
+    "length_mape", "Relative error", RATIO, LOW, "mean size of the error, as a share of the length"
+)
+
+
+def _lengths(truth: Floats, computed: Floats) -> dict[str, Floats]:
+    error = computed - truth
     return {
-        "length_bias": mean("length_bias"),
-        "length_mae": mean("length_mae"),
-        "length_rmse": None if square is None else math.sqrt(square),
-        "length_mape": mean("length_mape"),
-        "keypoint_error": mean("keypoint_error"),
-        "keypoint_pck": mean("keypoint_pck"),
+        "length_bias": error,
+        "length_mae": np.abs(error),
+        "length_rmse": error**2,
+        "length_mape": np.abs(error) / truth,
     }
 
 
-def _keypoints(true: Floats, found: Floats) -> dict[str, Floats]:
-    apart = np.linalg.norm(found - true, axis=2)
-    reach = TOLERANCE * np.linalg.norm(true[:, 0] - true[:, 1], axis=1, keepdims=True)
-    correct = np.where(np.isnan(apart + reach), np.nan, apart <= reach)
-    return {"keypoint_error": apart, "keypoint_pck": correct}
+METRICS.describe(
+    "keypoint_error", "Keypoint error", AMOUNT, LOW, "mean pixels from the true head or tail"
+)
+METRICS.describe(
+    "keypoint_pck", "Keypoint PCK", RATIO, HIGH, "share within a tenth of the body's length"
+)
+
+
+def _keypoints(truth: Floats, computed: Floats) -> dict[str, Floats]:
+    apart = np.linalg.norm(computed - truth, axis=2)
+    reach = TOLERANCE * np.linalg.norm(truth[:, 0] - truth[:, 1], axis=1, keepdims=True)
+    is_correct = np.where(np.isnan(apart + reach), np.nan, apart <= reach)
+    return {"keypoint_error": apart, "keypoint_pck": is_correct}
+
+
+def _ends(layer: Layer, scene_box: Ints) -> Floats:
+    """By box, then head or tail, then x or y."""
+    layer.file.check_keypoints()
+    return np.stack([layer.keypoints(end, scene_box) for end in ("head", "tail")], axis=1)

@@ -11,17 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-import pandas as pd
-
-from ...annotations import Rows
-from ...columns import count_of, split_by
-from ...errors import InputError, quoted
-from ...formats import kw18
-from ...results import Scores
-from ...scene.scene import Scene
-from ...settings import Settings
-from ..base import ratio
+from viame_score.core.annotations import Rows
+from viame_score.core.arrays import count_of
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.results import Scores
+from viame_score.core.settings import Settings
+from viame_score.formats import kw18
+from viame_score.scene.scene import Scene
+from viame_score.scorers.base import split_groups
 
 MOST_BOXES_FOR_AUTO = 20_000
 DUMP = "roc.txt"
@@ -36,6 +33,7 @@ class KwantScores(Scores):
     engine: str = "builtin"  # or "kwant"
 
     def to_dict(self) -> dict[str, Any]:
+        """These scores as `results.json` holds them."""
         return {"engine": self.engine, **super().to_dict()}
 
 
@@ -50,14 +48,16 @@ class Program:
     iou_thresh: float
 
     def run(self, options: list[str], truth: Rows, computed: Rows) -> Output:
+        """Run it with these `options` on the `truth` and the `computed` boxes, written as kw18."""
         command = [str(self.path), *options]
         command += ["--computed-tracks", "computed.kw18", "--truth-tracks", "truth.kw18"]
-        command += ["--iou", repr(float(self.iou_thresh))] if self.iou_thresh else []
+        if self.iou_thresh:
+            command += ["--iou", repr(float(self.iou_thresh))]
         patience = PATIENCE_SECONDS + PATIENCE_SECONDS_PER_BOX * (len(truth) + len(computed))
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             try:
-                Path(folder, "truth.kw18").write_text(kw18.table(truth))
-                Path(folder, "computed.kw18").write_text(kw18.table(computed))
+                Path(folder, "truth.kw18").write_bytes(kw18.table(truth))
+                Path(folder, "computed.kw18").write_bytes(kw18.table(computed))
                 done = subprocess.run(
                     command,
                     cwd=folder,
@@ -75,6 +75,7 @@ class Program:
             return Output(done.stdout, dump.read_text(errors="replace") if dump.exists() else "")
 
     def failure(self, cause: str) -> InputError:
+        """An error that names the program and the `cause`."""
         return InputError(f"{self.path} failed: {cause}. --engine builtin scores without it.")
 
     def _check_exit(self, done: subprocess.CompletedProcess[str]) -> None:
@@ -82,16 +83,21 @@ class Program:
         complaints = [line for line in said if any(word in line for word in _COMPLAINTS)]
         if done.returncode:
             ending = "crashed" if done.returncode < 0 else "exited"
-            last_words = "".join(
-                f", saying {quoted(line, 200)}" for line in (complaints or said)[-1:]
-            )
-            raise self.failure(f"it {ending} with code {done.returncode}{last_words}")
+            cause = f"it {ending} with code {done.returncode}"
+            if said:
+                cause += f", saying {quoted((complaints or said)[-1], 200)}"
+            raise self.failure(cause)
         if complaints:
             raise self.failure(f"it said {quoted(complaints[0], 200)}")
 
 
-def choose(name: str, boxes: int, settings: Settings) -> tuple[Program | None, list[str]]:
-    """The program, if it is to run, and any note about the choice."""
+def choose(name: str, ours: Scores, settings: Settings) -> tuple[Program | None, list[str]]:
+    """The program of this `name` if the `settings` have it run, and any note about the choice.
+
+    `ours` are the built-in engine's scores, whose sums tell how large the job is.
+    """
+    assert ours.sums is not None
+    boxes = ours.sums["truth"].sum() + ours.sums["computed"].sum()
     if settings.engine == "builtin":
         return None, []
     if settings.match != "iou":
@@ -109,49 +115,38 @@ def choose(name: str, boxes: int, settings: Settings) -> tuple[Program | None, l
     return Program(path, settings.iou_thresh), []
 
 
-def problems(scenes: Iterable[Scene]) -> Iterator[tuple[str, Rows, Rows]]:
-    """Each group's truth and computed boxes, renumbered so that no id or frame spans sequences."""
-    parts: dict[str, tuple[list[Rows], list[Rows]]] = defaultdict(lambda: ([], []))
+def jobs(scenes: Iterable[Scene]) -> Iterator[tuple[str, Rows, Rows]]:
+    """Each group's true and computed boxes, renumbered so that no id or frame spans `scenes`."""
+    truth: dict[str, list[Rows]] = defaultdict(list)
+    computed: dict[str, list[Rows]] = defaultdict(list)
     first_frame, first_id = 0, 1
     for scene in scenes:
-        for view in scene.views:
-            sides = (view.truth, scene.truth), (view.computed, scene.computed)
-            for index, (side, layer) in enumerate(sides):
+        track_count = 0
+        for problem in scene.problems:
+            sides = (
+                (truth, problem.truth, scene.truth),
+                (computed, problem.computed, scene.computed),
+            )
+            for parts, entries, layer in sides:
                 rows = Rows.of(
-                    side.box,
-                    track=side.track + first_id,
-                    frame=side.frame + first_frame,
-                    box=layer.boxes.box[side.box],
-                    confidence=side.score,
+                    entries.scene_box,
+                    track=entries.track + first_id,
+                    frame=entries.frame + first_frame,
+                    corners=layer.boxes.corners[entries.scene_box],
+                    confidence=entries.score,
                 )
-                for key, own in zip(
-                    view.groups, split_by(side.group, len(view.groups)), strict=True
-                ):
-                    parts[key][index].append(rows[own])
+                for key, group_rows in split_groups(rows, entries.group, problem.groups).items():
+                    parts[key].append(group_rows)
+                track_count = max(track_count, count_of(entries.track))
         first_frame += len(scene.frames)
-        first_id += max(count_of(s.track) for v in scene.views for s in (v.truth, v.computed))
-    return ((key, Rows.join(true), Rows.join(found)) for key, (true, found) in parts.items())
-
-
-def rate_options(settings: Settings, truth: Rows, computed: Rows) -> list[str]:
-    """KWANT may filter boxes by the area, so it is told of one only if that holds them all."""
-    if not (settings.aoi and settings.area):
-        return []
-    width, height, x, y = settings.area
-    boxes = np.concatenate([truth.box, computed.box])
-    if not ((boxes[:, :2] >= (x, y)).all() and (boxes[:, 2:] <= (x + width, y + height)).all()):
-        return []
-    gsd, seconds = (f"{value:.17g}" for value in (settings.gsd, settings.duration))
-    return ["--aoi", f"{width}x{height}{x:+}{y:+}", "--gsd", gsd, "--norm-data-time", seconds]
+        first_id += track_count
+    for key in truth:
+        yield key, Rows.join(truth[key]), Rows.join(computed[key])
 
 
 def agree(printed: float | None, exact: float | None) -> bool:
-    """KWANT prints six significant digits."""
+    """Whether a value that KWANT `printed`, to six digits, is the `exact` one."""
     return printed is not None and exact is not None and math.isclose(printed, exact, rel_tol=1e-5)
-
-
-def or_zero(part: pd.Series, whole: pd.Series) -> pd.Series:
-    return ratio(part, whole).fillna(0.0)
 
 
 def _find(name: str, settings: Settings) -> Path | None:

@@ -1,7 +1,8 @@
 """CLEAR's matches and switches at every threshold, by adding boxes from the best score down.
 
-A new box can change only its own clump of rivals and, through the match that an animal carries
-forward, that animal's next clumps. Only those are solved again.
+A new link can change only its own clump and, through the match that an animal carries forward,
+that animal's next clumps. Only those are solved again. `matching/links.py` defines these words;
+a *sighting* is one true box, and sightings are numbered by animal and then time.
 """
 
 from bisect import bisect_left, bisect_right, insort
@@ -13,142 +14,186 @@ from typing import NamedTuple
 import numpy as np
 from motmetrics.lap import linear_sum_assignment
 
-from ... import limits
-from ...columns import Floats, Ints, count_of, dense, lookup, marked, run_starts
-from ..mot.links import Links
+from viame_score.core import limits
+from viame_score.core.arrays import Ints, count_of, group_codes, marked, run_starts, scatter
+from viame_score.matching.links import Links
 
-NOBODY = -1
+NOBODY = -1  # in place of a computed track
 
 
 class Offer(NamedTuple):
-    """A link. Sightings are truth boxes, numbered by track and then time."""
+    """A link that has been added."""
 
     sighting: int
-    partner: int  # the computed track
+    track: int  # the computed one
     cost: float
 
 
 def replay(links: Links, cut: Ints, place: str) -> tuple[Ints, Ints]:
-    """The change in matches and in switches at each cut. Link i is added at `cut[i]`."""
-    clump, rivalled = links.clumps()
-    weight = np.bincount(links.first_of_run(clump, cut), minlength=len(links))
+    """The change in matches and in switches at each cut, when `links[i]` is added at `cut[i]`.
+
+    `place` names the files if the work is over the limit. Here track 7 has an animal on frames 0
+    and 2, and the next cut adds track 8 between them: one more match, and two switches.
+
+    >>> replay(Links.between((0, 0, 7), (1, 0, 8), (2, 0, 7)), np.array([0, 1, 0]), "")
+    (array([2, 1]), array([0, 2]))
+    """
+    animal, track = links.truth_track, links.computed_track
+    clump, has_rival = links.clumps()
+
     # An animal with one computed track and no rival simply gains the matches.
-    true, found = links.truth_track, links.computed_track
-    is_tangled = marked(true[rivalled | (lookup(true, found)[true] != found)], count_of(true))[true]
+    has_other_track = scatter(animal, track)[animal] != track
+    is_tangled = marked(animal[has_rival | has_other_track], count_of(animal))[animal]
     matches = np.bincount(cut[~is_tangled], minlength=count_of(cut))
     switches = np.zeros_like(matches)
 
-    rows = np.flatnonzero(is_tangled & (weight > 0))
-    clump = dense(links.frame[rows], clump[rows])  # now in time order
-    _check_work(clump, cut[rows], place)
-    sighting = dense(true[rows], links.frame[rows])
-    state = _State(
-        lookup(sighting, true[rows]), lookup(sighting, clump), lookup(sighting, weight[rows])
+    # Of the other links, the first of each run stands for all its repeats.
+    repeats = np.bincount(links.first_of_run(clump, cut), minlength=len(links))
+    rows = np.flatnonzero(is_tangled & (repeats > 0))
+    rows = rows[np.argsort(cut[rows], kind="stable")]
+    links, cut, repeats = links[rows], cut[rows], repeats[rows]
+    clump = group_codes(links.frame, clump[rows])  # now in time order
+    _check_work(clump, cut, place)
+
+    sighting = group_codes(links.truth_track, links.frame)
+    state = _Matches(
+        animal=scatter(sighting, links.truth_track),
+        clump=scatter(sighting, clump),
+        repeats=scatter(sighting, repeats),
     )
-    order = np.argsort(cut[rows], kind="stable")
-    columns = sighting[order], found[rows][order], links.cost[rows][order]
-    offers = list(map(Offer, *(column.tolist() for column in columns)))
-    cuts = cut[rows][order]
-    starts = np.flatnonzero(run_starts(cuts)).tolist()
+    offers = list(map(Offer, sighting.tolist(), links.computed_track.tolist(), links.cost.tolist()))
+    starts = np.flatnonzero(run_starts(cut)).tolist()
     changes = [state.add(offers[start:stop]) for start, stop in pairwise([*starts, len(offers)])]
     gained, switched = np.array(changes, np.int64).reshape(-1, 2).T
-    matches[cuts[starts]] += gained
-    switches[cuts[starts]] += switched
+    matches[cut[starts]] += gained
+    switches[cut[starts]] += switched
     return matches, switches
 
 
 def _check_work(clump: Ints, cut: Ints, place: str) -> None:
-    solves = np.bincount(lookup(dense(clump, cut), clump))
+    """A clump is solved at least once for each cut that adds to it."""
+    solves = np.bincount(scatter(group_codes(clump, cut), clump))
     what, advice = "pairs to solve again in a sweep", "Raise --iou-thresh or --threshold."
     limits.enforce(int(solves @ np.bincount(clump)), limits.REPLAYED_PAIRS, what, place, advice)
 
 
-class _State:
-    def __init__(self, animal: Ints, clump: Ints, weight: Floats) -> None:
-        self.animal, self.clump, self.weight = animal.tolist(), clump.tolist(), weight.tolist()
-        self.partner = [NOBODY] * len(animal)
-        self.offers: dict[int, list[Offer]] = defaultdict(list)  # by clump
-        # Sorted sightings of each animal: those with an offer, and those that took one.
+class _Matches:
+    """CLEAR's matches among the links added so far."""
+
+    def __init__(self, animal: Ints, clump: Ints, repeats: Ints) -> None:
+        # By sighting.
+        self.animal, self.clump, self.repeats = animal.tolist(), clump.tolist(), repeats.tolist()
+        self.track = [NOBODY] * len(animal)
+        # By clump: its offers, sorted.
+        self.offers: dict[int, list[Offer]] = defaultdict(list)
+        # By animal: its sightings that have an offer, and those that took one, both sorted.
         self.offered: dict[int, list[int]] = defaultdict(list)
         self.matched: dict[int, list[int]] = defaultdict(list)
-        self.stale: list[int] = []  # a heap of clumps to solve again
+        # The clumps to solve again. A heap gives the earliest first, which later ones depend on.
+        self.stale: list[int] = []
 
     def add(self, offers: list[Offer]) -> tuple[int, int]:
-        """Add links, and return the change in matches and in switches."""
+        """Add the `offers` of one cut, and return the change in matches and in switches."""
         for offer in offers:
-            seen = self.offered[self.animal[offer.sighting]]
-            index = bisect_left(seen, offer.sighting)
-            if seen[index : index + 1] != [offer.sighting]:
-                seen.insert(index, offer.sighting)
+            offered = self.offered[self.animal[offer.sighting]]
+            index = bisect_left(offered, offer.sighting)
+            if index == len(offered) or offered[index] != offer.sighting:
+                offered.insert(index, offer.sighting)
             insort(self.offers[self.clump[offer.sighting]], offer)
             heappush(self.stale, self.clump[offer.sighting])
+
         matches = switches = 0
-        solved = NOBODY
+        just_solved = None
         while self.stale:
-            if (clump := heappop(self.stale)) == solved:
+            clump = heappop(self.stale)
+            if clump == just_solved:  # it was pushed twice
                 continue
-            solved = clump
-            for sighting, partner in self._solve(self.offers[clump]).items():
-                if partner != (old := self.partner[sighting]):
-                    matches += self.weight[sighting] * ((partner != NOBODY) - (old != NOBODY))
-                    switches += self._rematch(sighting, partner)
+            just_solved = clump
+            for sighting, new in self._solve(self.offers[clump]).items():
+                old = self.track[sighting]
+                if new == old:
+                    continue
+                if old == NOBODY:
+                    matches += self.repeats[sighting]
+                elif new == NOBODY:
+                    matches -= self.repeats[sighting]
+                switches += self._rematch(sighting, new)
         return matches, switches
 
     def _solve(self, offers: list[Offer]) -> dict[int, int]:
-        """One CLEAR step: carry earlier matches forward in id order, then assign the rest."""
+        """One CLEAR step: each sighting's track. Earlier matches carry forward, in id order."""
         if len(offers) == 1:
-            return {offers[0].sighting: offers[0].partner}
+            return {offers[0].sighting: offers[0].track}
         chosen, taken, carried = {}, set(), NOBODY
-        for sighting, partner, _ in offers:
+        for sighting, track, _ in offers:
             if sighting not in chosen:
-                chosen[sighting], carried = NOBODY, self._carried(sighting)
-            if partner == carried and partner not in taken:
-                chosen[sighting] = partner
-                taken.add(partner)
-        free = [o for o in offers if chosen[o.sighting] == NOBODY and o.partner not in taken]
-        return chosen | _cheapest(free) if free else chosen
+                chosen[sighting], carried = NOBODY, self._track_before(sighting)
+            if track == carried and track not in taken:
+                chosen[sighting] = track
+                taken.add(track)
+        if free := [o for o in offers if chosen[o.sighting] == NOBODY and o.track not in taken]:
+            chosen |= _cheapest(free)
+        return chosen
 
-    def _carried(self, sighting: int) -> int:
+    def _track_before(self, sighting: int) -> int:
+        """The track that the sighting's animal last matched before it."""
         matched = self.matched[self.animal[sighting]]
         index = bisect_left(matched, sighting)
-        return self.partner[matched[index - 1]] if index else NOBODY
+        return self.track[matched[index - 1]] if index else NOBODY
 
     def _rematch(self, sighting: int, new: int) -> int:
-        """Change one match, and return the change in switches."""
-        old, before = self.partner[sighting], self._carried(sighting)
-        matched, offered = (table[self.animal[sighting]] for table in (self.matched, self.offered))
-        index = bisect_right(matched, sighting)
-        following = matched[index] if index < len(matched) else None
-        after = NOBODY if following is None else self.partner[following]
-        self.partner[sighting] = new
-        if old == NOBODY:
-            matched.insert(index, sighting)
-        elif new == NOBODY:
-            del matched[index - 1]
+        """Give a sighting another track, or NOBODY, and return the change in switches.
 
-        if (before if old == NOBODY else old) != (before if new == NOBODY else new):
-            stop = len(offered) if following is None else bisect_right(offered, following)
-            for later in offered[bisect_right(offered, sighting) : stop]:
+        Only the animal's nearest matches matter: `before` and `after`. If the change alters the
+        track that the animal carries onward, its clumps up to its next match become stale.
+        """
+        animal, old = self.animal[sighting], self.track[sighting]
+        matched = self.matched[animal]
+        next_index = bisect_right(matched, sighting)
+        next_match = matched[next_index] if next_index < len(matched) else None
+        before = self._track_before(sighting)
+        after = NOBODY if next_match is None else self.track[next_match]
+
+        self.track[sighting] = new
+        if old == NOBODY:
+            matched.insert(next_index, sighting)
+        elif new == NOBODY:
+            del matched[next_index - 1]
+
+        carried_until_now = before if old == NOBODY else old
+        carried_from_now = before if new == NOBODY else new
+        if carried_from_now != carried_until_now:
+            offered = self.offered[animal]
+            start = bisect_right(offered, sighting)
+            stop = len(offered) if next_match is None else bisect_right(offered, next_match)
+            for later in offered[start:stop]:
                 heappush(self.stale, self.clump[later])
         return _switches(before, new, after) - _switches(before, old, after)
 
 
-def _switches(before: int, now: int, after: int) -> int:
-    if now == NOBODY:
-        return NOBODY not in (before, after) and before != after
-    return (before not in (NOBODY, now)) + (after not in (NOBODY, now))
+def _switches(*tracks: int) -> int:
+    """How often the id changes along these matches.
+
+    >>> _switches(7, 8, 7), _switches(7, NOBODY, 7)
+    (2, 0)
+    """
+    count, last = 0, NOBODY
+    for track in tracks:
+        if track != NOBODY:
+            count += last not in (NOBODY, track)
+            last = track
+    return count
 
 
 def _cheapest(offers: list[Offer]) -> dict[int, int]:
     """As many matches as there can be, at the least cost."""
-    sightings, partners, costs = zip(*offers, strict=True)
-    rows, columns = ({key: i for i, key in enumerate(set(own))} for own in (sightings, partners))
+    sightings, tracks, costs = zip(*offers, strict=True)
+    rows, columns = list(set(sightings)), list(set(tracks))
     if len(rows) == 1 or len(columns) == 1:
         best = costs.index(min(costs))
-        return {sightings[best]: partners[best]}
+        return {sightings[best]: tracks[best]}
+    row_of = {sighting: row for row, sighting in enumerate(rows)}
+    column_of = {track: column for column, track in enumerate(columns)}
     matrix = np.full((len(rows), len(columns)), np.nan)
-    matrix[[rows[s] for s in sightings], [columns[p] for p in partners]] = costs
-    row_keys, column_keys = list(rows), list(columns)
-    return {
-        row_keys[i]: column_keys[j] for i, j in zip(*linear_sum_assignment(matrix), strict=True)
-    }
+    matrix[[row_of[s] for s in sightings], [column_of[t] for t in tracks]] = costs
+    return {rows[i]: columns[j] for i, j in zip(*linear_sum_assignment(matrix), strict=True)}

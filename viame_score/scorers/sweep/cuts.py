@@ -1,53 +1,79 @@
-"""Cuts through a class's scores, and the thresholds that make them."""
+"""A class's curves: a row for each cut, with the threshold that makes it and its measures.
 
-from dataclasses import dataclass
+Row k keeps the k highest distinct scores, so row 0 keeps nothing. `floor` is any `--threshold`
+that was applied beforehand.
+"""
 
 import numpy as np
 import pandas as pd
 
-from ...columns import Floats, Ints, run_ends
+from viame_score.core.arrays import Floats, Ints
+from viame_score.core.sums import Sums
+from viame_score.scorers.mot import formulas
+from viame_score.scorers.steps import Steps
 
 ABOVE_ALL = 0.001
 
 
-@dataclass(frozen=True)
-class Cuts:
-    """Cut k keeps the k highest distinct scores; cut 0 keeps nothing."""
-
-    scores: Floats  # distinct, falling
-    totals: Ints  # a row for each cut
-
-    @classmethod
-    def of(cls, score: Floats, steps: Ints) -> "Cuts":
-        """`steps` has a row for each score: what keeping it adds to each total."""
-        order = np.argsort(-score, kind="stable")
-        ends = run_ends(score[order])
-        totals = np.cumsum(steps[order], axis=0)[ends]
-        return cls(score[order][ends], np.concatenate([np.zeros((1, steps.shape[1]), int), totals]))
-
-    def thresholds(self, floor: float | None) -> Floats:
-        """A threshold for each cut, halfway to the next score. `floor` is any already applied."""
-        if not len(self.scores):
-            return np.array([floor or 0.0])
-        upper, lower = self.scores[:-1], self.scores[1:]
-        halfway = upper / 2 + lower / 2
-        middle = upper
-        # Rounded, 0.5525 reads better than 0.5525000000000001; but it must split the two scores.
-        for choice in (halfway, np.round(halfway.clip(-1e6, 1e6), 12)):
-            middle = np.where((lower < choice) & (choice <= upper), choice, middle)
-        top = float(self.scores[0])
-        nothing = max(round(top + ABOVE_ALL, 12), np.nextafter(top, np.inf))
-        everything = min(0.0, self.scores[-1]) if floor is None else floor
-        return np.concatenate([[nothing], middle, [everything]])
-
-    def table(self, floor: float | None) -> pd.DataFrame:
-        """A row for each cut: its threshold, and the lowest score that it keeps."""
-        thresholds = self.thresholds(floor)
-        return pd.DataFrame(
-            {"threshold": thresholds, "score": np.append(thresholds[0], self.scores)}
-        )
+def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFrame:
+    """IDF1, MOTA and F1, from `steps` of boxes kept, matches, switches and IDTP."""
+    scores, totals = _totals(steps)
+    sums = dict(zip(("computed", "matches", "switches", "idtp"), totals.T, strict=True))
+    at_cuts = Sums([], sums | {"truth": np.full(len(totals), true_boxes)})
+    return _table(scores, floor).assign(
+        idf1=formulas.idf1(at_cuts),
+        mota=formulas.mota(at_cuts),
+        f1=2 * sums["matches"] / (true_boxes + sums["computed"]),
+    )
 
 
-def best(values: Floats) -> int:
-    """Among equal results, the lowest cut."""
-    return len(values) - 1 - int(values[::-1].argmax())
+def count_curve(
+    top: Steps, every: Steps, error_of_nothing: int, floor: float | None
+) -> pd.DataFrame:
+    """The total count error at each cut through the `top` class scores.
+
+    DIVE renames a failing track after any lesser pair that passes, so a threshold reaches only
+    halfway to the next of `every` score of the class.
+    """
+    scores, totals = _totals(top)
+    finer_scores, _ = _totals(every)
+    same_cuts = np.append(0, np.searchsorted(-finer_scores, -scores, side="right"))
+    table = _table(finer_scores, floor).iloc[same_cuts].reset_index(drop=True)
+    return table.assign(count_error=error_of_nothing + totals[:, 0])
+
+
+def values_at(curve: pd.DataFrame, thresholds: Floats) -> pd.DataFrame:
+    """The measures of a `curve` at any `thresholds`."""
+    cut = np.searchsorted(-curve["score"].to_numpy()[1:], -thresholds, side="right")
+    return curve.filter(["idf1", "mota", "count_error"]).iloc[cut].set_axis(thresholds)
+
+
+def thresholds_between(scores: Floats, floor: float | None) -> Floats:
+    """A threshold for each cut through distinct, falling `scores`: halfway to the next.
+
+    >>> thresholds_between(np.array([0.9, 0.5]), floor=None)
+    array([0.901, 0.7  , 0.   ])
+    """
+    if not len(scores):
+        return np.array([floor or 0.0])
+    upper, lower = scores[:-1], scores[1:]
+    halfway = upper / 2 + lower / 2
+    # Rounded, 0.5525 reads better than 0.5525000000000001; but it must split the two scores.
+    middle = upper
+    for nicer in (halfway, np.round(halfway.clip(-1e6, 1e6), 12)):
+        middle = np.where((lower < nicer) & (nicer <= upper), nicer, middle)
+    top = float(scores[0])
+    keeps_nothing = max(round(top + ABOVE_ALL, 12), np.nextafter(top, np.inf))
+    keeps_everything = min(0.0, scores[-1]) if floor is None else floor
+    return np.concatenate([[keeps_nothing], middle, [keeps_everything]])
+
+
+def _totals(steps: Steps) -> tuple[Floats, Ints]:
+    scores, totals = steps.running_totals()
+    return scores, np.pad(totals, ((1, 0), (0, 0)))
+
+
+def _table(scores: Floats, floor: float | None) -> pd.DataFrame:
+    """Each cut's threshold, and the lowest score that it keeps."""
+    thresholds = thresholds_between(scores, floor)
+    return pd.DataFrame({"threshold": thresholds, "score": np.append(thresholds[0], scores)})

@@ -1,34 +1,72 @@
-"""IDF1's matched boxes at every threshold: a heaviest matching, mended as its edges grow."""
+"""IDF1's matched boxes (IDTP) at every threshold.
+
+IDTP is the weight of the heaviest matching of animals to computed tracks, where an edge weighs as
+many links as its two tracks have. Lowering the threshold only adds weight, so the matching is
+mended after each addition, and never found anew.
+"""
 
 from collections import defaultdict
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 import numpy as np
 
-from ...columns import Ints, count_of, dense, lookup
-from ..graph import contested
-from ..mot.links import Links
+from viame_score.core.arrays import Ints, count_of, group_codes, scatter
+from viame_score.matching.graph import contested
+from viame_score.matching.links import Links
 
 
 def replay(links: Links, cut: Ints) -> Ints:
-    """The change in IDTP at each cut. Link i is added at `cut[i]`."""
-    true, found = links.truth_track, links.computed_track + count_of(links.truth_track)
-    edge = dense(true, found)
-    rivalled = contested(lookup(edge, true), lookup(edge, found))[edge]
-    gains = np.bincount(cut[~rivalled], minlength=count_of(cut))
+    """The change in IDTP at each cut, when `links[i]` is added at `cut[i]`.
 
-    step = dense(cut[rivalled], edge[rivalled])
-    cuts, *ends = (lookup(step, column[rivalled]) for column in (cut, true, found))
-    grown = map(_Matching().grow, ends[0].tolist(), ends[1].tolist(), np.bincount(step).tolist())
-    np.add.at(gains, cuts, np.fromiter(grown, np.int64))
+    An animal has one link to track 7, and then gains two to track 8, which takes over:
+
+    >>> replay(Links.between((0, 0, 7), (1, 0, 8), (2, 0, 8)), np.array([0, 1, 1]))
+    array([1, 1])
+    """
+    animal = links.truth_track
+    track = links.computed_track + count_of(animal)  # the nodes of both sides, numbered together
+    edge = group_codes(animal, track)
+
+    # An edge without a rival is always in the matching, so each of its links adds 1.
+    has_rival = contested(scatter(edge, animal), scatter(edge, track))[edge]
+    gains = np.bincount(cut[~has_rival], minlength=count_of(cut))
+
+    # The others grow one step at a time: a step is all the links of one edge at one cut.
+    step = group_codes(cut[has_rival], edge[has_rival])
+    step_animal, step_track = scatter(step, animal[has_rival]), scatter(step, track[has_rival])
+    grow = GrowingMatching().grow
+    step_gains = map(grow, step_animal.tolist(), step_track.tolist(), np.bincount(step).tolist())
+    np.add.at(gains, scatter(step, cut[has_rival]), np.fromiter(step_gains, np.int64))
     return gains
 
 
-class _Matching:
+class _Search(NamedTuple):
+    """What a search from an unmatched root reached. *Near* nodes are on the root's side."""
+
+    near: dict[int, int]  # each node's distance from the root
+    far: dict[int, int]
+    came_from: dict[int, int]  # for each far node, the near node that led to it
+    end: int  # an unmatched far node, or a near node whose price runs out
+    length: int  # the distance to that ending
+
+
+class GrowingMatching:
     """The Hungarian method, kept up to date.
 
-    Each node has a price. No edge weighs more than the prices at its ends, a matched edge weighs
-    just that, and an unmatched node is free; so the prices add up to the matching's weight.
+    Each node has a *price*, and three rules make the matching a heaviest one:
+
+    1. No edge weighs more than the prices at its two ends. The difference is its *slack*.
+    2. A matched edge has no slack.
+    3. An unmatched node's price is 0.
+
+    The prices then add up to the matching's weight, so what they gain, it gains.
+
+    >>> matching = GrowingMatching()
+    >>> matching.grow(0, 7, 5), matching.grow(0, 8, 4), matching.grow(1, 7, 3)
+    (5, 0, 2)
+    >>> matching.mate[0], matching.mate[1]  # 4 + 3 beats 5
+    (8, 7)
     """
 
     def __init__(self) -> None:
@@ -37,58 +75,83 @@ class _Matching:
         self.mate: dict[int, int] = {}
 
     def grow(self, a: int, b: int, amount: int) -> int:
-        """Add to an edge's weight, and return what that adds to the matching's."""
-        weight = self.weights[a][b] = self.weights[b][a] = self.weights[a].get(b, 0) + amount
+        """Add an `amount` to the edge from `a` to `b`, and return what the matching gains."""
+        weight = self.weights[a].get(b, 0) + amount
+        self.weights[a][b] = self.weights[b][a] = weight
         gain = weight - self.price[a] - self.price[b]
         if gain <= 0:
             return 0
-        node = min(a, b, key=lambda end: len(self.weights[end]))  # the cheaper to search from
+
+        # Rule 1 is broken, so one end's price rises. Searching from the end with fewer edges is
+        # quicker.
+        node = min(a, b, key=lambda end: len(self.weights[end]))
         self.price[node] += gain
         if self.mate.get(a) == b:
             return gain
-        jilted = self.mate.pop(node, None)
-        if jilted is not None:
-            del self.mate[jilted]
+
+        # Its old edge now has slack, so rule 2 parts it from its mate. Both then break rule 3.
+        old_mate = self.mate.pop(node, None)
+        if old_mate is not None:
+            del self.mate[old_mate]
         gain += self._settle(node)
-        if jilted is not None and jilted not in self.mate:
-            gain += self._settle(jilted)
+        if old_mate is not None and old_mate not in self.mate:
+            gain += self._settle(old_mate)
         return gain
 
     def _settle(self, root: int) -> int:
-        """Match an unmatched node or bring its price to 0. Returns the change in all prices.
+        """Match an unmatched node, or bring its price to 0. Returns the change in all prices."""
+        search = self._search(root)
+        change = self._reprice(search)
+        self._flip_path(search)
+        return change
 
-        This is Dijkstra's search along alternating paths. It ends at an unmatched node on the far
-        side, or at a node on the root's side whose price runs out.
+    def _search(self, root: int) -> _Search:
+        """Dijkstra's search along paths that alternate between unmatched and matched edges.
+
+        Picture the prices of the near nodes reached so far falling, and those of the far ones
+        rising, at one rate; a *distance* is how long that has gone on. Either an edge to a new far
+        node loses its slack, and that node and its mate join in; or a near node's price reaches 0.
         """
-        price, mate = self.price, self.mate
         near: dict[int, int] = {}
         far: dict[int, int] = {}
         came_from: dict[int, int] = {}
-        queue: list[tuple[int, bool, int, int]] = []
+        events: list[tuple[int, bool, int, int]] = []  # distance, is it a far node, node, from
         node, distance = root, 0
         while True:
             near[node] = distance
-            spent = distance + price[node]
-            heappush(queue, (spent, False, node, node))
+            runs_out_at = distance + self.price[node]
+            heappush(events, (runs_out_at, False, node, node))
             for other, weight in self.weights[node].items():
-                if other not in far and price[other] < weight:
-                    heappush(queue, (spent + price[other] - weight, True, other, node))
-            distance, is_far, end, origin = heappop(queue)
-            while is_far and end in far:
-                distance, is_far, end, origin = heappop(queue)
-            if is_far:
-                far[end], came_from[end] = distance, origin
-            if not is_far or end not in mate:
-                break
-            node = mate[end]
+                if other not in far and self.price[other] < weight:  # else it runs out first
+                    heappush(events, (runs_out_at + self.price[other] - weight, True, other, node))
 
+            distance, is_far, reached, origin = heappop(events)
+            while is_far and reached in far:  # it was reached sooner another way
+                distance, is_far, reached, origin = heappop(events)
+            if is_far:
+                far[reached], came_from[reached] = distance, origin
+            if not is_far or reached not in self.mate:
+                return _Search(near, far, came_from, reached, distance)
+            node = self.mate[reached]
+
+    def _reprice(self, search: _Search) -> int:
+        """Move each price for as long as its node was in the search, and return the net change."""
         change = 0
-        for sign, reached in ((-1, near), (1, far)):
-            for node, at in reached.items():
-                price[node] += sign * (distance - at)
-                change += sign * (distance - at)
-        loose = end if is_far else mate.pop(end, None)
-        while loose is not None:
-            node = came_from[loose]
-            mate[loose], mate[node], loose = node, loose, mate.get(node)
+        for node, joined_at in search.near.items():
+            self.price[node] -= search.length - joined_at
+            change -= search.length - joined_at
+        for node, joined_at in search.far.items():
+            self.price[node] += search.length - joined_at
+            change += search.length - joined_at
         return change
+
+    def _flip_path(self, search: _Search) -> None:
+        """Walk back to the root, giving each far node to the near node that led to it."""
+        far_node: int | None = search.end
+        if search.end in search.near:  # its price is now 0, so it may give up its mate
+            far_node = self.mate.pop(search.end, None)
+        while far_node is not None:
+            near_node = search.came_from[far_node]
+            given_up = self.mate.get(near_node)
+            self.mate[near_node], self.mate[far_node] = far_node, near_node
+            far_node = given_up

@@ -1,0 +1,17 @@
+from dataclasses import dataclass, fields
+
+from viame_score import Settings
+from viame_score.cli.score_results import main
+
+
+def test_a_new_field_joins_the_signature_by_itself(monkeypatch):
+    @dataclass(frozen=True, kw_only=True)
+    class Later(Settings):
+        water_depth: float = 0.0
+
+    monkeypatch.setattr("viame_score.core.settings.Settings", Later)
+    assert Later(water_depth=12.5).signature({}) == Later().signature({}) + "|water-depth:12.5"
+
+
+def test_every_field_has_an_option():
+    assert {entry.name for entry in fields(Settings)} <= {option.name for option in main.params}

@@ -1,0 +1,93 @@
+"""Every `sh` and `python` example in the docs runs, and the recipes for extending it work."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from tests.helpers import PROJECT, row, run, run_python, write
+from viame_score.cli import score_results
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
+RECIPES = PROJECT / "docs" / "architecture.md"
+
+
+def examples(page):
+    """Each as its language and its text."""
+    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+def write_what_the_examples_name():
+    shutil.copytree(PROJECT / "fixtures", "fixtures", ignore=shutil.ignore_patterns("kwant"))
+    boxes = [row(1, 1600, image="a.png", pairs="cod,0.9"), row(2, 1900, image="b.png")]
+    for name in ("old/dive1", "new/dive1", "truth/dive1", "tune/dive1", "test/dive2"):
+        write(f"{name}.csv", boxes)
+    for name in ("detections", "reviewed", "classified", "labelled"):
+        write(f"{name}.csv", boxes)
+    write("checked.txt", "a.png\nb.png\n")
+    write("maxn.csv", "sequence,class,maxn\ndive1,cod,1\ndive2,cod,1\n")
+    write("windows.csv", "sequence,first,last\ndive1,1500,7499\ndive2,1800,7799\n")
+    for name in ("tracks", "tags"):
+        write(f"{name}.csv", "id,time,x\nseal4,0,1\n")
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if examples(p) and p != RECIPES], ids=lambda page: page.stem
+)
+def test_the_examples_run(page, capsys):
+    write_what_the_examples_name()
+    variables = {}
+    for language, text in examples(page):
+        if language == "python":
+            exec(text, variables)
+            printed = capsys.readouterr().out.splitlines()
+            assert set(re.findall(r"^print\(.*\)  # (.*)$", text, re.M)) <= set(printed)
+            continue
+        for program, *words in map(shlex.split, text.replace("\\\n", "").splitlines()):
+            if program == "viame-score":
+                done = run(*words)
+            else:
+                assert [program, words[0]] == ["python", "scripts/score_results.py"]
+                done = CliRunner().invoke(score_results.main, words[1:])
+            assert done.exit_code == 0, done.stderr
+
+
+def test_links_lead_to_a_page_and_a_heading():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+            path = page.parent / target if target else page
+            assert path.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
+                anchors = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+                assert anchor in anchors, f"{page.name}: {target}#{anchor}"
+
+
+def test_the_recipes_add_a_format_a_metric_and_a_mode():
+    """A recipe's first line names its file, and perhaps the line that it goes after or before."""
+    shutil.copytree(PROJECT / "viame_score", "viame_score")
+    for _, text in examples(RECIPES):
+        name, side, line = re.match(r"# (\S+?)(?:, (after|before): (.*))?\n", text).groups()
+        if line:
+            old = Path(name).read_text("utf-8")
+            assert old.count(line) == 1
+            text = old.replace(line, f"{line}\n{text}" if side == "after" else f"{text}\n{line}")
+        write(name, text)
+    write("c.dots", "0 5 5 cod\n0 55 5 cod\n0 95 5 cod\n")
+    write("t.csv", [row(1), row(2, box=(50, 0, 60, 20))])
+
+    words = "-m viame_score all c.dots t.csv --match cover -o out"
+    done = run_python(*words.split())
+    assert done.returncode == 0, done.stderr
+    [method] = json.loads(Path("out/results.json").read_text())["methods"]
+    assert method["mot"]["overall"]["boxes_per_true_box"] == 3 / 2
+    assert method["sizes"]["overall"] == {"true_area": 150}
+    for shown in (done.stdout, Path("out/report.html").read_text("utf-8")):
+        assert "Box ratio" in shown
+        assert "True area" in shown
+    assert Path("out/sizes.csv").exists()
+    assert "How large" in run_python("-m", "viame_score", "sizes", "--help").stdout

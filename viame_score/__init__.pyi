@@ -1,0 +1,10 @@
+from . import report as report
+from .conversion.convert import convert as convert
+from .core.errors import InputError as InputError
+from .core.results import Method as Method
+from .core.results import Results as Results
+from .core.results import Scores as Scores
+from .core.settings import Settings as Settings
+from .core.version import __version__ as __version__
+from .run.evaluate import score as score
+from .run.points import clearmot as clearmot

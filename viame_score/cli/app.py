@@ -1,0 +1,20 @@
+"""The group of commands."""
+
+import click
+
+from viame_score.cli import convert, modes
+from viame_score.core.version import __version__
+
+
+@click.group(
+    commands=[*modes.commands(), convert.COMMAND],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="viame-score")
+def main() -> None:
+    """Score VIAME detectors and trackers against annotated truth.
+
+    \b
+    viame-score MODE COMPUTED... TRUTH [options]
+    viame-score convert SOURCE TARGET [options]
+    """

@@ -1,0 +1,200 @@
+"""The one in-memory form of a file of boxes, whatever its format."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viame_score.core import limits
+from viame_score.core.arrays import (
+    Array,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    first_true,
+    run_starts,
+    starts_of,
+    texts,
+)
+from viame_score.core.columns import Columns
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.tags import Attributes, Keypoints, Outlines, PerRow, UnreadTags
+
+
+@dataclass(frozen=True)
+class Rows(Columns):
+    """A row for each box, as its file gives it."""
+
+    place: Ints  # the line or record, for messages
+    track: Ints  # negative: the row is a track of its own
+    frame: Ints
+    image: Texts  # VIAME's column 2; "" if the file has none
+    corners: Floats  # left, top, right, bottom
+    confidence: Floats  # VIAME's column 8
+    length: Floats  # NaN if not measured
+    is_region: Mask  # the format says that this is an area to ignore
+
+    @classmethod
+    def of(
+        cls,
+        place: Any,
+        *,
+        frame: Any,
+        corners: Any,
+        track: Any = -1,
+        image: Any = "",
+        confidence: Any = 1.0,
+        length: Any = np.nan,
+        is_region: Any = False,
+    ) -> "Rows":
+        """Build a row for each `place`. Any other field may be one value for them all.
+
+        Swapped corners are put in order, and a length that is not above 0 is no length.
+        """
+
+        def column(values: Any, kind: type) -> Array:
+            filled: Array = np.empty(len(place), kind)
+            filled[:] = values
+            return filled
+
+        given = np.asarray(corners, float).reshape(-1, 4)
+        first, second = given[:, :2], given[:, 2:]
+        lengths = column(length, float)
+        return cls(
+            place=column(place, np.int64),
+            track=column(track, np.int64),
+            frame=column(frame, np.int64),
+            image=column(image, object),
+            corners=np.hstack([np.minimum(first, second), np.maximum(first, second)]),
+            confidence=_scores(column(confidence, float)),
+            length=np.where(lengths > 0, lengths, np.nan),
+            is_region=column(is_region, bool),
+        )
+
+
+@dataclass(frozen=True)
+class ClassPairs(PerRow):
+    """Each row's (class, score) pairs, in the file's order and spelling."""
+
+    name: Texts
+    score: Floats
+
+    @classmethod
+    def of(cls, row: Any = (), name: Any = (), score: Any = ()) -> "ClassPairs":
+        """Build the table from sequences of any kind."""
+        names = name if isinstance(name, np.ndarray) else texts(name)
+        return cls(np.asarray(row, np.int64), names, _scores(np.asarray(score, float)))
+
+    def best_first(self) -> "ClassPairs":
+        """Sorted by row, and then by falling score. Equal scores keep their order."""
+        step = np.diff(self.row)
+        is_out_of_order = (step < 0) | ((step == 0) & (np.diff(self.score) > 0))
+        if not is_out_of_order.any():
+            return self
+        return self[np.lexsort((-self.score, self.row))]
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """The boxes of one video or image set."""
+
+    source: str
+    rows: Rows = field(default_factory=lambda: Rows.of([], frame=[], corners=[]))
+    pairs: ClassPairs = field(default_factory=ClassPairs.of)
+    outlines: Outlines = field(default_factory=Outlines.of)
+    keypoints: Keypoints = field(default_factory=Keypoints.of)
+    attributes: Attributes = field(default_factory=Attributes.of)
+    unread_tags: UnreadTags = field(default_factory=UnreadTags.of)
+    fps: float | None = None
+    place_name: str = "line"
+    notes: tuple[str, ...] = ()
+    # What only some formats tell.
+    video: str | None = None
+    images: dict[str, int] = field(default_factory=dict)  # and their frames, even if empty
+    classes: tuple[str, ...] = ()  # even if unused
+    missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
+    sidecars: tuple[Path, ...] = ()  # other files that were read with it
+
+    def __post_init__(self) -> None:
+        is_sound: Mask = np.abs(self.rows.corners) <= limits.COORDINATE
+        if not is_sound.all():
+            place = self.where(first_true(~is_sound.ravel()) // 4)
+            raise InputError(f"{place}: a coordinate is over the limit of {limits.COORDINATE:g}.")
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, row: int) -> str:
+        """The file and line of a `row`, for a message."""
+        return f"{self.source}, {self.place_name} {self.rows.place[row]}"
+
+    def keep(self, kept: Mask) -> "Annotations":
+        """Only the `kept` rows, with all that they carry."""
+        tables: dict[str, Any] = {name: getattr(self, name).keeping(kept) for name in _PER_ROW}
+        return replace(self, rows=self.rows[kept], **tables)
+
+    @staticmethod
+    def join(parts: Sequence["Annotations"]) -> "Annotations":
+        """Put the `parts` of one file end to end; the first gives the file's own details."""
+        if len(parts) == 1:
+            return parts[0]
+        offsets = starts_of(np.array([len(part) for part in parts]))
+        tables: dict[str, Any] = {}
+        for name in _PER_ROW:
+            pieces = zip((getattr(part, name) for part in parts), offsets, strict=True)
+            if filled := [table.shifted(offset) for table, offset in pieces if len(table)]:
+                tables[name] = filled[0].join(filled)
+        return replace(parts[0], rows=Rows.join([part.rows for part in parts]), **tables)
+
+    def check_outlines(self) -> None:
+        """Stop at a broken outline. Call this before using `outlines`."""
+        for row, kind, text in self._unread():
+            if kind in ("poly", "hole"):
+                raise self._not_points(row, text.split())
+        outlines = self.outlines
+        is_orphan = outlines.is_hole & run_starts(outlines.row)
+        if is_orphan.any():
+            place = self.where(outlines.row[first_true(is_orphan)])
+            raise InputError(f"{place}: a (hole) comes before any (poly).")
+
+    def check_keypoints(self) -> None:
+        """Stop at a broken keypoint. Call this before using `keypoints`."""
+        for row, kind, text in self._unread():
+            if kind != "kp":
+                continue
+            if len(text.split()) < 3:
+                cause = f"the keypoint {quoted(text)} is not: name x y"
+                raise InputError(f"{self.where(row)}: {cause}.")
+            raise self._not_points(row, text.split()[-2:])
+
+    @property
+    def has_keypoints(self) -> bool:
+        """Whether it has any, sound or broken."""
+        return len(self.keypoints) > 0 or "kp" in self.unread_tags.kind
+
+    def check_in_pixels(self) -> None:
+        """Stop if the boxes are fractions of images whose sizes are not known."""
+        if self.missing_image:
+            raise InputError(
+                f"{self.source}: YOLO boxes are fractions of their image, and the image "
+                f"{quoted(self.missing_image, 200)} was not found to give its size."
+            )
+
+    def _unread(self) -> Iterator[tuple[int, str, str]]:
+        return zip(self.unread_tags.row, self.unread_tags.kind, self.unread_tags.text, strict=True)
+
+    def _not_points(self, row: int, words: list[str]) -> InputError:
+        shown = quoted(" ".join(words))
+        return InputError(f"{self.where(row)}: {shown} is not a list of x y points.")
+
+
+# The fields of `Annotations` that follow their rows.
+_PER_ROW = ("pairs", "outlines", "keypoints", "attributes", "unread_tags")
+
+
+def _scores(values: Floats) -> Floats:
+    """A score of exactly -1, or none, means 1. Adding 0 turns -0.0 into 0.0."""
+    return np.where((values == -1) | np.isnan(values), 1.0, values + 0.0)

@@ -1,0 +1,228 @@
+"""The array idioms that the package leans on.
+
+A *code* is a small whole number, from 0, that stands for a group or indexes another array.
+A *run* is a stretch of neighbouring rows with equal keys.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# These names say what an array holds; NumPy's own types are too coarse to check it.
+Array = NDArray[Any]
+Ints = NDArray[Any]
+Floats = NDArray[Any]
+Mask = NDArray[Any]
+Texts = NDArray[Any]
+
+# A lookup table beats sorting or searching while it has at most so many slots for each row.
+_SLOTS_PER_ROW = 16
+
+
+def texts(values: Iterable[str]) -> Texts:
+    """An array of Python strings, which unlike NumPy's own are never cut or padded.
+
+    >>> texts(["cod", "hake"])
+    array(['cod', 'hake'], dtype=object)
+    """
+    return np.fromiter(values, dtype=object)
+
+
+def distinct(values: Texts, *, sort: bool = False) -> tuple[Ints, list[str]]:
+    """A code for each of `values`, and the strings that the codes index.
+
+    They come in order of first appearance, unless `sort`.
+
+    >>> distinct(texts(["hake", "cod", "hake"]))
+    (array([0, 1, 0]), ['hake', 'cod'])
+    """
+    codes, uniques = pd.factorize(values, sort=sort)
+    return codes, uniques.tolist()
+
+
+def group_codes(*keys: Ints) -> Ints:
+    """Number the distinct combinations of integer `keys` from 0, in sorted order.
+
+    >>> group_codes(np.array([70, 5, 70]))
+    array([1, 0, 1])
+    >>> group_codes(np.array([70, 5, 70]), np.array([2, 9, 1]))
+    array([2, 0, 1])
+    """
+    codes = _ranks(keys[0])
+    for key in keys[1:]:
+        minor = _ranks(key)
+        codes = _ranks(codes * count_of(minor) + minor)
+    return codes
+
+
+def _ranks(key: Ints) -> Ints:
+    if len(key) and key.min() >= 0 and key.max() < _SLOTS_PER_ROW * len(key):
+        is_used = marked(key, key.max() + 1)
+        return (np.cumsum(is_used) - 1)[key]
+    return np.unique(key, return_inverse=True)[1]
+
+
+def count_of(codes: Ints) -> int:
+    """How many slots an array needs, to be indexed by `codes`.
+
+    >>> count_of(np.array([0, 3, 1]))
+    4
+    """
+    return int(codes.max()) + 1 if len(codes) else 0
+
+
+def marked(rows: Ints, size: int) -> Mask:
+    """A mask of length `size` that is true at `rows`.
+
+    >>> marked(np.array([2, 0]), 4)
+    array([ True, False,  True, False])
+    """
+    mask = np.zeros(size, bool)
+    mask[rows] = True
+    return mask
+
+
+def first_true(mask: Mask) -> int:
+    """The first row at which `mask` is true. There must be one.
+
+    >>> first_true(np.array([False, True, True]))
+    1
+    """
+    return int(mask.argmax())
+
+
+def scatter(codes: Ints, values: Array, size: int | None = None, fill: Any = 0) -> Array:
+    """A table in which `table[codes[i]] = values[i]`; the last wins where a code repeats.
+
+    It has `size` slots, or as many as the codes need, and unused ones hold `fill`. Its usual job
+    is to turn "each box's class" into "each track's class":
+
+    >>> track, label = np.array([0, 0, 2]), np.array([7, 7, 4])
+    >>> scatter(track, label, fill=-1)
+    array([ 7, -1,  4])
+    """
+    table = np.full(count_of(codes) if size is None else size, fill, values.dtype)
+    table[codes] = values
+    return table
+
+
+def largest(codes: Ints, values: Array, size: int, floor: Any = 0) -> Array:
+    """For each of `size` codes, the largest of its `values`, and at least `floor`.
+
+    >>> largest(np.array([0, 0, 2]), np.array([3, 5, 1]), size=3)
+    array([5, 0, 1])
+    """
+    table = np.full(size, floor, values.dtype)
+    np.maximum.at(table, codes, values)
+    return table
+
+
+def smallest(codes: Ints, values: Array, size: int, ceiling: Any) -> Array:
+    """For each of `size` codes, the smallest of its `values`, and at most `ceiling`.
+
+    >>> smallest(np.array([0, 0, 2]), np.array([3, 5, 1]), size=3, ceiling=9)
+    array([3, 9, 1])
+    """
+    table = np.full(size, ceiling, values.dtype)
+    np.minimum.at(table, codes, values)
+    return table
+
+
+def best_rows(codes: Ints, values: Array, size: int) -> Ints:
+    """For each of `size` codes, the row with its largest value (the last of equals), or -1.
+
+    >>> best_rows(np.array([0, 0, 2]), np.array([0.5, 0.3, 0.1]), size=3)
+    array([ 0, -1,  2])
+    """
+    best = largest(codes, values, size, floor=values.min(initial=0))
+    leaders = np.flatnonzero(values == best[codes])
+    return scatter(codes[leaders], leaders, size, fill=-1)
+
+
+def positions(keys: Array, wanted: Array) -> Ints:
+    """Where each of `wanted` stands among the sorted `keys`; -1 if it is absent.
+
+    >>> positions(np.array([10, 20, 30]), np.array([30, 15, 10]))
+    array([ 2, -1,  0])
+    """
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    are_integers = keys.dtype.kind == wanted.dtype.kind == "i"
+    if are_integers and keys[0] >= 0 and keys[-1] < _SLOTS_PER_ROW * len(wanted):
+        size = int(keys[-1]) + 2  # the spare last slot answers for values beyond either end
+        table = scatter(keys, np.arange(len(keys)), size, fill=-1)
+        return table[wanted.clip(-1, size - 1)]
+    nearest = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[nearest] == wanted, nearest, -1)
+
+
+def run_starts(*keys: Array) -> Mask:
+    """True at the first row, and at each that differs from the one before in any of `keys`.
+
+    >>> run_starts(np.array([4, 4, 9, 4]))
+    array([ True, False,  True,  True])
+    """
+    starts = np.zeros(len(keys[0]), bool)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def run_ends(*keys: Array) -> Mask:
+    """True at the last row of each run of `keys`.
+
+    >>> run_ends(np.array([4, 4, 9, 4]))
+    array([False,  True,  True,  True])
+    """
+    return np.roll(run_starts(*keys), -1)
+
+
+def latest(marks: Mask) -> Ints:
+    """For each row, the nearest row at or before it where `marks` is true; 0 if there is none.
+
+    >>> latest(np.array([True, False, True, False]))
+    array([0, 0, 2, 2])
+    """
+    return np.maximum.accumulate(np.where(marks, np.arange(len(marks)), 0))
+
+
+def rank_in_run(*keys: Array) -> Ints:
+    """Count from 0 within each run of `keys`.
+
+    >>> rank_in_run(np.array([4, 4, 4, 9, 9]))
+    array([0, 1, 2, 0, 1])
+    """
+    return np.arange(len(keys[0])) - latest(run_starts(*keys))
+
+
+def starts_of(lengths: Ints) -> Ints:
+    """Where each piece starts, when pieces of these `lengths` lie end to end.
+
+    >>> starts_of(np.array([2, 0, 3]))
+    array([0, 2, 2])
+    """
+    return np.cumsum(lengths) - lengths
+
+
+def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """Spell out the ranges with these `starts` and `lengths`: each value's range, and the value.
+
+    >>> ranges(np.array([10, 50]), np.array([2, 3]))
+    (array([0, 0, 1, 1, 1]), array([10, 11, 50, 51, 52]))
+    """
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) + (starts - starts_of(lengths))[owner]
+
+
+def split_by(codes: Ints, size: int) -> list[Ints]:
+    """For each of `size` codes, the rows that have it, in their order.
+
+    >>> split_by(np.array([1, 0, 1]), size=2)
+    [array([1]), array([0, 2])]
+    """
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(codes, minlength=size)))[:size]

@@ -1,0 +1,19 @@
+"""Sizes past which a job is refused at once. docs/formats.md lists them for users."""
+
+from viame_score.core.errors import InputError
+
+FILE_BYTES = 500_000_000
+LINE_CHARACTERS = 1_000_000
+COORDINATE = 1e12
+INTERPOLATED_BOXES = 5_000_000
+OVERLAPPING_PAIRS = 20_000_000
+CONTESTED_PAIRS = 2_000_000
+CLUMP_CELLS = 25_000_000
+REPLAYED_PAIRS = 200_000_000
+CLASSES = 2_000
+
+
+def enforce(amount: int, limit: int, what: str, place: object, advice: str = "") -> None:
+    """Stop if an `amount` of `what` is over its `limit`, naming the `place` and any `advice`."""
+    if amount > limit:
+        raise InputError(f"{place}: over the limit of {limit:,} {what}. {advice}".strip())

@@ -1,0 +1,90 @@
+"""A metric's name, meaning and direction, kept together with its formula."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from viame_score.core.arrays import Array
+from viame_score.core.sums import Sums
+
+# Which way is better.
+HIGH, LOW = "higher is better", "lower is better"
+ZERO, ONE, FACT = "nearer 0 is better", "nearer 1 is better", "neither better nor worse"
+# How a value is printed.
+RATIO, COUNT, AMOUNT, SIGNED, EXACT, TIME = ".3f", ",.0f", ",.2f", "+,.2f", ".10g", ""
+
+# Gives a value for each row of the sums.
+Formula = Callable[[Sums], Array]
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    style: str
+    better: str
+    meaning: str
+
+    def show(self, value: Any) -> str:
+        """The `value` as tables print it."""
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            return "n/a"
+        return value if isinstance(value, str) else format(value, self.style)
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """One mode's metrics, by their keys in `results.json`.
+
+    >>> import numpy as np
+    >>> metrics = Metrics()
+    >>> @metrics.formula("Recall", RATIO, HIGH, "share of true boxes that were found")
+    ... def recall(sums):
+    ...     return sums["tp"] / sums["truth"]
+    >>> metrics.evaluate(Sums(["cod"], {"tp": np.array([3]), "truth": np.array([4])}))
+    {'recall': array([0.75])}
+    >>> metrics["recall"].show(0.75)
+    '0.750'
+    """
+
+    described: dict[str, Metric] = field(default_factory=dict)
+    formulas: dict[str, Formula] = field(default_factory=dict)
+
+    def __getitem__(self, key: str) -> Metric:
+        return self.described[key]
+
+    def formula(
+        self, label: str, style: str, better: str, meaning: str, *, key: str = ""
+    ) -> Callable[[Formula], Formula]:
+        """Make the decorated function of sums a metric. Its `key` is by default its name.
+
+        Tables show its `label`, print it in its `style`, and give its `meaning` and which way is
+        `better`.
+        """
+
+        def add(function: Formula) -> Formula:
+            self.describe(key or function.__name__, label, style, better, meaning)
+            self.formulas[key or function.__name__] = function
+            return function
+
+        return add
+
+    def describe(self, key: str, label: str, style: str, better: str, meaning: str) -> None:
+        """Add a metric that takes more than sums, and that its scorer works out itself."""
+        self.described[key] = Metric(label, style, better, meaning)
+
+    def including(self, *others: "Metrics") -> "Metrics":
+        """A copy with the metrics of the `others` too, whose descriptions win."""
+        merged = Metrics()
+        for part in (self, *others):
+            merged.described.update(part.described)
+            merged.formulas.update(part.formulas)
+        return merged
+
+    def only(self, keys: Sequence[str]) -> "Metrics":
+        """A copy with just the formulas that have these `keys`."""
+        return Metrics({k: self.described[k] for k in keys}, {k: self.formulas[k] for k in keys})
+
+    def evaluate(self, sums: Sums) -> dict[str, Array]:
+        """Every formula's value for each row of `sums`."""
+        return {key: formula(sums) for key, formula in self.formulas.items()}

@@ -1,0 +1,86 @@
+"""The table of modes. The commands, scorers, presenters and the page's sections follow from it.
+
+A mode with the key `k` is scored by `scorers/k` and presented by `report/modes/k.py`. The table
+holds only words, so that `--help` can read it without loading either.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mode:
+    name: str  # of its command
+    key: str  # in the results, and the name of its two modules
+    help: str
+    title: str  # of its section of report.html
+    options: tuple[str, ...] = ()  # keys of `cli.options.GROUPS`, beyond the usual options
+    in_all: bool = True
+    last_on_page: bool = False
+    scores_boxes: bool = True
+
+
+_TABLE = [
+    Mode(
+        name="prc",
+        key="detection",
+        help="Precision, recall, AP and the confusion matrix.",
+        title="Finding and naming",
+    ),
+    Mode(
+        name="roc",
+        key="roc",
+        help="Pd against false alarms, as KWANT draws it.",
+        title="KWANT ROC",
+        options=("engine", "roc_plot"),
+        last_on_page=True,
+    ),
+    Mode(
+        name="mot",
+        key="mot",
+        help="Tracking: MOTA, IDF1 and identity switches.",
+        title="Tracking",
+    ),
+    Mode(
+        name="kwant",
+        key="kwant",
+        help="KWANT's HADWAV track statistics.",
+        title="KWANT track statistics",
+        options=("engine", "hadwav"),
+        last_on_page=True,
+    ),
+    Mode(
+        name="hota",
+        key="hota",
+        help="HOTA, with its detection, association and location parts.",
+        title="HOTA",
+    ),
+    Mode(
+        name="counts",
+        key="counts",
+        help="MaxN and MeanCount, against boxes or a reader's table.",
+        title="Counting",
+    ),
+    Mode(
+        name="sweep",
+        key="sweep",
+        help="The best threshold for each class, as a filter for DIVE.",
+        title="Thresholds",
+        options=("sweep",),
+        in_all=False,
+    ),
+    Mode(
+        name="clearmot",
+        key="clearmot",
+        help="CLEAR MOT for timestamped points: id,time,x,y,...",
+        title="Point tracks",
+        in_all=False,
+        scores_boxes=False,
+    ),
+]
+MODES = {mode.name: mode for mode in _TABLE}
+BOX_MODES = {mode.name: mode for mode in _TABLE if mode.scores_boxes}
+IN_ALL = [mode for mode in _TABLE if mode.in_all]
+
+# Whether a mode scores boxes one by one, or as parts of tracks.
+Level = Literal["detections", "tracks"]

@@ -1,0 +1,82 @@
+"""How the names of classes, images and videos compare."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Keys of table rows that are not classes. No folded name has capitals, so none can collide.
+ALL = "(ALL)"
+NONE = "(NONE)"
+SIDES = ("truth", "computed")
+# DIVE's class for an area that is not to be scored.
+REGION_CLASS = "Suppressed"
+
+IMAGE_EXTENSIONS = frozenset({
+    "arw", "avif", "bmp", "cr2", "cr3", "dng", "gif", "heic", "iiq", "jp2", "jpe", "jpeg", "jpg",
+    "nef", "nitf", "ntf", "pgm", "png", "pnm", "ppm", "raw", "sgi", "tif", "tiff", "webp",
+})  # fmt: skip
+VIDEO_EXTENSIONS = frozenset({
+    "3gp", "asf", "avi", "flv", "h264", "m2ts", "m4v", "mkv", "mov", "mp2", "mp4", "mpeg", "mpg",
+    "mts", "mxf", "ogg", "ogv", "qt", "ts", "vob", "webm", "wmv",
+})  # fmt: skip
+_STREAM_EXTENSIONS = VIDEO_EXTENSIONS | {"txt", "csv", "lst", "list"}
+# A spreadsheet shortens 00:01:48.600 to 01:48.6, or adds AM.
+_CLOCK = re.compile(r"([\d/.-]+[ T])?\d+(:\d+){1,3}([.,]\d+)?\s*([a-z]{1,4}|[+-][\d:]+)?", re.I)
+
+
+def tidy(name: str) -> str:
+    """A `name` as it is shown."""
+    return unicodedata.normalize("NFC", encodable(name.strip()))
+
+
+def encodable(text: str) -> str:
+    """The `text` with any stray bytes of a file's name spelled out, as tables cannot hold them."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """A `name` as it is compared: without regard to case, spacing or Unicode form.
+
+    >>> fold(" Sea  LION ")
+    'sea lion'
+    """
+    return " ".join(fold_case(name).split())
+
+
+def fold_case(text: str) -> str:
+    """The `text` without regard to case or Unicode form."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", encodable(text)).casefold())
+
+
+def without_extension(name: str, extensions: frozenset[str]) -> str:
+    """The `name` without its extension, if that is one of the lower-case `extensions`."""
+    stem, _, extension = name.rpartition(".")
+    return stem if stem and extension.lower() in extensions else name
+
+
+def is_image_file(name: str) -> bool:
+    """Whether a `name` ends in an image's extension."""
+    return without_extension(name, IMAGE_EXTENSIONS) != name
+
+
+def may_name_image(value: str) -> bool:
+    """False for what else VIAME's column 2 holds: nothing, a clock time, a video or a list."""
+    if ":" in value and _CLOCK.fullmatch(value):
+        return False
+    return bool(value) and without_extension(value, _STREAM_EXTENSIONS) == value
+
+
+def natural_order(name: str) -> list[object]:
+    """A sort key for a `name`, in which numbers go by their value.
+
+    >>> sorted(["img10", "img2"], key=natural_order)
+    ['img2', 'img10']
+    """
+    key: list[object] = list(re.split(r"([0-9]+)", fold_case(name)))
+    for index in range(1, len(key), 2):  # words and numbers alternate
+        digits = str(key[index]).lstrip("0")
+        key[index] = (len(digits), digits)
+    return key

@@ -1,0 +1,158 @@
+"""What scoring returns: dataclasses of DataFrames, and their JSON form."""
+
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from viame_score.core.arrays import texts
+from viame_score.core.metrics import Metrics
+from viame_score.core.settings import Settings
+from viame_score.core.sums import Sums
+from viame_score.core.version import __version__
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """One mode's metrics for one method.
+
+    An undefined value is None in `overall` and NaN in the tables, which have a column per metric.
+    """
+
+    overall: dict[str, Any]
+    classes: pd.DataFrame
+    sequences: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+    intervals: pd.DataFrame | None = None  # 95%, by metric; needs five sequences
+    metrics: Metrics = field(repr=False)  # what each key means
+    sums: Sums | None = field(default=None, repr=False)  # by sequence, for resampling
+
+    def to_dict(self) -> dict[str, Any]:
+        """These scores as `results.json` holds them."""
+        content = {
+            "overall": self.overall,
+            "classes": nested(self.classes),
+            "sequences": nested(self.sequences),
+        }
+        if self.intervals is not None:
+            content["intervals"] = nested(self.intervals)
+        return content
+
+    def _repr_html_(self) -> str:
+        overall = pd.Series(self.overall, dtype=object).to_frame("overall")
+        return _html({"": overall, "By class": self.classes, "95% intervals": self.intervals})
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One sequence's rows of `matches.csv` or `switches.csv`."""
+
+    rows: pa.Table
+    fps: float | None = None
+    has_truths_numbers: bool = True
+
+
+@dataclass(frozen=True)
+class Method:
+    """One model's results. Index it by result key: `method["mot"]`."""
+
+    name: str
+    scores: dict[str, Scores]
+    frames_paired_by: str = ""
+    # "matches" and "switches", by sequence, if they were asked for
+    listings: dict[str, dict[str, Listing]] = field(default_factory=dict, repr=False)
+    # By sequence. `run.summary.summarize` turns any of them into the scores of those alone.
+    tallies: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.scores[key]
+
+    def to_dict(self) -> dict[str, Any]:
+        """This method as `results.json` holds it."""
+        scores = {key: value.to_dict() for key, value in self.scores.items()}
+        return {"name": self.name, "frames_paired_by": self.frames_paired_by, **scores}
+
+    def listing(self, name: str) -> pd.DataFrame:
+        """The rows of `matches.csv` or `switches.csv`, for the `name` "matches" or "switches"."""
+        parts = self.listings[name]
+        rows = pa.concat_tables(part.rows for part in parts.values())
+        table = rows.to_pandas(use_threads=False)
+        if "partner" in table:  # as floats, which gaps would make them, large ids lose digits
+            table["partner"] = pd.Int64Dtype().__from_arrow__(rows["partner"])
+        sizes = [len(part.rows) for part in parts.values()]
+        table.insert(0, "sequence", np.repeat(texts(parts), sizes))
+        return table
+
+    def _repr_html_(self) -> str:
+        return _side_by_side([self])
+
+
+@dataclass(frozen=True)
+class Results:
+    methods: list[Method]
+    notes: list[str]
+    signature: str
+    settings: Settings
+    inputs: list[Path]  # every file that was read
+
+    @property
+    def keys(self) -> list[str]:
+        """The result keys that each method has."""
+        return list(self.methods[0].scores)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of `results.json`."""
+        return {
+            "version": __version__,
+            "signature": self.signature,
+            "notes": self.notes,
+            "methods": [method.to_dict() for method in self.methods],
+        }
+
+    def _repr_html_(self) -> str:
+        lines = (f"<p>{escape(line)}</p>" for line in (*self.notes, self.signature))
+        return _side_by_side(self.methods) + "".join(lines)
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows of a `table` as plain Python values, with None for NaN."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def nested(table: pd.DataFrame) -> dict[str, Any]:
+    """A `table` as dictionaries, one inside another for each level of its index."""
+    tree: dict[str, Any] = {}
+    for key, row in zip(table.index, records(table), strict=True):
+        *outer, inner = key if isinstance(key, tuple) else (key,)
+        branch = tree
+        for name in outer:
+            branch = branch.setdefault(name, {})
+        branch[inner] = row
+    return tree
+
+
+def _side_by_side(methods: list[Method]) -> str:
+    """For a notebook: each mode's overall metrics, with a column for each method."""
+    return _html(
+        {
+            key: pd.DataFrame({m.name: m[key].overall for m in methods}, dtype=object)
+            for key in methods[0].scores
+        }
+    )
+
+
+def _html(tables: dict[str, pd.DataFrame | None]) -> str:
+    def shown(value: Any) -> str:
+        if pd.isna(value):
+            return "n/a"
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+    return "".join(
+        f"<h4>{title}</h4>{table.map(shown).to_html()}"
+        for title, table in tables.items()
+        if table is not None and len(table)
+    )

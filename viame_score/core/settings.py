@@ -1,0 +1,226 @@
+"""Every choice that can change a result."""
+
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.formats import COUNT_TABLE, FORMATS
+from viame_score.core.names import fold
+
+FilePath = str | Path
+FilterBy = Literal["track", "row"]
+Match = Literal["iou", "polygon", "cover", "distance", "frame"]
+Align = Literal["auto", "name", "frame", "time"]
+Unpaired = Literal["error", "empty", "skip"]
+Engine = Literal["auto", "builtin", "kwant"]
+Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "none"]
+
+CHOICES: dict[str, tuple[str, ...]] = {
+    "match": get_args(Match),
+    "filter_by": get_args(FilterBy),
+    "align": get_args(Align),
+    "unpaired": get_args(Unpaired),
+    "engine": get_args(Engine),
+    "filter_estimator": get_args(Estimator),
+    "input_format": tuple(FORMATS),
+    "computed_format": tuple(FORMATS),
+    "truth_format": (*FORMATS, COUNT_TABLE),
+}
+_AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
+
+
+# A field joins the signature under its own name once it is set, unless it is marked as one of:
+_LEADS = {"role": "leads"}  # always shown, in words of its own
+_FILE = {"role": "file"}  # a path, shown as a digest of what the file says
+_INERT = {"role": "inert"}  # cannot change a score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The command line's options, under the same names. docs/commands.md explains each."""
+
+    # Matching
+    match: Match = field(default="iou", metadata=_LEADS)
+    iou_thresh: float = field(default=0.5, metadata=_LEADS)
+    max_distance: float | None = field(default=None, metadata=_LEADS)
+    # Classes and scores
+    threshold: float | None = field(default=None, metadata=_LEADS)
+    filter: FilePath | None = field(default=None, metadata=_FILE)
+    labels: FilePath | None = field(default=None, metadata=_FILE)
+    drop_class: Sequence[str] = ()
+    dont_care: Sequence[str] = ()
+    per_class: bool = field(default=False, metadata=_LEADS)
+    top_class: bool = field(default=False, metadata=_LEADS)
+    ignore_classes: bool = field(default=False, metadata=_LEADS)
+    aux_confidence: bool = field(default=False, metadata=_LEADS)
+    default_label: str = "unknown"
+    filter_by: FilterBy = field(default="track", metadata=_LEADS)
+    # Files and frames
+    input_format: str | None = None
+    computed_format: str | None = None
+    truth_format: str | None = None
+    input_ext: str | None = None
+    unpaired: Unpaired = "error"
+    track_detections: bool = False
+    align: Align = field(default="auto", metadata=_LEADS)
+    frame_list: FilePath | None = field(default=None, metadata=_FILE)  # --list
+    windows: FilePath | None = field(default=None, metadata=_FILE)
+    truth_frames_only: bool = False
+    # kwant and roc
+    engine: Engine = "auto"
+    kwant_dir: FilePath | None = field(default=None, metadata=_INERT)
+    detection_mode: bool = False
+    aoi: str | None = None
+    gsd: float | None = None
+    duration: float | None = None
+    # sweep
+    filter_estimator: Estimator = "min"
+    sweep_interval: int = field(default=100, metadata=_INERT)
+
+    def __post_init__(self) -> None:
+        for name in ("drop_class", "dont_care"):  # one name, given bare, is not a list of letters
+            value = getattr(self, name)
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+        self._check_values()
+        self._check_contradictions()
+
+    def _check_values(self) -> None:
+        for name, choices in CHOICES.items():
+            value = getattr(self, name)
+            _require(
+                value in choices or value == getattr(Settings, name),
+                f"{_option(name)} is {quoted(value)}; choose from {listing(choices)}",
+            )
+        _require(0 <= self.iou_thresh <= 1, f"--iou-thresh {self.iou_thresh} is not from 0 to 1")
+        _require(math.isfinite(self.threshold or 0), "--threshold must be a finite number")
+        _require(bool(self.default_label.strip()), "--default-label is empty")
+        _require(1 <= self.sweep_interval <= 10_000, "--sweep-interval must be from 1 to 10,000")
+        for name in ("max_distance", "gsd", "duration"):
+            value = getattr(self, name)
+            _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
+        _require(self.aoi is None or bool(self.area), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
+        absent = [_option(name) for name in ("aoi", "gsd", "duration") if not getattr(self, name)]
+        _require(len(absent) in (0, 3), f"The NFAR values also need {' and '.join(absent)}")
+        for name in _fields_marked(_FILE):
+            is_path = isinstance(getattr(self, name), str | os.PathLike | None)
+            _require(is_path, f"{name} must be a file's path")
+
+    def _check_contradictions(self) -> None:
+        if self.match == "distance":
+            _require(bool(self.max_distance), "--match distance needs --max-distance")
+        else:
+            _require(not self.max_distance, "--max-distance needs --match distance")
+        _require(
+            self.matches_by_overlap or self.iou_thresh == Settings.iou_thresh,
+            f"--iou-thresh plays no part under --match {self.match}",
+        )
+        both = set(map(fold, self.drop_class)) & set(map(fold, self.dont_care))
+        _require(not both, f"--drop-class and --dont-care both name {listing(sorted(both))}")
+        _require(
+            not (self.truth_is_counts and self.truth_frames_only),
+            "--truth-frames-only needs truth with boxes, which --truth-format counts is not",
+        )
+
+    @property
+    def area(self) -> tuple[int, ...] | None:
+        """The width, height, x and y of `aoi`."""
+        found = _AREA.fullmatch((self.aoi or "").strip())
+        return tuple(map(int, found.groups("0"))) if found else None
+
+    @property
+    def min_similarity(self) -> float:
+        """The least similarity at which two boxes may match."""
+        return self.iou_thresh if self.matches_by_overlap else 0.0
+
+    @property
+    def matches_by_overlap(self) -> bool:
+        return self.match not in ("distance", "frame")
+
+    @property
+    def truth_is_counts(self) -> bool:
+        return self.truth_format == COUNT_TABLE
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that options name."""
+        named = (getattr(self, name) for name in _fields_marked(_FILE))
+        return [Path(path) for path in named if path is not None]
+
+    def reported(self, similarity: Any) -> Any:
+        """A similarity as users see it: itself, or under `--match distance` the distance."""
+        return self.max_distance * (1 - similarity) if self.max_distance else similarity
+
+    def format_of(self, side: Literal["computed", "truth"]) -> str | None:
+        """The format chosen for a `side`. None leaves it to each file's extension and content."""
+        return getattr(self, f"{side}_format") or self.input_format
+
+    def signature(self, digests: Mapping[str, str]) -> str:
+        """The settings on one line. `digests` stand for the files that fields name, by field.
+
+        >>> Settings(threshold=0.3, drop_class="kelp").signature({}).split("|")[1::5]
+        ['threshold:0.3', 'drop-class:kelp']
+        """
+        parts = self._leading_parts()
+        for name in _fields_marked(_FILE):
+            if getattr(self, name):
+                parts[_key(name)] = digests[name]
+        for name in _fields_marked({}):
+            value = getattr(self, name)
+            if value != getattr(Settings, name):
+                parts[_key(name)] = _plain(value)
+        return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+    def _leading_parts(self) -> dict[str, str]:
+        match: str = self.match
+        if self.matches_by_overlap:
+            match += f">={_plain(self.iou_thresh)}"
+        elif self.max_distance:
+            match += f"<={_plain(self.max_distance)}"
+
+        if self.ignore_classes:
+            classes = "ignored"
+        elif self.per_class:
+            classes = "per-top" if self.top_class else "per-class"
+        else:
+            classes = "top"
+        return {
+            "match": match,
+            "threshold": "none" if self.threshold is None else _plain(self.threshold),
+            "class": classes,
+            "score": "aux" if self.aux_confidence else "class",
+            "filter-by": self.filter_by,
+            "align": self.align,
+        }
+
+
+def _fields_marked(mark: Mapping[str, str]) -> list[str]:
+    return [entry.name for entry in fields(Settings) if entry.metadata == mark]
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise InputError(f"{problem}.")
+
+
+def _key(name: str) -> str:
+    """A field's name as its option spells it."""
+    return "list" if name == "frame_list" else name.replace("_", "-")
+
+
+def _option(name: str) -> str:
+    return f"--{_key(name)}"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes"
+    if isinstance(value, tuple | list):
+        return ",".join(sorted(map(_plain, value)))
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    return str(value)

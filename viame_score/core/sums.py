@@ -1,0 +1,65 @@
+"""What adds up over sequences: counts and totals, from which ratios are taken last."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from viame_score.core.arrays import Array, Floats, distinct, texts
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Named columns, with a row for each label. A label is a class, `ALL` or a sequence.
+
+    >>> north = Sums(["cod", "ray"], {"tp": np.array([3, 1])})
+    >>> south = Sums(["cod"], {"tp": np.array([2])})
+    >>> Sums.stack([north, south]).added_by_label()
+    Sums(labels=['cod', 'ray'], columns={'tp': array([5, 1])})
+    """
+
+    labels: list[str]
+    columns: dict[str, Array]  # a column may itself have columns, as one for each threshold
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    @staticmethod
+    def stack(parts: Sequence["Sums"]) -> "Sums":
+        """The rows of all the `parts`, which have the same columns."""
+        labels = [label for part in parts for label in part.labels]
+        names = parts[0].columns
+        return Sums(labels, {n: np.concatenate([part[n] for part in parts]) for n in names})
+
+    def take(self, rows: Sequence[int]) -> "Sums":
+        """Only these `rows`."""
+        columns = {name: column[list(rows)] for name, column in self.columns.items()}
+        return Sums([self.labels[row] for row in rows], columns)
+
+    def select(self, labels: Sequence[str]) -> "Sums":
+        """The row of each of these `labels`."""
+        row_of = {label: row for row, label in enumerate(self.labels)}
+        return self.take([row_of[label] for label in labels])
+
+    def added_by_label(self) -> "Sums":
+        """A row for each distinct label, in sorted order."""
+        codes, labels = distinct(texts(self.labels), sort=True)
+        totals = {}
+        for name, column in self.columns.items():
+            # pandas makes up for rounding as it adds, which NumPy does not.
+            total = pd.DataFrame(column).groupby(codes).sum().to_numpy()
+            totals[name] = total.reshape(len(labels), *column.shape[1:])
+        return Sums(labels, totals)
+
+
+def ratio(part: Array, whole: Array) -> Floats:
+    """`part` over `whole`: undefined, and so NaN, where there is nothing to divide by.
+
+    >>> ratio(np.array([1, 0]), np.array([4, 0]))
+    array([0.25,  nan])
+    """
+    return part / np.where(whole != 0, whole, np.nan)

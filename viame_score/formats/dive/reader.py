@@ -1,0 +1,139 @@
+"""Read DIVE JSON. A track's boxes are its *features*, and its scores belong to it as a whole."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from viame_score.core import limits
+from viame_score.core.annotations import Annotations, Rows
+from viame_score.core.arrays import Ints, ranges, starts_of
+from viame_score.core.errors import counted, quoted
+from viame_score.core.tags import NOTE, OF_BOX, OF_TRACK
+from viame_score.formats.document import Document
+from viame_score.formats.records import Attribute, Outline, Records, Ring, as_attributes
+from viame_score.formats.text.json_text import (
+    array,
+    confidence_pairs,
+    integer,
+    mapping,
+    name,
+    number,
+    numbers,
+    reading,
+)
+
+Entry = dict[str, Any]
+
+
+def recognises(document: Document) -> bool:
+    """Any JSON `document` that no earlier format has claimed."""
+    return document.is_json
+
+
+def read(document: Document) -> list[Annotations]:
+    """The boxes of the `document`, with interpolated ones filled in."""
+    path = document.path
+    with reading(str(path)):
+        content = mapping(document.json, "DIVE JSON")
+        if "tracks" in content or "version" in content:
+            tracks = mapping(content["tracks"] or {}, "tracks")
+            fps = number(content.get("fps") or 0, "fps")
+        else:  # version 1 is the bare map of tracks
+            tracks, fps = content, 0
+
+    records = Records()
+    gaps: list[int] = []
+    seen_ids: set[int] = set()
+    boxless = 0
+    for key, track in tracks.items():
+        with reading(f"{path}, track {quoted(key)}"):
+            track = mapping(track, "a track of DIVE JSON")
+            track_id = integer(track["trackId" if "trackId" in track else "id"], "its id")
+            if track_id in seen_ids and track_id >= 0:
+                raise ValueError(f"another track has the id {track_id}")
+            seen_ids.add(track_id)
+            features = [mapping(f, "a feature") for f in array(track["features"], "features")]
+            boxed = [feature for feature in features if feature.get("bounds") is not None]
+            boxless += len(features) - len(boxed)
+            gaps += _add_track(records, track_id, track, boxed)
+
+    limits.enforce(sum(gaps), limits.INTERPOLATED_BOXES, "boxes made by interpolation", path)
+    note = f"{path}: {counted(boxless, 'feature has', 'features have')} no box."
+    keyframes = records.finish(
+        path, fps=fps if fps > 0 else None, place_name="feature", notes=(note,) if boxless else ()
+    )
+    return [Annotations.join([keyframes, _interpolate(keyframes, np.array(gaps, np.int64))])]
+
+
+def _add_track(records: Records, track_id: int, track: Entry, features: list[Entry]) -> list[int]:
+    """Add the keyframes, and return how many frames to fill in after each."""
+    pairs = confidence_pairs(track.get("confidencePairs"), "pairs")
+    of_track = as_attributes(OF_TRACK, mapping(track.get("attributes") or {}, "attributes"))
+    features = sorted(features, key=lambda feature: integer(feature["frame"], "a frame"))
+    frames = [integer(feature["frame"], "a frame") for feature in features]
+    next_frames = frames[1:] + frames[-1:]
+    gaps = []
+    for frame, next_frame, feature in zip(frames, next_frames, features, strict=True):
+        corners = numbers(feature["bounds"], f"the bounds on frame {frame}", 4)
+        outlines, keypoints = _geometry(feature)
+        records.add(
+            len(records) + 1,
+            frame,
+            corners,
+            pairs,
+            track=track_id,
+            length=number(feature.get("fishLength") or 0, "fishLength"),
+            outlines=outlines,
+            keypoints=keypoints.items(),
+            attributes=[*_attributes(feature), *of_track],
+        )
+        interpolates = feature.get("interpolate") in (True, "true")
+        gaps.append(max(next_frame - frame - 1, 0) if interpolates else 0)
+    return gaps
+
+
+def _geometry(feature: Entry) -> tuple[list[Outline], dict[str, Ring]]:
+    """A feature's outlines and its named points, from GeoJSON."""
+    outlines: list[Outline] = []
+    points = {end: feature[end] for end in ("head", "tail") if feature.get(end)}
+    collection = mapping(feature.get("geometry") or {}, "geometry")
+    for shape in array(collection.get("features"), "shapes"):
+        geometry = mapping(mapping(shape, "a shape")["geometry"], "a geometry")
+        coordinates = array(geometry["coordinates"], "coordinates")
+        if geometry["type"] == "Polygon":
+            outlines.append([_ring(ring) for ring in coordinates])
+        elif geometry["type"] == "Point":
+            key = mapping(shape.get("properties") or {}, "properties").get("key")
+            points[name(key or "point", "a key")] = coordinates
+    return outlines, {key: numbers(point, "a point", 2) for key, point in points.items()}
+
+
+def _ring(points: Any) -> Ring:
+    return [value for point in array(points, "a ring") for value in numbers(point, "a point", 2)]
+
+
+def _attributes(feature: Entry) -> list[Attribute]:
+    attributes = as_attributes(OF_BOX, mapping(feature.get("attributes") or {}, "attributes"))
+    for note in array(feature.get("notes"), "notes"):
+        attributes.append((NOTE, "", name(note, "a note")))
+    return attributes
+
+
+def _interpolate(keyframes: Annotations, gaps: Ints) -> Annotations:
+    """The boxes between keyframes. One with a gap is followed by the next of its track."""
+    keyframe, step = ranges(np.ones_like(gaps), gaps)
+    before, after = keyframes.rows[keyframe], keyframes.rows[keyframe + 1]
+    share = (step / (gaps[keyframe] + 1))[:, None]
+    rows = Rows.of(
+        before.place,
+        track=before.track,
+        frame=before.frame + step,
+        corners=before.corners + share * (after.corners - before.corners),
+        confidence=before.confidence,
+    )
+    pair_count = np.bincount(keyframes.pairs.row, minlength=len(keyframes))
+    what = "class scores made by interpolation"
+    limits.enforce(int(pair_count @ gaps), 4 * limits.INTERPOLATED_BOXES, what, keyframes.source)
+    row, pair = ranges(starts_of(pair_count)[keyframe], pair_count[keyframe])
+    return Annotations(keyframes.source, rows, replace(keyframes.pairs[pair], row=row))

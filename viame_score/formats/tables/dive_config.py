@@ -1,0 +1,45 @@
+"""DIVE's configuration file, of which only the confidence filters matter here."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import fold
+from viame_score.formats.text import json_text
+from viame_score.formats.text.decoding import read_text
+
+KEY = "confidenceFilters"
+
+
+@dataclass(frozen=True)
+class Filter:
+    values: dict[str, float]
+
+    def threshold(self, spelling: str) -> float:
+        """The class's own value, else the default, else 0."""
+        if spelling in self.values:
+            return self.values[spelling]
+        return self._folded.get(fold(spelling), self._folded.get("default", 0.0))
+
+    @cached_property
+    def _folded(self) -> dict[str, float]:
+        return {fold(name): value for name, value in sorted(self.values.items())}
+
+
+def read(path: Path) -> Filter:
+    """The filter in the configuration at `path`."""
+    with json_text.reading(str(path)):
+        content = json_text.mapping(json_text.parse(read_text(path), path), "the configuration")
+        filters = json_text.mapping(content[KEY], KEY)
+        if not filters:
+            raise InputError(f"{path}: {KEY} is empty.")
+        return Filter(
+            {n: json_text.number(v, f"the value of {quoted(n)}") for n, v in filters.items()}
+        )
+
+
+def write(filters: dict[str, float]) -> str:
+    """A configuration that holds only these `filters`, by class."""
+    return json.dumps({KEY: filters}, indent=2) + "\n"

@@ -1,0 +1,1 @@
+"""From bytes to cells, numbers and JSON values, and back. It knows no format."""

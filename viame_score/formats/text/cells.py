@@ -1,0 +1,197 @@
+"""Ragged rows of text cells, read a column at a time. A bad cell is reported with its line.
+
+Wherever a method takes `what`, that names the column in messages: "the frame number".
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from viame_score.core.arrays import Floats, Ints, Mask, Texts, first_true, starts_of, texts
+from viame_score.core.errors import InputError, counted, quoted
+from viame_score.formats.text.numbers import MAY_BE_THOUSANDS, NUMBER, plain_number, to_floats
+from viame_score.formats.text.strings import (
+    Strings,
+    all_bytes,
+    is_empty,
+    matching,
+    to_mask,
+    to_texts,
+    trimmed,
+)
+
+# Above this, a float cannot hold every whole number.
+_EXACT_IN_A_FLOAT = 2**53
+
+
+@dataclass(frozen=True)
+class Cells:
+    source: str
+    separator: str
+    line: Ints  # of each row
+    flat: Strings  # every cell, row after row
+    width: Ints  # of each row
+    row_sources: Texts | None = None  # if the rows are of several files
+
+    @staticmethod
+    def join(parts: Sequence["Cells"]) -> "Cells":
+        """The rows of several small files as one, since each step of reading has a fixed cost."""
+        return replace(
+            parts[0],
+            line=np.concatenate([part.line for part in parts]),
+            flat=pa.concat_arrays([part.flat for part in parts]),
+            width=np.concatenate([part.width for part in parts]),
+            row_sources=np.repeat(texts(part.source for part in parts), list(map(len, parts))),
+        )
+
+    def __len__(self) -> int:
+        return len(self.line)
+
+    @cached_property
+    def start(self) -> Ints:
+        """Where each row starts in `flat`."""
+        return starts_of(self.width)
+
+    def holds(self, character: str) -> bool:
+        """Whether a `character` occurs in any cell."""
+        return character.encode() in self._content
+
+    def error(self, row: int, cause: str) -> InputError:
+        """An error that names a `row` and the `cause`."""
+        source = self.source if self.row_sources is None else self.row_sources[row]
+        return InputError(f"{source}, line {self.line[row]}: {cause}.")
+
+    def refuse(self, is_bad: Mask, cause: str) -> None:
+        """Stop at the first row that `is_bad`, if there is one, and give the `cause`."""
+        if is_bad.any():
+            raise self.error(first_true(is_bad), cause)
+
+    def require(self, width: int, kind: str) -> None:
+        """Stop at a row with fewer columns than the `width` of its `kind` of file."""
+        is_short = self.width < width
+        if is_short.any():
+            row = first_true(is_short)
+            columns = counted(self.width[row], "column")
+            raise self.error(row, f"{columns}, where {kind} has at least {width}")
+
+    def at(self, places: Ints, is_present: Mask) -> Strings:
+        """The trimmed cells at these `places` in `flat`; "" for each that `is_present` denies."""
+        if is_present.all():
+            cells = self.flat.take(places)
+        else:
+            cells = self.flat.take(pa.array(places, mask=~is_present)).fill_null("")
+        return trimmed(cells) if self._may_be_padded else cells
+
+    def column(self, index: int) -> Strings:
+        """The trimmed cells of column `index`, from 0; "" where a row is too short."""
+        return self.at(self.start + index, self.width > index)
+
+    def is_filled(self, index: int) -> Mask:
+        """Which rows have something in column `index`."""
+        return ~is_empty(self.column(index))
+
+    def words(self, index: int) -> Texts:
+        """Column `index` as Python's strings."""
+        return to_texts(self.column(index))
+
+    def numbers(self, index: int, what: str, *, optional: bool = False) -> Floats:
+        """Column `index` as finite numbers. If it is `optional`, an empty cell is NaN."""
+        return self.parse(self.column(index), np.arange(len(self)), what, optional=optional)
+
+    def number_columns(self, first: int, *names: str) -> Floats:
+        """A column of numbers for each of the `names`, from column `first` on."""
+        return np.column_stack([self.numbers(first + i, name) for i, name in enumerate(names)])
+
+    def corners(self, first: int) -> Floats:
+        """Left, top, right and bottom, from column `first` on."""
+        edges = (f"the {edge} edge" for edge in ("left", "top", "right", "bottom"))
+        return self.number_columns(first, *edges)
+
+    def integers(self, index: int, what: str) -> Ints:
+        """Column `index` as whole numbers, exact to 64 bits; `1.0` is 1."""
+        return self._whole_numbers(self.column(index), what)
+
+    def typed_integers(self, index: int, what: str, *, empty: str = "") -> Ints:
+        """As `integers`, for a column that a person typed: `1.000` or `1,000` may be a thousand.
+
+        An empty cell stands for the text `empty`.
+        """
+        cells = self.column(index)
+        cells = pc.if_else(is_empty(cells), empty, cells)
+        is_doubtful = matching(cells, MAY_BE_THOUSANDS)
+        if self.separator == ",":  # whoever separates by commas has decimal points
+            is_doubtful &= matching(cells, ",")
+        if is_doubtful.any():
+            row = first_true(is_doubtful)
+            cause = f"{what} {quoted(cells[row])} may have a thousands separator; remove it"
+            raise self.error(row, cause)
+        return self._whole_numbers(cells, what)
+
+    def parse(self, cells: Strings, rows: Ints, what: str, *, optional: bool = False) -> Floats:
+        """Read any trimmed `cells` as `numbers` does; `rows` says where each came from."""
+        values = to_floats(cells)
+        is_bad = ~np.isfinite(values)
+        if optional and is_bad.any():
+            is_bad &= ~is_empty(cells)
+        is_doubtful = self._has_doubtful_mark(cells)
+        if not (is_bad.any() or is_doubtful.any()):
+            return values
+
+        index = first_true(is_bad | is_doubtful)
+        cell = cells[index].as_py()
+        if not cell:
+            raise self.error(rows[index], f"{what} is empty")
+        if is_bad[index]:
+            raise self.error(rows[index], f"{what} {quoted(cell)} is not a finite number")
+        raise self.error(
+            rows[index],
+            f"{what} {quoted(cell)} could be a decimal or have a thousands separator; "
+            "save the file with one decimal mark and no thousands separators",
+        )
+
+    def _whole_numbers(self, cells: Strings, what: str) -> Ints:
+        values = self.parse(cells, np.arange(len(self)), what)
+        is_exact = (np.abs(values) < _EXACT_IN_A_FLOAT) & (values == np.floor(values))
+        whole = np.where(is_exact, values, 0).astype(np.int64)
+        others = np.flatnonzero(~is_exact)  # too large for a float, or else wrong
+        for row, cell in zip(others.tolist(), cells.take(others).to_pylist(), strict=True):
+            value = Decimal(plain_number(cell))
+            if not -(2**63) <= value < 2**63:
+                raise self.error(row, f"{what} {quoted(cell)} is over the limit of 2^63")
+            if value != int(value):
+                raise self.error(row, f"{what} {quoted(cell)} is not a whole number")
+            whole[row] = int(value)
+        return whole
+
+    def _has_doubtful_mark(self, cells: Strings) -> Mask:
+        """Which cells are like `1,500`, with a mark that these rows do not use for decimals."""
+        if not self.holds(","):
+            return np.zeros(len(cells), bool)
+        is_doubtful = matching(cells, MAY_BE_THOUSANDS)
+        if is_doubtful.any():
+            for mark in self._decimal_marks:
+                is_doubtful &= ~to_mask(pc.match_substring(cells, mark))
+        return is_doubtful
+
+    @cached_property
+    def _decimal_marks(self) -> list[str]:
+        """The marks that these rows plainly use for decimals: `0,5` tells, `1,500` does not."""
+        is_telling = matching(self.flat, NUMBER) & ~matching(self.flat, MAY_BE_THOUSANDS)
+        telling = all_bytes(self.flat.filter(is_telling))
+        if marks := [mark for mark in ".," if mark.encode() in telling]:
+            return marks
+        return [".", ","] if self.separator == ";" else ["."]
+
+    @cached_property
+    def _may_be_padded(self) -> bool:
+        """Read as signed, every byte of every kind of white space is at most a space."""
+        return bool(np.frombuffer(self._content, np.int8).min(initial=127) <= ord(" "))
+
+    @cached_property
+    def _content(self) -> bytes:
+        return all_bytes(self.flat)

@@ -1,0 +1,105 @@
+"""JSON, with errors that say where, and checks for the values inside it.
+
+Each check takes a `value`, and `what` to call it in a message. Use them within `reading`.
+"""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from viame_score.core.errors import InputError, quoted
+
+
+def parse(text: str, source: object) -> Any:
+    """The value in a JSON `text`; `source` names it in messages."""
+
+    def unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(items)) < len(items):
+            [(key, _)] = Counter(key for key, _ in items).most_common(1)
+            raise InputError(f"{source}: the key {quoted(key)} appears twice in one object.")
+        return found
+
+    try:
+        return json.loads(text, object_pairs_hook=unique_keys)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{source}, line {error.lineno}: not valid JSON: {error.msg}.") from None
+    except RecursionError:
+        raise InputError(f"{source}: JSON nested over the limit of about 1,000 levels.") from None
+    except ValueError:
+        raise InputError(f"{source}: a number is over the limit of digits.") from None
+
+
+@contextmanager
+def reading(place: str) -> Iterator[None]:
+    """Turn a missing key, or a value of the wrong kind, into an error that names the `place`."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{place}: {quoted(error.args[0])} is missing.") from None
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{place}: {error}.") from None
+
+
+def mapping(value: Any, what: str) -> dict[str, Any]:
+    """An object."""
+    if not isinstance(value, dict):
+        raise _wrong(value, what, "an object")
+    return value
+
+
+def array(value: Any, what: str, length: int | None = None) -> list[Any]:
+    """A list, of this `length` if one is given; null is an empty one."""
+    value = [] if value is None else value
+    if not isinstance(value, list) or length not in (None, len(value)):
+        raise _wrong(value, what, "a list" + (f" of {length}" if length else ""))
+    return value
+
+
+def number(value: Any, what: str) -> float:
+    """A finite number, which some writers put in quotes."""
+    try:
+        if type(value) in (int, float, str) and math.isfinite(result := float(value)):
+            return result
+    except (ValueError, OverflowError):
+        pass
+    raise _wrong(value, what, "a finite number")
+
+
+def numbers(value: Any, what: str, length: int | None = None) -> list[float]:
+    """A list of finite numbers, of this `length` if one is given."""
+    return [number(item, what) for item in array(value, what, length)]
+
+
+def integer(value: Any, what: str) -> int:
+    """A whole number that fits 64 bits."""
+    whole = value if type(value) is int else number(value, what)
+    if whole != int(whole) or not -(2**63) <= whole < 2**63:
+        raise _wrong(value, what, "a whole number under the limit of 2^63")
+    return int(whole)
+
+
+def name(value: Any, what: str) -> str:
+    """Text, or a number used as a name."""
+    if type(value) not in (str, int) or "\0" in (text := str(value)):
+        raise _wrong(value, what, "text")
+    return text.encode(errors="replace").decode()
+
+
+def confidence_pairs(value: Any, what: str) -> list[tuple[str, float]]:
+    """A list of [class, score], as DIVE and VIAME write them."""
+    pairs = []
+    for pair in array(value, what):
+        label, score = array(pair, "a confidence pair", 2)
+        pairs.append((name(label, "a class"), number(score, "a score")))
+    return pairs
+
+
+def _wrong(value: Any, what: str, wanted: str) -> ValueError:
+    parts = value if isinstance(value, list) else [value]
+    is_nested = any(isinstance(part, dict | list) for part in parts)
+    return ValueError(
+        f"{what} should be {wanted}" + ("" if is_nested else f", not {quoted(value)}")
+    )

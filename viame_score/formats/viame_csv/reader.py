@@ -1,0 +1,137 @@
+"""Read VIAME CSV. A row has three parts, of which the last two may have any length:
+
+7,a.png,2,10,20,50,60,0.8,-1,  cod,0.6,hake,0.3,  (kp) head 12 25,(atr) sex f
+nine fixed columns             class pairs        tagged cells
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    distinct,
+    first_true,
+    ranges,
+    run_starts,
+    texts,
+)
+from viame_score.core.errors import InputError, quoted
+from viame_score.formats.document import Document
+from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.numbers import is_number, plain_number
+from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import encode, is_empty, trimmed
+from viame_score.formats.viame_csv.tagged_cells import find_tags, with_tags
+
+FIXED_COLUMNS = 9
+_OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
+
+
+def recognises(document: Document) -> bool:
+    """It is the format of last resort, so its errors are the ones that an unknown file gets."""
+    return True
+
+
+def read(document: Document) -> list[Annotations]:
+    """The boxes of the `document`."""
+    sheet = Sheet.parse(document.text, document.path)
+    try:
+        body = sheet.below_heading(slice(3, 7), "VIAME CSV")
+        _check_header(sheet, body)
+        file = Annotations.join([_read_block(cells) for cells in body.blocks()])
+    except InputError as error:
+        last_rows = [sheet.row(index) for index in range(len(sheet))[-5:]]
+        if document.is_truth and not any(is_number(row[0]) for row in last_rows):
+            advice = "If this is a table of MaxN, add --truth-format counts."
+            raise InputError(f"{error} {advice}") from None
+        raise
+    return [replace(file, fps=_frame_rate(sheet))]
+
+
+def _read_block(cells: Cells) -> Annotations:
+    cells.require(FIXED_COLUMNS, "VIAME CSV")
+    rows = Rows.of(
+        cells.line,
+        track=cells.integers(0, "the id"),
+        image=cells.words(1),
+        frame=cells.integers(2, "the frame number"),
+        corners=cells.corners(3),
+        confidence=cells.numbers(7, "the confidence", optional=True),
+        length=cells.numbers(8, "the length", optional=True),
+    )
+    # These are places in `cells.flat`. A row's pairs end at its first tag, or with the row.
+    pairs_start, row_stop = cells.start + FIXED_COLUMNS, cells.start + cells.width
+    tag_row, tag_place = find_tags(cells, pairs_start)
+    is_first_tag = run_starts(tag_row)
+    pairs_stop = row_stop.copy()
+    pairs_stop[tag_row[is_first_tag]] = tag_place[is_first_tag]
+
+    pairs = _class_pairs(cells, pairs_start, pairs_stop)
+    file = Annotations(cells.source, rows, pairs)
+    return with_tags(file, cells, tag_row, tag_place) if len(tag_row) else file
+
+
+def _class_pairs(cells: Cells, start: Ints, stop: Ints) -> ClassPairs:
+    """Names and scores alternate from each row's `start` to its `stop`. The last may lack one."""
+    row, number_in_row = ranges(np.zeros_like(start), (stop - start + 1) // 2)
+    name_place = start[row] + 2 * number_in_row
+    score_cells = cells.at(name_place + 1, name_place + 1 < stop[row])
+    score = cells.parse(score_cells, row, "the class score", optional=True)
+
+    codes, distinct_names = encode(cells.flat.take(name_place))
+    is_named = ~is_empty(trimmed(distinct_names))[codes]
+    name = texts(distinct_names.to_pylist())[codes]
+    if (is_named & np.isnan(score)).any():
+        _check_unscored(cells, row, name, score)
+    pairs = ClassPairs.of(row, name, score)
+    return pairs if is_named.all() else pairs[is_named]
+
+
+def _check_unscored(cells: Cells, row: Ints, name: Texts, score: Floats) -> None:
+    """No score means 1, so a slipped column or a remark would become the row's top class."""
+    codes, spellings = distinct(name)
+
+    def is_unscored_and(test: Callable[[str], bool]) -> Mask:
+        passes = np.array([test(spelling.strip()) for spelling in spellings], bool)
+        return np.isnan(score) & passes[codes]
+
+    is_first = run_starts(row)
+    is_species_code = is_first & is_unscored_and(str.isdigit)
+    is_stray_score = is_unscored_and(is_number) & ~is_species_code
+    if is_stray_score.any():
+        pair = first_true(is_stray_score)
+        raise cells.error(row[pair], f"{quoted(name[pair])} is a score without a class")
+
+    follows_a_score = ~is_first & ~np.isnan(np.roll(score, 1))
+    is_remark = is_unscored_and(bool) & follows_a_score
+    if is_remark.any():
+        pair = first_true(is_remark)
+        cause = "follows the class pairs without a score; if it is a remark, put (note) before it"
+        raise cells.error(row[pair], f"{quoted(name[pair])} {cause}")
+
+
+def _check_header(sheet: Sheet, body: Sheet) -> None:
+    """A header is skipped, so it must not announce boxes of another layout."""
+    if not len(body) or body.numbers[0] == sheet.numbers[0]:
+        return
+    above = int(np.searchsorted(sheet.numbers, body.numbers[0])) - 1
+    header = sheet.row(above)
+    if _OTHER_LAYOUT.fullmatch(",".join(header[4:6])):
+        names = quoted(", ".join(header[3:7]))
+        raise sheet.error(above, f"the box is {names}; VIAME CSV has left, top, right, bottom")
+
+
+def _frame_rate(sheet: Sheet) -> float | None:
+    marks = "." if sheet.separator == "," else ".,"
+    stated = re.compile(rf"\bmeta.*?\bfps\s*[:=]\s*(\d{{1,9}}(?:[{marks}]\d+)?)", re.IGNORECASE)
+    for comment in sheet.comments.values():
+        if found := stated.search(comment[:10_000]):
+            return float(plain_number(found[1])) or None
+    return None

@@ -1,0 +1,137 @@
+"""Pair each computed sequence with its truth."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from viame_score.core.errors import InputError, counted, listing
+from viame_score.core.formats import COUNT_TABLE
+from viame_score.core.names import fold, natural_order, tidy
+from viame_score.core.paths import depth_to_tell, folded
+from viame_score.core.settings import Settings
+from viame_score.formats.document import Document
+from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
+from viame_score.inputs.reviewed import ReviewedFrames, deal
+from viame_score.inputs.rules import Rules
+from viame_score.inputs.sources import InMemory, Source, sources_in_file, video_name
+
+
+@dataclass(frozen=True)
+class SequenceInput:
+    """One sequence's two sides, of which one may be missing."""
+
+    name: str
+    computed: Source | None
+    truth: Source | None
+    reviewed: ReviewedFrames = field(default_factory=ReviewedFrames)
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.sources))
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source in (self.computed, self.truth) if source]
+
+    @property
+    def files(self) -> list[Path]:
+        loaders = (loader for s in self.sources for loader in (s.detections, s.tracks))
+        return [loader.path for loader in loaders if loader.path]
+
+
+class Pairing(NamedTuple):
+    sequences: list[SequenceInput]
+    skipped: list[str]  # the names of those without a partner
+    notes: list[str]
+
+
+def pair_inputs(computed: Path, truth: Path, rules: Rules) -> tuple[Pairing, Rules]:
+    """The sequences in `computed` and `truth`, each with its share of `--list` and `--windows`.
+
+    Also returns the `rules` with only the listed images that belong to no one sequence.
+    """
+    sequences, skipped, notes = _pair_paths(computed, truth, rules.settings)
+    shares, rest = deal([sequence.name for sequence in sequences], skipped, rules)
+    sequences = [replace(sequence, reviewed=shares[sequence.name]) for sequence in sequences]
+    return Pairing(sequences, skipped, notes), rest
+
+
+def pair_sources(
+    computed: Sequence[Source], truth: Sequence[Source], settings: Settings
+) -> Pairing:
+    """Pair the `computed` and `truth` sources by name, using folders only where names repeat.
+
+    The `settings` say what becomes of a source without a partner.
+    """
+    namesakes: dict[str, tuple[list[Source], list[Source]]] = defaultdict(lambda: ([], []))
+    for side, sources in enumerate((computed, truth)):
+        for source in sources:
+            namesakes[fold(source.name[-1])][side].append(source)
+
+    sequences = []
+    for sides in namesakes.values():
+        depth = max(depth_to_tell({folded(source.name) for source in side}) for side in sides)
+        computed_by_key = {folded(source.name[-depth:]): source for source in sides[0]}
+        truth_by_key = {folded(source.name[-depth:]): source for source in sides[1]}
+        for key, source in (computed_by_key | truth_by_key).items():  # the truth's spelling wins
+            name = tidy("/".join(source.name[-depth:]))
+            sequences.append(SequenceInput(name, computed_by_key.get(key), truth_by_key.get(key)))
+    sequences.sort(key=lambda sequence: (natural_order(sequence.name), sequence.name))
+    return _settle_unpaired(sequences, settings)
+
+
+def _pair_paths(computed: Path, truth: Path, settings: Settings) -> Pairing:
+    computed_sources = _find_sources(Document(computed, False, truth), settings)
+    truth_sources = _find_sources(Document(truth, True, computed), settings)
+    if _is_single(computed_sources) and _is_single(truth_sources):  # whatever their names
+        name = tidy(truth_sources[0].name[-1])
+        return Pairing([SequenceInput(name, computed_sources[0], truth_sources[0])], [], [])
+    return pair_sources(
+        _by_video(computed_sources, truth_sources),
+        _by_video(truth_sources, computed_sources),
+        settings,
+    )
+
+
+def _find_sources(document: Document, settings: Settings) -> list[Source]:
+    format_name = settings.format_of("truth" if document.is_truth else "computed")
+    if not is_folder_of_files(document.path, format_name):
+        return sources_in_file(document, format_name)
+    if format_name == COUNT_TABLE:
+        raise InputError(f"{document.path} is a folder; --truth-format counts takes one table.")
+    return sources_in_folder(document.path, format_name, settings, is_truth=document.is_truth)
+
+
+def _is_single(sources: list[Source]) -> bool:
+    """Whether a side is one sequence that was given by itself, and not found in a folder."""
+    return len(sources) == 1 and isinstance(sources[0].tracks, InMemory)
+
+
+def _by_video(sources: list[Source], others: list[Source]) -> list[Source]:
+    """A file of one video goes by that video's name, if the other side knows it by that."""
+    if len(sources) == 1 and sources[0].video:
+        name = video_name(sources[0].video)
+        if any(fold(other.name[-1]) == fold(name[-1]) for other in others):
+            return [replace(sources[0], name=name)]
+    return sources
+
+
+def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pairing:
+    whole = [sequence for sequence in sequences if len(sequence.sources) == 2]
+    alone = [sequence for sequence in sequences if len(sequence.sources) == 1]
+    if not alone:
+        return Pairing(sequences, [], [])
+    amount = counted(len(alone), "sequence has", "sequences have")
+    if settings.unpaired == "error":
+        raise InputError(
+            f"{amount} no partner: {listing(alone, most=len(alone))}. Use --unpaired empty to "
+            "score them against nothing, or --unpaired skip to leave them out."
+        )
+    if settings.unpaired == "empty":
+        note = f"{amount} no partner, scored against nothing: {listing(alone)}."
+        return Pairing(sequences, [], [note])
+    if not whole:
+        raise InputError(f"Nothing is left to score: no file has a partner: {listing(alone)}.")
+    note = f"{amount} no partner, left out: {listing(alone)}."
+    return Pairing(whole, [sequence.name for sequence in alone], [note])

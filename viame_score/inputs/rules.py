@@ -1,0 +1,60 @@
+"""The settings, together with the files that they name, read once for all sequences."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from viame_score.core.modes import Level
+from viame_score.core.names import fold
+from viame_score.core.paths import image_path
+from viame_score.core.settings import Settings
+from viame_score.formats.tables import dive_config, frame_list, labels, windows
+from viame_score.formats.tables.frame_list import FrameList
+from viame_score.formats.tables.windows import Span
+
+
+@dataclass(frozen=True)
+class Rules:
+    settings: Settings
+    labels: labels.Labels | None
+    filter: dive_config.Filter | None
+    frame_list: FrameList | None
+    windows: dict[str, list[Span]] | None
+
+    @classmethod
+    def load(cls, settings: Settings) -> "Rules":
+        """Read the files that the `settings` name."""
+        return cls(
+            settings,
+            labels=labels.read(Path(settings.labels)) if settings.labels else None,
+            filter=dive_config.read(Path(settings.filter)) if settings.filter else None,
+            frame_list=frame_list.read(Path(settings.frame_list)) if settings.frame_list else None,
+            windows=windows.read(Path(settings.windows)) if settings.windows else None,
+        )
+
+    def judges_whole_tracks(self, level: Level) -> bool:
+        """Whether modes of this `level` do. DIVE filters whole tracks, so under its filter all
+        do.
+        """
+        return self.settings.filter_by == "track" and (level == "tracks" or bool(self.filter))
+
+    @property
+    def signature(self) -> str:
+        contents: dict[str, dict] = {}
+        if self.filter:
+            contents["filter"] = self.filter.values
+        if self.labels:
+            contents["labels"] = {name: fold(to) for name, to in self.labels.classes.items()}
+        if self.frame_list:
+            contents["frame_list"] = dict.fromkeys(
+                self.frame_list.numbers or map(image_path, self.frame_list.entries)
+            )
+        if self.windows:
+            contents["windows"] = {
+                fold(name): sorted(spans) for name, spans in self.windows.items()
+            }
+        return self.settings.signature({key: _digest(value) for key, value in contents.items()})
+
+
+def _digest(content: dict) -> str:
+    return hashlib.sha256(repr(sorted(content.items())).encode()).hexdigest()[:8]

@@ -1,0 +1,133 @@
+"""A source is one side of one sequence: a name, and a way to load it."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from viame_score.core.annotations import Annotations
+from viame_score.core.count_table import CountTable
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.formats import COUNT_TABLE
+from viame_score.core.modes import Level
+from viame_score.core.names import VIDEO_EXTENSIONS, fold, without_extension
+from viame_score.core.paths import Parts, folded, path_parts
+from viame_score.formats.document import Document
+from viame_score.formats.tables import counts
+
+Content = Annotations | CountTable
+
+_KIND = re.compile(r"(.+)_(tracks|detections)", re.IGNORECASE)
+_FORMAT_SUFFIXES = frozenset({"viame", "dive", "coco", "kwcoco", "mscoco"})
+_OWN_EXTENSIONS = frozenset({"csv", "json", "kw18"})
+
+
+class Loader(Protocol):
+    """It is sent to a worker, and so must pickle."""
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it comes from, if any."""
+
+    def load(self, partner: Path | None) -> Content:
+        """Its content. Some formats borrow images or classes from their `partner` file."""
+
+
+@dataclass(frozen=True, eq=False)
+class FromFile:
+    """A file that is read only when its sequence is scored."""
+
+    path: Path
+    format_name: str | None = None
+    is_truth: bool = False
+
+    def load(self, partner: Path | None) -> Content:
+        """Read the file, which is scored with `partner`."""
+        first, *others = Document(self.path, self.is_truth, partner).read(self.format_name)
+        if others:
+            raise InputError(
+                f"{self.path} holds several videos. Give the file itself, not its folder."
+            )
+        return first
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """Content that is at hand, as when a file had to be read to learn which videos it holds."""
+
+    content: Content
+    path: Path | None = None
+
+    def load(self, partner: Path | None) -> Content:
+        """The content, whatever its `partner`."""
+        return self.content
+
+
+@dataclass(frozen=True)
+class Source:
+    name: Parts  # folders, then the file's name without extension and kind
+    title: str  # for messages
+    # VIAME may write a sequence twice, as detections and as tracks. Otherwise these are the same.
+    detections: Loader
+    tracks: Loader
+    video: str | None = None  # what its content calls it, if that is known yet
+
+    def __str__(self) -> str:
+        return self.title
+
+    def loader(self, level: Level) -> Loader:
+        """What the modes of this `level` read."""
+        return self.tracks if level == "tracks" else self.detections
+
+
+def sources_in_file(document: Document, format_name: str | None) -> list[Source]:
+    """The sequences in a `document`: one, named after it, unless it holds several videos.
+
+    `format_name` may be None, for the content to tell.
+    """
+    path = document.path
+    videos: Sequence[Content]
+    videos = counts.read(path) if format_name == COUNT_TABLE else document.read(format_name)
+    goes_by_video = len(videos) > 1 or format_name == COUNT_TABLE
+    file_name = sequence_name(path)
+    sources: dict[Parts, Source] = {}
+    for content in videos:
+        name = video_name(content.video) if goes_by_video and content.video else (file_name,)
+        if folded(name) in sources:
+            raise InputError(
+                f"{path}: two videos have the same name, {quoted(fold('/'.join(name)))}."
+            )
+        title = str(path) if name[-1] == file_name else f"{quoted('/'.join(name))} in {path}"
+        loader = InMemory(content, path)
+        sources[folded(name)] = Source(name, title, loader, loader, content.video)
+    return list(sources.values())
+
+
+def sequence_name(path: Path) -> str:
+    """What the sequence in the file or folder at `path` is called."""
+    path = Path(os.path.abspath(path))
+    return path.name if path.is_dir() else split_name(path.stem)[0]
+
+
+def video_name(name: str) -> Parts:
+    """A video's `name` as a table or another file gives it, in the form that sources have.
+
+    >>> video_name("2026/dive1.MP4")
+    ('2026', 'dive1')
+    """
+    *folders, last = path_parts(name.strip()) or (name,)
+    return *folders, split_name(without_extension(last, _OWN_EXTENSIONS))[0]
+
+
+def split_name(stem: str) -> tuple[str, str]:
+    """The sequence that a file's `stem` names, and whether it says "tracks" or "detections".
+
+    >>> split_name("dive1.mp4_tracks.viame")
+    ('dive1', 'tracks')
+    """
+    name, kind = without_extension(stem, _FORMAT_SUFFIXES), ""
+    if found := _KIND.fullmatch(name):
+        name, kind = found[1], found[2].lower()
+    return without_extension(name, VIDEO_EXTENSIONS), kind

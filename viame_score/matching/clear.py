@@ -1,0 +1,145 @@
+"""The adapter to motmetrics, whose accumulator decides every contested CLEAR match.
+
+CLEAR goes frame by frame. An animal keeps the computed track that it last matched, if that is on
+offer, and the other boxes are assigned at the least cost. `links.py` defines the words used here.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from motmetrics import MOTAccumulator
+
+from viame_score.core import limits
+from viame_score.core.arrays import (
+    Ints,
+    Mask,
+    count_of,
+    group_codes,
+    marked,
+    rank_in_run,
+    run_starts,
+    scatter,
+)
+from viame_score.core.columns import Columns
+from viame_score.matching.graph import batches, components
+from viame_score.matching.links import Links
+
+# An update's time is a fixed cost plus the square of its boxes; this size balances them.
+LINKS_PER_UPDATE = 100
+_ADVICE = "Raise --iou-thresh or --threshold, or split the files."
+
+
+@dataclass(frozen=True)
+class Changes(Columns):
+    """What each match changed, in motmetrics' terms."""
+
+    previous: Ints  # the animal's match before this one; -1 if none
+    switch: Mask  # the animal changed id
+    ascend: Mask  # ... to an id never matched before
+    transfer: Mask  # the id changed animal
+    migrate: Mask  # ... to an animal never matched before
+
+
+def match(links: Links, place: str) -> Mask:
+    """Which of the `links` CLEAR takes. `place` names the files if there are too many.
+
+    A link without a rival always matches, and a clump that repeats ends as it did before. So
+    motmetrics sees only the new contests, and the link that leads an animal into one, since that
+    tells it which track the animal would keep.
+
+    Here the animal has track 7 alone, and so keeps it when 8 competes:
+
+    >>> match(Links.between((0, 0, 7), (1, 0, 7), (1, 0, 8)), place="")
+    array([ True,  True, False])
+    """
+    clump, has_rival = links.clumps()
+    is_matched = ~has_rival
+    if not has_rival.any():
+        return is_matched
+
+    origin = links.first_of_run(clump)
+    originals = np.flatnonzero(origin == np.arange(len(links)))
+    by_animal = originals[np.argsort(links.truth_track[originals], kind="stable")]
+    is_contest = has_rival[by_animal]
+    has_earlier_link = ~run_starts(links.truth_track[by_animal])
+    leads_into_contest = np.roll(is_contest & has_earlier_link, -1)
+    shown = np.sort(by_animal[is_contest | leads_into_contest])
+    limits.enforce(len(shown), limits.CONTESTED_PAIRS, "contested pairs", place, _ADVICE)
+
+    is_matched[shown] = _accumulate(links[shown], clump[shown], place)
+    return is_matched[origin]
+
+
+def changes(matches: Links) -> Changes:
+    """What each of the `matches` changed.
+
+    >>> changes(Links.between((0, 0, 7), (1, 0, 7), (2, 0, 8))).switch
+    array([False, False,  True])
+    """
+    animal, track = matches.truth_track, matches.computed_track
+    previous = _previous(animal)
+    is_first = previous < 0
+    switch = ~is_first & (track[previous] != track)
+
+    # motmetrics notes an id's animal only when a pair is made, not while it is carried forward.
+    made = np.flatnonzero(is_first | switch)
+    made_before = _previous(track[made])
+    had_other_animal = (made_before >= 0) & (animal[made][made_before] != animal[made])
+    is_new_id = marked(made[made_before < 0], len(matches))
+    transfer = marked(made[had_other_animal], len(matches))
+    return Changes(previous, switch, switch & is_new_id, transfer, transfer & is_first)
+
+
+def _previous(key: Ints) -> Ints:
+    """For each row, the last row before it with the same key; -1 if there is none.
+
+    >>> _previous(np.array([5, 9, 5, 5]))
+    array([-1, -1,  0,  2])
+    """
+    order = np.argsort(key, kind="stable")
+    return scatter(order, np.where(run_starts(key[order]), -1, np.roll(order, 1)))
+
+
+def _accumulate(links: Links, clump: Ints, place: str) -> Mask:
+    """Feed the links to one accumulator, in as few updates as keep the order that matters."""
+    accumulator = MOTAccumulator()
+    update = np.zeros(len(links), np.int64)  # in which each link is shown
+    for number, batch in enumerate(batches(clump, LINKS_PER_UPDATE, _stages(links))):
+        animals, row = np.unique(links.truth_track[batch], return_inverse=True)
+        tracks, column = np.unique(links.computed_track[batch], return_inverse=True)
+        cells = len(animals) * len(tracks)
+        limits.enforce(cells, limits.CLUMP_CELLS, "possible pairs in one clump", place, _ADVICE)
+        costs = np.full((len(animals), len(tracks)), np.nan)  # NaN: these two may not match
+        costs[row, column] = links.cost[batch]
+        accumulator.update(animals, tracks, costs, frameid=number)
+        update[batch] = number
+    return _were_taken(links, update, accumulator.events)
+
+
+def _stages(links: Links) -> Ints:
+    """For each link, how many frames with links its *family* has had before.
+
+    A family is a set of tracks that links join, at any time. Families cannot affect each other, so
+    the first frames of them all can share an update, then their second frames, and so on.
+
+    >>> _stages(Links.between((10, 0, 7), (20, 0, 7), (30, 1, 8)))
+    array([0, 1, 0])
+    """
+    family = components(links.truth_track, links.computed_track)
+    family_frame = group_codes(family, links.frame)
+    return rank_in_run(scatter(family_frame, family))[family_frame]
+
+
+def _were_taken(links: Links, update: Ints, events: pd.DataFrame) -> Mask:
+    """A link was taken if, in its update, the events give its animal its computed track."""
+    taken = events[events["Type"].isin(["MATCH", "SWITCH"])]
+    taken_update = taken.index.get_level_values("FrameId").to_numpy(np.int64)
+    # Number each (update, animal), alike for the events and for the links.
+    turn = group_codes(
+        np.concatenate([taken_update, update]),
+        np.concatenate([taken["OId"].to_numpy(np.int64), links.truth_track]),
+    )
+    event_turn, link_turn = np.split(turn, [len(taken)])
+    track_taken = scatter(event_turn, taken["HId"].to_numpy(np.int64), count_of(turn), fill=-1)
+    return track_taken[link_turn] == links.computed_track

@@ -1,0 +1,118 @@
+"""The adapter to pycocotools, whose `COCOeval` decides contested matches and computes AP."""
+
+import io
+from contextlib import redirect_stdout
+from itertools import pairwise
+
+import numpy as np
+from pycocotools.cocoeval import COCOeval
+
+from viame_score.core.arrays import Floats, Ints, Mask, run_starts
+from viame_score.matching.graph import contested
+from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.problem import MatchProblem
+
+ANY_AREA = [0, np.inf]
+# COCOeval's time is the square of an image's boxes plus a fixed cost; this size balances them.
+BOXES_PER_CALL = 12
+
+
+def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
+    """The pairs of a `problem` that COCO takes at a `min_similarity`: best score first, one to
+    one.
+    """
+    pairs = problem.overlaps[problem.overlaps.similarity >= min_similarity]
+    is_matched = ~contested(pairs.truth, pairs.computed)
+
+    # Queue the contested pairs as COCO meets them: by frame, then by falling score.
+    queue = np.flatnonzero(~is_matched)
+    entry = pairs.computed[queue]
+    queue = queue[
+        np.lexsort((entry, -problem.computed.score[entry], problem.computed.frame[entry]))
+    ]
+    starts = np.flatnonzero(run_starts(pairs.computed[queue]))[::BOXES_PER_CALL]
+
+    # The matching is greedy, so it can go a few boxes at a time, among the truth still free.
+    evaluator = _evaluator()
+    is_free = np.ones(len(problem.truth), bool)
+    for start, stop in pairwise([*starts, len(queue)]):
+        batch = queue[start:stop]
+        batch = batch[is_free[pairs.truth[batch]]]
+        if len(batch):
+            taken = batch[_evaluate_image(evaluator, pairs, batch)]
+            is_matched[taken] = True
+            is_free[pairs.truth[taken]] = False
+    return pairs[is_matched]
+
+
+def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
+    """COCO's 101-point AP of boxes sorted by falling `score`; NaN if the `truth_count` is 0.
+
+    One of two animals is found, by the second box, so precision is 0.5 at 51 of the 101 recalls:
+
+    >>> round(average_precision(np.array([0.9, 0.8]), np.array([False, True]), 2), 4)
+    0.2525
+    """
+    if not truth_count:
+        return np.nan
+    # Putting false alarms first among equal scores makes a tie one point on the curve.
+    tie = np.cumsum(run_starts(score))
+    is_hit = is_hit[np.argsort(2 * tie + is_hit, kind="stable")]
+    evaluator = _evaluator()
+    length = _deciding_length(is_hit, truth_count, evaluator.params.recThrs)
+    evaluator.params.maxDets = [max(length, 1)]
+    evaluator._paramsEval = evaluator.params
+    evaluator.evalImgs = [
+        {
+            "dtScores": score[:length],
+            "dtMatches": is_hit[None, :length],
+            "dtIgnore": np.zeros((1, length), bool),
+            "gtIgnore": np.zeros(truth_count, bool),
+        }
+    ]
+    with redirect_stdout(io.StringIO()):
+        evaluator.accumulate()
+    # It adds an epsilon to each denominator, which would leave a perfect AP just under 1.
+    return round(float(evaluator.eval["precision"].mean()), 14)
+
+
+def _deciding_length(is_hit: Mask, truth_count: int, recall_steps: Floats) -> int:
+    """How many of the best boxes decide the AP.
+
+    At each step of recall, AP reads the best precision there or beyond. So boxes after the peak
+    that serves the last step reached change nothing, and COCOeval need not loop over them.
+    """
+    boxes_so_far = np.flatnonzero(is_hit) + 1
+    if not len(boxes_so_far):
+        return 0
+    hits_so_far = np.arange(1, len(boxes_so_far) + 1)
+    precision, recall = hits_so_far / boxes_so_far, hits_so_far / truth_count
+    last_step = recall_steps[recall_steps <= recall[-1]][-1]
+    reached_at = np.searchsorted(recall, last_step)
+    return int(boxes_so_far[reached_at + precision[reached_at:].argmax()])
+
+
+def _evaluator() -> COCOeval:
+    """One image of one class, where any pair that is offered may match."""
+    evaluator = COCOeval(iouType="bbox")
+    params = evaluator.params
+    params.imgIds, params.catIds, params.areaRng = [1], [1], [ANY_AREA]
+    params.iouThrs = np.zeros(1)
+    return evaluator
+
+
+def _evaluate_image(evaluator: COCOeval, pairs: Overlaps, batch: Ints) -> Mask:
+    """Match one batch, whose pairs are grouped by computed box in matching order."""
+    row = np.cumsum(run_starts(pairs.computed[batch])) - 1
+    column = np.unique(pairs.truth[batch], return_inverse=True)[1]
+    ious = np.full((row[-1] + 1, column.max() + 1), -1.0)  # -1: not on offer
+    ious[row, column] = pairs.similarity[batch]
+    evaluator._dts[1, 1], evaluator._gts[1, 1] = map(_stand_ins, ious.shape)
+    evaluator.ious[1, 1] = ious
+    partner_id = evaluator.evaluateImg(1, 1, ANY_AREA, len(ious))["dtMatches"][0]
+    return partner_id[row] == column + 1
+
+
+def _stand_ins(count: int) -> list[dict[str, int]]:
+    """Ids count from 1, because COCOeval takes 0 for "unmatched". Equal scores keep their order."""
+    return [{"id": i + 1, "score": 0, "area": 0, "ignore": 0, "iscrowd": 0} for i in range(count)]

@@ -1,0 +1,32 @@
+"""Phrases that tables, plots and the page share."""
+
+from pathlib import Path
+
+from viame_score.core.settings import Settings
+
+
+def threshold_words(settings: Settings) -> str:
+    """Which boxes the `settings` keep.
+
+    >>> threshold_words(Settings(threshold=0.5))
+    'at threshold 0.5'
+    """
+    parts = []
+    if settings.threshold is not None:
+        parts.append(f"at threshold {settings.threshold:g}")
+    if settings.filter:
+        parts.append(f"under the filter {Path(settings.filter).name}")
+    return " and ".join(parts) or "with no threshold"
+
+
+def percent(share: float) -> str:
+    """A `share` in words. Only all is 100%, and only none is 0%.
+
+    >>> percent(0.75), percent(0.999)
+    ('75%', 'over 99%')
+    """
+    if 0 < share < 0.01:
+        return "under 1%"
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{share:.0%}"

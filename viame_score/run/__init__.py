@@ -1,0 +1,1 @@
+"""Score whole inputs: each sequence in a worker, and then their tallies together."""

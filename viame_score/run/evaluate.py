@@ -1,0 +1,102 @@
+"""`score`: pair the inputs, tally each sequence, and summarize."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
+from viame_score.core.results import Results
+from viame_score.core.settings import FilePath, Settings
+from viame_score.inputs.methods import name_methods
+from viame_score.inputs.pairing import pair_inputs
+from viame_score.inputs.rules import Rules
+from viame_score.run.intervals import with_intervals
+from viame_score.run.methods import Scored, score_methods
+from viame_score.run.sequence import SequenceTally, tally_sequence
+from viame_score.run.summary import summarize
+from viame_score.run.workers.choice import Workers
+from viame_score.scorers.review import LISTERS
+
+# Takes the items, a title and their number, and gives the items back.
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
+
+
+def score(
+    computed: FilePath | Sequence[FilePath],
+    truth: FilePath,
+    modes: str | Sequence[str] = "all",
+    settings: Settings | None = None,
+    *,
+    review: bool | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress = lambda items, title, total: items,
+) -> Results:
+    """Score one or more methods against the truth.
+
+    Args:
+        computed: One model's file or folder, or a list of them.
+        truth: The annotations' file or folder.
+        modes: One or several of the command line's modes: "all", "prc", "mot" and so on.
+        settings: The command line's options.
+        review: Whether to keep each box's outcome and each identity switch. "all" does by default.
+        jobs: How many processes score sequences, or None for as many as pay.
+        scheduler: The address of a Dask cluster to use instead.
+        progress: May wrap the sequences as they finish, to show a bar.
+
+    Raises:
+        InputError: For input that cannot be scored. It names the place and the cause.
+    """
+    paths, truth_path = name_methods(computed), Path(truth)
+    workers = Workers(jobs, scheduler)
+    if scheduler:  # its workers have working folders of their own
+        paths = {name: path.absolute() for name, path in paths.items()}
+        truth_path = truth_path.absolute()
+    asked = [modes] if isinstance(modes, str) else list(modes)
+    settings = settings or Settings()
+    mode_names = _expanded(asked, settings)
+    if mode_names == ["sweep"]:
+        settings = replace(settings, per_class=True)
+    if review is None:
+        review = "all" in asked
+    tasks = [*mode_names, *LISTERS] if review else mode_names
+    rules = Rules.load(settings)
+
+    def score_one(name: str, path: Path) -> Scored:
+        pairing, sequence_rules = pair_inputs(path, truth_path, rules)
+        sequences, tallies = pairing.sequences, {}
+        work = partial(tally_sequence, tasks=tasks, rules=sequence_rules)
+        with closing(workers.run(work, sequences)) as running:
+            finished = progress(running, f"Scoring {name}", len(sequences))
+            for sequence, (by_task, diagnostics) in zip(sequences, finished, strict=True):
+                tallies[sequence.name] = SequenceTally(sequence, by_task, diagnostics)
+        method, notes = summarize(name, tallies, sequence_rules)
+        files = [file for sequence in sequences for file in sequence.files]
+        return Scored(method, pairing.notes + notes, files)
+
+    results = score_methods(paths, score_one, rules.signature, settings)
+    return with_intervals(results, [MODES[name] for name in mode_names])
+
+
+def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:
+    """The names of the modes to run, each once."""
+    names = []
+    for name in asked or [""]:
+        if name == "all":
+            names += [mode.name for mode in IN_ALL]
+        elif name in BOX_MODES:
+            names.append(name)
+        else:
+            choices = listing(["all", *BOX_MODES])
+            raise InputError(f"There is no mode {quoted(name)}; choose from {choices}.")
+    served = {"counts", "sweep"} if settings.filter_estimator == "count" else {"counts"}
+    if settings.truth_is_counts and not served.issuperset(names):
+        raise InputError(
+            "--truth-format counts gives no boxes, so it serves only the modes counts and "
+            "sweep --filter-estimator count."
+        )
+    return list(dict.fromkeys(names))

@@ -1,0 +1,131 @@
+"""Score timestamped points, which need none of the classes, scores and frames that boxes do."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import pandas as pd
+
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import tidy
+from viame_score.core.results import Method, Results
+from viame_score.core.settings import FilePath, Settings, Unpaired
+from viame_score.formats.tables import points
+from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
+from viame_score.inputs.methods import name_methods
+from viame_score.inputs.pairing import pair_sources
+from viame_score.inputs.sources import FromFile, Source, sequence_name
+from viame_score.run.methods import Scored, score_methods
+from viame_score.scene.points import Measure, PointScene, check_measure
+from viame_score.scorers.clearmot import summarize, tally
+
+Input: TypeAlias = FilePath | pd.DataFrame
+_Table: TypeAlias = Path | pd.DataFrame | None
+
+
+def clearmot(
+    computed: Input | Sequence[FilePath] | Mapping[str, Input],
+    truth: Input,
+    *,
+    max_distance: float | None = None,
+    associations: Input | None = None,
+    measure: Measure = "euclidean",
+    switches: Literal["any", "adjacent"] = "any",
+    unpaired: Unpaired = "error",
+) -> Results:
+    """CLEAR MOT for points with an `id`, a `time` and any number of coordinates.
+
+    Args:
+        computed: A DataFrame, a CSV file or a folder of them. Several methods are a list of paths,
+            or a dictionary by name.
+        truth: A DataFrame, a CSV file or a folder of them.
+        max_distance: Points this near may match.
+        associations: Or these are the pairs: a table of `time`, `truth` and `track`.
+        measure: The name of a SciPy distance, or a function of a true and a computed state.
+        switches: "adjacent" counts a switch only between consecutive times, as in Stone Soup.
+        unpaired: What to do with a file that has no partner.
+    """
+    measure = measure.lower() if isinstance(measure, str) else measure
+    _check(max_distance, associations, switches)
+    check_measure(measure)
+    settings = Settings(unpaired=unpaired)
+    given = None if associations is None else points.read_associations(_table(associations))
+    named = _named(computed)
+
+    def score_one(name: str, method_input: Input) -> Scored:
+        sequences, notes = _sequences(_table(method_input), _table(truth), settings)
+        if given and len(named) * len(sequences) > 1:
+            raise InputError("--associations pairs one computed file with one truth file.")
+        tallies = {}
+        for sequence, tables in sequences.items():
+            scene = _scene(*tables)
+            if given:
+                pairs = scene.associated(given, measure)
+            else:
+                pairs = scene.within(max_distance or 0, measure)
+            tallies[sequence] = tally(scene, pairs, adjacent_only=switches == "adjacent")
+            notes += scene.notes
+        inputs = [associations, *chain.from_iterable(sequences.values())]
+        files = [Path(file) for file in inputs if isinstance(file, str | os.PathLike)]
+        return Scored(Method(name, {"clearmot": summarize(tallies)}, tallies=tallies), notes, files)
+
+    rule = "associations" if max_distance is None else f"distance<={max_distance:.15g}"
+    signature = f"match:{rule}|measure:{getattr(measure, '__name__', measure)}|switches:{switches}"
+    return score_methods(named, score_one, signature, settings)
+
+
+def _check(max_distance: float | None, associations: Input | None, switches: str) -> None:
+    if (max_distance is None) == (associations is None):
+        raise InputError("Give either --max-distance or --associations, to say which points pair.")
+    if max_distance is not None and not (math.isfinite(max_distance) and 0 <= max_distance < 1e100):
+        raise InputError("--max-distance must be a finite number, 0 or more.")
+    if switches not in ("any", "adjacent"):
+        raise InputError(f"--switches is {quoted(switches)}; choose from any, adjacent.")
+
+
+def _table(given: Input) -> Path | pd.DataFrame:
+    return given if isinstance(given, pd.DataFrame) else Path(given)
+
+
+def _named(computed: Input | Sequence[FilePath] | Mapping[str, Input]) -> Mapping[str, Input]:
+    if isinstance(computed, pd.DataFrame):
+        return {"computed": computed}
+    return computed if isinstance(computed, Mapping) else name_methods(computed)
+
+
+def _sequences(
+    computed: Path | pd.DataFrame, truth: Path | pd.DataFrame, settings: Settings
+) -> tuple[dict[str, tuple[_Table, _Table]], list[str]]:
+    """Each sequence's two tables, and the notes on their pairing."""
+    paths = [side for side in (computed, truth) if isinstance(side, Path)]
+    folders = [path for path in paths if is_folder_of_files(path, None)]
+    if not folders:
+        name = tidy(sequence_name(truth)) if isinstance(truth, Path) else "truth"
+        return {name: (computed, truth)}, []
+    if len(paths) < 2:
+        raise InputError("A DataFrame is one sequence, and cannot be paired with a folder.")
+
+    def sources(path: Path) -> list[Source]:
+        if path in folders:
+            return sources_in_folder(path, None, settings)
+        file = FromFile(path)
+        return [Source((sequence_name(path),), str(path), file, file)]
+
+    def file_of(source: Source | None) -> _Table:
+        return source.tracks.path if source else None
+
+    pairing = pair_sources(sources(paths[0]), sources(paths[1]), settings)
+    tables = {s.name: (file_of(s.computed), file_of(s.truth)) for s in pairing.sequences}
+    return tables, pairing.notes
+
+
+def _scene(computed: _Table, truth: _Table) -> PointScene:
+    """A side without a file has the other's axes, and no points."""
+    computed_points = None if computed is None else points.read(computed, "the computed table")
+    truth_points = None if truth is None else points.read(truth, "the truth table")
+    present = computed_points or truth_points
+    assert present
+    return PointScene.of(truth_points or present.emptied(), computed_points or present.emptied())

@@ -1,0 +1,88 @@
+"""The work on one sequence: read its two files, and reduce them to a small tally for each mode."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from viame_score.core.annotations import Annotations
+from viame_score.core.count_table import CountTable
+from viame_score.core.errors import InputError
+from viame_score.core.modes import MODES, Level
+from viame_score.core.settings import Settings
+from viame_score.inputs.pairing import SequenceInput
+from viame_score.inputs.rules import Rules
+from viame_score.inputs.sources import Content, Loader
+from viame_score.matching.matches import Matches
+from viame_score.scene.build import build_scenes
+from viame_score.scene.diagnostics import InputDiagnostics
+from viame_score.scene.scene import Scene
+from viame_score.scorers.base import scorer_of
+from viame_score.scorers.review import LISTERS
+
+
+@dataclass(frozen=True)
+class SequenceTally:
+    sequence: SequenceInput
+    by_task: dict[str, Any]  # a *task* is the name of a mode, or of a listing
+    diagnostics: InputDiagnostics
+
+
+def tally_sequence(
+    sequence: SequenceInput, tasks: Sequence[str], rules: Rules
+) -> tuple[dict[str, Any], InputDiagnostics]:
+    """A tally of the `sequence` for each of the `tasks`. This is all that runs in a worker."""
+    levels = {task: level_of(task, rules.settings) for task in tasks}
+    try:
+        scenes, diagnostics = read_scenes(sequence, set(levels.values()), rules)
+        matches = {level: Matches(scene) for level, scene in scenes.items()}
+        tallies = {}
+        for task, level in levels.items():
+            doer = LISTERS[task] if task in LISTERS else scorer_of(MODES[task])
+            tallies[task] = doer.tally(scenes[level], matches[level])
+    except MemoryError:
+        cause = "out of memory: the job is over this machine's limit"
+        raise InputError(f"{sequence}: {cause}.") from None
+    return tallies, diagnostics
+
+
+def level_of(task: str, settings: Settings) -> Level:
+    """Whether a `task` works on boxes or on tracks, under these `settings`."""
+    if task in LISTERS:
+        return LISTERS[task].level
+    return scorer_of(MODES[task]).level_under(settings)
+
+
+def read_scenes(
+    sequence: SequenceInput, levels: Collection[Level], rules: Rules
+) -> tuple[dict[Level, Scene], InputDiagnostics]:
+    """A scene of the `sequence` for each of the `levels`, built by the `rules`.
+
+    Levels that have the same files share the reading and the overlaps.
+    """
+    levels_by_loaders: dict[tuple[Loader | None, Loader | None], list[Level]] = defaultdict(list)
+    for level in sorted(levels):
+        truth = sequence.truth.loader(level) if sequence.truth else None
+        computed = sequence.computed.loader(level) if sequence.computed else None
+        levels_by_loaders[truth, computed].append(level)
+
+    scenes, diagnostics = {}, InputDiagnostics()
+    for (truth, computed), shared_levels in levels_by_loaders.items():
+        truth_content = _load(truth, computed, sequence.name)
+        computed_file = _load(computed, truth, sequence.name)
+        assert isinstance(computed_file, Annotations)
+        if truth is None and rules.settings.truth_is_counts:
+            truth_content = CountTable(sequence.name, sequence.name, {})
+        built, found = build_scenes(
+            truth_content, computed_file, shared_levels, sequence.reviewed, rules
+        )
+        scenes.update(built)
+        diagnostics.add(found, same_sequence=True)
+    return scenes, diagnostics
+
+
+def _load(loader: Loader | None, partner: Loader | None, name: str) -> Content:
+    """A side without a source is empty."""
+    if loader is None:
+        return Annotations(name)
+    return loader.load(partner.path if partner else None)

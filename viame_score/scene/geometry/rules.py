@@ -1,0 +1,65 @@
+"""The matching rules. Each takes the two sides and the settings, and fills the overlap table."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from viame_score.core.settings import Settings
+from viame_score.scene.geometry.areas import area, centres, share_of, shared_area
+from viame_score.scene.geometry.neighbours import on_one_frame, touching
+from viame_score.scene.geometry.overlaps import Layer, Overlaps, touching_boxes
+
+
+def iou(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
+    """Intersection over union."""
+    i, j = touching_boxes(truth, computed)
+    a, b = truth.boxes.corners, computed.boxes.corners
+    shared = shared_area(a, b, i, j)
+    has_area = shared > 0
+    i, j, shared = i[has_area], j[has_area], shared[has_area]
+    return Overlaps(i, j, shared / (area(a)[i] + area(b)[j] - shared))
+
+
+def polygon(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
+    """Intersection over union of the outlines where both have one, and of the boxes elsewhere."""
+    from viame_score.scene.geometry.outlines import Shapes  # shapely is slow to import
+
+    a, b = Shapes.of(truth), Shapes.of(computed)
+    by_box = iou(truth, computed, settings)
+    by_box = by_box[~(a.present[by_box.truth] & b.present[by_box.computed])]
+    i, j, shared = a.intersect(b)
+    by_outline = Overlaps(i, j, shared / (a.area[i] + b.area[j] - shared))
+    pairs = Overlaps.join([by_box, by_outline])
+    return pairs[np.lexsort((pairs.computed, pairs.truth))]
+
+
+def cover(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
+    """Intersection over the smaller area; a point inside a box counts as 1."""
+    i, j = touching_boxes(truth, computed)
+    a, b = truth.boxes.corners, computed.boxes.corners
+    share = np.maximum(share_of(a, b, i, j), share_of(b, a, j, i))
+    return Overlaps(i, j, share)[share > 0]
+
+
+def distance(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
+    """1 where the centres coincide, falling to 0 at `max_distance`."""
+    assert settings.max_distance
+    most = settings.max_distance
+    a, b = centres(truth.boxes.corners), centres(computed.boxes.corners)
+    # Squares of this size about two centres touch whenever the centres are near enough.
+    square = 0.5001 * most * np.array([-1, -1, 1, 1])
+    near_a, near_b = np.tile(a, 2) + square, np.tile(b, 2) + square
+    i, j = touching(truth.boxes.frame, near_a, computed.boxes.frame, near_b, computed.file.source)
+    apart = np.hypot(*(a[i] - b[j]).T)
+    return Overlaps(i, j, 1 - apart / most)[apart <= most]
+
+
+def frame(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
+    """Every pair on one frame, wherever its boxes are."""
+    i, j = on_one_frame(truth.boxes.frame, computed.boxes.frame, computed.file.source)
+    return Overlaps(i, j, np.ones(len(i)))
+
+
+RULES: dict[str, Callable[[Layer, Layer, Settings], Overlaps]] = {
+    rule.__name__: rule for rule in (iou, polygon, cover, distance, frame)
+}

@@ -1,0 +1,69 @@
+"""Decide which class a name is scored under, or why it is not scored."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+import numpy as np
+
+from viame_score.core.arrays import Ints
+from viame_score.core.count_table import CountTable
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import REGION_CLASS, fold
+from viame_score.inputs.rules import Rules
+
+ONE_CLASS = "all"
+
+
+class Unscored(IntEnum):
+    """These stand where a label would, and are negative so that `label >= 0` means scored."""
+
+    UNLISTED = -1  # by the labels file
+    DROPPED = -2
+    REGION = -3
+
+
+def class_of(spelling: str, rules: Rules) -> str | Unscored:
+    """The folded name that the `rules` score a `spelling` under, or the reason that they do not."""
+    settings, name = rules.settings, fold(spelling)
+    listed = rules.labels.classes.get(name) if rules.labels else name
+    names = {name, fold(listed or name)}  # an option may give a class or its synonym
+    if names.intersection(map(fold, (REGION_CLASS, *settings.dont_care))):
+        return Unscored.REGION
+    if names.intersection(map(fold, settings.drop_class)):
+        return Unscored.DROPPED
+    if listed is None:
+        return Unscored.UNLISTED
+    return ONE_CLASS if settings.ignore_classes else fold(listed)
+
+
+def scored_classes(spellings: Iterable[str], rules: Rules) -> list[str]:
+    """The folded names, sorted, that the `rules` score these `spellings` under."""
+    names = (class_of(spelling, rules) for spelling in spellings)
+    return sorted({name for name in names if isinstance(name, str)})
+
+
+def labels_of(spellings: Iterable[str], classes: list[str], rules: Rules) -> Ints:
+    """Each of the `spellings` as an index into `classes`, or as the `rules` leave it `Unscored`."""
+    index = {name: label for label, name in enumerate(classes)}
+    labels = []
+    for spelling in spellings:
+        name = class_of(spelling, rules)
+        labels.append(name if isinstance(name, Unscored) else index[name])
+    return np.array(labels, np.int64)
+
+
+def stated_maxn(table: CountTable, rules: Rules) -> dict[str, int]:
+    """The counts above 0 in a `table`, by the folded name that the `rules` score each under."""
+    spellings: dict[str, str] = {}
+    for spelling, count in table.maxn.items():
+        name = class_of(spelling, rules)
+        if not count or isinstance(name, Unscored):
+            continue
+        if name in spellings:
+            raise InputError(
+                f"{table.source}: {quoted(spellings[name])} and {quoted(spelling)} are scored as "
+                f"one class, but their MaxN in {quoted(table.video)} cannot be added: the two "
+                "may come from different frames. Give the table one count for both."
+            )
+        spellings[name] = spelling
+    return {name: table.maxn[spelling] for name, spelling in spellings.items()}

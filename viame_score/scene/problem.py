@@ -1,0 +1,55 @@
+"""A scene's boxes as one job of matching: the kept boxes, in groups that are scored apart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from viame_score.core.arrays import Array, Floats, Ints, scatter
+from viame_score.core.columns import Columns
+from viame_score.scene.geometry.overlaps import Overlaps
+
+
+@dataclass(frozen=True)
+class Entries(Columns):
+    """One side of a problem. An *entry* is a box in one group. Sorted by frame, then track."""
+
+    scene_box: Ints
+    frame: Ints  # an index into the scene's `frames`
+    track: Ints  # from 0, in id order; a track in two groups is two tracks here
+    group: Ints  # an index into the problem's `groups`
+    score: Floats
+
+    @property
+    def track_lengths(self) -> Ints:
+        return np.bincount(self.track)
+
+    @property
+    def track_groups(self) -> Ints:
+        return scatter(self.track, self.group)
+
+
+@dataclass(frozen=True, eq=False)
+class MatchProblem:
+    """Its groups are the classes, or one group, `ALL`, that ignores them.
+
+    A box has an entry in each group that it belongs to, and pairs never cross groups. So a scorer
+    matches all classes in one pass, and adds its counts up by group. The truth has one entry for
+    each box, in the same order.
+    """
+
+    place: str  # for messages
+    groups: list[str]
+    truth: Entries
+    computed: Entries
+    overlaps: Overlaps  # between entries
+    min_similarity: float
+
+    @cached_property
+    def candidates(self) -> Overlaps:
+        """The pairs that are similar enough to match."""
+        return self.overlaps[self.overlaps.similarity >= self.min_similarity]
+
+    def total(self, group: Ints, weights: Floats | None = None) -> Array:
+        """For each group, how often it occurs in `group`, or the sum of its `weights` there."""
+        return np.bincount(group, weights, len(self.groups))

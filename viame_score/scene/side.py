@@ -1,0 +1,43 @@
+"""One file on its way into a scene."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import Ints
+from viame_score.inputs.rules import Rules
+from viame_score.scene.geometry.overlaps import Boxes, Layer
+from viame_score.scene.labelling import Unscored, labels_of
+from viame_score.scene.naming import Naming
+
+
+@dataclass(frozen=True)
+class Side:
+    naming: Naming
+    labels: Ints  # for each of the file's spellings
+    layer: Layer  # its boxes on the frames that are scored, of whatever class
+
+    @classmethod
+    def of(cls, naming: Naming, frame: Ints, classes: list[str], rules: Rules) -> "Side":
+        """Place a `naming`'s rows on their aligned `frame`, and label them among the `classes`."""
+        rows = naming.tracks.by_frame(frame)
+        rows = rows[frame[rows] >= 0]
+        boxes = Boxes(rows, frame[rows], naming.tracks.code[rows], naming.file.rows.corners[rows])
+        return cls(naming, labels_of(naming.spellings, classes, rules), Layer(naming.file, boxes))
+
+    @property
+    def file(self) -> Annotations:
+        return self.naming.file
+
+    @cached_property
+    def top_spelling(self) -> Ints:
+        """Each box's own top class, as an index into the file's spellings."""
+        return self.naming.top_spelling[self.layer.boxes.file_row]
+
+    @cached_property
+    def top_label(self) -> Ints:
+        """Each box's own top class, as a label or as `Unscored`."""
+        is_region = self.file.rows.is_region[self.layer.boxes.file_row]
+        return np.where(is_region, Unscored.REGION, self.labels[self.top_spelling])

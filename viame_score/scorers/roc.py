@@ -1,0 +1,125 @@
+"""`roc`: the curve of KWANT's `score_events`, which is Pd against the count of false alarms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from viame_score.core.arrays import Array, best_rows, marked
+from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
+from viame_score.core.results import records
+from viame_score.core.sums import Sums
+from viame_score.matching.matches import Matches
+from viame_score.scene.scene import Scene
+from viame_score.scorers.base import Context, Scorer, add_up, join_groups, split_groups
+from viame_score.scorers.kwant import binaries
+from viame_score.scorers.kwant.binaries import KwantScores, Program
+from viame_score.scorers.kwant.formulas import or_zero
+from viame_score.scorers.steps import Steps
+
+METRICS = Metrics()
+_OPTIONS = ["--gt-prefiltered", "--ct-prefiltered", "--kw19-hack", "--detection-mode"]
+# The words on each line of the program's dump. The last looks like false alarms, but is per frame.
+_FIELD_COUNT, _PD_FIELD, _FA_FIELD, _TRUTH_FIELD = 48, 7, 11, 43
+
+
+@METRICS.formula("Pd", RATIO, HIGH, "share of true boxes that any box matches", key="pd")
+def probability_of_detection(sums: Sums) -> Array:
+    return or_zero(sums["found"], sums["truth"])
+
+
+@METRICS.formula("False alarms", COUNT, LOW, "boxes that match nothing; a duplicate is not one")
+def fa(sums: Sums) -> Array:
+    return sums["false"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RocScores(KwantScores):
+    curves: dict[str, pd.DataFrame]  # "(all)" and each class: threshold, pd, fa, by rising score
+
+
+@dataclass(frozen=True)
+class _Tally:
+    sums: Sums
+    steps: dict[str, Steps]  # by group: the true boxes found, and the false alarms
+
+
+def _tally(scene: Scene, matches: Matches) -> _Tally:
+    sums, steps = [], dict[str, Steps]()
+    for problem in scene.problems:
+        pairs, computed = problem.candidates, problem.computed
+        # A true box is found as soon as the best-scoring box that matches it is kept.
+        best_pair = best_rows(pairs.truth, computed.score[pairs.computed], len(problem.truth))
+        finder = pairs.computed[best_pair[best_pair >= 0]]
+        is_false = ~marked(pairs.computed, len(computed))
+        every_step = Steps.of(
+            computed.score, np.bincount(finder, minlength=len(computed)), is_false
+        )
+        steps |= split_groups(every_step, computed.group, problem.groups)
+        columns = {
+            "truth": problem.total(problem.truth.group),
+            "computed": problem.total(computed.group),
+            "found": problem.total(computed.group[finder]),
+            "false": problem.total(computed.group[is_false]),
+        }
+        sums.append(Sums(problem.groups, columns))
+    return _Tally(Sums.stack(sums), steps)
+
+
+def _summarize(tallies: Mapping[str, _Tally], context: Context) -> RocScores:
+    sums = {name: tally.sums for name, tally in tallies.items()}
+    ends = add_up(sums, METRICS, context.shown)
+    totals = Sums.stack(list(sums.values())).added_by_label()
+    truth_counts = dict(zip(totals.labels, totals["truth"], strict=True))
+    curves = {}
+    for key, steps in join_groups(tally.steps for tally in tallies.values()):
+        curves[context.shown[key]] = _curve(steps, truth_counts[key])
+
+    program, notes = binaries.choose("score_events", ends, context.settings)
+    if program:
+        for key, truth, computed in binaries.jobs(context.scenes()):
+            dump = program.run([*_OPTIONS, "--roc-dump", binaries.DUMP], truth, computed).dump
+            name = context.shown[key]
+            curves[name] = _parse(program, dump, curves[name], len(truth))
+    return RocScores(
+        overall=ends.overall,
+        classes=ends.classes,
+        sequences=ends.sequences,
+        metrics=METRICS,
+        curves=curves,
+        engine="kwant" if program else "builtin",
+        notes=notes,
+    )
+
+
+def _curve(steps: Steps, truth_count: int) -> pd.DataFrame:
+    scores, totals = steps.running_totals()
+    found, false = totals[::-1].T
+    return pd.DataFrame({"threshold": scores[::-1], "pd": found / max(truth_count, 1), "fa": false})
+
+
+def _parse(program: Program, dump: str, ours: pd.DataFrame, truth_count: int) -> pd.DataFrame:
+    """The dump has a line for each distinct score, rising, and a last that keeps nothing."""
+    lines = [line.split() for line in dump.splitlines() if line.strip()]
+    if not lines:
+        raise program.failure("it wrote no curve")
+    if len(lines) != len(ours) + 1 or any(len(line) != _FIELD_COUNT for line in lines):
+        due = len(ours) + 1
+        raise program.failure(f"its curve has {len(lines)} lines, where {due} whole ones were due")
+    try:
+        points = [(float(line[_PD_FIELD]), int(line[_FA_FIELD])) for line in lines[:-1]]
+        seen = int(lines[-1][_TRUTH_FIELD])
+    except ValueError:
+        raise program.failure("its curve holds something that is not a number") from None
+    if seen != truth_count:
+        cause = f"it read {seen} of {truth_count} true boxes"
+        raise program.failure(f"its answer is implausible: {cause}")
+    theirs = pd.DataFrame(points, columns=["pd", "fa"])
+    for point, expected in zip(records(theirs), records(ours), strict=True):
+        if point["fa"] != expected["fa"] or not binaries.agree(point["pd"], expected["pd"]):
+            raise program.failure(f"its answer is implausible: {point}, where {expected} was due")
+    return ours.assign(pd=theirs["pd"], fa=theirs["fa"])
+
+
+SCORER = Scorer("detections", _tally, _summarize)

@@ -1,0 +1,35 @@
+"""Totals that grow as the threshold falls. The PR curve, the ROC curve and the sweep are these."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viame_score.core.arrays import Array, Floats, Ints, run_ends
+from viame_score.core.columns import Columns
+
+
+@dataclass(frozen=True)
+class Steps(Columns):
+    """What keeping each score adds to some totals."""
+
+    score: Floats
+    adds: Ints  # a column for each total
+
+    @classmethod
+    def of(cls, score: Floats, *adds: Array) -> "Steps":
+        """Steps at each `score`, from a column of `adds` for each total."""
+        return cls(score, np.column_stack(adds).astype(np.int32))
+
+    def running_totals(self) -> tuple[Floats, Ints]:
+        """The distinct scores, falling, and the totals when each is the lowest score kept.
+
+        Equal scores are kept or dropped together, so they make one point:
+
+        >>> hits, boxes = np.array([0, 1, 1]), np.array([1, 1, 1])
+        >>> scores, totals = Steps.of(np.array([0.5, 0.9, 0.5]), hits, boxes).running_totals()
+        >>> scores, totals.tolist()
+        (array([0.9, 0.5]), [[1, 1], [2, 3]])
+        """
+        steps = self[np.argsort(-self.score)]
+        ends_tie = run_ends(steps.score)
+        return steps.score[ends_tie], np.cumsum(steps.adds, axis=0, dtype=np.int64)[ends_tie]

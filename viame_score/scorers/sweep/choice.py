@@ -1,0 +1,96 @@
+"""From a class's curves to its threshold, and from those to DIVE's filter."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from viame_score.core.arrays import Floats
+from viame_score.core.metrics import AMOUNT, EXACT, FACT, HIGH, LOW, RATIO
+from viame_score.core.settings import Settings
+from viame_score.scorers.base import Context
+from viame_score.scorers.mot import formulas
+from viame_score.scorers.sweep.cuts import values_at
+
+METRICS = formulas.METRICS.only(["idf1", "mota"])
+METRICS.describe(
+    "idf1_thresh", "IDF1 threshold", EXACT, FACT, "the threshold that gives the best IDF1"
+)
+METRICS.describe(
+    "mota_thresh", "MOTA threshold", EXACT, FACT, "the threshold that gives the best MOTA"
+)
+METRICS.describe("filter", "Filter", EXACT, FACT, "the threshold chosen for DIVE")
+METRICS.describe("filter_idf1", "IDF1 there", RATIO, HIGH, "IDF1 at the filter")
+METRICS.describe("filter_mota", "MOTA there", RATIO, HIGH, "MOTA at the filter")
+METRICS.describe(
+    "count_error", "MaxN error", AMOUNT, LOW, "mean size of the error in MaxN, over all sequences"
+)
+METRICS.describe(
+    "filter_count_error",
+    "MaxN error there",
+    AMOUNT,
+    LOW,
+    "mean size of the error in MaxN at the filter",
+)
+METRICS.describe(
+    "default_filter", "Default filter", EXACT, FACT, "the lowest of the classes' filters"
+)
+
+# Each estimator's filter, from the threshold that is `best` for each measure.
+ESTIMATORS: dict[str, Callable[[dict[str, float]], float]] = {
+    "min": lambda best: min(best["idf1"], best["mota"]),
+    "avg": lambda best: _mean(best),
+    "avg_minus_1p": lambda best: max(_mean(best, less=0.01), 0.0),
+    "idf1": lambda best: best["idf1"],
+    "mota": lambda best: best["mota"],
+    "f1": lambda best: best["f1"],
+    "count": lambda best: best["count_error"],
+    "none": lambda best: np.nan,
+}
+
+
+def choose(curves: list[pd.DataFrame], settings: Settings) -> dict[str, float]:
+    """One class's row of results, from its `curves` and the estimator in the `settings`."""
+    row, best = {}, {}
+    for curve in curves:
+        for measure in curve.columns.drop(["threshold", "score"]):
+            merit = -curve[measure] if measure == "count_error" else curve[measure]
+            peak = curve.iloc[_last_best(merit.to_numpy())]
+            best[measure] = float(peak["threshold"])
+            row[measure], row[f"{measure}_thresh"] = peak[measure], best[measure]
+
+    chosen = ESTIMATORS[settings.filter_estimator](best)
+    if settings.threshold is not None and chosen < settings.threshold:
+        chosen = settings.threshold
+    row["filter"] = chosen
+    if not np.isnan(chosen):
+        for curve in curves:
+            row |= values_at(curve, np.array([chosen])).iloc[0].add_prefix("filter_").to_dict()
+    return row
+
+
+def confidence_filters(filters: dict[str, float], context: Context) -> dict[str, float] | None:
+    """DIVE's form of the `filters` by class, unless the `context` asks for none.
+
+    DIVE compares names exactly, so each spelling in the computed files needs its own entry. Older
+    versions never go below `default`, so that must be the lowest value.
+    """
+    if context.settings.filter_estimator == "none":
+        return None
+    earlier, config = context.rules.filter, {}
+    for key, value in filters.items():
+        for spelling in context.spellings.get(key, ()):
+            config[spelling] = max(value, earlier.threshold(spelling)) if earlier else value
+    return config | {"default": min(config.values(), default=0.0)}
+
+
+def _last_best(merit: Floats) -> int:
+    """Among equal results, the lowest cut."""
+    return len(merit) - 1 - int(merit[::-1].argmax())
+
+
+def _mean(best: dict[str, float], less: float = 0.0) -> float:
+    mean = best["idf1"] / 2 + best["mota"] / 2
+    if best["idf1"] == best["mota"] and not less:
+        return mean  # rounding could move it past a score
+    return round(mean - less, 12)
