@@ -54,16 +54,16 @@ def test_writing_then_reading_keeps_what_the_format_can_hold(kind, survey, name)
 
 
 @pytest.mark.parametrize(
-    ("kind", "kept", "lost"),
+    ("kind", "kept", "fps", "lost"),
     [
-        ("viame_csv", TAGS, []),
-        ("dive", TAGS, ["image names", "column 8"]),
-        ("coco", [TAGS[0], *TAGS[2:4]], ["holes", "attributes", "column 8"]),
+        ("viame_csv", TAGS, 5, []),
+        ("dive", TAGS, None, ["image names", "column 8", "frame rate"]),
+        ("coco", [TAGS[0], *TAGS[2:6], TAGS[7], "(atr) length 31.0"], 5, ["holes", "notes"]),
     ],
 )
-def test_tags_lengths_and_rate(kind, kept, lost):
+def test_tags_lengths_and_rate(kind, kept, fps, lost):
     copy, notes = there_and_back(write("in.csv", RICH), kind)
-    assert (sorted(tags(copy)), copy.rows.length[0], copy.fps) == (sorted(kept), 31, 5)
+    assert (sorted(tags(copy)), copy.rows.length[0], copy.fps) == (sorted(kept), 31, fps)
     assert all(word in notes for word in lost)
     assert bool(notes) == bool(lost)
 
@@ -126,3 +126,14 @@ def test_a_folder_is_converted_whole_or_not_at_all():
 )
 def test_refusals(target, options, cause):
     assert cause in refusal(convert, write("in.csv", [row(), row(x=50)]), target, **options)
+
+
+def test_dive_web_can_import_what_is_written():
+    write("in.csv", [*RICH, row(-1, 3, 50, image="a.png")])
+    convert("in.csv", "dive.json", to_format="dive")
+    convert("in.csv", "coco.json", to_format="coco")
+    assert "fps" not in json.loads(Path("dive.json").read_text())
+    tracked, alone = json.loads(Path("coco.json").read_text())["annotations"]
+    assert tracked["dive_confidence_pairs"] == [["cod", 0.9], ["hake", 0.2]]
+    assert tracked["dive_detection_attributes"]["length"] == 31
+    assert alone["track_id"] != tracked["track_id"]

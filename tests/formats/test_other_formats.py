@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import boxes, read, refusal, write
+from tests.helpers import assert_includes, boxes, read, refusal, row, write
 from viame_score import Settings, score
 
 KW18 = "3 1 7 0 0 0 0 0 0 1 2 3 4 0 0 0 0 7"
@@ -28,8 +28,31 @@ def test_mot_truth_has_flags_and_distractors():
     write("c/seq.txt", [line(track, "0.5,-1,-1,-1") for track in range(4)])
     found = score("c", "t", "mot", Settings(input_format="mot"))
     ours = found.methods[0]["mot"].sequences.loc["seq"]
-    assert (ours["num_objects"], ours["num_misses"], ours["num_false_positives"]) == (1, 0, 2)
-    assert "left out 2 rows" in found.notes[0]
+    assert (ours["num_objects"], ours["num_misses"], ours["num_false_positives"]) == (2, 0, 1)
+    assert "left out 1 row" in found.notes[0]
+
+
+def test_mot_classes_are_named_by_the_labels_beside_them():
+    rows = [f"1,{n},{50 * n},0,10,10,1,{n},1\n" for n in (1, 2, 7)]
+    write("gt/labels.txt", "cod\nhake\n3\n4\n5\n6\nray\n")
+    found = score(write("c.txt", rows), write("gt/gt.txt", rows), "prc").methods[0]["detection"]
+    assert found.classes["tp"].to_dict() == {"cod": 1, "hake": 1, "ray": 1}
+
+
+def test_mot_frame_zero_on_one_side_needs_an_offset():
+    files = write("c.txt", "0,1,0,0,9,9,1,-1,-1,-1"), write("t.txt", "1,1,0,0,9,9,1,-1,-1,-1")
+    assert "--frame-offset 1" in refusal(score, *files, "mot")
+    assert score(*files, "mot", Settings(frame_offset=1)).methods[0]["mot"].overall["mota"] == 1
+
+
+def test_only_the_frames_of_a_cvat_job_are_scored():
+    job = (
+        "<start_frame>2</start_frame><stop_frame>4</stop_frame><frame_filter>step=2</frame_filter>"
+    )
+    track = '<track id="1" label="cod"><box frame="2" xtl="0" ytl="0" xbr="10" ybr="10"/></track>'
+    truth = write("t.xml", f"<annotations><meta><job>{job}</job></meta>{track}</annotations>")
+    found = score(write("c.csv", [row(1, frame) for frame in range(9)]), truth, "prc")
+    assert_includes(found.methods[0]["detection"].overall, {"tp": 1, "fp": 1})
 
 
 @pytest.mark.parametrize(

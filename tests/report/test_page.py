@@ -44,7 +44,8 @@ def test_a_table_sorts_with_no_error_and_no_request():
         assert order_after("Found") == ["ray", MARKUP, "cod"]  # 0, 9 and 1,100
         assert order_after("Found") == ["cod", MARKUP, "ray"]
         assert order_after("AP", "AP") == ["cod", MARKUP, "ray"]  # n/a stays last
-        assert tab.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 4
+        loaded = tab.evaluate("[...document.images].map(i => i.naturalWidth > 0)")
+        assert loaded == [True] * len(list(Path("out").glob("*.png")))
     assert problems == []
     assert [url for url in requests if not url.startswith("data:")] == [address]
 

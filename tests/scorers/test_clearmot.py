@@ -172,3 +172,10 @@ def test_empty_tables_are_scored_and_written():
     assert run("clearmot", empty, empty, "--max-distance", 1, "-o", "out").exit_code == 0
     assert_includes(overall(empty, empty, max_distance=1), {"mota": None, "start": None})
     assert "either" in refusal(clearmot, empty, empty)
+
+
+def test_near_times_geographic_names_and_other_columns():
+    truth = pd.DataFrame({"id": [1], "time": [0.3], "lon": [10.0], "lat": [50.0], "sex": ["f"]})
+    computed = {"id": [1], "time": [0.1 * 3], "latitude": [50.0], "longitude": [10.0], "score": [9]}
+    found = clearmot(pd.DataFrame(computed), truth, max_distance=1)
+    assert found.methods[0]["clearmot"].overall["mota"] == 1

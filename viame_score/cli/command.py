@@ -3,9 +3,13 @@
 import atexit
 import gc
 import io
+import os
+import signal
 import sys
+import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -26,7 +30,8 @@ class Command(click.Command):
             if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks most letters
                 stream.reconfigure(errors="backslashreplace")
         try:
-            return super().invoke(ctx)
+            with _stopping_cleanly():
+                return super().invoke(ctx)
         except InputError as error:
             raise Refusal(str(error)) from None
         except MemoryError:
@@ -40,6 +45,31 @@ class Command(click.Command):
         for title, rows in sections.items():
             with formatter.section(title):
                 formatter.write_dl(rows, col_max=24)
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Make SIGTERM, which a job scheduler sends, clean up as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def show(text: str) -> None:
+    """Print the `text` on stdout. If that is a full disk, say so once."""
+    try:
+        click.echo(text, nl=False)
+    except BrokenPipeError:
+        raise  # click ends quietly, as `| head` expects
+    except OSError as error:
+        # Python would try again to write what is left, at exit, and complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise Refusal(f"The results cannot be printed: {error.strerror}.") from None
 
 
 def tell(notes: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from viame_score.cli import options
-from viame_score.cli.command import Command, tell
+from viame_score.cli.command import Command, show, tell
 from viame_score.cli.options import Option
 from viame_score.cli.parsed import take_inputs, take_scorer, take_settings
 from viame_score.core.modes import IN_ALL, MODES
@@ -53,19 +53,21 @@ def _run_boxes(mode: str, as_json: bool, output: Path | None, **given: Any) -> N
     _present(results, as_json, output, **given)
 
 
-def _run_points(as_json: bool, output: Path | None, **given: Any) -> None:
+def _run_points(as_json: bool, output: Path | None, force: bool, **given: Any) -> None:
     computed, truth = take_inputs(given)
 
     from viame_score.run.points import clearmot
 
-    _present(clearmot(computed, truth, **given), as_json, output)
+    _present(clearmot(computed, truth, **given), as_json, output, force)
 
 
-def _present(results: "Results", as_json: bool, output: Path | None, **roc_style: Any) -> None:
+def _present(
+    results: "Results", as_json: bool, output: Path | None, force: bool, **roc_style: Any
+) -> None:
     from viame_score.report.output import to_json, to_text, write
 
-    written = write(results, output, RocStyle(**roc_style)) if output else []
+    written = write(results, output, RocStyle(**roc_style), force=force) if output else []
     tell(results.notes)
-    click.echo(to_json(results) if as_json else to_text(results), nl=False)
+    show(to_json(results) if as_json else to_text(results))
     if written:
         click.echo(f"Wrote {len(written)} files in {output}", err=True)

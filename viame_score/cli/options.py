@@ -74,6 +74,7 @@ MATCHING = [
 ]
 CLASSES = [
     setting("Classes and scores", "--threshold -threshold", "Keep computed scores of T or more.", type=float, metavar="T"),
+    setting("Classes and scores", "--truth-threshold", "Keep truth rows with scores of T or more.", type=float, metavar="T"),
     setting("Classes and scores", "--filter", "Apply a dive.config.json, as DIVE does.", type=PATH, metavar="FILE"),
     setting("Classes and scores", "--labels -labels", "The classes to score, with their synonyms.", type=PATH, metavar="FILE"),
     setting("Classes and scores", "--drop-class", "Remove this class from both sides; may be repeated.", multiple=True, metavar="NAME"),
@@ -87,9 +88,11 @@ CLASSES = [
 ]
 FRAMES = [
     setting("Frames", "--align", "Pair frames by image name, by number or by time."),
+    setting("Frames", "--frame-offset", "Add N to the computed frame numbers.", type=int, metavar="N"),
     setting("Frames", "--list -list", "Score only these images or frame numbers.", field="frame_list", type=PATH, metavar="FILE"),
     setting("Frames", "--windows", "Score only each video's sequence,first,last frames.", type=PATH, metavar="FILE"),
     setting("Frames", "--truth-frames-only", "Score only frames that have a truth row."),
+    setting("Frames", "--all-frames", "Score every frame, even if the truth seems to skip some."),
 ]
 UNPAIRED = setting("Files", "--unpaired", "What to do with a file that has no partner.")
 FILES = [
@@ -132,9 +135,11 @@ WORKERS = [
     Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Score this many sequences at once.  [default: as many as pay]"),
     Option("Speed", "--scheduler", metavar="ADDRESS", help="Score them on this Dask cluster."),
 ]
+FORCE = Option("Output", "--force", is_flag=True, help="Replace files in an output folder even if they are yours, or were edited.")
 OUTPUT = [
     Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
     Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write results.json and the mode's files here."),
+    FORCE,
 ]
 # fmt: on
 BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES, *WORKERS]

@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from viame_score.cli import options
-from viame_score.cli.command import Command, tell
+from viame_score.cli.command import Command, show, tell
 from viame_score.cli.options import PATH, Option
 from viame_score.cli.parsed import take_inputs, take_scorer, take_settings
-from viame_score.core.files import write_all
+from viame_score.core.files import Files, write_all
 from viame_score.report.roc_style import RocStyle
 
 _LEGEND_PLACES = [
@@ -28,7 +28,7 @@ _OUTPUTS = {
 }
 
 
-def _run(examples: Path | None, sweep_thresholds: bool, **given: Any) -> None:
+def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: Any) -> None:
     outputs = {mode: path for mode in _OUTPUTS if (path := given.pop(mode))}
     if not outputs:
         flags = ", ".join(flag for flag, _, _ in _OUTPUTS.values())
@@ -41,6 +41,7 @@ def _run(examples: Path | None, sweep_thresholds: bool, **given: Any) -> None:
     settings = take_settings(given)
     score = take_scorer(given)
 
+    from viame_score.core.output_folder import OutputFolder
     from viame_score.report import viame_files
     from viame_score.report.output import to_text
 
@@ -51,17 +52,25 @@ def _run(examples: Path | None, sweep_thresholds: bool, **given: Any) -> None:
         swept = score(
             computed, truth, "sweep", replace(settings, threshold=None, ignore_classes=classless)
         )
-    writers = {
-        "prc": lambda path: viame_files.prc_folder(results, path),
-        "roc": lambda path: viame_files.roc_image(results, path, RocStyle(**given)),
-        "mot": lambda path: viame_files.track_text(results, "mot", path, swept),
-        "kwant": lambda path: viame_files.kwant_text(results, path),
-        "hota": lambda path: viame_files.track_text(results, "hota", path),
-    }
-    files = chain.from_iterable(writers[mode](path) for mode, path in outputs.items())
-    write_all(files, results.inputs)
+    folders: dict[Path, OutputFolder] = {}
+
+    def files_of(mode: str, path: Path) -> Files:
+        if mode == "roc":
+            return viame_files.roc_image(results, path, RocStyle(**given))
+        if mode == "kwant":
+            return viame_files.kwant_text(results, path)
+        thresholds = swept if mode == "mot" else None
+        if mode != "prc" and not settings.per_class:
+            return viame_files.track_file(results, mode, path, thresholds)
+        folder = folders.setdefault(path, OutputFolder(path, force))
+        if mode == "prc":
+            return viame_files.prc_folder(results, folder)
+        return viame_files.track_folder(results, mode, folder, thresholds)
+
+    parts = [files_of(mode, path) for mode, path in outputs.items()]
+    write_all(chain.from_iterable(parts), results.inputs, list(folders.values()))
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
-    click.echo(to_text(results), nl=False)
+    show(to_text(results))
     click.echo(f"Wrote {', '.join(map(str, outputs.values()))}", err=True)
 
 
@@ -86,6 +95,7 @@ main = Command(
             Option("Output", flag, f"-{flag}", mode, type=PATH, metavar=metavar, help=help)
             for mode, (flag, metavar, help) in _OUTPUTS.items()
         ),
+        options.FORCE,
         Option("Output", "--use-cache", is_flag=True, expose_value=False, help="Has no effect."),
         Option("Sweep", "--sweep-thresholds", is_flag=True, help="Add the best thresholds."),
         *options.SWEEP,

@@ -7,6 +7,7 @@ from viame_score.conversion.fitting import fit
 from viame_score.conversion.numbering import Numbering
 from viame_score.core.annotations import Annotations
 from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.facts import Images
 from viame_score.core.files import Files, file_names, write_all
 from viame_score.core.formats import FORMATS, WRITABLE
 from viame_score.core.settings import FilePath
@@ -113,9 +114,14 @@ def _places(
 
 def _with_lists_of(other: Annotations, file: Annotations) -> Annotations:
     """Add the images and classes of the other file, that this one is to be compared with."""
-    frames = dict(zip(other.rows.image, other.rows.frame.tolist(), strict=True))
+    frames = other.images.frames_by_name()
+    frames |= dict(zip(other.rows.image, other.rows.frame.tolist(), strict=True))
+    frames |= file.images.frames_by_name()
+    sized = Images.join([other.images, file.images]).with_sizes()
+    sizes = dict(zip(sized.name, sized.size.tolist(), strict=True))
+    named = Images.of(frames, list(frames.values()), [sizes.get(name, [0, 0]) for name in frames])
     return replace(
         file,
-        images=other.images | frames | file.images,
+        images=Images.join([named, file.images[file.images.name == ""]]),
         classes=(*file.classes, *other.classes, *set(other.pairs.name)),
     )

@@ -28,7 +28,7 @@ class Numbering:
     def apply(self, file: Annotations) -> Annotations:
         """The `file` with its frames numbered by the index."""
         column = ImageColumn.of(file)
-        frames = file.images | dict(zip(column.values, column.number.tolist(), strict=True))
+        frames = dict(zip(column.values, column.number.tolist(), strict=True))
         is_named = bool(column.is_name.all())
         is_one_to_one = len(set(frames.values())) == len(frames)
         if not self._is_in_use:
@@ -56,10 +56,14 @@ class Numbering:
                 number_of[code] = self.index[name] = last
             if code in number_of:
                 frames[name] = number_of[code] - 1
-        frame = np.array([frames.get(name, -1) for name in column.values], np.int64)[column.code]
+        mentioned = np.array([frames.get(name, -1) for name in column.values], np.int64)[
+            column.code
+        ]
+        frame, listed_frame = np.split(mentioned, [len(file)])
+        images = replace(file.images, frame=listed_frame)[listed_frame >= 0]
         notes = file.notes
         if skipped := int((frame < 0).sum()):
             boxes = counted(skipped, "box", "boxes")
             notes += (f"{file.source}: left out {boxes} on images that the index lacks.",)
         rows = replace(file.rows, frame=frame)
-        return replace(file, rows=rows, images=frames, notes=notes).keep(frame >= 0)
+        return replace(file, rows=rows, images=images, notes=notes).keep(frame >= 0)

@@ -15,13 +15,15 @@ from viame_score.core.arrays import (
     Mask,
     Texts,
     first_true,
+    marked,
     run_starts,
     starts_of,
     texts,
 )
 from viame_score.core.columns import Columns
 from viame_score.core.errors import InputError, quoted
-from viame_score.core.tags import Attributes, Keypoints, Outlines, PerRow, UnreadTags
+from viame_score.core.facts import FrameNumbers, Images, Role
+from viame_score.core.tags import Attributes, Keypoints, Masks, Outlines, PerRow, UnreadTags
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Rows(Columns):
     corners: Floats  # left, top, right, bottom
     confidence: Floats  # VIAME's column 8
     length: Floats  # NaN if not measured
-    is_region: Mask  # the format says that this is an area to ignore
+    role: Ints  # a `Role`
 
     @classmethod
     def of(
@@ -48,7 +50,7 @@ class Rows(Columns):
         image: Any = "",
         confidence: Any = 1.0,
         length: Any = np.nan,
-        is_region: Any = False,
+        role: Any = Role.ANIMAL,
     ) -> "Rows":
         """Build a row for each `place`. Any other field may be one value for them all.
 
@@ -71,7 +73,7 @@ class Rows(Columns):
             corners=np.hstack([np.minimum(first, second), np.maximum(first, second)]),
             confidence=_scores(column(confidence, float)),
             length=np.where(lengths > 0, lengths, np.nan),
-            is_region=column(is_region, bool),
+            role=column(role, np.int8),
         )
 
 
@@ -105,15 +107,19 @@ class Annotations:
     rows: Rows = field(default_factory=lambda: Rows.of([], frame=[], corners=[]))
     pairs: ClassPairs = field(default_factory=ClassPairs.of)
     outlines: Outlines = field(default_factory=Outlines.of)
+    masks: Masks = field(default_factory=Masks.of)
     keypoints: Keypoints = field(default_factory=Keypoints.of)
     attributes: Attributes = field(default_factory=Attributes.of)
     unread_tags: UnreadTags = field(default_factory=UnreadTags.of)
     fps: float | None = None
     place_name: str = "line"
     notes: tuple[str, ...] = ()
-    # What only some formats tell.
+    # What only some formats tell. The scene acts on these, in the same way for every format.
     video: str | None = None
-    images: dict[str, int] = field(default_factory=dict)  # and their frames, even if empty
+    images: Images = field(default_factory=Images.of)
+    only_listed_were_read: bool = False  # nobody looked at a frame that `images` lacks
+    frame_numbers: FrameNumbers = FrameNumbers.STATED
+    keyframes_only: bool = False  # it leaves out any boxes that were interpolated
     classes: tuple[str, ...] = ()  # even if unused
     missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
     sidecars: tuple[Path, ...] = ()  # other files that were read with it
@@ -133,8 +139,12 @@ class Annotations:
 
     def keep(self, kept: Mask) -> "Annotations":
         """Only the `kept` rows, with all that they carry."""
-        tables: dict[str, Any] = {name: getattr(self, name).keeping(kept) for name in _PER_ROW}
-        return replace(self, rows=self.rows[kept], **tables)
+        return self if kept.all() else self.take(np.flatnonzero(kept))
+
+    def take(self, rows: Ints) -> "Annotations":
+        """These `rows`, with all that they carry."""
+        tables: dict[str, Any] = {name: getattr(self, name).of_rows(rows) for name in _PER_ROW}
+        return replace(self, rows=self.rows[rows], **tables)
 
     @staticmethod
     def join(parts: Sequence["Annotations"]) -> "Annotations":
@@ -149,13 +159,39 @@ class Annotations:
                 tables[name] = filled[0].join(filled)
         return replace(parts[0], rows=Rows.join([part.rows for part in parts]), **tables)
 
-    def check_outlines(self) -> None:
-        """Stop at a broken outline. Call this before using `outlines`."""
+    def scaled(self, size: Floats) -> "Annotations":
+        """From fractions to pixels, given the `size` of each row's image.
+
+        If any is NaN, the boxes all stay as fractions, and `missing_image` says why.
+        """
+        is_unknown = np.isnan(size.sum(axis=1))
+        if is_unknown.any():
+            return replace(self, missing_image=self.rows.image[first_true(is_unknown)])
+        return replace(
+            self,
+            rows=replace(self.rows, corners=self.rows.corners * np.tile(size, 2)),
+            outlines=replace(self.outlines, point=self.outlines.point * size[self.outlines.row]),
+            keypoints=replace(
+                self.keypoints, point=self.keypoints.point * size[self.keypoints.row]
+            ),
+            missing_image=None,
+        )
+
+    def check_outlines(self, rows: Ints | None = None) -> None:
+        """Stop at a broken outline or an unread mask of these `rows`, or of any.
+
+        Call this before using `outlines`.
+        """
+        is_wanted = np.ones(len(self), bool) if rows is None else marked(rows, len(self))
+        has_outline = marked(self.outlines.row, len(self))
         for row, kind, text in self._unread():
-            if kind in ("poly", "hole"):
+            if is_wanted[row] and kind in ("poly", "hole"):
                 raise self._not_points(row, text.split())
+            if is_wanted[row] and kind == "mask" and not has_outline[row] and rows is not None:
+                cause = "this mask cannot be read, so shapes cannot be compared"
+                raise InputError(f"{self.where(row)}: {cause}. Use --match iou.")
         outlines = self.outlines
-        is_orphan = outlines.is_hole & run_starts(outlines.row)
+        is_orphan = outlines.is_hole & run_starts(outlines.row) & is_wanted[outlines.row]
         if is_orphan.any():
             place = self.where(outlines.row[first_true(is_orphan)])
             raise InputError(f"{place}: a (hole) comes before any (poly).")
@@ -179,7 +215,7 @@ class Annotations:
         """Stop if the boxes are fractions of images whose sizes are not known."""
         if self.missing_image:
             raise InputError(
-                f"{self.source}: YOLO boxes are fractions of their image, and the image "
+                f"{self.source}: its boxes are fractions of their image, and the image "
                 f"{quoted(self.missing_image, 200)} was not found to give its size."
             )
 
@@ -192,7 +228,7 @@ class Annotations:
 
 
 # The fields of `Annotations` that follow their rows.
-_PER_ROW = ("pairs", "outlines", "keypoints", "attributes", "unread_tags")
+_PER_ROW = ("pairs", "outlines", "masks", "keypoints", "attributes", "unread_tags")
 
 
 def _scores(values: Floats) -> Floats:

@@ -7,6 +7,10 @@ class InputError(Exception):
     """A file or an option cannot be scored. The message names the place and the cause."""
 
 
+class SeveralVideos(InputError):
+    """A file in a folder was taken for one sequence, and holds several. The run starts again."""
+
+
 def quoted(value: object, longest: int = 60) -> str:
     """Quote a user's `value` for a message: escaped, and cut to its `longest`."""
     text = str(value).strip()

@@ -4,9 +4,10 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Protocol
 
 from viame_score.core.errors import InputError
 from viame_score.core.names import fold
@@ -35,44 +36,101 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     return chosen
 
 
-def write_all(files: Files, inputs: Sequence[Path]) -> list[Path]:
-    """Write every file beside its place, and only when all are ready move them in.
+class Folder(Protocol):
+    """What `write_all` needs of an `OutputFolder`."""
 
-    `inputs` is consulted last, so it may grow while `files` is being made.
+    path: Path
+
+    def settle(self, digests: Mapping[Path, str]) -> tuple[tuple[Path, str], list[Path]]:
+        """Its manifest, given the `digests` of the new files; and the stale files to remove."""
+
+
+def write_all(files: Files, inputs: Sequence[Path], folders: Sequence[Folder] = ()) -> list[Path]:
+    """Write all the `files` beside their places, and only when all are ready move them in.
+
+    None of the `inputs` is replaced or removed. That list is consulted last, so it may grow while
+    `files` is being made. Each of the output `folders` then loses its stale files.
     """
-    staged: dict[Path, Path] = {}
-    new_folders: list[Path] = []
-    target = Path()
+    stage = _Stage()
     try:
         for target, content in files:
-            _check(target, staged)
-            new_folders += [folder for folder in reversed(target.parents) if not folder.exists()]
-            target.parent.mkdir(parents=True, exist_ok=True)
-            staged[target] = target.with_name(f".{secrets.token_hex(8)}.tmp")
-            with staged[target].open("xb") as file:
-                for piece in [content] if isinstance(content, str | bytes) else content:
-                    file.write(piece if isinstance(piece, bytes) else _encode(piece))
-        _protect(inputs, staged)
-        for target in filter(Path.exists, staged):
-            target.open("ab").close()  # fails now, and not halfway, if Excel holds the file
-        for target, temporary in staged.items():
-            os.replace(temporary, target)
-        new_folders.clear()
+            stage.add(target, content)
+        written, stale = list(stage.temporaries), {}
+        for folder in folders:
+            manifest, stale[folder.path] = folder.settle(stage.digests)
+            stage.add(*manifest)
+        protected = set(map(_identity, inputs)) - {None}
+        for target in written:
+            if _identity(target) in protected:
+                raise InputError(
+                    f"{target} is an input, and would be overwritten. Write elsewhere."
+                )
+        stage.move_in()
     except OSError as error:
         advice = " Is it open in another program?" if isinstance(error, PermissionError) else ""
-        raise InputError(f"{target}: cannot be written: {error.strerror}.{advice}") from None
+        raise InputError(f"{stage.target}: cannot be written: {error.strerror}.{advice}") from None
     finally:
-        for remove in [t.unlink for t in staged.values()] + [f.rmdir for f in new_folders[::-1]]:
+        stage.clear()
+
+    # Where names ignore case, a stale file may be one that was just written.
+    protected |= set(map(_identity, written)) if any(stale.values()) else set()
+    for root, paths in stale.items():
+        for path in paths:
+            if _identity(path) not in protected:
+                _remove(path, root)
+    return written
+
+
+class _Stage:
+    def __init__(self) -> None:
+        self.target = Path()  # the file being worked on, for a message
+        self.temporaries: dict[Path, Path] = {}
+        self.digests: dict[Path, str] = {}
+        self._new_folders: list[Path] = []
+
+    def add(self, target: Path, content: FileContent) -> None:
+        self.target = target
+        _check(target, self.temporaries)
+        self._new_folders += [folder for folder in reversed(target.parents) if not folder.exists()]
+        target.parent.mkdir(parents=True, exist_ok=True)
+        self.temporaries[target] = target.with_name(f".{secrets.token_hex(8)}.tmp")
+        digest = hashlib.sha256()
+        with self.temporaries[target].open("xb") as file:
+            for piece in [content] if isinstance(content, str | bytes) else content:
+                data = piece if isinstance(piece, bytes) else _encode(piece)
+                file.write(data)
+                digest.update(data)
+        self.digests[target] = digest.hexdigest()
+
+    def move_in(self) -> None:
+        for target in filter(Path.exists, self.temporaries):
+            self.target = target
+            target.open("ab").close()  # fails now, and not halfway, if Excel holds the file
+        for target, temporary in self.temporaries.items():
+            self.target = target
+            os.replace(temporary, target)
+        self._new_folders.clear()
+
+    def clear(self) -> None:
+        for temporary in self.temporaries.values():
             with suppress(OSError):
-                remove()
-    return list(staged)
+                temporary.unlink()
+        for folder in reversed(self._new_folders):
+            with suppress(OSError):
+                folder.rmdir()
 
 
-def _protect(inputs: Iterable[Path], targets: Iterable[Path]) -> None:
-    protected = set(map(_identity, inputs)) - {None}
-    for target in targets:
-        if _identity(target) in protected:
-            raise InputError(f"{target} is an input, and would be overwritten. Write elsewhere.")
+def _remove(path: Path, root: Path) -> None:
+    """Remove a stale file, and the folders below `root` that this leaves empty."""
+    try:
+        path.unlink()
+    except OSError as error:
+        raise InputError(
+            f"{path} is out of date, and cannot be removed: {error.strerror}."
+        ) from None
+    with suppress(OSError):  # a folder that still holds something
+        for folder in list(path.relative_to(root).parents)[:-1]:
+            (root / folder).rmdir()
 
 
 def _check(target: Path, staged: dict[Path, Path]) -> None:

@@ -62,11 +62,16 @@ def is_image_file(name: str) -> bool:
     return without_extension(name, IMAGE_EXTENSIONS) != name
 
 
+def names_video(value: str) -> bool:
+    """Whether a `value` in VIAME's column 2 is the name of a video, or of a list of images."""
+    return without_extension(value, _STREAM_EXTENSIONS) != value
+
+
 def may_name_image(value: str) -> bool:
     """False for what else VIAME's column 2 holds: nothing, a clock time, a video or a list."""
     if ":" in value and _CLOCK.fullmatch(value):
         return False
-    return bool(value) and without_extension(value, _STREAM_EXTENSIONS) == value
+    return bool(value) and not names_video(value)
 
 
 def natural_order(name: str) -> list[object]:

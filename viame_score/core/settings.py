@@ -50,6 +50,7 @@ class Settings:
     max_distance: float | None = field(default=None, metadata=_LEADS)
     # Classes and scores
     threshold: float | None = field(default=None, metadata=_LEADS)
+    truth_threshold: float | None = None
     filter: FilePath | None = field(default=None, metadata=_FILE)
     labels: FilePath | None = field(default=None, metadata=_FILE)
     drop_class: Sequence[str] = ()
@@ -68,9 +69,11 @@ class Settings:
     unpaired: Unpaired = "error"
     track_detections: bool = False
     align: Align = field(default="auto", metadata=_LEADS)
+    frame_offset: int | None = None
     frame_list: FilePath | None = field(default=None, metadata=_FILE)  # --list
     windows: FilePath | None = field(default=None, metadata=_FILE)
     truth_frames_only: bool = False
+    all_frames: bool = False
     # kwant and roc
     engine: Engine = "auto"
     kwant_dir: FilePath | None = field(default=None, metadata=_INERT)
@@ -97,7 +100,12 @@ class Settings:
                 f"{_option(name)} is {quoted(value)}; choose from {listing(choices)}",
             )
         _require(0 <= self.iou_thresh <= 1, f"--iou-thresh {self.iou_thresh} is not from 0 to 1")
-        _require(math.isfinite(self.threshold or 0), "--threshold must be a finite number")
+        for name in ("threshold", "truth_threshold"):
+            is_finite = math.isfinite(getattr(self, name) or 0)
+            _require(is_finite, f"{_option(name)} must be a finite number")
+        offset = self.frame_offset or 0
+        is_whole = abs(offset) < 2**53 and offset == int(offset)
+        _require(is_whole, "--frame-offset must be a whole number of frames")
         _require(bool(self.default_label.strip()), "--default-label is empty")
         _require(1 <= self.sweep_interval <= 10_000, "--sweep-interval must be from 1 to 10,000")
         for name in ("max_distance", "gsd", "duration"):
@@ -118,6 +126,10 @@ class Settings:
         _require(
             self.matches_by_overlap or self.iou_thresh == Settings.iou_thresh,
             f"--iou-thresh plays no part under --match {self.match}",
+        )
+        _require(
+            not (self.all_frames and self.truth_frames_only),
+            "--all-frames and --truth-frames-only contradict each other",
         )
         both = set(map(fold, self.drop_class)) & set(map(fold, self.dont_care))
         _require(not both, f"--drop-class and --dont-care both name {listing(sorted(both))}")

@@ -11,19 +11,19 @@ from viame_score.core.arrays import Array, Floats, distinct, texts
 
 @dataclass(frozen=True)
 class Sums:
-    """Named columns, with a row for each label. A label is a class, `ALL` or a sequence.
+    """Named columns, with a row for each name. A name is a class, `ALL` or a sequence.
 
     >>> north = Sums(["cod", "ray"], {"tp": np.array([3, 1])})
     >>> south = Sums(["cod"], {"tp": np.array([2])})
-    >>> Sums.stack([north, south]).added_by_label()
-    Sums(labels=['cod', 'ray'], columns={'tp': array([5, 1])})
+    >>> Sums.stack([north, south]).added_by_name()
+    Sums(names=['cod', 'ray'], columns={'tp': array([5, 1])})
     """
 
-    labels: list[str]
+    names: list[str]
     columns: dict[str, Array]  # a column may itself have columns, as one for each threshold
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.names)
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
@@ -31,29 +31,29 @@ class Sums:
     @staticmethod
     def stack(parts: Sequence["Sums"]) -> "Sums":
         """The rows of all the `parts`, which have the same columns."""
-        labels = [label for part in parts for label in part.labels]
-        names = parts[0].columns
-        return Sums(labels, {n: np.concatenate([part[n] for part in parts]) for n in names})
+        names = [name for part in parts for name in part.names]
+        keys = parts[0].columns
+        return Sums(names, {key: np.concatenate([part[key] for part in parts]) for key in keys})
 
     def take(self, rows: Sequence[int]) -> "Sums":
         """Only these `rows`."""
         columns = {name: column[list(rows)] for name, column in self.columns.items()}
-        return Sums([self.labels[row] for row in rows], columns)
+        return Sums([self.names[row] for row in rows], columns)
 
-    def select(self, labels: Sequence[str]) -> "Sums":
-        """The row of each of these `labels`."""
-        row_of = {label: row for row, label in enumerate(self.labels)}
-        return self.take([row_of[label] for label in labels])
+    def select(self, names: Sequence[str]) -> "Sums":
+        """The row of each of these `names`."""
+        row_of = {name: row for row, name in enumerate(self.names)}
+        return self.take([row_of[name] for name in names])
 
-    def added_by_label(self) -> "Sums":
-        """A row for each distinct label, in sorted order."""
-        codes, labels = distinct(texts(self.labels), sort=True)
+    def added_by_name(self) -> "Sums":
+        """A row for each distinct name, in sorted order."""
+        codes, names = distinct(texts(self.names), sort=True)
         totals = {}
         for name, column in self.columns.items():
             # pandas makes up for rounding as it adds, which NumPy does not.
             total = pd.DataFrame(column).groupby(codes).sum().to_numpy()
-            totals[name] = total.reshape(len(labels), *column.shape[1:])
-        return Sums(labels, totals)
+            totals[name] = total.reshape(len(names), *column.shape[1:])
+        return Sums(names, totals)
 
 
 def ratio(part: Array, whole: Array) -> Floats:

@@ -1,4 +1,4 @@
-"""What a box may carry besides its classes: outlines, keypoints and attributes.
+"""What a box may carry besides its classes: outlines, masks, keypoints and attributes.
 
 Each is a table whose `row` is the box's row in its file, and is sorted by it.
 """
@@ -8,7 +8,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, Mask, Texts, distinct, run_starts, texts
+from viame_score.core.arrays import (
+    Array,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    distinct,
+    latest,
+    ranges,
+    run_starts,
+    texts,
+)
 from viame_score.core.columns import Columns
 
 # The kinds of attribute, under VIAME's names for them.
@@ -23,12 +34,18 @@ class PerRow(Columns):
 
     row: Ints
 
-    def keeping(self: _Table, kept: Mask) -> _Table:
-        """The entries of the file's `kept` rows, with those rows numbered anew."""
+    def of_rows(self: _Table, rows: Ints) -> _Table:
+        """The entries of these `rows` of the file, numbered by their place among those rows."""
         if not len(self):
             return self
-        entries = self[kept[self.row]]
-        return replace(entries, row=(np.cumsum(kept) - 1)[entries.row])
+        first = np.searchsorted(self.row, rows, "left")
+        new_row, entry = ranges(first, np.searchsorted(self.row, rows, "right") - first)
+        return replace(self[entry], row=new_row)
+
+    def merged(self: _Table, other: _Table) -> _Table:
+        """These entries and the `other` ones, by row."""
+        both = self.join([self, other])
+        return both[np.argsort(both.row, kind="stable")]
 
     def shifted(self: _Table, rows_before: int) -> _Table:
         """The same entries, once `rows_before` rows are put before their file's."""
@@ -52,6 +69,11 @@ class Outlines(PerRow):
     def starts_ring(self) -> Mask:
         return run_starts(self.row, self.ring)
 
+    def first_of_each_row(self) -> "Outlines":
+        """Only each row's first outline, with its holes."""
+        outlines_so_far = np.cumsum(self.starts_ring & ~self.is_hole)
+        return self[outlines_so_far == outlines_so_far[latest(run_starts(self.row))]]
+
     def by_row(self) -> dict[int, list[list[Floats]]]:
         """Each row's outlines. An outline is its outer ring's points, and then each hole's."""
         starts = np.flatnonzero(self.starts_ring)
@@ -63,6 +85,19 @@ class Outlines(PerRow):
             else:
                 outlines.append([points])
         return nested
+
+
+@dataclass(frozen=True)
+class Masks(PerRow):
+    """COCO's run-length masks, at most one for each row. `formats/coco/masks.py` reads them."""
+
+    size: Ints  # height and width of the image
+    counts: Array  # the lengths of the runs: a list, or COCO's compressed text
+
+    @classmethod
+    def of(cls, row: Any = (), size: Any = (), counts: Any = ()) -> "Masks":
+        """Build the table from sequences of any kind."""
+        return cls(_ints(row), _ints(size).reshape(-1, 2), np.fromiter(counts, object))
 
 
 @dataclass(frozen=True)
@@ -101,6 +136,13 @@ class Attributes(PerRow):
     def of(cls, row: Any = (), kind: Any = (), name: Any = (), value: Any = ()) -> "Attributes":
         """Build the table from sequences of any kind."""
         return cls(_ints(row), texts(kind), texts(name), texts(value))
+
+    def named(self, name: str, kind: str = OF_BOX) -> "Attributes":
+        """Those of one `kind` that have this lower-case `name`, in any case."""
+        codes, spellings = distinct(self.name)
+        is_wanted = np.array([spelling.lower() == name for spelling in spellings], bool)[codes]
+        found = self[is_wanted]
+        return found[found.kind == kind]
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def module_of(format_name: str) -> ModuleType:
 @dataclass(frozen=True)
 class Document:
     path: Path
-    is_truth: bool = False
+    is_truth: bool | None = None  # None: it is not being scored
     partner: Path | None = None  # the file that it is scored with
 
     def read(self, format_name: str | None = None) -> list[Annotations]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from viame_score.core.annotations import Annotations
 from viame_score.core.errors import counted, quoted
+from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import is_image_file
 from viame_score.formats.document import Document
 from viame_score.formats.records import Records
@@ -39,7 +40,13 @@ def read(document: Document) -> list[Annotations]:
                 records.add(line, frame, box, [(code, 1.0)], image=cells[0])
     boxless = len(rows) - first - len(records)
     note = f"{document.path}: {counted(boxless, 'row has', 'rows have')} an image and no shape."
-    return [records.finish(document.path, images=images, notes=(note,) if boxless else ())]
+    file = records.finish(
+        document.path,
+        images=Images.of(images),
+        frame_numbers=FrameNumbers.OF_SOME_IMAGES,
+        notes=(note,) if boxless else (),
+    )
+    return [file]
 
 
 def _cells(line: str, usual: str) -> list[str]:

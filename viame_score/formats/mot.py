@@ -1,27 +1,37 @@
-"""MOTChallenge: frame (from 1), id, left, top, width, height, then a score, or flag and class."""
+"""MOTChallenge: frame (from 1), id, left, top, width and height, and then either
+
+a score, and three world coordinates that are not used     results, and MOT15's truth
+a flag, a class number and a visibility                    later truth, and CVAT's export
+"""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from viame_score.core.annotations import Annotations, Rows
-from viame_score.core.arrays import Floats
-from viame_score.core.errors import InputError, counted
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.arrays import Floats, first_true, texts
+from viame_score.core.errors import InputError
+from viame_score.core.facts import FrameNumbers, Role
 from viame_score.formats.document import Document
+from viame_score.formats.tables import frame_list
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.lines import as_lines, numerals
 from viame_score.formats.text.numbers import is_number
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.text.strings import to_texts
 from viame_score.formats.writing import Feature, best_scores, to_xywh
 
 HOLDS = {Feature.ROW_SCORES}
-SCORED_CLASS = 1
+CLASS_NAMES = "labels.txt"
+PEDESTRIAN = 1
 # Person on a vehicle, static person, distractor and reflection; MOT20 adds other vehicles.
 DISTRACTORS = (2, 7, 8, 12)
 MOT20_DISTRACTOR = 6
 
 
 def recognises(document: Document) -> bool:
+    """By rows of six to ten numbers in the `document`."""
     if not document.mostly(lambda row: 6 <= len(row) <= 10 and all(map(is_number, row))):
         return False
     if document.extension == ".csv" and not document.mostly(lambda row: len(row) == 10):
@@ -35,32 +45,32 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
+    """The boxes of the `document`, with classes if it numbers them."""
     sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(2, 6), "MOTChallenge")
     blocks = [_read_block(cells) for cells in body.blocks()]
     rows = Rows.join([rows for rows, _ in blocks])
-    label = np.concatenate([label for _, label in blocks])
+    number = np.concatenate([number for _, number in blocks])
+    has_classes = bool(len(rows)) and bool(((number >= 1) & (number % 1 == 0)).all())
+    names_file = _names_file(document) if has_classes else None
 
-    # Column 7 is a flag in truth, and a score in results.
-    is_annotated = (label >= 1).all() and (
-        document.is_truth or np.isin(rows.confidence, (0, 1)).all()
-    )
-    is_scored = (rows.confidence != 0) | (not (document.is_truth or is_annotated))
-    if is_annotated:
-        distractors = DISTRACTORS + (MOT20_DISTRACTOR,) * ("mot20" in str(document.path).lower())
-        rows = replace(rows, is_region=np.isin(label, distractors))
-        is_scored &= label == SCORED_CLASS
-    kept = is_scored | rows.is_region
-    note = (
-        f"{document.path}: left out {counted(int((~kept).sum()), 'row')} with a flag of 0 or a "
-        "class that MOTChallenge does not score."
-    )
-    return [Annotations(str(document.path), rows[kept], notes=() if kept.all() else (note,))]
+    # Column 7 is a flag in truth, and a score in results. `convert` is not told which it has.
+    has_flags = document.is_truth
+    if has_flags is None:
+        has_flags = has_classes and bool(np.isin(rows.confidence, (0, 1)).all())
+    if has_flags:
+        role = np.where(rows.confidence == 0, Role.IGNORED, Role.ANIMAL)
+        if has_classes and not names_file:
+            role[(role == Role.IGNORED) & np.isin(number, _distractors(document))] = Role.DISTRACTOR
+        rows = replace(rows, role=role.astype(np.int8))
+
+    file = Annotations(str(document.path), rows, frame_numbers=FrameNumbers.STATED_FROM_ONE)
+    return [_with_classes(file, number, names_file) if has_classes else file]
 
 
 def write(file: Annotations) -> dict[str, bytes]:
-    """The layout of results, which also serves as MOT15 truth."""
-    file = file.keep(~file.rows.is_region)
+    """The `file` in the layout of results, which also serves as MOT15 truth."""
+    file = file.keep(file.rows.role == Role.ANIMAL)
     rows, order = file.rows, np.lexsort((file.rows.track, file.rows.frame))
     columns = (rows.frame + 1, rows.track.clip(-1), *to_xywh(rows.corners).T, best_scores(file))
     cells = [numerals(column[order]) for column in columns]
@@ -68,14 +78,11 @@ def write(file: Annotations) -> dict[str, bytes]:
 
 
 def _read_block(cells: Cells) -> tuple[Rows, Floats]:
-    """The rows, and their classes where they have the nine columns of MOT16 truth."""
+    """The rows, and their class numbers where they have nine columns."""
     cells.require(6, "MOTChallenge")
-    x, y, width, height = cells.number_columns(
-        2, "the left edge", "the top edge", "the width", "the height"
-    ).T
-    label, visibility, tenth = (
-        cells.numbers(i, f"column {i + 1}", optional=True) for i in (7, 8, 9)
-    )
+    names = "the left edge", "the top edge", "the width", "the height"
+    x, y, width, height = cells.number_columns(2, *names).T
+    number, ninth, tenth = (cells.numbers(i, f"column {i + 1}", optional=True) for i in (7, 8, 9))
     rows = Rows.of(
         cells.line,
         frame=cells.integers(0, "the frame number") - 1,
@@ -83,4 +90,35 @@ def _read_block(cells: Cells) -> tuple[Rows, Floats]:
         corners=np.column_stack([x, y, x + width, y + height]),
         confidence=cells.numbers(6, "the score", optional=True),
     )
-    return rows, np.where(np.isnan(tenth) & ~np.isnan(visibility), label, np.nan)
+    return rows, np.where(np.isnan(tenth) & ~np.isnan(ninth), number, -1)
+
+
+def _distractors(document: Document) -> tuple[int, ...]:
+    if "mot20" in str(document.path).lower():
+        return *DISTRACTORS, MOT20_DISTRACTOR
+    return DISTRACTORS
+
+
+def _names_file(document: Document) -> Path | None:
+    """A model's output seldom comes with the names, but its truth does."""
+    owners = [document.path] if document.is_truth else [document.path, document.partner]
+    candidates = (owner.parent / CLASS_NAMES for owner in owners if owner)
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _with_classes(file: Annotations, number: Floats, names_file: Path | None) -> Annotations:
+    """Without names, class 1 has none, like the results that it is scored against."""
+    is_named = file.rows.role == Role.ANIMAL
+    if names_file is None:
+        is_named &= number != PEDESTRIAN
+        name = to_texts(numerals(number[is_named]))
+    else:
+        names = texts(frame_list.lines(names_file).values())
+        is_unknown = is_named & (number > len(names))
+        if is_unknown.any():
+            row = first_true(is_unknown)
+            cause = f"there is no class number {number[row]:g} among the names in {names_file}"
+            raise InputError(f"{file.where(row)}: {cause}.")
+        name = names[number[is_named].astype(np.int64) - 1]
+    pairs = ClassPairs.of(np.flatnonzero(is_named), name, file.rows.confidence[is_named])
+    return replace(file, pairs=pairs, sidecars=(names_file,) if names_file else ())

@@ -10,14 +10,15 @@ import numpy as np
 
 from viame_score.core import limits
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.facts import Role
 from viame_score.core.names import encodable
-from viame_score.core.tags import Attributes, Keypoints, Outlines, UnreadTags
+from viame_score.core.tags import OF_BOX, Attributes, Keypoints, Masks, Outlines, UnreadTags
 
 Ring = Sequence[float]  # x, y, x, y, ...
 Outline = Sequence[Ring]  # the outer ring, then its holes
 Attribute = tuple[str, str, str]  # kind, name and value
 
-_COLUMNS = ("place", "frame", "corners", "track", "image", "confidence", "length", "is_region")
+_COLUMNS = ("place", "frame", "corners", "track", "image", "confidence", "length", "role")
 
 
 class Records:
@@ -27,6 +28,7 @@ class Records:
         self._rows: list[tuple[Any, ...]] = []
         self._pairs: list[tuple[int, str, float]] = []
         self._rings: list[tuple[int, bool, Ring]] = []
+        self._masks: list[tuple[int, Sequence[int], Any]] = []
         self._keypoints: list[tuple[int, str, Ring]] = []
         self._attributes: list[tuple[int, str, str, str]] = []
         self._unread: list[tuple[int, str, str]] = []
@@ -45,8 +47,9 @@ class Records:
         image: str = "",
         confidence: float | None = None,
         length: float = math.nan,
-        is_region: bool = False,
+        role: Role = Role.ANIMAL,
         outlines: Iterable[Outline] = (),
+        mask: tuple[Sequence[int], Any] | None = None,
         keypoints: Iterable[tuple[str, Ring]] = (),
         attributes: Iterable[Attribute] = (),
     ) -> None:
@@ -57,9 +60,7 @@ class Records:
         row = len(self._rows)
         if confidence is None:
             confidence = max((1 if score == -1 else score for _, score in pairs), default=1.0)
-        self._rows.append(
-            (place, frame, corners, track, image.strip(), confidence, length, is_region)
-        )
+        self._rows.append((place, frame, corners, track, image.strip(), confidence, length, role))
         self._pairs += [(row, name, score) for name, score in pairs if name.strip()]
         for outline in outlines:
             for index, ring in enumerate(outline):
@@ -67,6 +68,8 @@ class Records:
                     self._rings.append((row, index > 0, ring))
                 else:
                     self._unread.append((row, "hole" if index else "poly", _spaced(ring)))
+        if mask:
+            self._masks.append((row, *mask))
         for name, point in keypoints:
             if _are_points(point):
                 self._keypoints.append((row, name, point))
@@ -74,6 +77,10 @@ class Records:
                 self._unread.append((row, "kp", f"{name} {_spaced(point)}"))
         for attribute in attributes:
             self._attributes.append((row, *attribute))
+
+    def add_unread(self, kind: str, text: str) -> None:
+        """Note that the last box has a tag of this `kind` and `text`, which could not be read."""
+        self._unread.append((len(self._rows) - 1, kind, text))
 
     def finish(self, source: object, **details: Any) -> Annotations:
         """The boxes of the file `source`. `details` are other fields of `Annotations`."""
@@ -83,6 +90,7 @@ class Records:
             Rows.of(**columns),
             ClassPairs.of(*zip(*self._pairs, strict=True)),
             self._outlines(),
+            Masks.of(*zip(*self._masks, strict=True)),
             Keypoints.of(*zip(*self._keypoints, strict=True)),
             Attributes.of(*zip(*self._attributes, strict=True)),
             UnreadTags.of(*zip(*self._unread, strict=True)),
@@ -105,6 +113,11 @@ def as_attributes(kind: str, values: Mapping[str, Any]) -> list[Attribute]:
         text = value if isinstance(value, str) else json.dumps(value)
         attributes.append((kind, encodable(name), encodable(text)))
     return attributes
+
+
+def turned_by_degrees(degrees: float) -> list[Attribute]:
+    """CVAT's rotation by so many `degrees`, as the attribute in radians that DIVE has for it."""
+    return [(OF_BOX, "rotation", repr(math.radians(degrees)))] if degrees % 360 else []
 
 
 def bounds(points: Ring) -> list[float]:

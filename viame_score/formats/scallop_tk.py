@@ -7,6 +7,7 @@ import numpy as np
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
 from viame_score.core.arrays import distinct, first_true
 from viame_score.core.errors import counted
+from viame_score.core.facts import FrameNumbers, Images
 from viame_score.formats.document import Document
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.numbers import is_number
@@ -26,9 +27,15 @@ def read(document: Document) -> list[Annotations]:
     frame, names = distinct(file.rows.image)
     lesser = len(body) - len(file)
     note = f"{document.path}: left out {counted(lesser, 'row')} of rank 2 or more."
-    images = {name: number for number, name in enumerate(names)}
-    rows = replace(file.rows, frame=frame)
-    return [replace(file, rows=rows, images=images, notes=(note,) if lesser else ())]
+    return [
+        replace(
+            file,
+            rows=replace(file.rows, frame=frame),
+            images=Images.of(names),
+            frame_numbers=FrameNumbers.OF_SOME_IMAGES,
+            notes=(note,) if lesser else (),
+        )
+    ]
 
 
 def _read_block(cells: Cells) -> Annotations:

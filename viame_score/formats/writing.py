@@ -26,9 +26,11 @@ class Feature(Enum):
     LENGTHS = "lengths"
     OUTLINES = "outlines"
     HOLES = "holes in outlines"
+    MASKS = "run-length masks"
     HEADS_AND_TAILS = "heads and tails"
     OTHER_KEYPOINTS = "other keypoints"
-    ATTRIBUTES = "attributes and notes"
+    ATTRIBUTES = "attributes"
+    NOTES = "notes"
     OTHER_TAGS = "other tagged cells"
     FRAME_RATE = "the frame rate"
     REGIONS = "regions to ignore"
@@ -81,8 +83,9 @@ def pairs_by_row(file: Annotations) -> dict[int, list[tuple[str, float]]]:
 
 def image_names(file: Annotations) -> dict[int, str]:
     """Each known frame's image; "" if it has no name."""
-    names = {frame: name for name, frame in file.images.items()}
-    for frame, name in set(zip(file.rows.frame.tolist(), file.rows.image, strict=True)):
+    names: dict[int, str] = {}
+    frames = [*file.images.frame.tolist(), *file.rows.frame.tolist()]
+    for frame, name in set(zip(frames, [*file.images.name, *file.rows.image], strict=True)):
         names[frame] = max(names.get(frame, ""), name if may_name_image(name) else "")
     return names
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from viame_score.core.errors import InputError, listing
 from viame_score.core.formats import FORMATS
+from viame_score.core.output_folder import OutputFolder, holds_results
 from viame_score.core.paths import Parts, folded
 from viame_score.core.settings import Settings
 from viame_score.inputs.sources import FromFile, Source, sequence_name, split_name
@@ -61,7 +62,8 @@ def extension_for(format_name: str | None, given: str | None) -> str:
 def files_below(folder: Path, extension: str, leave_out: Sequence[Path] = ()) -> list[Path]:
     """The files with an `extension` anywhere below a `folder`, but for those to `leave_out`."""
     visible = _visible_files(folder)
-    unwanted = {os.path.realpath(path) for path in leave_out}
+    our_own = OutputFolder(folder).written_files()  # if results were written among the input
+    unwanted = {os.path.realpath(path) for path in (*leave_out, *our_own)}
     found = [file for file in visible if file.name.lower().endswith(extension.lower())]
     if unwanted:
         found = [file for file in found if os.path.realpath(file) not in unwanted]
@@ -83,7 +85,9 @@ def _visible_files(folder: Path) -> list[Path]:
         folders[:] = sorted(
             name
             for name in folders
-            if name[0] != "." and os.path.realpath(Path(parent, name)) not in visited
+            if name[0] != "."
+            and os.path.realpath(Path(parent, name)) not in visited
+            and not holds_results(Path(parent, name))
         )
         # Excel leaves a hidden ~$ file beside each one that it has open.
         visible += [Path(parent, n) for n in sorted(files) if not n.startswith((".", "~$"))]

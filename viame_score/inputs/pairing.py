@@ -15,7 +15,7 @@ from viame_score.formats.document import Document
 from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
 from viame_score.inputs.reviewed import ReviewedFrames, deal
 from viame_score.inputs.rules import Rules
-from viame_score.inputs.sources import InMemory, Source, sources_in_file, video_name
+from viame_score.inputs.sources import InMemory, Source, opened, sources_in_file, video_name
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,16 @@ class Pairing(NamedTuple):
     notes: list[str]
 
 
-def pair_inputs(computed: Path, truth: Path, rules: Rules) -> tuple[Pairing, Rules]:
+def pair_inputs(
+    computed: Path, truth: Path, rules: Rules, look_inside: bool = False
+) -> tuple[Pairing, Rules]:
     """The sequences in `computed` and `truth`, each with its share of `--list` and `--windows`.
 
-    Also returns the `rules` with only the listed images that belong to no one sequence.
+    A file in a folder is taken for one sequence, unless it has no partner or we are to
+    `look_inside` them all. Also returns the `rules` with only the listed images that belong to no
+    one sequence.
     """
-    sequences, skipped, notes = _pair_paths(computed, truth, rules.settings)
+    sequences, skipped, notes = _pair_paths(computed, truth, rules.settings, look_inside)
     shares, rest = deal([sequence.name for sequence in sequences], skipped, rules)
     sequences = [replace(sequence, reviewed=shares[sequence.name]) for sequence in sequences]
     return Pairing(sequences, skipped, notes), rest
@@ -81,17 +85,29 @@ def pair_sources(
     return _settle_unpaired(sequences, settings)
 
 
-def _pair_paths(computed: Path, truth: Path, settings: Settings) -> Pairing:
+def _pair_paths(computed: Path, truth: Path, settings: Settings, look_inside: bool) -> Pairing:
     computed_sources = _find_sources(Document(computed, False, truth), settings)
     truth_sources = _find_sources(Document(truth, True, computed), settings)
     if _is_single(computed_sources) and _is_single(truth_sources):  # whatever their names
         name = tidy(truth_sources[0].name[-1])
         return Pairing([SequenceInput(name, computed_sources[0], truth_sources[0])], [], [])
-    return pair_sources(
-        _by_video(computed_sources, truth_sources),
-        _by_video(truth_sources, computed_sources),
-        settings,
+    computed_sources, truth_sources = (
+        _opened_where_needed(computed_sources, truth_sources, look_inside),
+        _opened_where_needed(truth_sources, computed_sources, look_inside),
     )
+    computed_sources = _by_video(computed_sources, truth_sources)
+    return pair_sources(computed_sources, _by_video(truth_sources, computed_sources), settings)
+
+
+def _opened_where_needed(
+    sources: list[Source], others: list[Source], all_of_them: bool
+) -> list[Source]:
+    other_names = {fold(other.name[-1]) for other in others}
+    found = []
+    for source in sources:
+        has_partner = fold(source.name[-1]) in other_names
+        found += [source] if has_partner and not all_of_them else opened(source)
+    return found
 
 
 def _find_sources(document: Document, settings: Settings) -> list[Source]:
@@ -100,7 +116,7 @@ def _find_sources(document: Document, settings: Settings) -> list[Source]:
         return sources_in_file(document, format_name)
     if format_name == COUNT_TABLE:
         raise InputError(f"{document.path} is a folder; --truth-format counts takes one table.")
-    return sources_in_folder(document.path, format_name, settings, is_truth=document.is_truth)
+    return sources_in_folder(document.path, format_name, settings, is_truth=bool(document.is_truth))
 
 
 def _is_single(sources: list[Source]) -> bool:
@@ -109,12 +125,16 @@ def _is_single(sources: list[Source]) -> bool:
 
 
 def _by_video(sources: list[Source], others: list[Source]) -> list[Source]:
-    """A file of one video goes by that video's name, if the other side knows it by that."""
-    if len(sources) == 1 and sources[0].video:
-        name = video_name(sources[0].video)
-        if any(fold(other.name[-1]) == fold(name[-1]) for other in others):
-            return [replace(sources[0], name=name)]
-    return sources
+    """A file of one video goes by that video's name, if only that finds it a partner."""
+    other_names = {fold(other.name[-1]) for other in others}
+    wanted = other_names - {fold(source.name[-1]) for source in sources}
+    renamed = []
+    for source in sources:
+        name = video_name(source.video) if source.video else source.name
+        if fold(source.name[-1]) not in other_names and fold(name[-1]) in wanted:
+            source = replace(source, name=(*source.name, *name))
+        renamed.append(source)
+    return renamed
 
 
 def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pairing:

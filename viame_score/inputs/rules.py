@@ -42,9 +42,13 @@ class Rules:
     def signature(self) -> str:
         contents: dict[str, dict] = {}
         if self.filter:
-            contents["filter"] = self.filter.values
+            hierarchy = {f"{child} <": parent for child, parent in self.filter.parents.items()}
+            contents["filter"] = {**self.filter.values, **hierarchy}
         if self.labels:
-            contents["labels"] = {name: fold(to) for name, to in self.labels.classes.items()}
+            lines = self.labels.lines
+            contents["labels"] = {fold(n): fold(li.names[0]) for li in lines for n in li.names}
+            if self.labels.only_renames:
+                contents["labels"][""] = "others stay"
         if self.frame_list:
             contents["frame_list"] = dict.fromkeys(
                 self.frame_list.numbers or map(image_path, self.frame_list.entries)

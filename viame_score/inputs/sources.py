@@ -3,13 +3,13 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
 from viame_score.core.annotations import Annotations
 from viame_score.core.count_table import CountTable
-from viame_score.core.errors import InputError, quoted
+from viame_score.core.errors import InputError, SeveralVideos, quoted
 from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import Level
 from viame_score.core.names import VIDEO_EXTENSIONS, fold, without_extension
@@ -47,7 +47,7 @@ class FromFile:
         """Read the file, which is scored with `partner`."""
         first, *others = Document(self.path, self.is_truth, partner).read(self.format_name)
         if others:
-            raise InputError(
+            raise SeveralVideos(
                 f"{self.path} holds several videos. Give the file itself, not its folder."
             )
         return first
@@ -103,6 +103,42 @@ def sources_in_file(document: Document, format_name: str | None) -> list[Source]
         loader = InMemory(content, path)
         sources[folded(name)] = Source(name, title, loader, loader, content.video)
     return list(sources.values())
+
+
+def opened(source: Source) -> list[Source]:
+    """A `source` from a folder, once its files are read: a source for each of their videos.
+
+    A file that cannot be read is left as it is, to be reported only if it is scored.
+    """
+    videos: dict[Loader, dict[Parts, Source]] = {}
+    for loader in (source.tracks, source.detections):
+        if loader in videos:
+            continue
+        if not isinstance(loader, FromFile):
+            return [source]
+        try:
+            inside = sources_in_file(Document(loader.path, loader.is_truth), loader.format_name)
+        except InputError:
+            return [source]
+        videos[loader] = {folded(video_name(s.video or source.name[-1])): s for s in inside}
+
+    def loader_of(file: Loader, video: Parts) -> Loader:
+        if video in videos[file]:
+            return videos[file][video].tracks
+        return InMemory(Annotations(str(file.path)), file.path)
+
+    every_video = videos[source.detections] | videos[source.tracks]
+    if all(len(inside) == 1 for inside in videos.values()):
+        return [replace(source, video=next(iter(every_video.values())).video)]
+    return [
+        replace(
+            inner,
+            name=(*source.name, *video_name(inner.video or source.name[-1])),
+            detections=loader_of(source.detections, key),
+            tracks=loader_of(source.tracks, key),
+        )
+        for key, inner in every_video.items()
+    ]
 
 
 def sequence_name(path: Path) -> str:

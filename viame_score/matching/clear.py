@@ -63,6 +63,7 @@ def match(links: Links, place: str) -> Mask:
     by_animal = originals[np.argsort(links.truth_track[originals], kind="stable")]
     is_contest = has_rival[by_animal]
     has_earlier_link = ~run_starts(links.truth_track[by_animal])
+    # A link leads in if the next one is a contest of the same animal.
     leads_into_contest = np.roll(is_contest & has_earlier_link, -1)
     shown = np.sort(by_animal[is_contest | leads_into_contest])
     limits.enforce(len(shown), limits.CONTESTED_PAIRS, "contested pairs", place, _ADVICE)

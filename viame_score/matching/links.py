@@ -38,7 +38,7 @@ class Links(Columns):
     frame: Ints
     truth_track: Ints  # numbered in id order
     computed_track: Ints
-    cost: Floats  # about 0 to 1, the worst
+    cost: Floats  # 1 - similarity, plus the tie-breaker
 
     @classmethod
     def of(cls, scene: Scene, problem: MatchProblem) -> "Links":
@@ -95,8 +95,9 @@ class Links(Columns):
 
         # A clump repeats if the predecessors of its links are, together, one whole clump.
         this_clump = clump[order]
-        earlier_clump = np.roll(this_clump, 1)
+        earlier_clump = np.roll(this_clump, 1)  # nonsense without a predecessor, and then unused
         size = np.bincount(clump)
+        # `largest` only picks one of a clump's earlier clumps, for all its links to agree with.
         agreed_clump = largest(this_clump, earlier_clump, len(size))[this_clump]
         link_repeats = has_predecessor & is_next_turn & (earlier_clump == agreed_clump)
         link_repeats &= size[earlier_clump] == size[this_clump]

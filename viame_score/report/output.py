@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viame_score.core.files import Files, write_all
 from viame_score.core.modes import IN_ALL
+from viame_score.core.output_folder import OutputFolder
 from viame_score.core.results import Results
 from viame_score.core.settings import FilePath
 from viame_score.report import comparison, progress, review, terminal
@@ -28,31 +29,38 @@ def to_json(results: Results) -> str:
     return json.dumps(results.to_dict(), indent=2, allow_nan=False) + "\n"
 
 
-def write(results: Results, folder: FilePath, roc_style: RocStyle | None = None) -> list[Path]:
-    """Write the `results` into a `folder`, as `-o` does, and return the files' paths.
+def write(
+    results: Results, folder: FilePath, roc_style: RocStyle | None = None, *, force: bool = False
+) -> list[Path]:
+    """Write the files that `-o` does, and return their paths.
 
-    `roc_style` says how to draw any ROC plot.
+    Args:
+        results: What to write.
+        folder: Where. It loses the files of an earlier run that this one makes out of date.
+        roc_style: How to draw any ROC plot.
+        force: Whether to replace files that viame-score did not write, or that were edited since.
     """
-    files = ((Path(folder, name), content) for name, content in files_of(results, roc_style))
-    return write_all(progress.bar(files, "Writing files", None), results.inputs)
+    output = OutputFolder(Path(folder), force)
+    files = _files(results, output, roc_style or RocStyle())
+    return write_all(progress.bar(files, "Writing files", None), results.inputs, [output])
 
 
-def files_of(results: Results, roc_style: RocStyle | None = None) -> Files:
-    """Every file of the `results`, with its path below the output folder."""
-    yield Path("results.json"), to_json(results)
+def _files(results: Results, output: OutputFolder, roc_style: RocStyle) -> Files:
+    yield from output.receive("results", [(Path("results.json"), to_json(results))])
+    yield from output.receive("results", comparison.files(results))
     pictures = {}
     for key in results.keys:
         presenter = presenter_of(key)
-        yield from presenter.files(results)
-        pictures[key] = presenter.pictures(results, roc_style or RocStyle())
-        for picture in pictures[key]:
-            yield Path(picture.file_name), picture.png
-    yield from comparison.files(results)
-    yield from review.files(results)
+        yield from output.receive(key, presenter.files(results))
+        pictures[key] = presenter.pictures(results, roc_style)
+        yield from output.receive(key, [(Path(p.file_name), p.png) for p in pictures[key]])
+    if results.methods[0].listings or _has_all_modes(results):
+        yield from output.receive("review", review.files(results))
     if _has_all_modes(results):
         from viame_score.report.page import html, view  # they are slow to import
 
-        yield Path("report.html"), html.render(view.page_of(results, pictures))
+        page = html.render(view.page_of(results, pictures))
+        yield from output.receive("page", [(Path("report.html"), page)])
 
 
 def _has_all_modes(results: Results) -> bool:

@@ -71,7 +71,8 @@ def _for_dive(matches: Listing) -> Annotations:
     is_shown = pc.or_(
         pc.equal(matches.rows["side"], "computed"), pc.equal(matches.rows["outcome"], "miss")
     )
-    table = matches.rows.filter(is_shown)
+    # DIVE would put a box whose frame number is not known on some other image.
+    table = matches.rows.filter(pc.and_(is_shown, matches.rows["frame"].is_valid()))
 
     def numbers(name: str) -> Array:
         return table[name].to_numpy()

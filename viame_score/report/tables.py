@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from viame_score.core.metrics import HIGH, Metric, Metrics
+from viame_score.core.metrics import HIGH, ONE, Metric, Metrics
 from viame_score.core.results import Results
 
 Pick = Callable[[Any], pd.DataFrame]
@@ -44,8 +44,8 @@ class Table:
 
     def worst_first(self) -> "Table":
         """Sort by the first metric, keeping the methods of a row together."""
-        first = self.values.iloc[:, 0].astype(float)
-        merit = first if self.metrics[0].better == HIGH else -first.abs()
+        first, better = self.values.iloc[:, 0].astype(float), self.metrics[0].better
+        merit = first if better == HIGH else -(first - (1 if better == ONE else 0)).abs()
         worst = merit.groupby(level=list(range(first.index.nlevels - 1))).transform("min")
         return replace(self, values=self.values.iloc[worst.fillna(math.inf).argsort(kind="stable")])
 

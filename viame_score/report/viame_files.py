@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viame_score.core.errors import InputError, listing
 from viame_score.core.files import Files, file_names
+from viame_score.core.output_folder import OutputFolder
 from viame_score.core.results import Results
 from viame_score.report import terminal
 from viame_score.report.modes.kwant import hadwav_blocks
@@ -20,14 +21,13 @@ _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh"]
 _IMAGE_KINDS = ("png", "jpg", "jpeg", "pdf", "svg", "tif", "tiff")
 
 
-def prc_folder(results: Results, folder: Path) -> Files:
+def prc_folder(results: Results, folder: OutputFolder) -> Files:
     """`results.json` and the files of `prc` from the `results`, in a `folder`."""
     presenter = presenter_of("detection")
-    yield folder / "results.json", to_json(results)
-    for name, content in presenter.files(results):
-        yield folder / name, content
-    for picture in presenter.pictures(results, RocStyle()):
-        yield folder / picture.file_name, picture.png
+    yield from folder.receive("results", [(Path("results.json"), to_json(results))])
+    yield from folder.receive("detection", presenter.files(results))
+    pictures = presenter.pictures(results, RocStyle())
+    yield from folder.receive("detection", [(Path(p.file_name), p.png) for p in pictures])
 
 
 def roc_image(results: Results, path: Path, look: RocStyle) -> Files:
@@ -46,31 +46,31 @@ def kwant_text(results: Results, path: Path) -> Files:
         yield from hadwav_blocks(method, path.parent / folder / path.name)
 
 
-def track_text(results: Results, key: str, path: Path, swept: Results | None = None) -> Files:
-    """The "mot" or "hota" tables, by `key`, in a file at `path`; or per class, in a folder.
-
-    The best thresholds of any `swept` results follow each table.
-    """
-
-    def best_thresholds(name: str) -> list[Table]:
-        if not swept:
-            return []
-        return [class_summary(swept, "sweep", name, "At the best thresholds", _BEST)]
-
+def track_file(results: Results, key: str, path: Path, swept: Results | None) -> Files:
+    """The "mot" or "hota" tables, by `key`, at a `path`; then any `swept` results' thresholds."""
     tables = presenter_of(key).tables(results)
-    if not results.settings.per_class:  # the sweep then has one class, which holds everything
-        yield path, terminal.render(results, [*tables, *best_thresholds(ONE_CLASS)])
-        return
+    # A sweep that is not per class has one class, which holds everything.
+    yield path, terminal.render(results, [*tables, *_best_thresholds(swept, ONE_CLASS)])
 
-    assert isinstance(tables[0], Table)
-    columns = list(tables[0].values)
+
+def track_folder(results: Results, key: str, folder: OutputFolder, swept: Results | None) -> Files:
+    """As `track_file`, with a file for each class in a `folder`."""
+    return folder.receive(f"{key} by class", _class_files(results, key, swept))
+
+
+def _class_files(results: Results, key: str, swept: Results | None) -> Files:
+    summary_table = presenter_of(key).tables(results)[0]
+    assert isinstance(summary_table, Table)
     names = (name for method in results.methods for name in method[key].classes.index)
     for name, safe in file_names(names).items():
-        table = class_summary(results, key, name, name, columns)
-        yield path / f"{safe}.txt", terminal.render(results, [table, *best_thresholds(name)])
+        table = class_summary(results, key, name, name, list(summary_table.values))
+        yield Path(f"{safe}.txt"), terminal.render(results, [table, *_best_thresholds(swept, name)])
     if swept:
         for method, folder in method_folders(swept):
             best = method["sweep"].classes[_BEST].rename_axis("# class").reset_index()
-            yield path / folder / "class_metrics.csv", to_csv(best)
-        for file, text in configurations(swept):
-            yield path / file, text
+            yield folder / "class_metrics.csv", to_csv(best)
+        yield from configurations(swept)
+
+
+def _best_thresholds(swept: Results | None, name: str) -> list[Table]:
+    return [class_summary(swept, "sweep", name, "At the best thresholds", _BEST)] if swept else []

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.errors import InputError, SeveralVideos, listing, quoted
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
 from viame_score.core.results import Results
 from viame_score.core.settings import FilePath, Settings
 from viame_score.inputs.methods import name_methods
-from viame_score.inputs.pairing import pair_inputs
+from viame_score.inputs.pairing import SequenceInput, pair_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.run.intervals import with_intervals
 from viame_score.run.methods import Scored, score_methods
 from viame_score.run.sequence import SequenceTally, tally_sequence
 from viame_score.run.summary import summarize
 from viame_score.run.workers.choice import Workers
+from viame_score.scene.labelling import class_of
 from viame_score.scorers.review import LISTERS
 
 # Takes the items, a title and their number, and gives the items back.
@@ -67,19 +68,51 @@ def score(
     rules = Rules.load(settings)
 
     def score_one(name: str, path: Path) -> Scored:
-        pairing, sequence_rules = pair_inputs(path, truth_path, rules)
-        sequences, tallies = pairing.sequences, {}
-        work = partial(tally_sequence, tasks=tasks, rules=sequence_rules)
-        with closing(workers.run(work, sequences)) as running:
-            finished = progress(running, f"Scoring {name}", len(sequences))
-            for sequence, (by_task, diagnostics) in zip(sequences, finished, strict=True):
-                tallies[sequence.name] = SequenceTally(sequence, by_task, diagnostics)
-        method, notes = summarize(name, tallies, sequence_rules)
-        files = [file for sequence in sequences for file in sequence.files]
-        return Scored(method, pairing.notes + notes, files)
+        return _Job(name, path, truth_path, tasks, workers, progress).run(rules)
 
     results = score_methods(paths, score_one, rules.signature, settings)
     return with_intervals(results, [MODES[name] for name in mode_names])
+
+
+@dataclass(frozen=True)
+class _Job:
+    """One method. Two things show only as the files are read, and make it start again."""
+
+    name: str
+    computed: Path
+    truth: Path
+    tasks: list[str]
+    workers: Workers
+    progress: Progress
+
+    def run(self, rules: Rules, look_inside: bool = False) -> Scored:
+        """Score it by the `rules`. With `look_inside`, files are opened before they are paired."""
+        pairing, sequence_rules = pair_inputs(self.computed, self.truth, rules, look_inside)
+        try:
+            tallies = self._tally(pairing.sequences, sequence_rules)
+        except SeveralVideos:
+            if look_inside:
+                raise
+            return self.run(rules, look_inside=True)
+
+        if rules.labels:
+            spellings = set().union(*(tally.diagnostics.spellings for tally in tallies.values()))
+            final = replace(rules, labels=rules.labels.settled(spellings))
+            if any(class_of(name, final) != class_of(name, rules) for name in spellings):
+                return self.run(final, look_inside)
+
+        method, notes = summarize(self.name, tallies, sequence_rules)
+        files = [file for sequence in pairing.sequences for file in sequence.files]
+        return Scored(method, pairing.notes + notes, files)
+
+    def _tally(self, sequences: list[SequenceInput], rules: Rules) -> dict[str, SequenceTally]:
+        tallies = {}
+        work = partial(tally_sequence, tasks=self.tasks, rules=rules)
+        with closing(self.workers.run(work, sequences)) as running:
+            finished = self.progress(running, f"Scoring {self.name}", len(sequences))
+            for sequence, (by_task, diagnostics) in zip(sequences, finished, strict=True):
+                tallies[sequence.name] = SequenceTally(sequence, by_task, diagnostics)
+        return tallies
 
 
 def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:

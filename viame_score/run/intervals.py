@@ -54,8 +54,8 @@ def intervals(sums: Sums, baseline: Sums | None, metrics: Metrics) -> pd.DataFra
     table = _spread(resampled_values(sums), ["value", "low", "high"])
     if baseline is None:
         return table
-    in_baseline = set(baseline.labels)
-    shared = [sequence for sequence in sums.labels if sequence in in_baseline]
+    in_baseline = set(baseline.names)
+    shared = [sequence for sequence in sums.names if sequence in in_baseline]
     if len(shared) < LEAST_SEQUENCES:
         return table
     difference = resampled_values(sums.select(shared)) - resampled_values(baseline.select(shared))

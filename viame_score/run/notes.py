@@ -1,14 +1,16 @@
 """Put what is worth noting about the input into words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
 from viame_score.core.errors import counted, listing, quoted
 from viame_score.core.names import fold, tidy
 from viame_score.core.results import Listing
 from viame_score.inputs.rules import Rules
+from viame_score.scene import regions
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.labelling import scored_classes
+from viame_score.scene.labelling import class_of, scored_classes
+from viame_score.scene.suspicions import DIVES_FILTER
 
 MOST_REMARKS = 10
 
@@ -18,21 +20,31 @@ def input_notes(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str])
     return [
         *_remarks(found),
         *_left_out(found),
+        *_regions(found),
         *_never_seen(found, rules),
+        *_merged_by_labels(found, rules, shown),
         *_one_sided(found, rules, shown),
+        *_misnamed(found, rules, shown),
         *_suspicions(found),
     ]
 
 
-def listing_notes(listings: Mapping[str, Listing]) -> list[str]:
+def listing_notes(listings: Mapping[str, Listing]) -> Iterator[str]:
     """The notes on the `listings` of all sequences."""
-    doubtful = listing(name for name, part in listings.items() if not part.has_truths_numbers)
-    if not doubtful:
-        return []
-    return [
-        f"The two sides number their images differently in: {doubtful}. In the review files, an "
-        "image without truth keeps its computed frame number, so go by its name."
-    ]
+    unplaced = {name: part.rows["frame"].null_count for name, part in listings.items()}
+    of_boxes = "side" in next(iter(listings.values())).rows.column_names
+    if of_boxes and (names := [name for name, count in unplaced.items() if count]):
+        boxes = counted(sum(unplaced.values()), "box is", "boxes are")
+        yield (
+            f"{boxes} on images whose frame numbers neither file gives, in: {listing(names)}. "
+            "matches.csv has them by image name, and the files for DIVE leave them out."
+        )
+    doubtful = [n for n, part in listings.items() if not (part.has_truths_numbers or unplaced[n])]
+    if doubtful:
+        yield (
+            f"The two sides number their images differently in: {listing(doubtful)}. In the review "
+            "files, an image without truth keeps its computed frame number, so go by its name."
+        )
 
 
 def _remarks(found: InputDiagnostics) -> Iterator[str]:
@@ -49,13 +61,67 @@ def _left_out(found: InputDiagnostics) -> Iterator[str]:
                 f"Left out, as their top class is not in the labels file: {side} boxes of "
                 f"{_with_counts(unlisted)}."
             )
-    if found.unread:
+    if found.unread.total():
         yield (
             f"Left out, as their frames are not scored: {found.unread['truth']:,} truth and "
             f"{found.unread['computed']:,} computed boxes."
         )
         if not (found.truth or found.computed):
             yield "No box is left to score. Check that the frames are named as in the files."
+
+
+def _regions(found: InputDiagnostics) -> Iterator[str]:
+    for kind, count in (+found.regions).items():
+        removed = [
+            counted(number, f"{side} box", f"{side} boxes")
+            for side in ("true", "computed")
+            if (number := found.removed[kind, side])
+        ]
+        note = f"{counted(count, f'{kind} region')} removed {' and '.join(removed) or 'no box'}."
+        if kind == regions.CROWD:
+            note += (
+                " An annotation with iscrowd set is a region, and no animal to find. CVAT sets it "
+                "on every brush mask; if those are animals, set it to 0."
+            )
+        yield note
+
+
+def _merged_by_labels(
+    found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]
+) -> Iterator[str]:
+    if not rules.labels or rules.settings.ignore_classes:
+        return
+    members: dict[str, dict[str, str]] = defaultdict(dict)
+    for spelling in sorted(found.truth):
+        members[str(class_of(spelling, rules))].setdefault(fold(spelling), tidy(spelling))
+    merged = [
+        f"{listing(names.values(), 5)} as {shown[key]}"
+        for key, names in sorted(members.items())
+        if len(names) > 1
+    ]
+    if merged:
+        yield (
+            f"The labels file merges classes that the truth tells apart: {'; '.join(merged[:10])}. "
+            "If they should stay apart, give each its own line."
+        )
+
+
+def _misnamed(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> Iterator[str]:
+    """Most found boxes have one wrong name for each true class, as when class ids are shifted."""
+    usual_name: dict[str, str] = {}
+    for (true, given), _ in found.named_as.most_common():
+        usual_name.setdefault(true, given)
+    slips = {true: given for true, given in usual_name.items() if true != given}
+    if sum(found.named_as[slip] for slip in slips.items()) <= 0.6 * found.named_as.total():
+        return
+    if len({given for _, given in found.named_as}) == 1 < len(usual_name):
+        advice = "If the model does not tell classes apart, use --ignore-classes."
+    elif set(slips.values()) & set(scored_classes(found.truth, rules)):
+        advice = "Check that both files number their classes alike."
+    else:
+        advice = "If these are the same classes, join their names with --labels."
+    pairs = (f"{shown[true]} as {shown[given]}" for true, given in slips.items())
+    yield f"Most found boxes have the wrong class, in one fixed way: {listing(pairs, 5)}. {advice}"
 
 
 def _never_seen(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
@@ -79,20 +145,45 @@ def _one_sided(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) 
     truth, mentioned = classes(found.truth), classes(found.mentioned)
     scores_every_pair = settings.per_class and not settings.top_class
     computed = mentioned if scores_every_pair else classes(found.computed)
+    advice = "If the other side spells a class differently, join the spellings with --labels."
+    if {fold(settings.default_label)} in (set(map(fold, truth)), set(map(fold, mentioned))):
+        advice = "One side names no class, so use --ignore-classes or --default-label."
+    if not (truth and mentioned):
+        advice = "The other side has no boxes."
     for side, names in (("truth", truth - mentioned), ("computed boxes", computed - truth)):
         if names:
-            yield (
-                f"Only in the {side}: {listing(sorted(names), 30)}. "
-                "If the other side spells a class differently, join the spellings with --labels."
-            )
+            yield f"Only in the {side}: {listing(sorted(names), 30)}. {advice}"
 
 
 def _suspicions(found: InputDiagnostics) -> Iterator[str]:
-    if found.wavering_tracks:
-        tracks = counted(found.wavering_tracks, "track changes", "tracks change")
+    signs = found.signs
+    if count := signs["faint truth"]:
         yield (
-            f"{tracks} top class on the way. As in DIVE, a track goes by its last frame; "
-            "--filter-by row judges each row."
+            f"{counted(count, 'true box has', 'true boxes have')} a score under {DIVES_FILTER}, "
+            "which DIVE hides from a reviewer by default. If nobody checked them, drop them with "
+            f"--truth-threshold {DIVES_FILTER}."
+        )
+    if 2 * signs["beyond truth"] > signs["computed"]:
+        yield (
+            f"{signs['beyond truth']:,} of the {signs['computed']:,} computed boxes come before "
+            "the truth's first frame or after its last, and are false alarms. If those frames "
+            "were not read, say which were with --windows or --list."
+        )
+    if signs["found by cover"] >= max(2 * signs["found"], signs["truth"] / 10, 1):
+        yield (
+            f"At most {signs['found']:,} of the {signs['truth']:,} true boxes can match, and about "
+            f"{signs['found by cover']:,} would with --match cover. Try that if one side draws its "
+            "boxes much larger than the other."
+        )
+    if count := signs["wavering tracks"]:
+        yield (
+            f"{counted(count, 'track changes', 'tracks change')} top class on the way. As in DIVE, "
+            "a track goes by its last frame; --filter-by row judges each row."
+        )
+    if count := signs["dropped by last frame"]:
+        yield (
+            f"{counted(count, 'track is', 'tracks are')} dropped for a low score on the last "
+            "frame, though most rows pass. DIVE does the same; --filter-by row judges each row."
         )
     if found.unmatched:
         yield (

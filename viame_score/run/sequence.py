@@ -14,6 +14,7 @@ from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content, Loader
 from viame_score.matching.matches import Matches
+from viame_score.matching.regions import settled
 from viame_score.scene.build import build_scenes
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.scene import Scene
@@ -76,7 +77,7 @@ def read_scenes(
         built, found = build_scenes(
             truth_content, computed_file, shared_levels, sequence.reviewed, rules
         )
-        scenes.update(built)
+        scenes.update({level: settled(scene, found) for level, scene in built.items()})
         diagnostics.add(found, same_sequence=True)
     return scenes, diagnostics
 

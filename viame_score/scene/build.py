@@ -7,23 +7,28 @@ from functools import cache
 import numpy as np
 
 from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import Mask
 from viame_score.core.count_table import CountTable
+from viame_score.core.facts import Role
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
 from viame_score.inputs.reviewed import ReviewedFrames
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content
+from viame_score.scene import regions
 from viame_score.scene.classes import ClassScores, class_scores
-from viame_score.scene.coverage import restrict
-from viame_score.scene.diagnostics import InputDiagnostics, diagnose
-from viame_score.scene.frames import align
-from viame_score.scene.geometry.overlaps import Layer, Overlaps
-from viame_score.scene.geometry.regions import excused
+from viame_score.scene.coverage import check_truth_is_not_sparse, restrict
+from viame_score.scene.diagnostics import InputDiagnostics
+from viame_score.scene.frames import Alignment, align
+from viame_score.scene.geometry.overlaps import Layer
 from viame_score.scene.geometry.rules import RULES
 from viame_score.scene.labelling import Unscored, scored_classes, stated_maxn
 from viame_score.scene.naming import Naming
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import Side
+from viame_score.scene.sizes import in_same_units
+from viame_score.scene.stated import as_scored
+from viame_score.scene.suspicions import look_for_mistakes
 
 
 def build_scenes(
@@ -36,43 +41,50 @@ def build_scenes(
     """A scene for each of the `levels`, and what is worth noting about the input.
 
     `truth_content` is boxes or a table of counts, and `reviewed` says which frames a person read.
-    The scenes share their boxes and overlaps. They differ only in the scores that a computed box
-    goes by, which the `rules` decide: its own, or its track's.
+    The scenes share their boxes and overlaps. They differ in whether boxes form tracks, and in
+    the scores that the `rules` have a computed box go by: its own, or its track's.
     """
-    settings = rules.settings
+    settings, found = rules.settings, InputDiagnostics()
     if isinstance(truth_content, CountTable):
         table, truth_file = truth_content, Annotations(truth_content.source)
     else:
-        table, truth_file = None, truth_content
+        table, truth_file = None, as_scored(truth_content)
+    computed_file = as_scored(computed_file)
 
-    # 1. Put both files on the same frames, and keep the frames that were read.
-    _check_units(truth_file, computed_file, settings)
-    aligned = align(truth_file, computed_file, settings.align)
+    # 1. Put both files on the same frames and pixels, and keep the frames that were read.
+    aligned = align(truth_file, computed_file, settings)
+    truth_file, computed_file = in_same_units(truth_file, computed_file, aligned, settings)
     aligned, frames_read = restrict(aligned, (truth_file, computed_file), reviewed, rules)
 
-    # 2. Label every box.
-    truth_naming = Naming.of(truth_file, settings.default_label)
-    computed_naming = Naming.of(computed_file, settings.default_label)
-    if "tracks" in levels:
-        truth_naming.tracks.check_one_box_a_frame(truth_file, aligned.truth)
-        computed_naming.tracks.check_one_box_a_frame(computed_file, aligned.computed)
-    classes = scored_classes(truth_naming.spellings + computed_naming.spellings, rules)
-    truth = Side.of(truth_naming, aligned.truth, classes, rules)
-    computed = Side.of(computed_naming, aligned.computed, classes, rules)
-    is_animal = truth.top_label >= 0
-    animals = truth.layer.only(is_animal)
+    # 2. Label every box, and take out those that DIVE would hide.
+    classes, truth, computed = _labelled(truth_file, computed_file, aligned, levels, rules)
+    if settings.truth_threshold is not None:
+        truth = truth.only((truth.top_score >= settings.truth_threshold) | ~truth.is_animal)
+    truth, true_suppressed = _without_hidden(truth, "true", found)
+    computed, _ = _without_hidden(computed, "computed", found)
+    if not (settings.all_frames or settings.truth_frames_only or truth_file.only_listed_were_read):
+        check_truth_is_not_sparse(truth, aligned)
+    animals = truth.layer.only(truth.is_animal)
 
     # 3. Give the computed boxes their class scores, and find what they overlap.
     scores = _scores_by_level(computed, levels, rules)
-    overlaps = _overlaps(animals, computed.layer, scores.values(), settings)
+    is_kept = _kept_at_any_level(scores.values(), len(computed.layer.boxes), settings)
+    kept = np.flatnonzero(is_kept)  # so a threshold makes the table smaller
+    overlaps = RULES[settings.match](animals, computed.layer.only(kept), settings)
+    overlaps = replace(overlaps, computed=kept[overlaps.computed])
 
-    # 4. Excuse the computed boxes that lie in a region of the truth.
-    regions = truth.layer.only(truth.top_label == Unscored.REGION)
-    if len(regions.boxes):
-        candidates = overlaps[overlaps.similarity >= settings.min_similarity]
-        is_excused = excused(regions, computed.layer, candidates, settings)
-        scores = {level: kept[~is_excused[kept.scene_box]] for level, kept in scores.items()}
+    # 4. Excuse the computed boxes that lie where nobody read.
+    dont_care = truth.layer.only(truth.top_label == Unscored.DONT_CARE)
+    found.regions[regions.DONT_CARE] = len(dont_care.boxes)
+    for kind, areas in ((regions.SUPPRESSED, true_suppressed), (regions.DONT_CARE, dont_care)):
+        if len(areas.boxes):
+            candidates = overlaps[overlaps.similarity >= settings.min_similarity]
+            is_excused = regions.excused(areas, computed.layer, candidates, settings) & is_kept
+            scores = {level: rows[~is_excused[rows.scene_box]] for level, rows in scores.items()}
+            found.removed[kind, "computed"] += int(is_excused.sum())
+            is_kept &= ~is_excused
 
+    crowds = regions.crowds_of(truth, computed.layer, settings)
     scenes = {}
     for level in levels:
         scenes[level] = Scene(
@@ -82,23 +94,48 @@ def build_scenes(
             has_truths_numbers=aligned.has_truths_numbers,
             classes=classes,
             truth=animals,
-            truth_label=truth.top_label[is_animal],
+            truth_label=truth.top_label[truth.is_animal],
             computed=computed.layer,
             class_scores=scores[level],
             overlaps=overlaps,
             frames_read=frames_read,
             stated_maxn=stated_maxn(table, rules) if table else None,
+            crowds=crowds,
+            distractors=regions.distractors_of(truth),
         )
-    return scenes, diagnose(truth, computed, table, aligned, list(scenes.values()), rules)
+    found.describe(truth, computed, table, aligned, rules)
+    look_for_mistakes(found, truth, computed, list(scenes.values()), rules)
+    return scenes, found
 
 
-def _check_units(truth: Annotations, computed: Annotations, settings: Settings) -> None:
-    """Overlap is the same in fractions of an image as in pixels, but the two cannot be mixed."""
-    if settings.match == "frame":
-        return
-    for file, other in ((truth, computed), (computed, truth)):
-        if len(other) and (settings.match == "distance" or not other.missing_image):
-            file.check_in_pixels()
+def _labelled(
+    truth: Annotations,
+    computed: Annotations,
+    aligned: Alignment,
+    levels: Collection[Level],
+    rules: Rules,
+) -> tuple[list[str], Side, Side]:
+    """The scored classes, and the two sides."""
+    truth_naming = Naming.of(truth, rules.settings.default_label)
+    computed_naming = Naming.of(computed, rules.settings.default_label)
+    if "tracks" in levels:
+        animal_frame = np.where(truth.rows.role == Role.ANIMAL, aligned.truth.rows, -1)
+        truth_naming.tracks.check_one_box_a_frame(truth, animal_frame)
+        computed_naming.tracks.check_one_box_a_frame(computed, aligned.computed.rows)
+    classes = scored_classes(truth_naming.spellings + computed_naming.spellings, rules)
+    return (
+        classes,
+        Side.of(truth_naming, aligned.truth.rows, classes, rules),
+        Side.of(computed_naming, aligned.computed.rows, classes, rules),
+    )
+
+
+def _without_hidden(side: Side, name: str, found: InputDiagnostics) -> tuple[Side, Layer]:
+    """The side as DIVE shows it, and its Suppressed regions."""
+    areas, is_hidden = regions.suppression(side)
+    found.regions[regions.SUPPRESSED] += len(areas.boxes)
+    found.removed[regions.SUPPRESSED, name] += int(is_hidden.sum())
+    return side.only(~is_hidden), areas
 
 
 def _scores_by_level(
@@ -112,13 +149,8 @@ def _scores_by_level(
     return {level: scores(rules.judges_whole_tracks(level)) for level in levels}
 
 
-def _overlaps(
-    truth: Layer, computed: Layer, scores: Iterable[ClassScores], settings: Settings
-) -> Overlaps:
-    """Boxes that no level will keep are left out, so a threshold makes the table smaller."""
-    is_kept = np.zeros(len(computed.boxes), bool)
+def _kept_at_any_level(scores: Iterable[ClassScores], box_count: int, settings: Settings) -> Mask:
+    is_kept = np.zeros(box_count, bool)
     for level_scores in scores:
         is_kept[level_scores.reaching(settings.threshold).scene_box] = True
-    kept = np.flatnonzero(is_kept)
-    pairs = RULES[settings.match](truth, computed.only(kept), settings)
-    return replace(pairs, computed=kept[pairs.computed])
+    return is_kept

@@ -1,11 +1,25 @@
 """The classes and scores that the computed boxes are judged by."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, Mask, count_of, marked, run_starts
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    count_of,
+    distinct,
+    marked,
+    ranges,
+    run_starts,
+    starts_of,
+    texts,
+)
 from viame_score.core.columns import Columns
+from viame_score.core.names import fold
+from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
 from viame_score.scene.labelling import Unscored
 from viame_score.scene.naming import Naming
@@ -47,14 +61,35 @@ def class_scores(
         least = np.array([rules.filter.threshold(name) for name in naming.spellings])
         passes = score >= least[spelling]
         scene_box, spelling, score = scene_box[passes], spelling[passes], score[passes]
+    if rules.filter and rules.filter.parents:
+        order = _deepest_first(scene_box, spelling, naming.spellings, rules.filter)
+        spelling, score = spelling[order], score[order]
     scores = ClassScores(scene_box, labels[spelling], score, is_top=run_starts(scene_box))
 
     # A box that is dropped, or is a region, takes its lesser classes with it.
     top = scores.top
-    is_no_animal = (top.label == Unscored.DROPPED) | (top.label == Unscored.REGION)
+    is_no_animal = (top.label < 0) & (top.label != Unscored.UNLISTED)
     is_set_aside = marked(top.scene_box[is_no_animal], len(file_rows))
-    is_set_aside |= naming.file.rows.is_region[file_rows]
     return _merge_synonyms(scores[(scores.label >= 0) & ~is_set_aside[scene_box]])
+
+
+def _deepest_first(scene_box: Ints, spelling: Ints, spellings: list[str], config: Filter) -> Ints:
+    """An order of the pairs in which each box starts with the one that DIVE shows.
+
+    That is its best pair that is no ancestor of another: `fish 0.9, cod 0.6` shows as cod.
+    """
+    name_of, names = distinct(texts(map(fold, spellings)))
+    code = {name: index for index, name in enumerate(names)}
+    above = [[code[a] for a in config.ancestors(name) if a in code] for name in names]
+    count = np.array([len(ancestors) for ancestors in above], np.int64)
+    name = name_of[spelling]
+    pair, place = ranges(starts_of(count)[name], count[name])
+    ancestor = np.fromiter(chain.from_iterable(above), np.int64)[place]
+    is_ancestor = np.isin(scene_box * len(names) + name, scene_box[pair] * len(names) + ancestor)
+
+    deep = np.flatnonzero(~is_ancestor)
+    is_shown = marked(deep[run_starts(scene_box[deep])], len(scene_box))
+    return np.lexsort((~is_shown, scene_box))
 
 
 def _merge_synonyms(scores: ClassScores) -> ClassScores:

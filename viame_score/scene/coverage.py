@@ -1,19 +1,22 @@
-"""Keep to the frames that a person read: `--list`, `--windows` and `--truth-frames-only`."""
+"""Keep to the frames that a person read, as the files or the options say."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Ints, Mask, first_true, marked
+from viame_score.core.arrays import Ints, Mask, first_true, marked, run_starts
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.paths import image_path
 from viame_score.formats.tables.frame_list import FrameList
 from viame_score.inputs.reviewed import ReviewedFrames
 from viame_score.inputs.rules import Rules
-from viame_score.scene.frames import Alignment, Frames
+from viame_score.scene.frames import Alignment, Frames, Placed
 from viame_score.scene.images import image_codes
+from viame_score.scene.side import Side
 
+LEAST_GAPS = 3
 _Files = tuple[Annotations, Annotations]  # truth, computed
 
 
@@ -44,14 +47,76 @@ def restrict(
     if listed and by_name:
         kept &= _listed_images(aligned, files, listed, reviewed)
         read = reviewed.image_count if windows is None else None
+    is_told = bool(listed) or windows is not None
+    for file, placed in zip(files, (aligned.truth, aligned.computed), strict=True):
+        if file.only_listed_were_read and not rules.settings.all_frames:
+            kept &= _stated_as_read(file, placed, len(frames))
+            read, is_told = int(kept.sum()), True
     if rules.settings.truth_frames_only:
-        kept &= marked(aligned.truth[aligned.truth >= 0], len(frames))
-        read = int(kept.sum()) if listed or windows is not None else None
+        kept &= marked(aligned.truth.rows[aligned.truth.rows >= 0], len(frames))
+        read = int(kept.sum()) if is_told else None
     if kept.all():
         return aligned, read
-    truth = np.where(kept[aligned.truth], aligned.truth, -1)
-    computed = np.where(kept[aligned.computed], aligned.computed, -1)
-    return replace(aligned, truth=truth, computed=computed), read
+
+    def restricted(placed: Placed) -> Placed:
+        return Placed(*(np.where(kept[f], f, -1) for f in (placed.rows, placed.listed)))
+
+    return replace(
+        aligned, truth=restricted(aligned.truth), computed=restricted(aligned.computed)
+    ), read
+
+
+def check_truth_is_not_sparse(truth: Side, aligned: Alignment) -> None:
+    """Stop if the `truth` was drawn on only some of the `aligned` frames that the model has.
+
+    The sign is a truth whose tracks skip frames at every step, with computed boxes in the gaps.
+    """
+    boxes = truth.layer.boxes[truth.is_animal]
+    by_track = boxes[np.argsort(boxes.track, kind="stable")]
+    after = np.flatnonzero(~run_starts(by_track.track))
+    earlier, later = by_track.frame[after - 1], by_track.frame[after]
+    numbers = aligned.frames.number
+    is_gap = (later - earlier > 1) | (numbers[later] - numbers[earlier] > math.ceil(aligned.stride))
+
+    has_box = marked(aligned.computed.rows[aligned.computed.rows >= 0], len(numbers))
+    file = truth.file
+    if not file.keyframes_only:
+        if not is_gap.all() or is_gap.sum() < LEAST_GAPS:
+            return
+        has_box[truth.layer.boxes.frame] = False
+    boxes_so_far = np.cumsum(has_box)
+    is_filled = is_gap & (boxes_so_far[later - 1] > boxes_so_far[earlier])
+    if not is_filled.any():
+        return
+
+    gap = first_true(is_filled)
+    row = by_track.file_row[after[gap]]
+    if file.keyframes_only:
+        cause = (
+            "DIVE's COCO export leaves out interpolated boxes, so export the truth as VIAME CSV or "
+            "DIVE JSON. Or use"
+        )
+    else:
+        cause = (
+            "No true track is on two frames in a row, so it seems that only some were drawn. Use"
+        )
+    raise InputError(
+        f"{file.where(row)}: track {file.rows.track[row]} jumps from frame {numbers[earlier[gap]]} "
+        f"to {numbers[later[gap]]}, and the model has boxes between. {cause} --truth-frames-only "
+        "to score only the frames with truth, or --all-frames if the others are really empty."
+    )
+
+
+def _stated_as_read(file: Annotations, placed: Placed, frame_count: int) -> Mask:
+    was_read = marked(placed.listed[placed.listed >= 0], frame_count)
+    is_stray = (placed.rows >= 0) & ~was_read[placed.rows]
+    if is_stray.any():
+        row = first_true(is_stray)
+        raise InputError(
+            f"{file.where(row)}: frame {file.rows.frame[row]} is not among the frames that the "
+            "file says were read. Use --all-frames to score every frame."
+        )
+    return was_read
 
 
 def _is_of_images(listed: FrameList, frames: Frames) -> bool:
@@ -91,7 +156,7 @@ def _listed_images(
     aligned: Alignment, files: _Files, listed: FrameList, reviewed: ReviewedFrames
 ) -> Mask:
     images = aligned.frames.image.tolist()
-    for file, frame in zip(files, (aligned.truth, aligned.computed), strict=True):
+    for file, frame in zip(files, (aligned.truth.rows, aligned.computed.rows), strict=True):
         is_nameless = (aligned.frames.image == "")[frame] & (frame >= 0)
         if is_nameless.any():
             row = first_true(is_nameless)

@@ -18,10 +18,14 @@ BY_NUMBER_INSTEAD = ", or pair frames by number with --align frame"
 
 @dataclass(frozen=True)
 class ImageColumn:
-    """A file's column 2: its distinct values, and which of them name images."""
+    """A file's column 2: its distinct values, and which of them name images.
+
+    Its *mentions* are the file's rows, and then the images that the file lists.
+    """
 
     file: Annotations
-    code: Ints  # for each row, an index into `values`
+    frame: Ints  # for each mention
+    code: Ints  # for each mention, an index into `values`
     values: list[str]  # sorted
     is_name: Mask  # for each value
     number: Ints  # for each value, its lowest frame number
@@ -29,8 +33,8 @@ class ImageColumn:
     @classmethod
     def of(cls, file: Annotations, *, trusted: bool = False) -> "ImageColumn":
         """The column of a `file`. If it is `trusted`, every value that is not empty is a name."""
-        code, values = distinct(file.rows.image, sort=True)
-        frame = file.rows.frame
+        code, values = distinct(np.concatenate([file.rows.image, file.images.name]), sort=True)
+        frame = np.concatenate([file.rows.frame, file.images.frame])
         if trusted:
             is_name = [bool(value) for value in values]
         elif len(values) == 1 and frame.min() != frame.max():  # it names the stream
@@ -38,7 +42,10 @@ class ImageColumn:
         else:
             is_name = [may_name_image(value) for value in values]
         number = smallest(code, frame, len(values), ceiling=np.iinfo(np.int64).max)
-        return cls(file, code, values, np.array(is_name, bool), number)
+        return cls(file, frame, code, values, np.array(is_name, bool), number)
+
+    def __len__(self) -> int:
+        return len(self.code)
 
     @property
     def names_images(self) -> bool:
@@ -46,7 +53,11 @@ class ImageColumn:
 
     def where(self, value: int) -> str:
         """The first line that has this `value`, for a message."""
-        return self.file.where(first_true(self.code == value))
+        return self.place_of(first_true(self.code == value))
+
+    def place_of(self, mention: int) -> str:
+        """Where a `mention` is, for a message."""
+        return self.file.where(mention) if mention < len(self.file) else self.file.source
 
 
 def image_codes(*lists: tuple[str, Sequence[str]], advice: str = BY_NUMBER_INSTEAD) -> list[Ints]:

@@ -19,16 +19,21 @@ class Unscored(IntEnum):
 
     UNLISTED = -1  # by the labels file
     DROPPED = -2
-    REGION = -3
+    DONT_CARE = -3
+    SUPPRESSED = -4
 
 
 def class_of(spelling: str, rules: Rules) -> str | Unscored:
     """The folded name that the `rules` score a `spelling` under, or the reason that they do not."""
     settings, name = rules.settings, fold(spelling)
-    listed = rules.labels.classes.get(name) if rules.labels else name
+    listed: str | None = name
+    if rules.labels:
+        listed = rules.labels.classes.get(name, name if rules.labels.only_renames else None)
     names = {name, fold(listed or name)}  # an option may give a class or its synonym
-    if names.intersection(map(fold, (REGION_CLASS, *settings.dont_care))):
-        return Unscored.REGION
+    if fold(REGION_CLASS) in names:
+        return Unscored.SUPPRESSED
+    if names.intersection(map(fold, settings.dont_care)):
+        return Unscored.DONT_CARE
     if names.intersection(map(fold, settings.drop_class)):
         return Unscored.DROPPED
     if listed is None:

@@ -62,9 +62,14 @@ class Naming:
         return ranges(self.first_pair[rows], self.pair_count[rows])
 
     @cached_property
+    def top_pair(self) -> Ints:
+        """Each row's own best pair."""
+        return self.first_pair[self.deciding_rows(whole_tracks=False)]
+
+    @cached_property
     def top_spelling(self) -> Ints:
         """Each row's own top class, as an index into `spellings`."""
-        return self.pair_spelling[self.first_pair[self.deciding_rows(whole_tracks=False)]]
+        return self.pair_spelling[self.top_pair]
 
     def count_spellings(self, spelling: Ints) -> Counter[str]:
         """How often each name occurs in an array of `spelling` indices."""

@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from viame_score.core.arrays import (
+    Array,
     Floats,
     Ints,
     Texts,
@@ -64,7 +65,10 @@ class PointScene:
         """Put the `truth` and the `computed` points on one list of moments."""
         clock = _shared_clock((truth.source, truth.time), (computed.source, computed.time))
         every_time = np.concatenate([truth.time.values, computed.time.values])
-        times, moment = np.unique(every_time, return_inverse=True)
+        times = np.unique(every_time)
+        if times.dtype.kind == "f":  # 0.1 * 3 is not quite 0.3
+            times = times[np.diff(times, prepend=-np.inf) > _tolerance(times)]
+        moment = np.searchsorted(times, every_time, "right") - 1
         truth_moment, computed_moment = np.split(moment, [len(truth.id)])
         truth_states, truth_ids = _states(truth, truth_moment, truth.state)
         states, ids = _states(computed, computed_moment, _in_truths_axes(computed, truth))
@@ -84,7 +88,7 @@ class PointScene:
         """The `given` pairs, checked to be one to one, with their distances by a `measure`."""
         if len(self.times) and len(given.line) and given.time.kind != self.clock:
             raise InputError(f"{given.source} has {given.time.kind} for times, not {self.clock}.")
-        moment = positions(self.times, given.time.values)
+        moment = self._moments(given.time.values)
         i = _find(self.truth, self.ids[0], moment, given, "truth")
         j = _find(self.computed, self.ids[1], moment, given, "track")
         rows = np.unique(group_codes(i, j), return_index=True)[1]  # a row given twice is one pair
@@ -95,6 +99,15 @@ class PointScene:
             row = rows[first_true(np.isinf(distance))]
             raise InputError(f"{_where(given, row)}, this pair is infinitely far apart.")
         return Pairs(i[rows], j[rows], distance)
+
+    def _moments(self, times: Array) -> Ints:
+        """Which moment each time is; -1 if none."""
+        if not len(self.times) or "f" not in (times.dtype.kind, self.times.dtype.kind):
+            return positions(self.times, times)
+        moment = np.searchsorted(self.times, times - _tolerance(times)).clip(
+            max=len(self.times) - 1
+        )
+        return np.where(np.abs(self.times[moment] - times) <= _tolerance(times), moment, -1)
 
     def _neighbours(self, most: float, norm: float) -> tuple[Ints, Ints]:
         # Time becomes one more axis, on which two moments are too far apart to match.
@@ -137,6 +150,11 @@ def check_measure(measure: Measure) -> None:
         raise InputError(
             f"--measure {quoted(measure)} is not a SciPy distance, such as euclidean or cityblock."
         ) from None
+
+
+def _tolerance(times: Array) -> Floats:
+    """Times this close are one: a billionth, or for large ones the rounding of a float."""
+    return np.maximum(1e-9, 2 * np.spacing(np.abs(times).astype(float)))
 
 
 def _notes(truth: Points, computed: Points, kept_truth: States, kept: States) -> list[str]:

@@ -1,11 +1,11 @@
 """A scene's boxes as one job of matching: the kept boxes, in groups that are scored apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, scatter
+from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scatter
 from viame_score.core.columns import Columns
 from viame_score.scene.geometry.overlaps import Overlaps
 
@@ -44,11 +44,27 @@ class MatchProblem:
     computed: Entries
     overlaps: Overlaps  # between entries
     min_similarity: float
+    # If the truth has crowds: for each computed entry, its largest share in one of its group.
+    crowd_share: Floats | None = None
+    # If entries were left out for lying in a crowd: the problem that still has them.
+    whole: "MatchProblem | None" = None
 
     @cached_property
     def candidates(self) -> Overlaps:
         """The pairs that are similar enough to match."""
         return self.overlaps[self.overlaps.similarity >= self.min_similarity]
+
+    def without(self, is_gone: Mask) -> "MatchProblem":
+        """The problem without each computed entry that `is_gone`."""
+        computed = self.computed[~is_gone]
+        pairs = self.overlaps[~is_gone[self.overlaps.computed]]
+        return replace(
+            self,
+            computed=replace(computed, track=group_codes(computed.track)),
+            overlaps=replace(pairs, computed=(np.cumsum(~is_gone) - 1)[pairs.computed]),
+            crowd_share=None,
+            whole=self,
+        )
 
     def total(self, group: Ints, weights: Floats | None = None) -> Array:
         """For each group, how often it occurs in `group`, or the sum of its `weights` there."""

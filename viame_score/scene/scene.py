@@ -7,12 +7,13 @@ A box is numbered three ways on its way here, and an index is named after what i
     entry       a row of a `MatchProblem`'s `Entries`: a scene box in one group
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, group_codes, positions, scatter
+from viame_score.core.arrays import Floats, Ints, group_codes, largest, positions, scatter
 from viame_score.core.modes import Level
 from viame_score.core.names import ALL
 from viame_score.core.settings import Settings
@@ -20,6 +21,7 @@ from viame_score.scene.classes import ClassScores
 from viame_score.scene.frames import Frames
 from viame_score.scene.geometry.overlaps import Layer, Overlaps
 from viame_score.scene.problem import Entries, MatchProblem
+from viame_score.scene.regions import Crowds, Distractors
 
 
 @dataclass(frozen=True)
@@ -36,14 +38,17 @@ class Scene:
     overlaps: Overlaps  # between scene boxes
     frames_read: int | None  # empty ones included, if a list or a window tells
     stated_maxn: dict[str, int] | None  # by class, if the truth is a table of counts
+    crowds: Crowds | None = None
+    distractors: Distractors | None = None
+    # Applied to each problem. `matching/regions.py` sets it, since crowds take matching to settle.
+    refine: Callable[[MatchProblem], MatchProblem] | None = None
 
     @cached_property
     def overall(self) -> MatchProblem:
         """Classes ignored: each computed box once, at its top score."""
         top = self.class_scores.top
         classless = replace(top, label=np.zeros_like(top.label))
-        problem = self._problem([ALL], np.zeros_like(self.truth_label), classless)
-        return replace(problem, groups=[ALL])  # even if it is empty
+        return self._problem([ALL], np.zeros_like(self.truth_label), classless)
 
     @cached_property
     def by_top_class(self) -> MatchProblem:
@@ -87,21 +92,28 @@ class Scene:
         # An overlap stays if its computed box has an entry in its true box's class.
         pairs = self.overlaps
         wanted = key(pairs.computed, truth_label[pairs.truth])
-        computed_entry = positions(key(scores.scene_box, scores.label), wanted)
+        entry_key = key(scores.scene_box, scores.label)
+        computed_entry = positions(entry_key, wanted)
 
         every_true_box = np.arange(len(truth_label))
-        return MatchProblem(
+        problem = MatchProblem(
             place=self.computed.file.source,
-            groups=[names[label] for label in scatter(group, labels)],
+            groups=names if names == [ALL] else [names[label] for label in scatter(group, labels)],
             truth=self._entries(self.truth, every_true_box, truth_group, np.ones(len(truth_label))),
             computed=self._entries(self.computed, scores.scene_box, computed_group, scores.score),
             overlaps=replace(pairs, computed=computed_entry)[computed_entry >= 0],
             min_similarity=self.settings.min_similarity,
         )
+        if self.crowds is not None:  # likewise, a box is only in the crowds of its entry's class
+            crowd_label = 0 * self.crowds.label if names == [ALL] else self.crowds.label
+            entry = positions(entry_key, key(self.crowds.scene_box, crowd_label))
+            share = largest(entry[entry >= 0], self.crowds.share[entry >= 0], len(scores))
+            problem = replace(problem, crowd_share=share)
+        return self.refine(problem) if self.refine else problem
 
     def _entries(self, layer: Layer, scene_box: Ints, group: Ints, score: Floats) -> Entries:
         if self.level == "tracks":
             track = group_codes(layer.boxes.track[scene_box], group)
-        else:
+        else:  # each box is a track of its own
             track = np.arange(len(scene_box))
         return Entries(scene_box, layer.boxes.frame[scene_box], track, group, score)

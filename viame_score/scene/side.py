@@ -1,15 +1,14 @@
 """One file on its way into a scene."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Ints
+from viame_score.core.arrays import Floats, Ints, Mask
+from viame_score.core.facts import Role
 from viame_score.inputs.rules import Rules
 from viame_score.scene.geometry.overlaps import Boxes, Layer
-from viame_score.scene.labelling import Unscored, labels_of
+from viame_score.scene.labelling import labels_of
 from viame_score.scene.naming import Naming
 
 
@@ -27,6 +26,10 @@ class Side:
         boxes = Boxes(rows, frame[rows], naming.tracks.code[rows], naming.file.rows.corners[rows])
         return cls(naming, labels_of(naming.spellings, classes, rules), Layer(naming.file, boxes))
 
+    def only(self, kept: Mask) -> "Side":
+        """The side with just the `kept` boxes."""
+        return self if kept.all() else replace(self, layer=self.layer.only(kept))
+
     @property
     def file(self) -> Annotations:
         return self.naming.file
@@ -39,5 +42,17 @@ class Side:
     @cached_property
     def top_label(self) -> Ints:
         """Each box's own top class, as a label or as `Unscored`."""
-        is_region = self.file.rows.is_region[self.layer.boxes.file_row]
-        return np.where(is_region, Unscored.REGION, self.labels[self.top_spelling])
+        return self.labels[self.top_spelling]
+
+    @property
+    def top_score(self) -> Floats:
+        return self.naming.pair_score[self.naming.top_pair[self.layer.boxes.file_row]]
+
+    @property
+    def role(self) -> Ints:
+        return self.file.rows.role[self.layer.boxes.file_row]
+
+    @cached_property
+    def is_animal(self) -> Mask:
+        """For the truth: which boxes are there to be found."""
+        return (self.top_label >= 0) & (self.role == Role.ANIMAL)

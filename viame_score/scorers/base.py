@@ -77,13 +77,13 @@ def add_up(
 
     def table(sums: Sums, index_name: str) -> pd.DataFrame:
         extra = {name: np.full(len(sums), value) for name, value in constants.items()}
-        values = metrics.evaluate(Sums(sums.labels, sums.columns | extra))
-        return pd.DataFrame(values, pd.Index(sums.labels, name=index_name))
+        values = metrics.evaluate(Sums(sums.names, sums.columns | extra))
+        return pd.DataFrame(values, pd.Index(sums.names, name=index_name))
 
     every_row = Sums.stack(list(tallies.values()))
-    by_group = table(every_row.added_by_label(), "class")
-    classless_rows = [row for row, label in enumerate(every_row.labels) if label == ALL]
-    by_sequence = replace(every_row.take(classless_rows), labels=list(tallies))
+    by_group = table(every_row.added_by_name(), "class")
+    classless_rows = [row for row, name in enumerate(every_row.names) if name == ALL]
+    by_sequence = replace(every_row.take(classless_rows), names=list(tallies))
     return Scores(
         overall=records(by_group.loc[[ALL]])[0],
         classes=by_group.drop(ALL).rename(index=shown),

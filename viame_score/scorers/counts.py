@@ -126,7 +126,7 @@ def count_classes(scene: Scene) -> Sums:
         columns[f"{name}_maxn"] = largest(cell_group, n, len(problem.groups))
         columns[f"{name}_mean"] = problem.total(entries.group) / (scene.frames_read or np.nan)
         columns[f"{name}_tracks"] = problem.total(entries.track_groups)
-    counts = Sums(problem.groups, columns)
+    counts = Sums(problem.groups, columns).take(np.flatnonzero(columns["frames"]).tolist())
     if scene.stated_maxn is None:
         return counts
     return _against_table(counts, scene.stated_maxn, scene.frames_read)
@@ -134,8 +134,8 @@ def count_classes(scene: Scene) -> Sums:
 
 def _against_table(counts: Sums, stated: dict[str, int], frames_read: int | None) -> Sums:
     """A table tells MaxN, and nothing of frames or tracks."""
-    names = sorted({*counts.labels, *stated})
-    row = positions(texts(names), texts(counts.labels))
+    names = sorted({*counts.names, *stated})
+    row = positions(texts(names), texts(counts.names))
     columns = {key: scatter(row, column, len(names)) for key, column in counts.columns.items()}
     unknown = np.full(len(names), np.nan)
     columns["truth_maxn"] = np.array([stated.get(name, 0) for name in names], np.int64)
@@ -163,7 +163,7 @@ def _errors(counts: Sums) -> Sums:
         **{name: counts[name] for name in ("frames", "frame_error", "frame_distance")},
     }
     with_total = {name: np.append(column, column.sum()) for name, column in columns.items()}
-    return Sums([*counts.labels, ALL], with_total)
+    return Sums([*counts.names, ALL], with_total)
 
 
 def _summarize(tallies: Mapping[str, Sums], context: Context) -> CountScores:
@@ -171,7 +171,7 @@ def _summarize(tallies: Mapping[str, Sums], context: Context) -> CountScores:
     scores = add_up(errors, METRICS, context.shown)
     counts = Sums.stack(list(tallies.values()))
     sequence = np.repeat(texts(tallies), [len(tally) for tally in tallies.values()])
-    names = [context.shown[key] for key in counts.labels]
+    names = [context.shown[key] for key in counts.names]
     index = pd.MultiIndex.from_arrays([sequence, names], names=["sequence", "class"])
     notes = []
     if context.rules.frame_list and np.isnan(counts["computed_mean"]).any():

@@ -86,12 +86,12 @@ def _count(problem: MatchProblem) -> dict[str, Array]:
     sums = _count_nothing(problem)
     sums["boxes"] = problem.total(truth.group) + problem.total(computed.group)
     for column, alpha in enumerate(ALPHAS):
-        counts = similarity >= alpha - EPSILON
-        shared = np.bincount(track_pair, counts)
+        reaches_alpha = similarity >= alpha - EPSILON
+        shared = np.bincount(track_pair, reaches_alpha)
         association = shared * shared / (pair_lengths - shared)
         sums["matches"][:, column] = problem.total(pair_group, shared)
         sums["association"][:, column] = problem.total(pair_group, association)
-        sums["similarity"][:, column] = problem.total(group, similarity * counts)
+        sums["similarity"][:, column] = problem.total(group, similarity * reaches_alpha)
     return sums
 
 

@@ -89,10 +89,9 @@ def with_shown_names(listing: Listing, shown: Mapping[str, str]) -> Listing:
 
 
 def _places(scene: Scene, frame: Ints) -> dict[str, Any]:
-    return {
-        "image": to_strings(scene.frames.image).take(frame),
-        "frame": scene.frames.number[frame],
-    }
+    frames = scene.frames
+    number = pa.array(frames.number[frame], mask=frames.is_made_up[frame])
+    return {"image": to_strings(frames.image).take(frame), "frame": number}
 
 
 def _coded(codes: Array, names: Sequence[str], is_missing: Mask | None = None) -> pa.Array:

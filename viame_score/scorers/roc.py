@@ -70,8 +70,8 @@ def _tally(scene: Scene, matches: Matches) -> _Tally:
 def _summarize(tallies: Mapping[str, _Tally], context: Context) -> RocScores:
     sums = {name: tally.sums for name, tally in tallies.items()}
     ends = add_up(sums, METRICS, context.shown)
-    totals = Sums.stack(list(sums.values())).added_by_label()
-    truth_counts = dict(zip(totals.labels, totals["truth"], strict=True))
+    totals = Sums.stack(list(sums.values())).added_by_name()
+    truth_counts = dict(zip(totals.names, totals["truth"], strict=True))
     curves = {}
     for key, steps in join_groups(tally.steps for tally in tallies.values()):
         curves[context.shown[key]] = _curve(steps, truth_counts[key])

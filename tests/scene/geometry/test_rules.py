@@ -59,11 +59,11 @@ def test_an_outline_counts_beyond_its_box():
     assert fit(outlined(SQUARE, x=100), outlined(SQUARE), match="polygon") == 1
 
 
-def test_a_region_goes_by_its_outline_under_polygon():
+def test_a_region_goes_by_its_outline():
     region = [row(box=(0, 0, 100, 100), pairs="Suppressed,1,(poly) 0 0 100 0 0 100")]
     computed = [row(1), row(2, box=(80, 80, 90, 90)), row(3, box=(9, 9, 9, 9))]
     assert outcome(computed, region, match="polygon") == (0, 1, 0)
-    assert outcome(computed, region) == (0, 0, 0)
+    assert outcome(computed, region) == (0, 1, 0)
 
 
 def test_distance_is_between_centres_and_inclusive():

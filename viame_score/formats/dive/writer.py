@@ -13,7 +13,7 @@ from viame_score.formats.writing import Feature, attributes_by_row, pairs_by_row
 
 HOLDS = {
     Feature.CLASSES, Feature.LESSER_CLASSES, Feature.LENGTHS, Feature.OUTLINES, Feature.HOLES,
-    Feature.HEADS_AND_TAILS, Feature.OTHER_KEYPOINTS, Feature.ATTRIBUTES, Feature.FRAME_RATE,
+    Feature.HEADS_AND_TAILS, Feature.OTHER_KEYPOINTS, Feature.ATTRIBUTES, Feature.NOTES,
 }  # fmt: skip
 
 
@@ -46,8 +46,8 @@ def write(file: Annotations) -> dict[str, str]:
         track |= {"end": frame, "confidencePairs": pairs[row]}
         track["attributes"] |= of_track.get(row, {})
         track["features"].append(feature)
-    rate = {"fps": file.fps} if file.fps else {}
-    return {"": json.dumps({"version": 2, **rate, "tracks": tracks, "groups": {}}) + "\n"}
+    # DIVE's web version takes any JSON with an "fps" for a configuration, and imports no track.
+    return {"": json.dumps({"version": 2, "tracks": tracks, "groups": {}}) + "\n"}
 
 
 def _shapes_by_row(file: Annotations) -> dict[int, list[dict[str, Any]]]:

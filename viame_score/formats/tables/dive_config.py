@@ -1,7 +1,7 @@
-"""DIVE's configuration file, of which only the confidence filters matter here."""
+"""DIVE's configuration file, of which the confidence filters and the type hierarchy matter."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,17 @@ KEY = "confidenceFilters"
 @dataclass(frozen=True)
 class Filter:
     values: dict[str, float]
+    parents: dict[str, str] = field(default_factory=dict)  # by folded name; it has no cycle
+
+    def ancestors(self, spelling: str) -> list[str]:
+        """The folded names above a `spelling` in the hierarchy, nearest first."""
+        found, name = [], fold(spelling)
+        while name in self.parents:
+            name = self.parents[name]
+            if name in found:
+                raise ValueError(f"typeHierarchy makes {quoted(name)} its own ancestor")
+            found.append(name)
+        return found
 
     def threshold(self, spelling: str) -> float:
         """The class's own value, else the default, else 0."""
@@ -35,9 +46,13 @@ def read(path: Path) -> Filter:
         filters = json_text.mapping(content[KEY], KEY)
         if not filters:
             raise InputError(f"{path}: {KEY} is empty.")
-        return Filter(
-            {n: json_text.number(v, f"the value of {quoted(n)}") for n, v in filters.items()}
-        )
+        values = {n: json_text.number(v, f"the value of {quoted(n)}") for n, v in filters.items()}
+        tree = json_text.mapping(content.get("typeHierarchy") or {}, "typeHierarchy")
+        parents = {fold(n): fold(json_text.name(p, "a parent")) for n, p in tree.items() if p}
+        loaded = Filter(values, parents)
+        for name in parents:
+            loaded.ancestors(name)  # stops at a cycle
+        return loaded
 
 
 def write(filters: dict[str, float]) -> str:

@@ -15,9 +15,12 @@ from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.numbers import is_number
 from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import matching
 
 NUMBERS, LOCAL, ZONED = "numbers", "dates without a time zone", "dates with a time zone"
 _ZONE = re.compile(r"[T ]\d.*(Z|[+-]\d\d(:?\d\d)?)$")
+_NOT_AXES = ("id", "time", "", "confidence", "conf", "score")
+_AXIS_SYNONYMS = {"longitude": "lon", "long": "lon", "lng": "lon", "latitude": "lat"}
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 
 
@@ -53,7 +56,11 @@ class Associations:
 def read(table: Path | pd.DataFrame, title: str) -> Points:
     """`title` names a DataFrame in messages."""
     cells, header = _open(table, title, ("id", "time"))
-    axes = {i: name for i, name in enumerate(header) if name not in ("id", "time", "")}
+    axes = {
+        column: _AXIS_SYNONYMS.get(name, name)
+        for column, name in enumerate(header)
+        if name not in _NOT_AXES and not _holds_only_text(cells, column)
+    }
     if not axes:
         raise InputError(f"{cells.source}: the header names no coordinate after id and time.")
     for column in range(header.index("id") + 1, cells.width.max(initial=0)):
@@ -89,6 +96,11 @@ def _open(
         if all(header.count(name) == 1 for name in needs):
             return sheet.below(top).cells(), header
     raise InputError(f"{sheet.source}: no header names the columns {', '.join(needs)}.")
+
+
+def _holds_only_text(cells: Cells, column: int) -> bool:
+    """A column with any number is a coordinate, so that a slip in it is an error."""
+    return len(cells) > 0 and not matching(cells.column(column), r"^[-+]?[.,]?\d").any()
 
 
 def _ids(cells: Cells, column: int) -> Texts:

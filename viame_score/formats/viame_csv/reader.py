@@ -29,6 +29,7 @@ from viame_score.formats.text.numbers import is_number, plain_number
 from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import encode, is_empty, trimmed
 from viame_score.formats.viame_csv.tagged_cells import find_tags, with_tags
+from viame_score.formats.videos import by_video
 
 FIXED_COLUMNS = 9
 _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
@@ -40,7 +41,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of the `document`."""
+    """The boxes of each video in the `document`."""
     sheet = Sheet.parse(document.text, document.path)
     try:
         body = sheet.below_heading(slice(3, 7), "VIAME CSV")
@@ -52,7 +53,7 @@ def read(document: Document) -> list[Annotations]:
             advice = "If this is a table of MaxN, add --truth-format counts."
             raise InputError(f"{error} {advice}") from None
         raise
-    return [replace(file, fps=_frame_rate(sheet))]
+    return by_video(replace(file, fps=_frame_rate(sheet)))
 
 
 def _read_block(cells: Cells) -> Annotations:

@@ -101,9 +101,9 @@ def _parts(tables: Sequence[Table | str]) -> list[PageTable | str]:
 def _page_table(table: Table, explained: list[Metric]) -> PageTable:
     row_count = len(table.values)
     if not table.is_summary:
-        title = table.title if "worst" in table.title else f"{table.title}, worst first"
-        values = table.worst_first().values.iloc[:MOST_ROWS, :MOST_COLUMNS]
-        table = replace(table, title=title, values=values)
+        if table.metrics[0].better != FACT and "worst" not in table.title:
+            table = replace(table.worst_first(), title=f"{table.title}, worst first")
+        table = replace(table, values=table.values.iloc[:MOST_ROWS, :MOST_COLUMNS])
     return PageTable(
         title=table.title,
         is_summary=table.is_summary,

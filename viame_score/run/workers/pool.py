@@ -46,6 +46,7 @@ def _start(work: Callable[[SequenceInput], Any], stop: Any) -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # and not as the parent does, if forked
     threading.Thread(target=_exit_when_unwanted, args=(stop,), daemon=True).start()
 
 

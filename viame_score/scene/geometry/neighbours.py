@@ -55,7 +55,7 @@ def touching(
     keys, total = [], 0
     for i, j in _meeting(a, b, place):
         touches = (a.top[i] <= b.bottom[j]) & (b.top[j] <= a.bottom[i])
-        # Two boxes may share several bands. The pair counts once, where the lower box starts.
+        # Two boxes may share several bands. The pair counts once, in the first that they share.
         touches &= a.is_topmost[i] | b.is_topmost[j]
         row_a, row_b = a.row[i[touches]], b.row[j[touches]] - count_a
         keys.append(row_a * count_b + row_b)  # one number for a pair sorts faster than two

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from viame_score.core.arrays import Array, Floats, Ints, Mask, marked, ranges, scatter, starts_of
+from viame_score.core.sums import ratio
 from viame_score.core.tags import Outlines
 from viame_score.scene.geometry.neighbours import CHUNK, touching
 from viame_score.scene.geometry.overlaps import Layer
@@ -23,9 +24,14 @@ class Shapes:
     def of(cls, layer: Layer) -> "Shapes":
         """The outlines of the boxes of a `layer`."""
         file = layer.file
-        file.check_outlines()
+        file.check_outlines(layer.boxes.file_row)
         is_wanted = marked(layer.boxes.file_row, len(file))[file.outlines.row]
         return cls(layer, _by_row(file.outlines[is_wanted], len(file))[layer.boxes.file_row])
+
+    @classmethod
+    def none(cls, layer: Layer) -> "Shapes":
+        """The boxes of a `layer`, as if they had no outlines."""
+        return cls(layer, np.full(len(layer.boxes), None))
 
     def or_boxes(self) -> "Shapes":
         """The same, with its box standing in for each missing outline."""
@@ -58,6 +64,19 @@ class Shapes:
             shared[part] = shapely.area(common)
         shared = np.minimum(shared, np.minimum(self.area[i], other.area[j]))  # against rounding
         return i[shared > 0], j[shared > 0], shared[shared > 0]
+
+    def share_under(self, covers: "Shapes") -> Floats:
+        """The share of each shape that lies under the union of the `covers` on its frame."""
+        i, j, shared = self.intersect(covers)
+        area = np.bincount(i, shared, len(self.geometry)).astype(float)
+        cover_count = np.bincount(i, minlength=len(area))
+        by_shape = np.argsort(i, kind="stable")
+        first = starts_of(cover_count)
+        for shape in np.flatnonzero(cover_count > 1):  # its covers may overlap each other
+            own_covers = j[by_shape[first[shape] : first[shape] + cover_count[shape]]]
+            union = shapely.union_all(covers.geometry[own_covers])
+            area[shape] = shapely.intersection(self.geometry[shape], union).area
+        return np.nan_to_num(ratio(area, self.area))
 
     def _bounds(self, boxes: Ints) -> tuple[Ints, Floats]:
         return self.layer.boxes.frame[boxes], shapely.bounds(self.geometry[boxes]).reshape(-1, 4)

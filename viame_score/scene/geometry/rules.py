@@ -21,16 +21,17 @@ def iou(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
 
 
 def polygon(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
-    """Intersection over union of the outlines where both have one, and of the boxes elsewhere."""
-    from viame_score.scene.geometry.outlines import Shapes  # shapely is slow to import
+    """Intersection over union of masks or outlines where both have one, and of boxes elsewhere."""
+    from viame_score.scene.geometry.segments import by_segment  # shapely is slow to import
 
-    a, b = Shapes.of(truth), Shapes.of(computed)
-    by_box = iou(truth, computed, settings)
-    by_box = by_box[~(a.present[by_box.truth] & b.present[by_box.computed])]
-    i, j, shared = a.intersect(b)
-    by_outline = Overlaps(i, j, shared / (a.area[i] + b.area[j] - shared))
-    pairs = Overlaps.join([by_box, by_outline])
-    return pairs[np.lexsort((pairs.computed, pairs.truth))]
+    return by_segment(truth, computed, iou(truth, computed, settings), of_computed=False)
+
+
+def share_inside(truth: Layer, computed: Layer) -> Overlaps:
+    """Not a rule of its own: the share of each `computed` box that lies in a box of the `truth`."""
+    i, j = touching_boxes(truth, computed)
+    share = share_of(computed.boxes.corners, truth.boxes.corners, j, i)
+    return Overlaps(i, j, share)[share > 0]
 
 
 def cover(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:

@@ -1,5 +1,6 @@
 """Precision against recall, with a point for each distinct score."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from viame_score.core.columns import Columns
 from viame_score.core.metrics import EXACT, FACT, HIGH, RATIO, Metrics
 from viame_score.core.settings import Settings
 from viame_score.matching import coco
+from viame_score.matching.regions import in_crowds
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
 from viame_score.scorers.base import split_groups
@@ -28,22 +30,29 @@ def overlaps(settings: Settings) -> list[float]:
 
 @dataclass(frozen=True)
 class Ranking(Columns):
-    """Computed boxes, and whether each was matched."""
+    """Computed boxes, and what became of each. Bit k is for the kth of the `overlaps`."""
 
     score: Floats
-    hit_bits: Ints  # bit k: at the kth of the `overlaps`
+    hit_bits: Ints  # it was matched
+    crowd_bits: Ints  # it fell in a crowd, and counts for nothing
 
-    def is_hit(self, bit: int) -> Mask:
-        """Which boxes were matched at the overlap that has this `bit`."""
-        return ((self.hit_bits >> bit) & 1).astype(bool)
+    def at(self, bit: int) -> tuple[Floats, Mask]:
+        """The boxes that count at the overlap with this `bit`: their scores, and which are hits."""
+        counts = (self.crowd_bits & (1 << bit)) == 0
+        is_hit = (self.hit_bits & (1 << bit)) > 0
+        return (self.score, is_hit) if counts.all() else (self.score[counts], is_hit[counts])
 
 
-def rank(problem: MatchProblem, matched: list[Overlaps]) -> dict[str, Ranking]:
+def rank(
+    problem: MatchProblem, matched: Mapping[float, Overlaps], settings: Settings
+) -> dict[str, Ranking]:
     """The boxes of each group of a `problem`, given the pairs `matched` at each overlap."""
     hit_bits = np.zeros(len(problem.computed), np.uint16)
-    for bit, pairs in enumerate(matched):
+    crowd_bits = np.zeros_like(hit_bits)
+    for bit, (overlap, pairs) in enumerate(matched.items()):
         hit_bits[pairs.computed] |= 1 << bit
-    ranking = Ranking(problem.computed.score, hit_bits)
+        crowd_bits[in_crowds(problem, pairs, overlap, settings)] |= 1 << bit
+    ranking = Ranking(problem.computed.score, hit_bits, crowd_bits)
     return split_groups(ranking, problem.computed.group, problem.groups)
 
 
@@ -62,8 +71,8 @@ class Curve:
     def of(cls, ranking: Ranking, truth_count: int, overlap_count: int) -> "Curve":
         """The curve of a `ranking` against so many true boxes, with AP at so many overlaps."""
         ranking = ranking[np.argsort(-ranking.score)]
-        steps = Steps.of(ranking.score, ranking.is_hit(0), np.ones(len(ranking), bool))
-        threshold, totals = steps.running_totals()
+        score, is_hit = ranking.at(0)
+        threshold, totals = Steps.of(score, is_hit, np.ones(len(score), bool)).running_totals()
         hits, kept = totals.T
         truth = truth_count or np.nan
         points = {
@@ -73,8 +82,7 @@ class Curve:
             "f1": 2 * hits / (kept + truth),
         }
         aps = [
-            coco.average_precision(ranking.score, ranking.is_hit(bit), truth_count)
-            for bit in range(overlap_count)
+            coco.average_precision(*ranking.at(bit), truth_count) for bit in range(overlap_count)
         ]
         return cls(pd.DataFrame(points), aps, truth_count)
 

@@ -78,12 +78,15 @@ class _Tally:
 
 
 def _tally(scene: Scene, matches: Matches) -> _Tally:
-    overall, classless = scene.overall, matches.detections
-    by_class = scene.by_class if scene.settings.per_class else scene.by_top_class
-    at_each_overlap = [coco.match(by_class, least) for least in curves.overlaps(scene.settings)]
+    settings, overall, classless = scene.settings, scene.overall, matches.detections
+    by_class = scene.by_class if settings.per_class else scene.by_top_class
+    whole = by_class.whole or by_class  # a crowd takes other boxes at each overlap
+    matched = {least: coco.match(whole, least) for least in curves.overlaps(settings)}
+    least = settings.min_similarity
     return _Tally(
-        sums=Sums.stack([_count(overall, classless), _count(by_class, at_each_overlap[0])]),
-        rankings=curves.rank(overall, [classless]) | curves.rank(by_class, at_each_overlap),
+        sums=Sums.stack([_count(overall, classless), _count(by_class, matched[least])]),
+        rankings=curves.rank(overall, {least: classless}, settings)
+        | curves.rank(whole, matched, settings),
         cells=confusion.count_cells(scene, classless),
         over_matches=confusion.count_top_n(scene, classless) | measurements.sums(scene, classless),
     )

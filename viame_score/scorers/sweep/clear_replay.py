@@ -42,12 +42,13 @@ def replay(links: Links, cut: Ints, place: str) -> tuple[Ints, Ints]:
     clump, has_rival = links.clumps()
 
     # An animal with one computed track and no rival simply gains the matches.
-    has_other_track = scatter(animal, track)[animal] != track
+    any_one_track = scatter(animal, track)
+    has_other_track = track != any_one_track[animal]
     is_tangled = marked(animal[has_rival | has_other_track], count_of(animal))[animal]
     matches = np.bincount(cut[~is_tangled], minlength=count_of(cut))
     switches = np.zeros_like(matches)
 
-    # Of the other links, the first of each run stands for all its repeats.
+    # Of the other links, the first of each run stands for all the repeats that share its cut.
     repeats = np.bincount(links.first_of_run(clump, cut), minlength=len(links))
     rows = np.flatnonzero(is_tangled & (repeats > 0))
     rows = rows[np.argsort(cut[rows], kind="stable")]

@@ -122,7 +122,7 @@ class GrowingMatching:
             runs_out_at = distance + self.price[node]
             heappush(events, (runs_out_at, False, node, node))
             for other, weight in self.weights[node].items():
-                if other not in far and self.price[other] < weight:  # else it runs out first
+                if other not in far and self.price[other] < weight:  # else `node` runs out first
                     heappush(events, (runs_out_at + self.price[other] - weight, True, other, node))
 
             distance, is_far, reached, origin = heappop(events)
@@ -148,7 +148,9 @@ class GrowingMatching:
     def _flip_path(self, search: _Search) -> None:
         """Walk back to the root, giving each far node to the near node that led to it."""
         far_node: int | None = search.end
-        if search.end in search.near:  # its price is now 0, so it may give up its mate
+        if (
+            search.end in search.near
+        ):  # its price is now 0, so it gives up its mate; the root has none
             far_node = self.mate.pop(search.end, None)
         while far_node is not None:
             near_node = search.came_from[far_node]

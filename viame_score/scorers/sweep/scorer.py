@@ -58,8 +58,8 @@ def _tally(scene: Scene, matches: Matches) -> _Tally:
         return tally
 
     counts, top = count_classes(scene), scene.by_top_class
-    true_maxn = dict(zip(counts.labels, counts["truth_maxn"].tolist(), strict=True))
-    errors = count_replay.replay(top.computed, counts.select(top.groups)["truth_maxn"])
+    true_maxn = dict(zip(counts.names, counts["truth_maxn"].tolist(), strict=True))
+    errors = count_replay.replay(top.computed, np.array([true_maxn.get(g, 0) for g in top.groups]))
     top_cut = _cut_of_entries(top)
     count_steps = _steps(top, top_cut, [np.bincount(top_cut, errors)])
     return replace(tally, true_maxn=true_maxn, count_steps=count_steps)

@@ -1,0 +1,5 @@
+"""YOLO: a text file for each image, whose boxes are fractions of that image."""
+
+from viame_score.formats.yolo.reader import read, recognises
+
+__all__ = ["read", "recognises"]

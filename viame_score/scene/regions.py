@@ -1,0 +1,109 @@
+"""Regions: parts of an image in which boxes count for nothing. Each kind follows its owner.
+
+    kind         owner           a box goes if
+    Suppressed   DIVE            it is in the same file, and 99% under such regions
+    either       --dont-care     it is computed, half inside a true one, and may match no animal
+    crowd        pycocotools     it is computed, is left unmatched, and lies inside one
+    distractor   TrackEval       it is computed, and is matched to one
+
+The first two need no matching, and are settled here. `matching/regions.py` settles the others.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from viame_score.core.arrays import Floats, Ints, Mask, marked
+from viame_score.core.columns import Columns
+from viame_score.core.facts import Role
+from viame_score.core.settings import Settings
+from viame_score.scene.geometry.overlaps import Layer, Overlaps
+from viame_score.scene.geometry.rules import share_inside
+from viame_score.scene.labelling import Unscored
+from viame_score.scene.side import Side
+from viame_score.scene.stated import flagged_suppressed
+
+SUPPRESSED, DONT_CARE, CROWD, DISTRACTOR = "Suppressed", "--dont-care", "crowd", "distractor"
+HIDDEN_SHARE, EXCUSED_SHARE = 0.99, 0.5
+
+
+@dataclass(frozen=True)
+class Crowds(Columns):
+    """A row for each computed box that lies partly in a crowd."""
+
+    scene_box: Ints
+    label: Ints  # the crowd's class
+    share: Floats  # of the box
+
+
+@dataclass(frozen=True)
+class Distractors:
+    every_row: Layer  # of the truth, since all of them compete for the computed boxes
+    is_distractor: Mask
+
+
+class Suppression(NamedTuple):
+    regions: Layer  # the boxes of that class, and those with that attribute
+    is_hidden: Mask  # for each box of the side
+
+
+def suppression(side: Side) -> Suppression:
+    """What DIVE's `Suppressed` class and attribute hide in one `side`."""
+    is_region = side.top_label == Unscored.SUPPRESSED
+    is_flagged = flagged_suppressed(side.file)[side.layer.boxes.file_row] & ~is_region
+    layer = side.layer
+    is_hidden = is_flagged.copy()
+    if is_region.any():
+        from viame_score.scene.geometry.outlines import Shapes  # shapely is slow to import
+
+        layer = replace(
+            layer, file=replace(side.file, outlines=side.file.outlines.first_of_each_row())
+        )
+        others = np.flatnonzero(~is_region)
+        boxes = Shapes.none(layer.only(others)).or_boxes()
+        share = boxes.share_under(Shapes.of(layer.only(is_region)).or_boxes())
+        is_hidden[others[share >= HIDDEN_SHARE - 1e-12]] = True
+    return Suppression(layer.only(is_region | is_flagged), is_hidden)
+
+
+def excused(regions: Layer, computed: Layer, candidates: Overlaps, settings: Settings) -> Mask:
+    """The `computed` boxes that lie at least half inside one of the `regions`.
+
+    Not those among the `candidates` for a match, so a second box on an animal stays a false alarm.
+    A region is its outline if it has one. So is a computed box, if the `settings` match outlines.
+    """
+    by_outline = settings.match == "polygon"
+    if by_outline or np.isin(regions.boxes.file_row, regions.file.outlines.row).any():
+        from viame_score.scene.geometry.outlines import Shapes
+
+        shapes = (Shapes.of(computed) if by_outline else Shapes.none(computed)).or_boxes()
+        _, j, shared = Shapes.of(regions).or_boxes().intersect(shapes)
+        inside = j[shared >= EXCUSED_SHARE * shapes.area[j]]
+    else:
+        shares = share_inside(regions, computed)
+        inside = shares.computed[shares.similarity >= EXCUSED_SHARE]
+    size = len(computed.boxes)
+    return marked(inside, size) & ~marked(candidates.computed, size)
+
+
+def crowds_of(truth: Side, computed: Layer, settings: Settings) -> Crowds | None:
+    """Where the `computed` boxes lie in crowds of the `truth`: by mask, if the `settings` say
+    so.
+    """
+    is_crowd = (truth.role == Role.CROWD) & (truth.top_label >= 0)
+    if not is_crowd.any():
+        return None
+    crowds = truth.layer.only(is_crowd)
+    pairs = share_inside(crowds, computed)
+    if settings.match == "polygon":
+        from viame_score.scene.geometry.segments import by_segment
+
+        pairs = by_segment(crowds, computed, pairs, of_computed=True)
+    return Crowds(pairs.computed, truth.top_label[is_crowd][pairs.truth], pairs.similarity)
+
+
+def distractors_of(truth: Side) -> Distractors | None:
+    """The distractors in the `truth`, if it has any."""
+    is_distractor = truth.role == Role.DISTRACTOR
+    return Distractors(truth.layer, is_distractor) if is_distractor.any() else None

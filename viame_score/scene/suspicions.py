@@ -1,0 +1,91 @@
+"""Count the signs that a run is not measuring what its user thinks. `run/notes.py` judges them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import best_rows, marked, run_starts
+from viame_score.inputs.rules import Rules
+from viame_score.scene.classes import class_scores
+from viame_score.scene.diagnostics import InputDiagnostics
+from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.geometry.rules import cover
+from viame_score.scene.scene import Scene
+from viame_score.scene.side import Side
+
+DIVES_FILTER = 0.1  # a new dataset hides lower scores from its reviewer
+
+
+def look_for_mistakes(
+    found: InputDiagnostics, truth: Side, computed: Side, scenes: Sequence[Scene], rules: Rules
+) -> None:
+    """Add to what was `found` in the `scenes`, made from `truth` and `computed` by the `rules`."""
+    signs, scene = found.signs, scenes[0]
+    if rules.settings.truth_threshold is None:
+        signs["faint truth"] = int((truth.top_score[truth.is_animal] < DIVES_FILTER).sum())
+    for judged in scenes:
+        if rules.judges_whole_tracks(judged.level):
+            signs["wavering tracks"] = _count_wavering_tracks(computed)
+            signs["dropped by last frame"] = _count_dropped_by_last_frame(computed, judged, rules)
+            break
+
+    problem = scene.overall
+    if not (len(problem.truth) and len(problem.computed)):
+        return
+    found.named_as = _names_given(scene)
+    signs["found"] = signs["found by cover"] = _most_matches(problem.candidates)
+    if rules.settings.match == "iou" and 2 * signs["found"] <= len(problem.truth):
+        pairs = cover(scene.truth, scene.computed.only(problem.computed.scene_box), rules.settings)
+        signs["found by cover"] = _most_matches(pairs[pairs.similarity >= problem.min_similarity])
+    signs["truth"] = len(problem.truth)
+    if not signs["found by cover"]:
+        found.unmatched = [f"{_with_frames(computed.file)} and {_with_frames(truth.file)}"]
+    elif scene.frames_read is None and not rules.settings.all_frames:
+        frame, true_frame = problem.computed.frame, truth.layer.boxes.frame
+        signs["computed"] = len(frame)
+        signs["beyond truth"] = int(((frame < true_frame[0]) | (frame > true_frame[-1])).sum())
+
+
+def _most_matches(candidates: Overlaps) -> int:
+    """An upper bound, which needs no matching."""
+    ends = candidates.truth, candidates.computed
+    return min(int(np.count_nonzero(np.bincount(end))) for end in ends)
+
+
+def _names_given(scene: Scene) -> Counter[tuple[str, str]]:
+    """How often each true class has each top class on the best-scoring box that may match it."""
+    problem, count = scene.overall, len(scene.classes)
+    pairs = problem.candidates
+    best = best_rows(pairs.truth, problem.computed.score[pairs.computed], len(problem.truth))
+    pairs = pairs[best[best >= 0]]
+    label = scene.top_label[problem.computed.scene_box[pairs.computed]]
+    cells, times = np.unique(scene.truth_label[pairs.truth] * count + label, return_counts=True)
+    names = ((scene.classes[cell // count], scene.classes[cell % count]) for cell in cells.tolist())
+    return Counter(dict(zip(names, times.tolist(), strict=True)))
+
+
+def _count_wavering_tracks(side: Side) -> int:
+    """How many tracks change their top class on the way."""
+    tracks = side.naming.tracks
+    track, top = tracks.code[tracks.order], side.labels[side.naming.top_spelling[tracks.order]]
+    return len(np.unique(track[run_starts(top) & ~run_starts(track)]))
+
+
+def _count_dropped_by_last_frame(side: Side, scene: Scene, rules: Rules) -> int:
+    """How many tracks fail the threshold or the filter, though most of their rows pass it."""
+    threshold, boxes = rules.settings.threshold, side.layer.boxes
+    if threshold is None and not rules.filter:
+        return 0
+    passing = []
+    for whole_tracks in (True, False):
+        scores = class_scores(side.naming, boxes.file_row, side.labels, rules, whole_tracks)
+        is_passing = marked(scores.reaching(threshold).scene_box, len(boxes))
+        passing.append(np.bincount(boxes.track, is_passing))
+    as_tracks, as_rows = passing
+    return int(((as_tracks == 0) & (2 * as_rows > np.bincount(boxes.track))).sum())
+
+
+def _with_frames(file: Annotations) -> str:
+    return f"{file.source} (frames {file.rows.frame.min()} to {file.rows.frame.max()})"
