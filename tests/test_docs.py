@@ -24,13 +24,11 @@ def examples(page):
 def write_what_the_examples_name():
     shutil.copytree(PROJECT / "fixtures", "fixtures", ignore=shutil.ignore_patterns("kwant"))
     boxes = [row(1, 1600, image="a.png", pairs="cod,0.9"), row(2, 1900, image="b.png")]
-    for name in ("old/dive1", "new/dive1", "truth/dive1", "tune/dive1", "test/dive2"):
+    for name in ("old/dive1", "new/dive1", "truth/dive1"):
         write(f"{name}.csv", boxes)
-    for name in ("detections", "reviewed", "classified", "labelled"):
+    for name in ("classified", "labelled"):
         write(f"{name}.csv", boxes)
-    write("checked.txt", "a.png\nb.png\n")
-    write("maxn.csv", "sequence,class,maxn\ndive1,cod,1\ndive2,cod,1\n")
-    write("windows.csv", "sequence,first,last\ndive1,1500,7499\ndive2,1800,7799\n")
+
     for name in ("tracks", "tags"):
         write(f"{name}.csv", "id,time,x\nseal4,0,1\n")
 

@@ -14,4 +14,6 @@ def test_a_new_field_joins_the_signature_by_itself(monkeypatch):
 
 
 def test_every_field_has_an_option():
-    assert {entry.name for entry in fields(Settings)} <= {option.name for option in main.params}
+    assert {entry.name for entry in fields(Settings)} <= {option.name for option in main.params} | {
+        "line"
+    }

@@ -84,7 +84,7 @@ def test_a_comparison_says_which_is_better(order, verdict):
         write(f"old/{video}.csv", [row(1)])
         write(f"new/{video}.csv", [row(1), row(2, x=50)])
     text = html(score(order.split(), "truth"))
-    assert f"{verdict}: Recall, MOTA, IDF1, HOTA, MaxN error, Bias." in text
+    assert f"{verdict}: Recall, MOTA, IDF1, HOTA, MaxN error, MaxN bias," in text
     assert "No clear difference: Precision." in text
     assert Path("out/new/review/a.csv").exists()
 

@@ -58,7 +58,7 @@ def test_maxn_is_computed_against_true():
     [
         ("idf1", "IDF1", [0, 2 / 5, 2 / 6, 4 / 7], [0, 4 / 7]),
         ("mota", "MOTA", [0, 1 / 4, 0, 1 / 4], [0, 1 / 4]),
-        ("count_error", "MaxN error", [4, 3, 2, 1], [0, 1]),
+        ("count_error", "Count error", [4, 3, 2, 1], [0, 1]),
     ],
 )
 def test_the_sweep_is_a_measure_against_the_threshold(metric, label, values, best):
@@ -88,10 +88,11 @@ def test_the_matrix_has_each_count_in_its_cell():
 def test_each_file_holds_its_own_plot(monkeypatch):
     def axis_labels(panel, *_, **__):
         ax = Figure().subplots()
-        panel(ax=ax)
+        (panel[0] if isinstance(panel, list) else panel)(ax=ax)
         return ax.get_xlabel().encode()
 
     monkeypatch.setattr("viame_score.report.plots.images.png", axis_labels)
+    monkeypatch.setattr("viame_score.report.plots.images.panels", axis_labels)
     report.write(results(["prc", "roc", "counts", "sweep"], COMPUTED, TRUTH), "out")
     assert {path.stem: path.read_text() for path in Path("out").glob("*.png")} == {
         "pr_curves": "Recall",

@@ -1,9 +1,15 @@
 """Each count measure, worked by hand."""
 
 import math
+from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy.stats import linregress
 
 from tests.helpers import assert_includes, refusal, results, row, scores, write
 from tests.surveys import as_csv, surveys
@@ -26,12 +32,16 @@ def test_maxn_against_maxn():
     computed, truth = season("c", a=3, b=1, c=4, d=0, e=0), season("t", a=3, b=0, c=5, d=2, e=0)
     counts = score(computed, truth, "counts").methods[0]["counts"]
     expected = {
-        "exact": 1 / 4, "within_one": 3 / 4, "bias": -2 / 4, "mae": 4 / 4, "rmse": math.sqrt(6 / 4),
+        "exact": 1 / 4, "within_one": 3 / 4, "bias": -2 / 5, "mae": 4 / 5, "rmse": math.sqrt(6 / 5),
+        "nmae": 4 / 10, "n": 4,
         "acv": 100 * math.sqrt(2) * (0 + 1 + 1 / 9 + 1) / 4,
         "presence_tp": 2, "presence_fp": 1, "presence_fn": 1,
     }  # fmt: skip
     assert_includes(counts.overall, expected)
     assert_includes(counts.classes.loc["cod"], expected)
+    fit = linregress([3, 0, 5, 2, 0], [3, 1, 4, 0, 0])
+    line = {"slope": fit.slope, "intercept": fit.intercept, "r2": fit.rvalue**2}
+    assert_includes(counts.classes.loc["cod"], line)
     assert counts.to_dict()["sequences"]["e"] == {}
 
 
@@ -42,12 +52,86 @@ def test_counts_by_frame_and_class():
     )
     expected = {
         "truth_maxn": 2, "computed_maxn": 3, "truth_mean": 3 / 8, "computed_mean": 4 / 8,
-        "truth_tracks": 2, "computed_tracks": 3,
+        "truth_tracks": 2, "computed_tracks": 3, "computed_maxn_frame": 2, "truth_first_frame": 0,
     }  # fmt: skip
     assert_includes(counts.sequences.loc["t", "cod"], expected)
-    # Cod are out by -1, -1 and +3 on their three frames, and hake by +1 on its one.
-    assert_includes(counts.classes.loc["cod"], {"frame_bias": 1 / 3, "frame_mae": 5 / 3})
-    assert_includes(counts.overall, {"frame_bias": 2 / 4, "frame_mae": 6 / 4})
+    # Over eight frames, cod are out by -1, -1 and +3, and hake by +1.
+    assert_includes(counts.classes.loc["cod"], {"frame_bias": 1 / 8, "frame_mae": 5 / 8})
+    assert_includes(counts.overall, {"frame_bias": 2 / 8, "frame_mae": 6 / 8, "frame_nmae": 2})
+
+
+@given(surveys(), surveys(), st.sampled_from(["cod", "ghost"]), st.integers(0, 30))
+def test_a_false_animal_never_lowers_an_error(first, second, name, frame):
+    assume(first.truth)
+    for video, survey in (("a", first), ("b", second)):
+        write(f"c/{video}.csv", as_csv(survey.computed))
+        write(
+            f"t/{video}.csv", as_csv(box for box in survey.truth if video == "a" or box.top != name)
+        )
+
+    def errors():
+        overall = score("c", "t", "counts", Settings(all_frames=True)).methods[0]["counts"].overall
+        return np.array(
+            [overall[p + key] for p in ("", "frame_") for key in ("mae", "rmse", "nmae")]
+        )
+
+    before = errors()
+    write("c/b.csv", [*as_csv(second.computed), row(999, frame, pairs=f"{name},1")])
+    assert (errors() >= before).all()
+
+
+def stills(*counts):
+    return [
+        row(10 * frame + i, frame, 20 * i, image=f"{frame}.png")
+        for frame, count in enumerate(counts)
+        for i in range(count)
+    ]
+
+
+@pytest.mark.parametrize("is_table", [False, True])
+def test_stills_are_counted_by_image(is_table):
+    if is_table:
+        truth, options = "image,cod\n0,2\n1,0\n2,0\n3,1\n4,0\n", {"truth_format": "counts"}
+    else:
+        listed = write("l.txt", [f"{frame}.png\n" for frame in range(5)])
+        truth, options = stills(2, 0, 0, 1), {"frame_list": listed}
+    found = results("counts", stills(2, 1, 2, 0, 0, 9), truth, **options)
+    expected = {"truth_total": 3, "computed_total": 5, "frame_mae": 4 / 5, "frames": 5}
+    assert_includes(found.methods[0]["counts"].overall, expected)
+    report.write(found, "out")
+    by_image = pd.read_csv("out/frame_counts.csv")[["truth_count", "computed_count"]]
+    assert by_image.to_numpy().tolist() == [[2, 2], [0, 1], [0, 2], [1, 0], [0, 0]]
+
+
+def test_a_table_without_empty_images_may_leave_them_out():
+    files = "counts", stills(1, 1), "image,class,count\n0.png,cod,1\n"
+    assert "--unpaired empty" in refusal(scores, *files, truth_format="counts")
+    for unpaired, total in (("empty", 2), ("skip", 1)):
+        counts = scores(*files, truth_format="counts", unpaired=unpaired)
+        assert counts.overall["computed_total"] == total
+
+
+def test_one_table_by_image_serves_a_folder_of_transects():
+    write("c/north.csv", stills(2)), write("c/south.csv", stills(1))
+    table = write("t.csv", "image,cod\nnorth/0.png,2\nsouth/0.png,3\n")
+    assert score("c", table, "counts", TABLE).methods[0]["counts"].overall["frame_mae"] == 1
+
+
+def test_all_prints_no_tracking_for_stills():
+    assert "IDF1" not in report.to_text(results("all", stills(1, 2), stills(1, 1)))
+    assert "IDF1" in report.to_text(results("all", stills(1, 2), stills(1, 1), survey="video"))
+    assert "IDF1" in report.to_text(results("mot", stills(1, 2), stills(1, 1)))
+
+
+@pytest.mark.parametrize("line", ["x=50", "50,0,50,9", "51, 90, 49, -90"])
+def test_passage(line):
+    def track(number, *places):
+        return [row(number, frame, x) for frame, x in enumerate(places)]
+
+    truth = track(1, 0, 90, 0, 90) + track(2, 90, 0) + track(3, 0, 90, 10)
+    found = scores("counts", track(1, 0, 90) + track(2, 0, 90), truth, line=line).overall
+    expected = {"truth_right": 1, "truth_left": 1, "computed_right": 2, "passage_nmae": 1}
+    assert_includes(found, expected)
 
 
 def test_means_are_undefined_unless_the_frames_read_are_known():
@@ -72,6 +156,9 @@ def test_the_table_states_the_threshold_or_how_to_choose_one():
         '"","MaxN","Depth","Video","Scientific name"\n"1",3,40,"a","Cod"\n"2",2,35,"b","ray"\n',
         "Counts\nVideo,Cod,ray\na.mp4,3,\nb.mp4,,2\n",
         "\tCod\tray\na\t3\nb\t0\t2\n",
+        "REFERENCE,LAB,YEAR,Depth (m),start_lat,Cod,ray\na,N,2030,4.5,-9,3,NA\nb,S,2031,9,1,NA,2\n",
+        '"video","Cod","ray"\n"1","a",3,0\n"2","b",0,2\n',
+        "Filename,Sample,Species,Frame number,Max count\nx.mp4,a,Cod,90,3\ny.mp4,b,ray,7,2\n",
     ],
 )
 def test_a_table_as_a_spreadsheet_saves_it(text):
@@ -80,7 +167,7 @@ def test_a_table_as_a_spreadsheet_saves_it(text):
     ]
     maxn = counts.sequences["truth_maxn"].to_dict()
     assert maxn == {("a", "Cod"): 3, ("b", "Cod"): 0, ("b", "ray"): 2}
-    assert (counts.overall["mae"], counts.overall["frame_mae"]) == (5 / 3, None)
+    assert (counts.overall["mae"], counts.overall["frame_mae"]) == (5 / 2, None)
 
 
 @pytest.mark.parametrize(
@@ -99,12 +186,50 @@ def test_a_table_as_a_spreadsheet_saves_it(text):
         ("Video,cod,Total MaxN\na,3,3\nb,1,1\n", "'Total MaxN'"),
         ("Video,cod\na,3\nb,1\nTotal,4\n", "line 4: 'Total' is a sum"),
         ("Video;cod\na;1.000\nb;1\n", "thousands"),
-        ("Site,Code,Depth,MaxN\na,1,2,3\n", "headed class"),
+        ("Site,Code,Kind,MaxN\na,1,2,3\n", "headed class"),
+        ("Video,Species,Frame\na,cod,3\n", "headed count"),
+        ("campaignid,opcode,species,count\nx,a,cod,1\ny,a,ray,1\n", "two campaigns"),
         ("", "not a table"),
     ],
 )
 def test_a_bad_table_is_named(text, cause):
     assert cause in refusal(score, season("c", a=1, b=1), write("t.csv", text), "counts", TABLE)
+
+
+def maxn_in(text, **options):
+    found = score(season("c", a=1), write("t.txt", text), "counts", replace(TABLE, **options))
+    return found.methods[0]["counts"].sequences.loc["a", "truth_maxn"].to_dict()
+
+
+def test_genus_and_species_join_with_their_family_where_they_repeat():
+    rows = ["A,Alpha,major,1", "B,Beta,major,2", "A,Unknown,spp,3", "B,Unknown,spp,4"]
+    text = "opcode,family,genus,species,count\n" + "".join(f"a,{line}\n" for line in rows)
+    names = ["Alpha major", "Beta major", "A Unknown spp", "B Unknown spp"]
+    assert maxn_in(text) == dict(zip(names, [1, 2, 3, 4], strict=True)) | {"cod": 0}
+
+
+def test_eventmeasure_points():
+    marks = ["L1\t5\tcod\t2", "L1\t5\tcod\t", "L2\t5\tcod\t2", "L1\t6\tcod\t1", "L1\t5\t\t"]
+    text = "OpCode\tPointIndex\tFilename\tFrame\tSpecies\tNumber\n"
+    assert maxn_in(text + "".join(f"a\t0\t{mark}\n" for mark in marks)) == {"cod": 3}
+
+
+@pytest.mark.parametrize(("code", "options"), [("NA", {}), ("-9", {"missing_count": [-9]})])
+def test_a_pair_that_was_not_counted_is_left_out_on_both_sides(code, options):
+    table = write("t.csv", f"video,cod,ray\na,{code},1\nb,2,0\nc,{code},{code}\n")
+    found = score(season("c", a=5, b=1, c=5), table, "counts", replace(TABLE, **options))
+    counts = found.methods[0]["counts"]
+    assert counts.classes["mae"].to_dict() == {"cod": 1, "ray": 1 / 2}
+    assert counts.overall["mae"] == 2 / 2
+    report.write(found, "out")
+    assert "a,cod,n/a,n/a" in Path("out/counts.csv").read_text()
+    assert "b,ray,0,0" in Path("out/counts.csv").read_text()
+
+
+@pytest.mark.parametrize(("how", "maxn"), [("sum", 5), ("max", 3)])
+def test_merged_counts(how, maxn):
+    labels = write("l.txt", "cod codling\n")
+    assert maxn_in("video,cod,codling\na,2,3\n", labels=labels, merge_counts=how) == {"cod": maxn}
 
 
 def test_a_table_without_its_option_points_to_it():
@@ -156,4 +281,4 @@ def test_no_threshold_counts_better_than_the_estimators(survey):
 
     chosen = scores("sweep", *files, filter_estimator="count").classes.loc["cod"]
     least = min(error(threshold) for threshold in (0.1, 0.3, 0.5, 0.7, 0.9, 1.1))
-    assert error(chosen["filter"]) == chosen["filter_count_error"] == least
+    assert error(chosen["filter"]) == least

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests import oracles
 from tests.helpers import assert_includes, refusal, results, row, scores, write
 from tests.surveys import Survey, as_csv, surveys
-from viame_score import report
+from viame_score import Settings, report, score
 from viame_score.core import limits
 
 
@@ -58,6 +58,33 @@ def test_the_saved_filter_gives_the_promised_scores(survey):
         assert_includes(mot.loc[name], {"idf1": promised.filter_idf1, "mota": promised.filter_mota})
 
 
+@given(surveys(row_scores=st.booleans()), st.sampled_from(["stills", "video"]), st.booleans())
+def test_the_figures_are_those_of_the_filter_after_renaming(survey, kind, top_class):
+    assume(survey.truth)
+    files, options = list(map(as_csv, survey)), {"survey": kind, "top_class": top_class}
+    swept = scores("sweep", *files, filter_estimator="count", **options)
+    saved = write("f.json", json.dumps({"confidenceFilters": swept.filters}))
+    [given] = results(["counts", "mot"], *files, filter=saved, per_class=True, **options).methods
+    error = "frame_mae" if kind == "stills" else "mae"
+    assert swept.overall["filter_count_error"] == given["counts"].overall[error]
+    for name in swept.curves:
+        expected = {"filter_count_error": given["counts"].classes.loc[name, error]}
+        expected["filter_idf1"] = given["mot"].classes.loc[name, "idf1"]
+        assert_includes(swept.classes.loc[name], expected)
+    assert set(given["counts"].classes.index) == set(swept.curves)  # no class is invented
+
+
+def test_held_out():
+    """Only the last video shows that a box at 0.5 is false. Tuned without it, that box stays."""
+    for video in range(5):
+        stray = [row(2, x=50, pairs="cod,0.5")] if video == 4 else []
+        write(f"c/{video}.csv", [row(pairs="cod,0.9"), *stray])
+        write(f"t/{video}.csv", row())
+    swept = score("c", "t", "sweep", Settings(filter_estimator="count")).methods[0]["sweep"]
+    for figures in (swept.overall, swept.classes.loc["cod"]):
+        assert_includes(figures, {"filter_count_error": 0, "held_out": 1 / 5})
+
+
 @pytest.mark.parametrize(
     ("hit", "stray", "idf1_thresh", "mota_thresh"),
     [(0.995, 0.992, 0.9935, 0.9935), (0.2, 0.6, 0, 0), (-3, -2, -3, -3)],
@@ -98,9 +125,10 @@ def test_the_dive_configuration():
     truth = [row(), row(2, 1, pairs="sole,1")]
     found = results("sweep", computed, truth, labels=write("l.txt", "cod gadus\nray\nsole"))
     report.write(found, "out")
-    expected = dict.fromkeys(["Gadus", " cod", "cod", "default"], 0.6)
+    expected = dict.fromkeys(["Gadus", " cod", "cod", "ray", "default"], 0.6)
     assert json.loads(Path("out/dive.config.json").read_text()) == {"confidenceFilters": expected}
-    assert "default filter: ray" in found.notes[-1]
+    assert "the truth has them: sole" in found.notes[-2]
+    assert "above their scores: ray" in found.notes[-1]
 
 
 def test_no_estimator_writes_no_configuration():

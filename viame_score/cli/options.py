@@ -90,16 +90,29 @@ FRAMES = [
     setting("Frames", "--align", "Pair frames by image name, by number or by time."),
     setting("Frames", "--frame-offset", "Add N to the computed frame numbers.", type=int, metavar="N"),
     setting("Frames", "--list -list", "Score only these images or frame numbers.", field="frame_list", type=PATH, metavar="FILE"),
-    setting("Frames", "--windows", "Score only each video's sequence,first,last frames.", type=PATH, metavar="FILE"),
+    setting("Frames", "--windows", "Score only each video's sequence,first,last frames or times.", type=PATH, metavar="FILE"),
     setting("Frames", "--truth-frames-only", "Score only frames that have a truth row."),
     setting("Frames", "--all-frames", "Score every frame, even if the truth seems to skip some."),
+    setting("Frames", "--fps", "The frame rate of files that state none.", type=float, metavar="RATE"),
 ]
+GROUPING = [
+    setting("Survey", "--metadata", "A table whose first column names sequences or images.", type=PATH, metavar="FILE"),
+    setting("Survey", "--by", "Also give results for each value of this column, such as year.", metavar="COLUMN"),
+]
+SURVEY = [
+    *GROUPING,
+    setting("Survey", "--survey", "Whether counts go by image or by MaxN.  [default: as the truth suggests]"),
+    setting("Survey", "--missing-count", "In a table of counts, N means not counted; may be repeated.", multiple=True, type=int, metavar="N"),
+    setting("Survey", "--merge-counts", "How a table's counts join when they are of one class."),
+]
+PASSAGE = [setting("Survey", "--line", "Count the tracks that cross x=X, y=Y or X1,Y1,X2,Y2.", metavar="LINE")]
 UNPAIRED = setting("Files", "--unpaired", "What to do with a file that has no partner.")
 FILES = [
     setting("Files", "--input-format -input-format", f"The format of both sides, where it is not plain from the files: {', '.join(FORMATS)}.", metavar="FORMAT"),
     setting("Files", "--computed-format", "The format of COMPUTED.", metavar="FORMAT"),
-    setting("Files", "--truth-format", "The format of TRUTH; counts is a table of MaxN.", metavar="FORMAT"),
+    setting("Files", "--truth-format", "The format of TRUTH; counts is a reader's table.", metavar="FORMAT"),
     setting("Files", "--input-ext -input-ext", "The files to read in folders.  [default: .csv, or the format's]", metavar="EXT"),
+    setting("Files", "--sequences", "The truth's name for each computed file: file,sequence.", type=PATH, metavar="FILE"),
     UNPAIRED,
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]
@@ -130,6 +143,7 @@ POINTS = [
     Option("Matching", "--measure", default="euclidean", show_default=True, metavar="NAME", help="A SciPy distance."),
     Option("Matching", "--switches", type=click.Choice(["any", "adjacent"], case_sensitive=False), default="any", show_default=True, help="Adjacent counts a switch only between consecutive times, as Stone Soup does."),
     UNPAIRED,
+    *GROUPING,
 ]
 WORKERS = [
     Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Score this many sequences at once.  [default: as many as pay]"),
@@ -142,6 +156,12 @@ OUTPUT = [
     FORCE,
 ]
 # fmt: on
-BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES, *WORKERS]
+BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES, *SURVEY, *WORKERS]
 # What a row of the table of modes may add to those.
-GROUPS = {"engine": ENGINE, "hadwav": HADWAV, "roc_plot": ROC_PLOT, "sweep": SWEEP}
+GROUPS = {
+    "engine": ENGINE,
+    "hadwav": HADWAV,
+    "roc_plot": ROC_PLOT,
+    "sweep": SWEEP,
+    "passage": PASSAGE,
+}

@@ -123,6 +123,7 @@ class Annotations:
     classes: tuple[str, ...] = ()  # even if unused
     missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
     sidecars: tuple[Path, ...] = ()  # other files that were read with it
+    chapters: tuple[str, ...] = ()  # if it joins files: the kth starts at frame k * CHAPTER_FRAMES
 
     def __post_init__(self) -> None:
         is_sound: Mask = np.abs(self.rows.corners) <= limits.COORDINATE

@@ -218,6 +218,16 @@ def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     return owner, np.arange(len(owner)) + (starts - starts_of(lengths))[owner]
 
 
+def rows_with(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """The rows of the sorted `keys` that have one of `wanted`: which one, and the row.
+
+    >>> rows_with(np.array([3, 3, 5, 8]), np.array([3, 8]))
+    (array([0, 0, 1]), array([0, 1, 3]))
+    """
+    first = np.searchsorted(keys, wanted, "left")
+    return ranges(first, np.searchsorted(keys, wanted, "right") - first)
+
+
 def split_by(codes: Ints, size: int) -> list[Ints]:
     """For each of `size` codes, the rows that have it, in their order.
 

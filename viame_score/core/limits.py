@@ -7,12 +7,14 @@ LINE_CHARACTERS = 1_000_000
 COORDINATE = 1e12
 INTERPOLATED_BOXES = 5_000_000
 LISTED_FRAMES = 5_000_000
+CHAPTER_FRAMES = 10**12
 MASK_PIXELS = 2**32 - 1  # pycocotools counts them in 32 bits
 OVERLAPPING_PAIRS = 20_000_000
 CONTESTED_PAIRS = 2_000_000
 CLUMP_CELLS = 25_000_000
 REPLAYED_PAIRS = 200_000_000
 CLASSES = 2_000
+GROUPS = 1_000
 
 
 def enforce(amount: int, limit: int, what: str, place: object, advice: str = "") -> None:

@@ -1,9 +1,10 @@
 """A metric's name, meaning and direction, kept together with its formula."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import pandas as pd
 
 from viame_score.core.arrays import Array
 from viame_score.core.sums import Sums
@@ -27,7 +28,7 @@ class Metric:
 
     def show(self, value: Any) -> str:
         """The `value` as tables print it."""
-        if value is None or (isinstance(value, float) and math.isnan(value)):
+        if pd.isna(value):
             return "n/a"
         return value if isinstance(value, str) else format(value, self.style)
 

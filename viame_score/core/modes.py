@@ -18,6 +18,7 @@ class Mode:
     in_all: bool = True
     last_on_page: bool = False
     scores_boxes: bool = True
+    is_of_tracks: bool = False  # it means nothing for still images
 
 
 _TABLE = [
@@ -40,6 +41,7 @@ _TABLE = [
         key="mot",
         help="Tracking: MOTA, IDF1 and identity switches.",
         title="Tracking",
+        is_of_tracks=True,
     ),
     Mode(
         name="kwant",
@@ -47,6 +49,7 @@ _TABLE = [
         help="KWANT's HADWAV track statistics.",
         title="KWANT track statistics",
         options=("engine", "hadwav"),
+        is_of_tracks=True,
         last_on_page=True,
     ),
     Mode(
@@ -54,12 +57,14 @@ _TABLE = [
         key="hota",
         help="HOTA, with its detection, association and location parts.",
         title="HOTA",
+        is_of_tracks=True,
     ),
     Mode(
         name="counts",
         key="counts",
-        help="MaxN and MeanCount, against boxes or a reader's table.",
+        help="MaxN, counts by image and passage, against boxes or a reader's table.",
         title="Counting",
+        options=("passage",),
     ),
     Mode(
         name="sweep",
@@ -80,6 +85,7 @@ _TABLE = [
 ]
 MODES = {mode.name: mode for mode in _TABLE}
 BOX_MODES = {mode.name: mode for mode in _TABLE if mode.scores_boxes}
+MODE_OF_KEY = {mode.key: mode for mode in _TABLE}
 IN_ALL = [mode for mode in _TABLE if mode.in_all]
 
 # Whether a mode scores boxes one by one, or as parts of tracks.

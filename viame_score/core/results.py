@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from viame_score.core.arrays import texts
 from viame_score.core.metrics import Metrics
-from viame_score.core.settings import Settings
+from viame_score.core.settings import Settings, Survey
 from viame_score.core.sums import Sums
 from viame_score.core.version import __version__
 
@@ -28,6 +28,7 @@ class Scores:
     sequences: pd.DataFrame
     notes: list[str] = field(default_factory=list)
     intervals: pd.DataFrame | None = None  # 95%, by metric; needs five sequences
+    groups: dict[str, "Scores"] = field(default_factory=dict, repr=False)  # by value of `--by`
     metrics: Metrics = field(repr=False)  # what each key means
     sums: Sums | None = field(default=None, repr=False)  # by sequence, for resampling
 
@@ -40,6 +41,10 @@ class Scores:
         }
         if self.intervals is not None:
             content["intervals"] = nested(self.intervals)
+        if self.groups:
+            content["groups"] = {name: group.to_dict() for name, group in self.groups.items()}
+            for group_content in content["groups"].values():
+                del group_content["sequences"]
         return content
 
     def _repr_html_(self) -> str:
@@ -67,6 +72,7 @@ class Method:
     listings: dict[str, dict[str, Listing]] = field(default_factory=dict, repr=False)
     # By sequence. `run.summary.summarize` turns any of them into the scores of those alone.
     tallies: dict[str, Any] = field(default_factory=dict, repr=False)
+    survey: Survey = "video"
 
     def __getitem__(self, key: str) -> Any:
         return self.scores[key]
@@ -74,7 +80,8 @@ class Method:
     def to_dict(self) -> dict[str, Any]:
         """This method as `results.json` holds it."""
         scores = {key: value.to_dict() for key, value in self.scores.items()}
-        return {"name": self.name, "frames_paired_by": self.frames_paired_by, **scores}
+        about = {"name": self.name, "frames_paired_by": self.frames_paired_by}
+        return about | {"survey": self.survey} | scores
 
     def listing(self, name: str) -> pd.DataFrame:
         """The rows of `matches.csv` or `switches.csv`, for the `name` "matches" or "switches"."""
@@ -103,6 +110,10 @@ class Results:
     def keys(self) -> list[str]:
         """The result keys that each method has."""
         return list(self.methods[0].scores)
+
+    @property
+    def is_of_stills(self) -> bool:
+        return self.methods[0].survey == "stills"
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `results.json`."""

@@ -17,6 +17,8 @@ FilterBy = Literal["track", "row"]
 Match = Literal["iou", "polygon", "cover", "distance", "frame"]
 Align = Literal["auto", "name", "frame", "time"]
 Unpaired = Literal["error", "empty", "skip"]
+Survey = Literal["stills", "video"]
+MergeCounts = Literal["sum", "max"]
 Engine = Literal["auto", "builtin", "kwant"]
 Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "none"]
 
@@ -25,6 +27,8 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "filter_by": get_args(FilterBy),
     "align": get_args(Align),
     "unpaired": get_args(Unpaired),
+    "survey": get_args(Survey),
+    "merge_counts": get_args(MergeCounts),
     "engine": get_args(Engine),
     "filter_estimator": get_args(Estimator),
     "input_format": tuple(FORMATS),
@@ -66,6 +70,7 @@ class Settings:
     computed_format: str | None = None
     truth_format: str | None = None
     input_ext: str | None = None
+    sequences: FilePath | None = field(default=None, metadata=_FILE)
     unpaired: Unpaired = "error"
     track_detections: bool = False
     align: Align = field(default="auto", metadata=_LEADS)
@@ -74,6 +79,14 @@ class Settings:
     windows: FilePath | None = field(default=None, metadata=_FILE)
     truth_frames_only: bool = False
     all_frames: bool = False
+    fps: float | None = None
+    # The survey
+    survey: Survey | None = None
+    metadata: FilePath | None = field(default=None, metadata=_FILE)
+    by: str | None = None
+    missing_count: Sequence[int] = ()
+    merge_counts: MergeCounts | None = None
+    line: str | None = None
     # kwant and roc
     engine: Engine = "auto"
     kwant_dir: FilePath | None = field(default=None, metadata=_INERT)
@@ -86,9 +99,10 @@ class Settings:
     sweep_interval: int = field(default=100, metadata=_INERT)
 
     def __post_init__(self) -> None:
-        for name in ("drop_class", "dont_care"):  # one name, given bare, is not a list of letters
+        for name in ("drop_class", "dont_care", "missing_count"):
             value = getattr(self, name)
-            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+            is_bare = isinstance(value, str | int)  # one name is not a list of letters
+            object.__setattr__(self, name, (value,) if is_bare else tuple(value))
         self._check_values()
         self._check_contradictions()
 
@@ -108,10 +122,14 @@ class Settings:
         _require(is_whole, "--frame-offset must be a whole number of frames")
         _require(bool(self.default_label.strip()), "--default-label is empty")
         _require(1 <= self.sweep_interval <= 10_000, "--sweep-interval must be from 1 to 10,000")
-        for name in ("max_distance", "gsd", "duration"):
+        for name in ("max_distance", "gsd", "duration", "fps"):
             value = getattr(self, name)
             _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
         _require(self.aoi is None or bool(self.area), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
+        _require(
+            self.line is None or bool(self.line_ends),
+            f"--line {quoted(self.line)} is not x=X, y=Y or two points as X1,Y1,X2,Y2",
+        )
         absent = [_option(name) for name in ("aoi", "gsd", "duration") if not getattr(self, name)]
         _require(len(absent) in (0, 3), f"The NFAR values also need {' and '.join(absent)}")
         for name in _fields_marked(_FILE):
@@ -133,10 +151,33 @@ class Settings:
         )
         both = set(map(fold, self.drop_class)) & set(map(fold, self.dont_care))
         _require(not both, f"--drop-class and --dont-care both name {listing(sorted(both))}")
-        _require(
-            not (self.truth_is_counts and self.truth_frames_only),
-            "--truth-frames-only needs truth with boxes, which --truth-format counts is not",
-        )
+        for name in ("truth_frames_only", "line"):
+            _require(
+                not (self.truth_is_counts and getattr(self, name)),
+                f"{_option(name)} needs truth with boxes, which --truth-format counts is not",
+            )
+        for name in ("missing_count", "merge_counts"):
+            is_idle = bool(getattr(self, name)) and not self.truth_is_counts
+            _require(not is_idle, f"{_option(name)} needs --truth-format counts")
+        has_columns = self.metadata is not None or self.truth_is_counts
+        _require(has_columns or not self.by, "--by needs --metadata, a table that has that column")
+        _require(self.metadata is None or bool(self.by), "--metadata needs --by COLUMN")
+
+    @property
+    def line_ends(self) -> tuple[float, ...] | None:
+        """Two points on `line`, as x, y, x, y.
+
+        >>> Settings(line="x=50").line_ends
+        (50.0, 0.0, 50.0, 1.0)
+        """
+        text = re.sub(r"^x=([^,]*)$", r"\1,0,\1,1", (self.line or "").lower().replace(" ", ""))
+        try:
+            x1, y1, x2, y2 = ends = tuple(
+                map(float, re.sub(r"^y=([^,]*)$", r"0,\1,1,\1", text).split(","))
+            )
+        except ValueError:
+            return None
+        return ends if math.isfinite(sum(ends)) and (x1, y1) != (x2, y2) else None
 
     @property
     def area(self) -> tuple[int, ...] | None:
@@ -179,7 +220,7 @@ class Settings:
         """
         parts = self._leading_parts()
         for name in _fields_marked(_FILE):
-            if getattr(self, name):
+            if getattr(self, name) is not None:
                 parts[_key(name)] = digests[name]
         for name in _fields_marked({}):
             value = getattr(self, name)

@@ -16,7 +16,7 @@ from viame_score.core.arrays import (
     Texts,
     distinct,
     latest,
-    ranges,
+    rows_with,
     run_starts,
     texts,
 )
@@ -38,8 +38,7 @@ class PerRow(Columns):
         """The entries of these `rows` of the file, numbered by their place among those rows."""
         if not len(self):
             return self
-        first = np.searchsorted(self.row, rows, "left")
-        new_row, entry = ranges(first, np.searchsorted(self.row, rows, "right") - first)
+        new_row, entry = rows_with(self.row, rows)
         return replace(self[entry], row=new_row)
 
     def merged(self: _Table, other: _Table) -> _Table:

@@ -1,7 +1,7 @@
 """Open a file of boxes, and hand it to the reader of its format."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from viame_score.core.annotations import Annotations
 from viame_score.core.formats import FORMATS
+from viame_score.core.settings import Settings
 from viame_score.formats.text import json_text
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.numbers import is_number
@@ -28,6 +29,7 @@ class Document:
     path: Path
     is_truth: bool | None = None  # None: it is not being scored
     partner: Path | None = None  # the file that it is scored with
+    settings: Settings = field(default_factory=Settings)
 
     def read(self, format_name: str | None = None) -> list[Annotations]:
         """Its boxes: one entry for each video. Without a `format_name`, its content tells."""

@@ -43,7 +43,7 @@ def sources_in_folder(
                 raise InputError(
                     f"{other.path} and {file} are both the sequence {stem}; keep one of them."
                 )
-        siblings[kind] = FromFile(file, format_name, is_truth)
+        siblings[kind] = FromFile(file, format_name, is_truth, settings)
         names[folded(name)] = name
 
     sources = []

@@ -1,8 +1,10 @@
 """Pair each computed sequence with its truth."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +14,13 @@ from viame_score.core.names import fold, natural_order, tidy
 from viame_score.core.paths import depth_to_tell, folded
 from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
+from viame_score.inputs.chapters import joined, renamed
 from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
-from viame_score.inputs.reviewed import ReviewedFrames, deal
+from viame_score.inputs.reviewed import ReviewedFrames, deal, groups_of
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import InMemory, Source, opened, sources_in_file, video_name
+
+MOST_GUESSES = 5
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class SequenceInput:
     computed: Source | None
     truth: Source | None
     reviewed: ReviewedFrames = field(default_factory=ReviewedFrames)
+    group: str | None = None  # its value of `--by`; if that is by image, only those are scored
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.sources))
@@ -36,7 +42,8 @@ class SequenceInput:
 
     @property
     def files(self) -> list[Path]:
-        loaders = (loader for s in self.sources for loader in (s.detections, s.tracks))
+        parts = (part for source in self.sources for part in source.chapters or [source])
+        loaders = (loader for part in parts for loader in (part.detections, part.tracks))
         return [loader.path for loader in loaders if loader.path]
 
 
@@ -55,10 +62,14 @@ def pair_inputs(
     `look_inside` them all. Also returns the `rules` with only the listed images that belong to no
     one sequence.
     """
-    sequences, skipped, notes = _pair_paths(computed, truth, rules.settings, look_inside)
-    shares, rest = deal([sequence.name for sequence in sequences], skipped, rules)
-    sequences = [replace(sequence, reviewed=shares[sequence.name]) for sequence in sequences]
-    return Pairing(sequences, skipped, notes), rest
+    sequences, skipped, notes = _pair_paths(computed, truth, rules, look_inside)
+    chapters = {
+        s.name: [part.name for part in s.computed.chapters] if s.computed else [] for s in sequences
+    }
+    shares, rest = deal(chapters, skipped, rules)
+    groups, metadata = groups_of(list(chapters), rules.metadata)
+    sequences = [replace(s, reviewed=shares[s.name], group=groups.get(s.name)) for s in sequences]
+    return Pairing(sequences, skipped, notes), replace(rest, metadata=metadata)
 
 
 def pair_sources(
@@ -85,18 +96,32 @@ def pair_sources(
     return _settle_unpaired(sequences, settings)
 
 
-def _pair_paths(computed: Path, truth: Path, settings: Settings, look_inside: bool) -> Pairing:
-    computed_sources = _find_sources(Document(computed, False, truth), settings)
-    truth_sources = _find_sources(Document(truth, True, computed), settings)
-    if _is_single(computed_sources) and _is_single(truth_sources):  # whatever their names
-        name = tidy(truth_sources[0].name[-1])
-        return Pairing([SequenceInput(name, computed_sources[0], truth_sources[0])], [], [])
-    computed_sources, truth_sources = (
-        _opened_where_needed(computed_sources, truth_sources, look_inside),
-        _opened_where_needed(truth_sources, computed_sources, look_inside),
-    )
-    computed_sources = _by_video(computed_sources, truth_sources)
-    return pair_sources(computed_sources, _by_video(truth_sources, computed_sources), settings)
+def _pair_paths(computed: Path, truth: Path, rules: Rules, look_inside: bool) -> Pairing:
+    settings = rules.settings
+    computed_sources = _find_sources(Document(computed, False, truth, settings))
+    truth_sources = _find_sources(Document(truth, True, computed, settings))
+    if settings.truth_is_counts and truth_sources[0].video is None:  # a table by image
+        computed_sources = [joined(truth_sources[0].name, computed_sources)]
+    elif not (_is_single(computed_sources) and _is_single(truth_sources)):
+        return _pair_by_name(computed_sources, truth_sources, rules, look_inside)
+    name = tidy(truth_sources[0].name[-1])  # two single files pair whatever their names
+    return Pairing([SequenceInput(name, computed_sources[0], truth_sources[0])], [], [])
+
+
+def _pair_by_name(
+    computed: list[Source], truth: list[Source], rules: Rules, look_inside: bool
+) -> Pairing:
+    notes: list[str] = []
+    if rules.sequences is None:
+        computed = _opened_where_needed(computed, truth, look_inside)
+    else:
+        if look_inside:
+            computed = _opened_where_needed(computed, truth, look_inside)
+        computed, notes = renamed(computed, rules.sequences, rules.settings.sequences)
+    truth = _opened_where_needed(truth, computed, look_inside)
+    computed = _by_video(computed, truth)
+    pairing = pair_sources(computed, _by_video(truth, computed), rules.settings)
+    return pairing._replace(notes=notes + pairing.notes)
 
 
 def _opened_where_needed(
@@ -110,7 +135,8 @@ def _opened_where_needed(
     return found
 
 
-def _find_sources(document: Document, settings: Settings) -> list[Source]:
+def _find_sources(document: Document) -> list[Source]:
+    settings = document.settings
     format_name = settings.format_of("truth" if document.is_truth else "computed")
     if not is_folder_of_files(document.path, format_name):
         return sources_in_file(document, format_name)
@@ -143,15 +169,33 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
     if not alone:
         return Pairing(sequences, [], [])
     amount = counted(len(alone), "sequence has", "sequences have")
+    computed = [sequence for sequence in alone if sequence.computed]
+    truth = [sequence for sequence in alone if sequence.truth]
+    hint = _near_names(computed, truth)
     if settings.unpaired == "error":
         raise InputError(
-            f"{amount} no partner: {listing(alone, most=len(alone))}. Use --unpaired empty to "
-            "score them against nothing, or --unpaired skip to leave them out."
+            f"{amount} no partner: {listing(computed + truth, most=len(alone))}.{hint} Use "
+            "--unpaired empty to score them against nothing, or --unpaired skip to leave them out."
         )
+    # Every computed file is named, however many spare rows a table has.
+    names = listing(computed + truth, most=len(computed) + 10)
     if settings.unpaired == "empty":
-        note = f"{amount} no partner, scored against nothing: {listing(alone)}."
+        note = f"{amount} no partner, scored against nothing: {names}.{hint}"
         return Pairing(sequences, [], [note])
     if not whole:
-        raise InputError(f"Nothing is left to score: no file has a partner: {listing(alone)}.")
-    note = f"{amount} no partner, left out: {listing(alone)}."
+        raise InputError(f"Nothing is left to score: no file has a partner: {names}.{hint}")
+    note = f"{amount} no partner, left out: {names}.{hint}"
     return Pairing(whole, [sequence.name for sequence in alone], [note])
+
+
+def _near_names(computed: list[SequenceInput], truth: list[SequenceInput]) -> str:
+    """A sentence on the first few unpaired `computed` names that are like one in the `truth`."""
+    true_names = {fold(sequence.name): sequence.name for sequence in truth}
+    guesses = []
+    for sequence in computed[:MOST_GUESSES]:
+        name = fold(sequence.name)
+        words = re.split(r"[\W_]+", name)
+        near = [word for word in words if word in true_names] or get_close_matches(name, true_names)
+        if near:
+            guesses.append(f"{sequence.name} may be {true_names[near[0]]}")
+    return f" By their names, {listing(guesses)}; --sequences can pair them." if guesses else ""

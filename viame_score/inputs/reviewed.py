@@ -1,24 +1,28 @@
-"""Deal the entries of `--windows` and `--list` out to the sequences that they belong to."""
+"""Deal the rows of `--windows`, `--list` and `--metadata` out to their sequences."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-import numpy as np
-
-from viame_score.core.arrays import Ints
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.paths import Parts, PathIndex, folded, image_path
-from viame_score.formats.tables.windows import Span
+from viame_score.formats.tables.metadata import Metadata
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import video_name
+
+
+class Window(NamedTuple):
+    first: float  # a frame number or a time, as the rules' windows are
+    last: float
+    chapter: int = 0
 
 
 @dataclass(frozen=True)
 class ReviewedFrames:
     """What a person read of one sequence."""
 
-    windows: Ints | None = None  # first and last frame numbers, sorted and apart
+    windows: Sequence[Window] = ()
     own_images: Sequence[str] = ()  # listed in a folder named after the sequence
     image_count: int | None = None  # of all its listed images, if the list tells
 
@@ -40,6 +44,11 @@ class SequenceFinder:
         tails = self._index.tails_of(folded(path))
         return self._names[tails[0]] if tails else None
 
+    def ending_in(self, tail: Parts) -> str | None:
+        """The one sequence whose name ends in this `tail`."""
+        longer = self._index.longer_than(folded(tail))
+        return self._names[longer[0]] if len(longer) == 1 else None
+
     def holding(self, image: Parts) -> str | None:
         """The sequence that the nearest folder of an `image` is named after."""
         for length in range(len(image) - 1, 0, -1):
@@ -49,14 +58,15 @@ class SequenceFinder:
 
 
 def deal(
-    scored: Sequence[str], skipped: Sequence[str], rules: Rules
+    scored: Mapping[str, Sequence[Parts]], skipped: Sequence[str], rules: Rules
 ) -> tuple[dict[str, ReviewedFrames], Rules]:
-    """What was read of each `scored` sequence. Entries for the `skipped` ones go to nobody.
+    """What was read of each `scored` sequence, which comes with the names of any chapters.
 
-    Also returns the `rules` with only the listed images that may be any sequence's.
+    Entries for the `skipped` ones go to nobody. Also returns the `rules` with only the listed
+    images that may be any sequence's.
     """
     finder, listed = SequenceFinder([*scored, *skipped]), rules.frame_list
-    windows = _windows(finder, scored, rules) if rules.windows else {}
+    windows = _windows(scored, skipped, rules) if rules.windows else {}
     entries_by_owner: dict[str | None, dict[Parts, str]] = defaultdict(dict)
     for entry in listed.entries if listed else ():
         path = image_path(entry)
@@ -72,28 +82,64 @@ def deal(
             image_count = len(shared)
         else:
             image_count = None
-        reviewed[name] = ReviewedFrames(windows.get(name), own_images, image_count)
+        reviewed[name] = ReviewedFrames(windows.get(name, ()), own_images, image_count)
     if listed:
         rules = replace(rules, frame_list=replace(listed, entries=shared))
     return reviewed, rules
 
 
-def _windows(finder: SequenceFinder, scored: Sequence[str], rules: Rules) -> dict[str, Ints]:
-    place, unknown = rules.settings.windows, []
-    spans: dict[str, list[Span]] = defaultdict(list)
-    spellings: dict[str, str] = {}
-    for video, video_spans in (rules.windows or {}).items():
+def groups_of(
+    scored: Sequence[str], metadata: Metadata | None
+) -> tuple[dict[str, str], Metadata | None]:
+    """The group of each `scored` sequence, unless the `metadata` is by image; and that metadata.
+
+    A table that names none of the sequences is taken to name images.
+    """
+    if metadata is None or metadata.is_by_image:
+        return {}, metadata
+    finder, groups = SequenceFinder(scored), dict[str, str]()
+    for video, group in metadata.groups.items():
         name = finder.named_by(video_name(video))
+        if name and groups.setdefault(name, group) != group:
+            raise InputError(f"{metadata.source}: {quoted(name)} has rows in two groups.")
+    if not groups:
+        return {}, replace(metadata, is_by_image=True)
+    if missing := [name for name in scored if name not in groups]:
+        raise InputError(f"{metadata.source} has no row for {listing(map(quoted, missing))}.")
+    return groups, metadata
+
+
+def _windows(
+    scored: Mapping[str, Sequence[Parts]], skipped: Sequence[str], rules: Rules
+) -> dict[str, list[Window]]:
+    assert rules.windows
+    chapter_of = {
+        "/".join(chapter): (name, number)
+        for name, chapters in scored.items()
+        for number, chapter in enumerate(chapters)
+    }
+    finder = SequenceFinder([*scored, *skipped, *chapter_of])
+    place, unknown = rules.settings.windows, []
+    windows: dict[str, list[Window]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for video, spans in rules.windows.spans.items():
+        name = finder.named_by(video_name(video)) or finder.ending_in(video_name(video))
         if name is None:
             unknown.append(video)
             continue
+        if scored.get(name):
+            raise InputError(
+                f"{place}: {quoted(video)} has chapters, whose lengths the files do not give. "
+                "Give a window for each file that was read, from that file's own start."
+            )
         other = spellings.setdefault(name, video)
         if folded(video_name(other)) != folded(video_name(video)):
             raise InputError(
                 f"{place}: {quoted(name)} could be {quoted(other)} or {quoted(video)}."
             )
-        spans[name] += video_spans
-    if missing := [name for name in scored if name not in spans]:
+        name, chapter = chapter_of.get(name, (name, 0))
+        windows[name] += [Window(first, last, chapter) for first, last in spans]
+    if missing := [name for name in scored if name not in windows]:
         others = f" It names {listing(map(quoted, unknown))}." if unknown else ""
         raise InputError(f"{place} has no window for {listing(map(quoted, missing))}.{others}")
     if unknown and rules.settings.unpaired != "skip":
@@ -101,17 +147,4 @@ def _windows(finder: SequenceFinder, scored: Sequence[str], rules: Rules) -> dic
             f"{place} names videos that are not among the files: {listing(map(quoted, unknown))}. "
             "Use --unpaired skip to leave them out."
         )
-    return {name: merged_windows(spans[name]) for name in spans}
-
-
-def merged_windows(spans: list[Span]) -> Ints:
-    """The `spans` in order, with those that overlap made one.
-
-    >>> merged_windows([(10, 15), (0, 2), (2, 3)]).tolist()
-    [[0, 3], [10, 15]]
-    """
-    first, last = np.array(sorted(spans), np.int64).T
-    reach = np.maximum.accumulate(last)
-    starts = np.append(True, first[1:] > reach[:-1])
-    ends = np.roll(starts, -1)
-    return np.column_stack([first[starts], reach[ends]])
+    return windows

@@ -8,9 +8,10 @@ from viame_score.core.modes import Level
 from viame_score.core.names import fold
 from viame_score.core.paths import image_path
 from viame_score.core.settings import Settings
-from viame_score.formats.tables import dive_config, frame_list, labels, windows
+from viame_score.formats.tables import dive_config, frame_list, labels, metadata, windows
 from viame_score.formats.tables.frame_list import FrameList
-from viame_score.formats.tables.windows import Span
+from viame_score.formats.tables.metadata import Metadata
+from viame_score.formats.tables.windows import Windows
 
 
 @dataclass(frozen=True)
@@ -19,17 +20,28 @@ class Rules:
     labels: labels.Labels | None
     filter: dive_config.Filter | None
     frame_list: FrameList | None
-    windows: dict[str, list[Span]] | None
+    windows: Windows | None
+    sequences: dict[str, str] | None  # by computed file
+    metadata: Metadata | None
 
     @classmethod
-    def load(cls, settings: Settings) -> "Rules":
-        """Read the files that the `settings` name."""
+    def load(cls, settings: Settings, truth: Path | None = None) -> "Rules":
+        """Read the files that the `settings` name. A `truth` of counts may hold the metadata."""
+        groups = None
+        if settings.by and settings.metadata:
+            groups = metadata.read(Path(settings.metadata), settings.by)
+        elif settings.by and truth:
+            groups = metadata.of_counts(truth, settings.by)
         return cls(
             settings,
             labels=labels.read(Path(settings.labels)) if settings.labels else None,
             filter=dive_config.read(Path(settings.filter)) if settings.filter else None,
             frame_list=frame_list.read(Path(settings.frame_list)) if settings.frame_list else None,
             windows=windows.read(Path(settings.windows)) if settings.windows else None,
+            sequences=metadata.read_sequences(Path(settings.sequences))
+            if settings.sequences
+            else None,
+            metadata=groups,
         )
 
     def judges_whole_tracks(self, level: Level) -> bool:
@@ -54,9 +66,11 @@ class Rules:
                 self.frame_list.numbers or map(image_path, self.frame_list.entries)
             )
         if self.windows:
-            contents["windows"] = {
-                fold(name): sorted(spans) for name, spans in self.windows.items()
-            }
+            contents["windows"] = {fold(n): sorted(s) for n, s in self.windows.spans.items()}
+        if self.sequences is not None:
+            contents["sequences"] = self.sequences
+        if self.metadata:
+            contents["metadata"] = self.metadata.groups
         return self.settings.signature({key: _digest(value) for key, value in contents.items()})
 
 

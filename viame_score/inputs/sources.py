@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -14,8 +14,9 @@ from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import Level
 from viame_score.core.names import VIDEO_EXTENSIONS, fold, without_extension
 from viame_score.core.paths import Parts, folded, path_parts
+from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
-from viame_score.formats.tables import counts
+from viame_score.formats.tables.counts import reader as counts
 
 Content = Annotations | CountTable
 
@@ -42,10 +43,15 @@ class FromFile:
     path: Path
     format_name: str | None = None
     is_truth: bool = False
+    settings: Settings = field(default_factory=Settings)
+
+    def document(self, partner: Path | None = None) -> Document:
+        """The file, not yet read, to be scored with `partner`."""
+        return Document(self.path, self.is_truth, partner, self.settings)
 
     def load(self, partner: Path | None) -> Content:
         """Read the file, which is scored with `partner`."""
-        first, *others = Document(self.path, self.is_truth, partner).read(self.format_name)
+        first, *others = self.document(partner).read(self.format_name)
         if others:
             raise SeveralVideos(
                 f"{self.path} holds several videos. Give the file itself, not its folder."
@@ -73,6 +79,7 @@ class Source:
     detections: Loader
     tracks: Loader
     video: str | None = None  # what its content calls it, if that is known yet
+    chapters: tuple["Source", ...] = ()  # if it joins several
 
     def __str__(self) -> str:
         return self.title
@@ -89,7 +96,10 @@ def sources_in_file(document: Document, format_name: str | None) -> list[Source]
     """
     path = document.path
     videos: Sequence[Content]
-    videos = counts.read(path) if format_name == COUNT_TABLE else document.read(format_name)
+    if format_name == COUNT_TABLE:
+        videos = counts.read(path, document.settings)
+    else:
+        videos = document.read(format_name)
     goes_by_video = len(videos) > 1 or format_name == COUNT_TABLE
     file_name = sequence_name(path)
     sources: dict[Parts, Source] = {}
@@ -117,7 +127,7 @@ def opened(source: Source) -> list[Source]:
         if not isinstance(loader, FromFile):
             return [source]
         try:
-            inside = sources_in_file(Document(loader.path, loader.is_truth), loader.format_name)
+            inside = sources_in_file(loader.document(), loader.format_name)
         except InputError:
             return [source]
         videos[loader] = {folded(video_name(s.video or source.name[-1])): s for s in inside}

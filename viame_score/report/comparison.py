@@ -7,8 +7,10 @@ import pandas as pd
 from viame_score.core.files import Files
 from viame_score.core.metrics import LOW, ZERO, Metric, Metrics
 from viame_score.core.results import Results
+from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
+from viame_score.report.wording import with_interval
 
 BETTER, WORSE, UNCLEAR = "Better", "Worse", "No clear difference"
 _OWN = ["value", "low", "high"]
@@ -35,7 +37,7 @@ def tables(results: Results) -> list[Table]:
 
 def files(results: Results) -> Files:
     """`intervals.csv`, if the `results` have intervals."""
-    if (table := _intervals(results)) is not None:
+    if (table := _intervals(results, every=True)) is not None:
         yield Path("intervals.csv"), to_csv(table.reset_index())
 
 
@@ -64,11 +66,15 @@ def _verdict(metric: Metric, row: pd.Series) -> str:
     return BETTER if gain > 0 else WORSE
 
 
-def _intervals(results: Results) -> pd.DataFrame | None:
-    """A row for each method and metric."""
+def _intervals(results: Results, every: bool = False) -> pd.DataFrame | None:
+    """A row for each method and headline metric, or for `every` metric."""
     by_method = {}
     for method in results.methods:
-        parts = [s.intervals for s in method.scores.values() if s.intervals is not None]
+        parts = [
+            table if every else table[table.index.isin(headline_of(results, key))]
+            for key in (results.keys if every else shown_keys(results))
+            if (table := method[key].intervals) is not None
+        ]
         if parts:
             by_method[method.name] = pd.concat(parts)
     return pd.concat(by_method, names=["method"]) if by_method else None
@@ -86,7 +92,5 @@ def _glossary(results: Results) -> Metrics:
 def _spans(table: pd.DataFrame, glossary: Metrics, sign: str) -> pd.DataFrame:
     spans: dict[str, dict[str, str | None]] = {}
     for (method, key), values in table.iterrows():
-        style = sign + glossary[key].style.lstrip(sign)
-        text = "{} ({} to {})".format(*(format(value, style) for value in values))
-        spans.setdefault(method, {})[key] = None if values.isna().any() else text
+        spans.setdefault(method, {})[key] = with_interval(glossary[key], values, sign)
     return pd.DataFrame.from_dict(spans, "index", object).rename_axis("method")

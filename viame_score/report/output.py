@@ -8,8 +8,8 @@ from viame_score.core.modes import IN_ALL
 from viame_score.core.output_folder import OutputFolder
 from viame_score.core.results import Results
 from viame_score.core.settings import FilePath
-from viame_score.report import comparison, progress, review, terminal
-from viame_score.report.presenter import presenter_of
+from viame_score.report import comparison, groups, progress, review, terminal
+from viame_score.report.presenter import presenter_of, shown_keys
 from viame_score.report.roc_style import RocStyle
 
 MOST_SEQUENCES_PRINTED = 20
@@ -17,10 +17,10 @@ MOST_SEQUENCES_PRINTED = 20
 
 def to_text(results: Results) -> str:
     """The tables of the `results`, as printed. `all` leaves the sequences to its files."""
-    tables = [table for key in results.keys for table in presenter_of(key).tables(results)]
+    tables = [table for key in shown_keys(results) for table in presenter_of(key).tables(results)]
     if _has_all_modes(results):
         tables = [table for table in tables if isinstance(table, str) or not table.is_by_sequence]
-    tables += comparison.tables(results)
+    tables += [*groups.tables(results), *comparison.tables(results)]
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
 
 
@@ -48,7 +48,9 @@ def write(
 def _files(results: Results, output: OutputFolder, roc_style: RocStyle) -> Files:
     yield from output.receive("results", [(Path("results.json"), to_json(results))])
     yield from output.receive("results", comparison.files(results))
-    pictures = {}
+    pictures = {"groups": groups.pictures(results)}
+    yield from output.receive("results", groups.files(results))
+    yield from output.receive("results", [(Path(p.file_name), p.png) for p in pictures["groups"]])
     for key in results.keys:
         presenter = presenter_of(key)
         yield from output.receive(key, presenter.files(results))

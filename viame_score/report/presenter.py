@@ -1,15 +1,16 @@
 """What a presenter is: one mode's tables, files and pictures."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from viame_score.core.files import Files, file_names
+from viame_score.core.modes import IN_ALL, MODE_OF_KEY
 from viame_score.core.results import Method, Results
 from viame_score.report.roc_style import RocStyle
-from viame_score.report.tables import Table
+from viame_score.report.tables import Table, overall_keys
 
 
 class Picture(NamedTuple):
@@ -23,6 +24,11 @@ def no_pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     return []
 
 
+def leading(*keys: str) -> Callable[[Results], Sequence[str]]:
+    """For a mode whose headline is always these `keys`."""
+    return lambda results: keys
+
+
 @dataclass(frozen=True)
 class Presenter:
     """Its tables are printed, its files are written, and its pictures are written too.
@@ -33,11 +39,25 @@ class Presenter:
     tables: Callable[[Results], Sequence[Table | str]]  # plain text is a paragraph
     files: Callable[[Results], Files]
     pictures: Callable[[Results, RocStyle], list[Picture]] = no_pictures
+    # The overall metrics by which groups and methods are compared; by default the first few.
+    headline: Callable[[Results], Sequence[str]] = field(default=leading())
 
 
 def presenter_of(key: str) -> Presenter:
     """The presenter of the mode with this result `key`."""
     return import_module(f"viame_score.report.modes.{key}").PRESENTER
+
+
+def headline_of(results: Results, key: str) -> list[str]:
+    """The metrics that sum up the mode with this `key` in the `results`."""
+    return list(presenter_of(key).headline(results)) or overall_keys(results, key)[:4]
+
+
+def shown_keys(results: Results) -> list[str]:
+    """The modes of the `results` to show. `all` leaves out tracking for still images."""
+    has_all = all(mode.key in results.keys for mode in IN_ALL)
+    hides_tracks = has_all and results.is_of_stills
+    return [key for key in results.keys if not (hides_tracks and MODE_OF_KEY[key].is_of_tracks)]
 
 
 def method_folders(results: Results) -> list[tuple[Method, Path]]:

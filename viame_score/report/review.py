@@ -13,13 +13,10 @@ from viame_score.core.files import Files, file_names
 from viame_score.core.results import Listing, Results
 from viame_score.core.tags import OF_BOX, Attributes
 from viame_score.formats import viame_csv
-from viame_score.formats.text.lines import as_lines
-from viame_score.formats.text.strings import all_bytes, to_texts
+from viame_score.formats.text.strings import to_texts
 from viame_score.report.presenter import method_folders
-from viame_score.report.spreadsheet import BYTE_ORDER_MARK, csv_cells, header_line
+from viame_score.report.spreadsheet import csv_pieces
 from viame_score.scorers.review import EDGES
-
-ROWS_AT_ONCE = 50_000
 
 
 def files(results: Results) -> Files:
@@ -35,19 +32,13 @@ def files(results: Results) -> Files:
 
 
 def _spreadsheet(results: Results, name: str) -> Iterator[bytes]:
-    """In pieces, as it may have millions of rows."""
+
     table = pa.concat_tables(
         _with_names(part.rows, method=method.name, sequence=sequence)
         for method in results.methods
         for sequence, part in method.listings[name].items()
     )
-    if not all(map(_is_ascii, table.columns)):
-        yield BYTE_ORDER_MARK
-    yield header_line(table.column_names)
-    for start in range(0, len(table), ROWS_AT_ONCE):
-        rows = table.slice(start, ROWS_AT_ONCE)
-        cells = [csv_cells(column.combine_chunks()).fill_null("") for column in rows.columns]
-        yield as_lines(cells, ",")
+    return csv_pieces(table)
 
 
 def _with_names(rows: pa.Table, **names: str) -> pa.Table:
@@ -56,14 +47,6 @@ def _with_names(rows: pa.Table, **names: str) -> pa.Table:
         values = pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [name])
         rows = rows.add_column(position, column, values)
     return rows
-
-
-def _is_ascii(column: pa.ChunkedArray) -> bool:
-    if pa.types.is_dictionary(column.type):
-        return all(all_bytes(chunk.dictionary).isascii() for chunk in column.chunks)
-    if pa.types.is_string(column.type):
-        return all(all_bytes(chunk).isascii() for chunk in column.chunks)
-    return True
 
 
 def _for_dive(matches: Listing) -> Annotations:

@@ -1,16 +1,17 @@
 """CSV that a spreadsheet shows as it was meant."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
 from viame_score.formats.text.lines import as_lines, csv_cell, numerals, with_point
-from viame_score.formats.text.strings import Strings, map_distinct, to_strings
+from viame_score.formats.text.strings import Strings, all_bytes, map_distinct, to_strings
 
 # Excel needs it to read UTF-8, and other programs are better off without.
 BYTE_ORDER_MARK = "\ufeff".encode()
+ROWS_AT_ONCE = 50_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -23,6 +24,17 @@ def to_csv(table: pd.DataFrame) -> bytes:
     columns = [_from_pandas(table.iloc[:, index]) for index in range(table.shape[1])]
     content = header_line(table.columns) + as_lines([c.fill_null("n/a") for c in columns], ",")
     return content if content.isascii() else BYTE_ORDER_MARK + content
+
+
+def csv_pieces(table: pa.Table) -> Iterator[bytes]:
+    """A `table` that may have millions of rows, in pieces. An undefined value is an empty cell."""
+    if not all(map(_is_ascii, table.columns)):
+        yield BYTE_ORDER_MARK
+    yield header_line(table.column_names)
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        rows = table.slice(start, ROWS_AT_ONCE)
+        cells = [csv_cells(column.combine_chunks()).fill_null("") for column in rows.columns]
+        yield as_lines(cells, ",")
 
 
 def header_line(names: Iterable[str]) -> bytes:
@@ -47,9 +59,17 @@ def text_cell(text: str) -> str:
     return csv_cell(text)
 
 
+def _is_ascii(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_dictionary(column.type):
+        return all(all_bytes(chunk.dictionary).isascii() for chunk in column.chunks)
+    if pa.types.is_string(column.type):
+        return all(all_bytes(chunk).isascii() for chunk in column.chunks)
+    return True
+
+
 def _from_pandas(column: pd.Series) -> Strings:
     if column.dtype.kind in "if":
-        return csv_cells(pa.array(column.to_numpy(), from_pandas=True))
+        return csv_cells(pa.array(column, from_pandas=True))
     values = column.to_numpy(object, na_value=None)
     if pd.api.types.infer_dtype(values) == "string":
         return csv_cells(to_strings(values))

@@ -25,6 +25,7 @@ class Table:
     values: pd.DataFrame
     glossary: Metrics
     is_summary: bool = False  # one row per method, best shown with a line for each metric
+    is_ordered: bool = False  # its rows are already in the order to show
 
     @property
     def metrics(self) -> list[Metric]:
@@ -32,7 +33,7 @@ class Table:
 
     @property
     def is_by_sequence(self) -> bool:
-        return self.values.index.names[0] == "sequence"
+        return self.values.index.names[0] in ("sequence", "image")
 
     @property
     def row_names(self) -> pd.DataFrame:
@@ -47,7 +48,8 @@ class Table:
         first, better = self.values.iloc[:, 0].astype(float), self.metrics[0].better
         merit = first if better == HIGH else -(first - (1 if better == ONE else 0)).abs()
         worst = merit.groupby(level=list(range(first.index.nlevels - 1))).transform("min")
-        return replace(self, values=self.values.iloc[worst.fillna(math.inf).argsort(kind="stable")])
+        order = worst.fillna(math.inf).argsort(kind="stable")
+        return replace(self, values=self.values.iloc[order], is_ordered=True)
 
     def shown(self) -> list[list[str]]:
         """The printed values, a list per metric."""

@@ -1,7 +1,11 @@
 """Phrases that tables, plots and the page share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+import pandas as pd
+
+from viame_score.core.metrics import Metric
 from viame_score.core.settings import Settings
 
 
@@ -17,6 +21,17 @@ def threshold_words(settings: Settings) -> str:
     if settings.filter:
         parts.append(f"under the filter {Path(settings.filter).name}")
     return " and ".join(parts) or "with no threshold"
+
+
+def with_interval(metric: Metric, span: Iterable[float], sign: str = "") -> str | None:
+    """A `span` of a `metric`, which is its value and its interval's ends, with any `sign`
+    forced.
+    """
+    value, low, high = span
+    if pd.isna([value, low, high]).any():
+        return None
+    style = sign + metric.style.lstrip(sign)
+    return f"{value:{style}} ({low:{style}} to {high:{style}})"
 
 
 def percent(share: float) -> str:

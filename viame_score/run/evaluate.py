@@ -65,7 +65,7 @@ def score(
     if review is None:
         review = "all" in asked
     tasks = [*mode_names, *LISTERS] if review else mode_names
-    rules = Rules.load(settings)
+    rules = Rules.load(settings, truth_path)
 
     def score_one(name: str, path: Path) -> Scored:
         return _Job(name, path, truth_path, tasks, workers, progress).run(rules)
@@ -101,7 +101,7 @@ class _Job:
             if any(class_of(name, final) != class_of(name, rules) for name in spellings):
                 return self.run(final, look_inside)
 
-        method, notes = summarize(self.name, tallies, sequence_rules)
+        method, notes = summarize(self.name, tallies, sequence_rules, self.workers)
         files = [file for sequence in pairing.sequences for file in sequence.files]
         return Scored(method, pairing.notes + notes, files)
 
@@ -110,8 +110,8 @@ class _Job:
         work = partial(tally_sequence, tasks=self.tasks, rules=rules)
         with closing(self.workers.run(work, sequences)) as running:
             finished = self.progress(running, f"Scoring {self.name}", len(sequences))
-            for sequence, (by_task, diagnostics) in zip(sequences, finished, strict=True):
-                tallies[sequence.name] = SequenceTally(sequence, by_task, diagnostics)
+            for sequence, tallied in zip(sequences, finished, strict=True):
+                tallies[sequence.name] = SequenceTally(sequence, *tallied)
         return tallies
 
 

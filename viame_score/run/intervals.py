@@ -4,7 +4,7 @@ Boxes of one video are not independent, so the sequence is the unit. A resample 
 of the sequences' sums, which the scorer's own formulas turn into metrics.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from viame_score.core.metrics import Metrics
 from viame_score.core.modes import Mode
 from viame_score.core.names import ALL
-from viame_score.core.results import Results
+from viame_score.core.results import Results, Scores
 from viame_score.core.sums import Sums
 from viame_score.scorers.base import scorer_of
 
@@ -32,11 +32,21 @@ def with_intervals(results: Results, modes: Iterable[Mode]) -> Results:
         scores = dict(method.scores)
         for key, metric_keys in resampled.items():
             if metric_keys:
-                baseline = None if method is first else first[key].sums
-                table = intervals(method[key].sums, baseline, method[key].metrics.only(metric_keys))
-                scores[key] = replace(scores[key], intervals=table)
+                baseline = None if method is first else first[key]
+                scores[key] = _with_intervals(scores[key], baseline, metric_keys)
         methods.append(replace(method, scores=scores))
     return replace(results, methods=methods)
+
+
+def _with_intervals(scores: Scores, baseline: Scores | None, keys: Sequence[str]) -> Scores:
+    assert scores.sums is not None
+    metrics = scores.metrics.only([key for key in keys if key in scores.overall])
+    groups = {
+        name: _with_intervals(group, baseline.groups.get(name) if baseline else None, keys)
+        for name, group in scores.groups.items()
+    }
+    table = intervals(scores.sums, baseline.sums if baseline else None, metrics)
+    return replace(scores, intervals=table, groups=groups)
 
 
 def intervals(sums: Sums, baseline: Sums | None, metrics: Metrics) -> pd.DataFrame | None:

@@ -150,7 +150,8 @@ def _one_sided(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) 
         advice = "One side names no class, so use --ignore-classes or --default-label."
     if not (truth and mentioned):
         advice = "The other side has no boxes."
-    for side, names in (("truth", truth - mentioned), ("computed boxes", computed - truth)):
+    known = truth | classes(found.columns)
+    for side, names in (("truth", truth - mentioned), ("computed boxes", computed - known)):
         if names:
             yield f"Only in the {side}: {listing(sorted(names), 30)}. {advice}"
 

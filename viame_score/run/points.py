@@ -5,19 +5,22 @@ import os
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
-from viame_score.core.errors import InputError, quoted
+from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import tidy
-from viame_score.core.results import Method, Results
+from viame_score.core.results import Method, Results, Scores
 from viame_score.core.settings import FilePath, Settings, Unpaired
 from viame_score.formats.tables import points
 from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
 from viame_score.inputs.methods import name_methods
 from viame_score.inputs.pairing import pair_sources
+from viame_score.inputs.reviewed import groups_of
+from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import FromFile, Source, sequence_name
+from viame_score.run.groups import with_groups
 from viame_score.run.methods import Scored, score_methods
 from viame_score.scene.points import Measure, PointScene, check_measure
 from viame_score.scorers.clearmot import summarize, tally
@@ -35,6 +38,8 @@ def clearmot(
     measure: Measure = "euclidean",
     switches: Literal["any", "adjacent"] = "any",
     unpaired: Unpaired = "error",
+    metadata: FilePath | None = None,
+    by: str | None = None,
 ) -> Results:
     """CLEAR MOT for points with an `id`, a `time` and any number of coordinates.
 
@@ -47,11 +52,14 @@ def clearmot(
         measure: The name of a SciPy distance, or a function of a true and a computed state.
         switches: "adjacent" counts a switch only between consecutive times, as in Stone Soup.
         unpaired: What to do with a file that has no partner.
+        metadata: A table whose first column names the sequences.
+        by: A column of that table, for each of whose values there are results too.
     """
     measure = measure.lower() if isinstance(measure, str) else measure
     _check(max_distance, associations, switches)
     check_measure(measure)
-    settings = Settings(unpaired=unpaired)
+    settings = Settings(unpaired=unpaired, metadata=metadata, by=by)
+    table = Rules.load(settings).metadata
     given = None if associations is None else points.read_associations(_table(associations))
     named = _named(computed)
 
@@ -70,11 +78,21 @@ def clearmot(
             notes += scene.notes
         inputs = [associations, *chain.from_iterable(sequences.values())]
         files = [Path(file) for file in inputs if isinstance(file, str | os.PathLike)]
-        return Scored(Method(name, {"clearmot": summarize(tallies)}, tallies=tallies), notes, files)
+        method = Method(name, _scores(tallies), tallies=tallies)
+        if table:
+            groups, _ = groups_of(list(tallies), table)
+            if not groups:
+                raise InputError(f"{table.source} has no row for {listing(map(quoted, tallies))}.")
+            method = with_groups(method, ((groups[n], n, t) for n, t in tallies.items()), _scores)
+        return Scored(method, notes, files)
 
     rule = "associations" if max_distance is None else f"distance<={max_distance:.15g}"
     signature = f"match:{rule}|measure:{getattr(measure, '__name__', measure)}|switches:{switches}"
     return score_methods(named, score_one, signature, settings)
+
+
+def _scores(tallies: Mapping[str, Any]) -> dict[str, Scores]:
+    return {"clearmot": summarize(tallies)}
 
 
 def _check(max_distance: float | None, associations: Input | None, switches: str) -> None:

@@ -1,15 +1,19 @@
 """The work on one sequence: read its two files, and reduce them to a small tally for each mode."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from viame_score.core.annotations import Annotations
 from viame_score.core.count_table import CountTable
 from viame_score.core.errors import InputError
 from viame_score.core.modes import MODES, Level
 from viame_score.core.settings import Settings
+from viame_score.formats.tables.dive_config import Filter
+from viame_score.formats.tables.metadata import Metadata
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content, Loader
@@ -17,6 +21,7 @@ from viame_score.matching.matches import Matches
 from viame_score.matching.regions import settled
 from viame_score.scene.build import build_scenes
 from viame_score.scene.diagnostics import InputDiagnostics
+from viame_score.scene.parts import frames_by_group, on_frames
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import scorer_of
 from viame_score.scorers.review import LISTERS
@@ -27,24 +32,66 @@ class SequenceTally:
     sequence: SequenceInput
     by_task: dict[str, Any]  # a *task* is the name of a mode, or of a listing
     diagnostics: InputDiagnostics
+    by_group: dict[str, dict[str, Any]]  # likewise, for each group of its images
 
 
-def tally_sequence(
-    sequence: SequenceInput, tasks: Sequence[str], rules: Rules
-) -> tuple[dict[str, Any], InputDiagnostics]:
+class Tallied(NamedTuple):
+    """What comes back from a worker: a `SequenceTally`, without sending its input back."""
+
+    by_task: dict[str, Any]
+    diagnostics: InputDiagnostics
+    by_group: dict[str, dict[str, Any]]
+
+
+def tally_sequence(sequence: SequenceInput, tasks: Sequence[str], rules: Rules) -> Tallied:
     """A tally of the `sequence` for each of the `tasks`. This is all that runs in a worker."""
     levels = {task: level_of(task, rules.settings) for task in tasks}
     try:
         scenes, diagnostics = read_scenes(sequence, set(levels.values()), rules)
-        matches = {level: Matches(scene) for level, scene in scenes.items()}
-        tallies = {}
-        for task, level in levels.items():
-            doer = LISTERS[task] if task in LISTERS else scorer_of(MODES[task])
-            tallies[task] = doer.tally(scenes[level], matches[level])
+        by_group = {}
+        if rules.metadata and rules.metadata.is_by_image and sequence.group is None:
+            of_modes = {task: level for task, level in levels.items() if task not in LISTERS}
+            for group, parts in _by_group(scenes, sequence.name, rules.metadata):
+                by_group[group] = _tally(parts, of_modes)
+        return Tallied(_tally(scenes, levels), diagnostics, by_group)
     except MemoryError:
         cause = "out of memory: the job is over this machine's limit"
         raise InputError(f"{sequence}: {cause}.") from None
-    return tallies, diagnostics
+
+
+def tally_filtered(
+    sequence: SequenceInput, tasks: Sequence[str], rules: Rules, filters: Mapping[str, Filter]
+) -> Tallied:
+    """As `tally_sequence`, by class and under this `sequence`'s one of the `filters`."""
+    settings = replace(rules.settings, per_class=True)
+    metadata = None if sequence.group is None else rules.metadata
+    rules = replace(rules, settings=settings, filter=filters[sequence.name], metadata=metadata)
+    return tally_sequence(sequence, tasks, rules)
+
+
+def _tally(scenes: Mapping[Level, Scene], levels: Mapping[str, Level]) -> dict[str, Any]:
+    matches = {level: Matches(scene) for level, scene in scenes.items()}
+    tallies = {}
+    for task, level in levels.items():
+        doer = LISTERS[task] if task in LISTERS else scorer_of(MODES[task])
+        tallies[task] = doer.tally(scenes[level], matches[level])
+    return tallies
+
+
+def _by_group(
+    scenes: Mapping[Level, Scene], name: str, metadata: Metadata, only: str | None = None
+) -> Iterator[tuple[str, dict[Level, Scene]]]:
+    """The part of each scene that is in each group of images, or in `only` one."""
+    frames = {level: frames_by_group(scene, name, metadata) for level, scene in scenes.items()}
+    no_frames = np.zeros(0, np.int64)
+    for group in [only] if only else sorted(set().union(*frames.values())):
+        yield (
+            group,
+            {
+                level: on_frames(scene, frames[level].get(group, no_frames))
+                for level, scene in scenes.items()
+            },
+        )
 
 
 def level_of(task: str, settings: Settings) -> Level:
@@ -73,12 +120,14 @@ def read_scenes(
         computed_file = _load(computed, truth, sequence.name)
         assert isinstance(computed_file, Annotations)
         if truth is None and rules.settings.truth_is_counts:
-            truth_content = CountTable(sequence.name, sequence.name, {})
+            truth_content = CountTable(sequence.name, sequence.name)
         built, found = build_scenes(
             truth_content, computed_file, shared_levels, sequence.reviewed, rules
         )
         scenes.update({level: settled(scene, found) for level, scene in built.items()})
         diagnostics.add(found, same_sequence=True)
+    if rules.metadata and rules.metadata.is_by_image and sequence.group is not None:
+        [(_, scenes)] = _by_group(scenes, sequence.name, rules.metadata, only=sequence.group)
     return scenes, diagnostics
 
 

@@ -1,52 +1,122 @@
 """Turn the tallies of any set of sequences into one method's scores."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import partial
 
 from viame_score.core.modes import MODES
 from viame_score.core.names import ALL, NONE, fold, tidy
-from viame_score.core.results import Method
+from viame_score.core.results import Method, Scores
+from viame_score.core.settings import Survey
+from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
+from viame_score.run.groups import with_groups
 from viame_score.run.notes import input_notes, listing_notes
-from viame_score.run.sequence import SequenceTally, level_of, read_scenes
+from viame_score.run.sequence import SequenceTally, level_of, read_scenes, tally_filtered
+from viame_score.run.workers.choice import Workers
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.labelling import ONE_CLASS, class_of
+from viame_score.scene.labelling import ONE_CLASS, class_of, scored_classes
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, scorer_of
 from viame_score.scorers.review import LISTERS, with_shown_names
 
 
 def summarize(
-    name: str, tallies: Mapping[str, SequenceTally], rules: Rules
+    name: str, tallies: Mapping[str, SequenceTally], rules: Rules, workers: Workers | None = None
 ) -> tuple[Method, list[str]]:
-    """The method of this `name`, from its `tallies` by sequence; and the notes about it."""
+    """The method of this `name`, from its `tallies` by sequence; and the notes about it.
+
+    A scorer that must read the files again does so on these `workers`.
+    """
+    diagnostics = _added(tallies)
+    shown, survey = _shown_names(diagnostics, rules), diagnostics.survey_under(rules.settings)
+    summary = _Summary(rules, shown, survey, workers or Workers())
+    scores = summary.scores(tallies)
+    notes = input_notes(diagnostics, rules, shown)
+    notes += [note for mode_scores in scores.values() for note in mode_scores.notes]
+
+    listings = {}
+    for task in filter(LISTERS.__contains__, next(iter(tallies.values())).by_task):
+        parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
+        listings[task] = {key: with_shown_names(part, shown) for key, part in parts.items()}
+        notes += listing_notes(parts)
+    paired_by = " or ".join(sorted(diagnostics.paired_by))
+    method = Method(name, scores, paired_by, listings, dict(tallies), survey)
+    if rules.metadata:
+        # --duration is of all the sequences together, so a group has no rates.
+        settings = replace(rules.settings, aoi=None, gsd=None, duration=None)
+        of_group = replace(summary, rules=replace(rules, settings=settings))
+        method = with_groups(method, _members(tallies), of_group.scores)
+    return method, notes
+
+
+@dataclass(frozen=True)
+class _Summary:
+    """What all the sequences decide together, and that holds for any part of them."""
+
+    rules: Rules
+    shown: dict[str, str]
+    survey: Survey
+    workers: Workers
+
+    def scores(self, tallies: Mapping[str, SequenceTally]) -> dict[str, Scores]:
+        """Each mode's scores for these `tallies`, by result key."""
+        diagnostics, scores = _added(tallies), {}
+        for task in next(iter(tallies.values())).by_task:
+            if task in LISTERS:
+                continue
+            context = Context(
+                rules=self.rules,
+                spellings=_computed_spellings(diagnostics, self.rules),
+                shown=self.shown,
+                survey=self.survey,
+                columns=scored_classes(diagnostics.columns, self.rules),
+                scenes=partial(_scenes_again, tallies, task, self.rules),
+                rescore=partial(self._rescore, tallies),
+            )
+            parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
+            scores[MODES[task].key] = scorer_of(MODES[task]).summarize(parts, context)
+        return scores
+
+    def _rescore(
+        self,
+        tallies: Mapping[str, SequenceTally],
+        modes: Sequence[str],
+        filters: Mapping[str, Filter],
+    ) -> dict[str, Scores]:
+        work = partial(tally_filtered, tasks=modes, rules=self.rules, filters=filters)
+        sequences = [tally.sequence for tally in tallies.values()]
+        with closing(self.workers.run(work, sequences)) as finished:
+            pairs = zip(sequences, finished, strict=True)
+            return self.scores({s.name: SequenceTally(s, *tallied) for s, tallied in pairs})
+
+
+def _members(tallies: Mapping[str, SequenceTally]) -> Iterator[tuple[str, str, SequenceTally]]:
+    for name, tally in tallies.items():
+        if tally.sequence.group is not None:
+            yield tally.sequence.group, name, tally
+        for group, by_task in tally.by_group.items():
+            yield (
+                group,
+                name,
+                replace(tally, sequence=replace(tally.sequence, group=group), by_task=by_task),
+            )
+
+
+def _added(tallies: Mapping[str, SequenceTally]) -> InputDiagnostics:
     diagnostics = InputDiagnostics()
     for tally in tallies.values():
         diagnostics.add(tally.diagnostics)
-    shown, spellings = _shown_names(diagnostics, rules), _computed_spellings(diagnostics, rules)
-    notes = input_notes(diagnostics, rules, shown)
-
-    scores, listings = {}, {}
-    for task in next(iter(tallies.values())).by_task:
-        parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
-        if task in LISTERS:
-            listings[task] = {key: with_shown_names(part, shown) for key, part in parts.items()}
-            notes += listing_notes(parts)
-        else:
-            mode = MODES[task]
-            context = Context(rules, spellings, shown, partial(_scenes_again, tallies, task, rules))
-            scores[mode.key] = scorer_of(mode).summarize(parts, context)
-            notes += scores[mode.key].notes
-    paired_by = " or ".join(sorted(diagnostics.paired_by))
-    return Method(name, scores, paired_by, listings, dict(tallies)), notes
+    return diagnostics
 
 
 def _shown_names(diagnostics: InputDiagnostics, rules: Rules) -> dict[str, str]:
     """How to show each folded class name: as the truth most often spells it, if it does."""
     listed = Counter(rules.labels.classes.values() if rules.labels else ())
     shown = {ALL: "(all)", NONE: "(none)"}
-    for counts in (diagnostics.truth, listed, diagnostics.mentioned):
+    for counts in (diagnostics.truth, listed, Counter(diagnostics.columns), diagnostics.mentioned):
         for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
             name = tidy(spelling)
             # Tables have rows of these names, so a real class that has one is shown in quotes.

@@ -22,12 +22,13 @@ from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.frames import Alignment, align
 from viame_score.scene.geometry.overlaps import Layer
 from viame_score.scene.geometry.rules import RULES
-from viame_score.scene.labelling import Unscored, scored_classes, stated_maxn
+from viame_score.scene.labelling import Unscored, scored_classes
 from viame_score.scene.naming import Naming
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import Side
 from viame_score.scene.sizes import in_same_units
 from viame_score.scene.stated import as_scored
+from viame_score.scene.stated_counts import as_file, check_images, spellings_in, stated_counts
 from viame_score.scene.suspicions import look_for_mistakes
 
 
@@ -46,18 +47,23 @@ def build_scenes(
     """
     settings, found = rules.settings, InputDiagnostics()
     if isinstance(truth_content, CountTable):
-        table, truth_file = truth_content, Annotations(truth_content.source)
+        table, truth_file = truth_content, as_file(truth_content, settings)
     else:
-        table, truth_file = None, as_scored(truth_content)
-    computed_file = as_scored(computed_file)
+        table, truth_file = None, as_scored(truth_content, settings)
+    computed_file = as_scored(computed_file, settings)
 
     # 1. Put both files on the same frames and pixels, and keep the frames that were read.
-    aligned = align(truth_file, computed_file, settings)
+    if table and table.is_by_image:
+        aligned = align(truth_file, computed_file, replace(settings, align="name"))
+        check_images(table, computed_file, aligned, rules)
+    else:
+        aligned = align(truth_file, computed_file, settings)
     truth_file, computed_file = in_same_units(truth_file, computed_file, aligned, settings)
-    aligned, frames_read = restrict(aligned, (truth_file, computed_file), reviewed, rules)
+    aligned, coverage = restrict(aligned, (truth_file, computed_file), reviewed, rules)
 
     # 2. Label every box, and take out those that DIVE would hide.
-    classes, truth, computed = _labelled(truth_file, computed_file, aligned, levels, rules)
+    counted = spellings_in(table, settings)[1] if table else []
+    classes, truth, computed = _labelled(truth_file, computed_file, counted, aligned, levels, rules)
     if settings.truth_threshold is not None:
         truth = truth.only((truth.top_score >= settings.truth_threshold) | ~truth.is_animal)
     truth, true_suppressed = _without_hidden(truth, "true", found)
@@ -85,6 +91,7 @@ def build_scenes(
             is_kept &= ~is_excused
 
     crowds = regions.crowds_of(truth, computed.layer, settings)
+    found.describe(truth, computed, table, aligned, rules)
     scenes = {}
     for level in levels:
         scenes[level] = Scene(
@@ -98,12 +105,12 @@ def build_scenes(
             computed=computed.layer,
             class_scores=scores[level],
             overlaps=overlaps,
-            frames_read=frames_read,
-            stated_maxn=stated_maxn(table, rules) if table else None,
+            coverage=coverage,
+            may_be_stills=(settings.survey or "".join(found.surveys)) != "video",
+            stated=stated_counts(table, aligned, classes, rules) if table else None,
             crowds=crowds,
             distractors=regions.distractors_of(truth),
         )
-    found.describe(truth, computed, table, aligned, rules)
     look_for_mistakes(found, truth, computed, list(scenes.values()), rules)
     return scenes, found
 
@@ -111,18 +118,19 @@ def build_scenes(
 def _labelled(
     truth: Annotations,
     computed: Annotations,
+    counted: list[str],
     aligned: Alignment,
     levels: Collection[Level],
     rules: Rules,
 ) -> tuple[list[str], Side, Side]:
-    """The scored classes, and the two sides."""
+    """The scored classes, with those that a table has `counted`; and the two sides."""
     truth_naming = Naming.of(truth, rules.settings.default_label)
     computed_naming = Naming.of(computed, rules.settings.default_label)
     if "tracks" in levels:
         animal_frame = np.where(truth.rows.role == Role.ANIMAL, aligned.truth.rows, -1)
         truth_naming.tracks.check_one_box_a_frame(truth, animal_frame)
         computed_naming.tracks.check_one_box_a_frame(computed, aligned.computed.rows)
-    classes = scored_classes(truth_naming.spellings + computed_naming.spellings, rules)
+    classes = scored_classes(truth_naming.spellings + computed_naming.spellings + counted, rules)
     return (
         classes,
         Side.of(truth_naming, aligned.truth.rows, classes, rules),

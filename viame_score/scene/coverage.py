@@ -1,7 +1,8 @@
 """Keep to the frames that a person read, as the files or the options say."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,55 +16,84 @@ from viame_score.inputs.rules import Rules
 from viame_score.scene.frames import Alignment, Frames, Placed
 from viame_score.scene.images import image_codes
 from viame_score.scene.side import Side
+from viame_score.scene.windows import in_frames, instants, within
 
 LEAST_GAPS = 3
 _Files = tuple[Annotations, Annotations]  # truth, computed
 
 
+@dataclass(frozen=True)
+class Coverage:
+    is_scored: Mask  # for each frame of the scene
+    is_read: Mask  # likewise: the truth or a list has it, so this never depends on the model
+    frames_read: int | None  # empty ones included, if a list, a window or the truth tells
+
+    @property
+    def denominator(self) -> int:
+        """How many frames an error by frame is spread over."""
+        return int(self.is_read.sum()) if self.frames_read is None else self.frames_read
+
+    def of_frames(self, frames: Ints) -> "Coverage":
+        """The coverage of some of the `frames`."""
+        is_read = self.is_read[frames]
+        has_every_frame = self.frames_read == self.is_read.sum()
+        return Coverage(
+            self.is_scored[frames], is_read, int(is_read.sum()) if has_every_frame else None
+        )
+
+
 def restrict(
     aligned: Alignment, files: _Files, reviewed: ReviewedFrames, rules: Rules
-) -> tuple[Alignment, int | None]:
+) -> tuple[Alignment, Coverage]:
     """Set aside the `aligned` rows of the two `files` that are on frames which nobody read.
 
-    `reviewed` is this sequence's share of the `rules`. Also returns how many frames were read, if
-    that is known.
+    `reviewed` is this sequence's share of the `rules`.
     """
-    listed, windows, frames = rules.frame_list, reviewed.windows, aligned.frames
-    kept, read = np.ones(len(frames), bool), None
-    by_name = listed is not None and _is_of_images(listed, frames)
-    if listed and not by_name:
+    listed, windows = rules.frame_list, in_frames(reviewed.windows, files, rules)
+    kept, read = np.ones(len(aligned.frames), bool), None
+    is_read: Mask | bool = False
+    by_name = listed is not None and _is_of_images(listed, aligned.frames)
+    if listed and by_name:
+        kept, empty_images = _listed_images(aligned, files, listed, reviewed)
+        if windows is None and reviewed.image_count is not None:
+            aligned = replace(aligned, frames=aligned.frames.with_images(empty_images))
+            is_read = kept = np.append(kept, np.ones(len(empty_images), bool))
+            read = int(kept.sum())
+    elif listed:
         numbers = np.array(listed.numbers, np.int64)
         if windows is not None:
-            numbers = numbers[_within(numbers, windows)]
+            numbers = numbers[within(numbers, windows)]
         windows = np.column_stack([numbers, numbers])  # a listed frame is a window of one
+    frames = aligned.frames
+
     if windows is not None:
-        if not aligned.has_truths_numbers:
+        if not aligned.has_truths_numbers and not rules.settings.truth_is_counts:
             raise InputError(
                 f"{files[1].source} and {files[0].source} number their images differently, so "
                 "frame numbers cannot say which were read. List the images by name with --list."
             )
-        kept &= _within(frames.number, windows)
-        read = _instants(windows, aligned.stride)
-    if listed and by_name:
-        kept &= _listed_images(aligned, files, listed, reviewed)
-        read = reviewed.image_count if windows is None else None
+        read = None if by_name else instants(windows, aligned.stride)
+        kept = kept & within(frames.number, windows)
     is_told = bool(listed) or windows is not None
     for file, placed in zip(files, (aligned.truth, aligned.computed), strict=True):
         if file.only_listed_were_read and not rules.settings.all_frames:
-            kept &= _stated_as_read(file, placed, len(frames))
+            is_read = kept = kept & _stated_as_read(file, placed, len(frames))
             read, is_told = int(kept.sum()), True
     if rules.settings.truth_frames_only:
-        kept &= marked(aligned.truth.rows[aligned.truth.rows >= 0], len(frames))
+        kept = kept & marked(aligned.truth.rows[aligned.truth.rows >= 0], len(frames))
         read = int(kept.sum()) if is_told else None
+
+    mentioned = np.concatenate([aligned.truth.rows, aligned.truth.listed])
+    in_truth = marked(mentioned[mentioned >= 0], len(frames))
+    coverage = Coverage(kept, kept & (in_truth | is_read), read)
     if kept.all():
-        return aligned, read
+        return aligned, coverage
 
     def restricted(placed: Placed) -> Placed:
         return Placed(*(np.where(kept[f], f, -1) for f in (placed.rows, placed.listed)))
 
-    return replace(
-        aligned, truth=restricted(aligned.truth), computed=restricted(aligned.computed)
-    ), read
+    truth, computed = restricted(aligned.truth), restricted(aligned.computed)
+    return replace(aligned, truth=truth, computed=computed), coverage
 
 
 def check_truth_is_not_sparse(truth: Side, aligned: Alignment) -> None:
@@ -134,27 +164,10 @@ def _is_of_images(listed: FrameList, frames: Frames) -> bool:
     return bool(elsewhere)
 
 
-def _within(numbers: Ints, windows: Ints) -> Mask:
-    """Inside a window, one more has begun than has ended.
-
-    >>> _within(np.array([3, 4, 10]), np.array([[0, 3], [10, 15]]))
-    array([ True, False,  True])
-    """
-    begun = np.searchsorted(windows[:, 0], numbers, "right")
-    return begun > np.searchsorted(windows[:, 1], numbers, "left")
-
-
-def _instants(windows: Ints, stride: float) -> int:
-    """How many of the windows' frames are scored, when only one in every `stride` is."""
-    if stride == 1:
-        return sum(last - first + 1 for first, last in windows.tolist())
-    first, stop = np.ceil((windows + np.array([-0.5, 0.5])) / stride).T
-    return int((stop - first).sum())
-
-
 def _listed_images(
     aligned: Alignment, files: _Files, listed: FrameList, reviewed: ReviewedFrames
-) -> Mask:
+) -> tuple[Mask, list[str]]:
+    """Which frames are listed; and the listed images of this sequence that neither file has."""
     images = aligned.frames.image.tolist()
     for file, frame in zip(files, (aligned.truth.rows, aligned.computed.rows), strict=True):
         is_nameless = (aligned.frames.image == "")[frame] & (frame >= 0)
@@ -166,4 +179,7 @@ def _listed_images(
             )
     entries = [*reviewed.own_images, *(entry for image in images for entry in listed.like(image))]
     codes, wanted = image_codes((files[0].source, images), (listed.source, entries), advice="")
-    return np.isin(codes, wanted)
+    is_seen = np.isin(wanted, codes)
+    seen = set(compress(entries, is_seen))
+    own = reviewed.own_images or (listed.entries if reviewed.image_count else ())
+    return np.isin(codes, wanted), [entry for entry in own if entry not in seen]

@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from viame_score.core.arrays import count_of
 from viame_score.core.count_table import CountTable
 from viame_score.core.errors import counted
 from viame_score.core.facts import Role
 from viame_score.core.names import SIDES
+from viame_score.core.settings import Settings, Survey
 from viame_score.inputs.rules import Rules
 from viame_score.scene import regions
 from viame_score.scene.frames import Alignment
 from viame_score.scene.labelling import Unscored, class_of
 from viame_score.scene.side import Side
+from viame_score.scene.stated_counts import spellings_in
 
 
 @dataclass(kw_only=True)
@@ -30,7 +33,9 @@ class InputDiagnostics:
     unlisted_computed: Counter[str] = field(default_factory=Counter)
     unread: Counter[str] = field(default_factory=Counter)  # boxes on frames not scored, by side
     spellings: set[str] = field(default_factory=set)  # of every class, scored or not
+    columns: set[str] = field(default_factory=set)  # the classes of a table, even if always 0
     paired_by: set[str] = field(default_factory=set)
+    surveys: set[Survey] = field(default_factory=set)  # what each truth looks like
     remarks: list[str] = field(default_factory=list)  # by the readers
     regions: Counter[str] = field(default_factory=Counter)  # by kind
     removed: Counter[tuple[str, str]] = field(
@@ -73,6 +78,11 @@ class InputDiagnostics:
         for name, placed in zip(SIDES, (aligned.truth, aligned.computed), strict=True):
             self.unread[name] = int((placed.rows < 0).sum())
         self.remarks += [*truth.file.notes, *computed.file.notes]
+        has_tracks = count_of(truth.naming.tracks.code) < len(truth.file)
+        if aligned.truth_names_images and not has_tracks:
+            self.surveys = {"stills"}
+        elif table or len(truth.file):
+            self.surveys = {"video"}
         if len(truth.file) and len(computed.file):
             self.paired_by = {aligned.paired_by}
 
@@ -84,13 +94,20 @@ class InputDiagnostics:
             self.remarks.append(f"{truth.file.source}: left out {rows} with a flag of 0.")
 
     def _describe_table(self, table: CountTable, rules: Rules) -> None:
-        self.spellings.update(table.maxn)
-        for spelling, count in table.maxn.items():
+        self.columns = set(filter(None, table.classes))
+        self.spellings |= self.columns
+        code, spellings = spellings_in(table, rules.settings)
+        totals = np.bincount(code[code >= 0], np.nan_to_num(table.counts.count[code >= 0], nan=1))
+        for spelling, count in zip(spellings, totals.tolist(), strict=True):
             name = class_of(spelling, rules)
-            if count and isinstance(name, str):
-                self.truth[spelling] = count
-            elif count and name == Unscored.UNLISTED:
-                self.unlisted_truth[spelling] = count
+            if isinstance(name, str):
+                self.truth[spelling] = int(count)
+            elif name == Unscored.UNLISTED:
+                self.unlisted_truth[spelling] = int(count)
+
+    def survey_under(self, settings: Settings) -> Survey:
+        """Stills if the `settings` say so, or if every truth that tells does."""
+        return settings.survey or ("stills" if self.surveys == {"stills"} else "video")
 
 
 def _top_classes(side: Side) -> tuple[Counter[str], Counter[str]]:

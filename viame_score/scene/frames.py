@@ -36,6 +36,11 @@ class Frames(Columns):
     image: Texts  # "" where neither file names it
     is_made_up: Mask  # its number is ours, though the other frames have real ones
 
+    def with_images(self, names: list[str]) -> "Frames":
+        """These frames, and then one for each of the `names`, whose numbers are not known."""
+        count = len(names)
+        return self.join([self, Frames(np.zeros(count, int), texts(names), np.ones(count, bool))])
+
 
 @dataclass(frozen=True)
 class Placed:
@@ -58,6 +63,7 @@ class Alignment:
     paired_by: str
     stride: float = 1  # one of the truth's frames in so many is scored
     has_truths_numbers: bool = True  # even on the images where it has no row
+    truth_names_images: bool = False
 
 
 def align(truth_file: Annotations, computed_file: Annotations, settings: Settings) -> Alignment:
@@ -74,12 +80,19 @@ def align(truth_file: Annotations, computed_file: Annotations, settings: Setting
     filled = [column for column in (truth, computed) if len(column)]
     both_named = bool(filled) and all(column.names_images for column in filled)
     if how == "name" or (how == "auto" and both_named):
-        return _by_name(truth, computed, by_hand=how == "name")
-    if how == "time":
-        return _by_time(truth, computed)
-    if how == "auto":
-        frame_checks.check_numbers_pair(truth, computed, by_hand=settings.frame_offset is not None)
-    return _by_number(truth, computed)
+        aligned = _by_name(truth, computed, by_hand=how == "name")
+    elif computed_file.chapters and len(truth_file):
+        raise InputError(
+            f"{computed_file.source} are chapters, whose lengths the files do not give, so their "
+            f"frames cannot be paired with {truth_file.source}. Split the truth in the same way."
+        )
+    elif how == "time":
+        aligned = _by_time(truth, computed)
+    else:
+        if how == "auto":
+            frame_checks.check_numbers_pair(truth, computed, settings.frame_offset is not None)
+        aligned = _by_number(truth, computed)
+    return replace(aligned, truth_names_images=truth.names_images)
 
 
 def _by_number(truth: ImageColumn, computed: ImageColumn) -> Alignment:

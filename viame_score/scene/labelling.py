@@ -6,8 +6,6 @@ from enum import IntEnum
 import numpy as np
 
 from viame_score.core.arrays import Ints
-from viame_score.core.count_table import CountTable
-from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import REGION_CLASS, fold
 from viame_score.inputs.rules import Rules
 
@@ -55,20 +53,3 @@ def labels_of(spellings: Iterable[str], classes: list[str], rules: Rules) -> Int
         name = class_of(spelling, rules)
         labels.append(name if isinstance(name, Unscored) else index[name])
     return np.array(labels, np.int64)
-
-
-def stated_maxn(table: CountTable, rules: Rules) -> dict[str, int]:
-    """The counts above 0 in a `table`, by the folded name that the `rules` score each under."""
-    spellings: dict[str, str] = {}
-    for spelling, count in table.maxn.items():
-        name = class_of(spelling, rules)
-        if not count or isinstance(name, Unscored):
-            continue
-        if name in spellings:
-            raise InputError(
-                f"{table.source}: {quoted(spellings[name])} and {quoted(spelling)} are scored as "
-                f"one class, but their MaxN in {quoted(table.video)} cannot be added: the two "
-                "may come from different frames. Give the table one count for both."
-            )
-        spellings[name] = spelling
-    return {name: table.maxn[spelling] for name, spelling in spellings.items()}

@@ -30,7 +30,7 @@ HIDDEN_SHARE, EXCUSED_SHARE = 0.99, 0.5
 
 @dataclass(frozen=True)
 class Crowds(Columns):
-    """A row for each computed box that lies partly in a crowd."""
+    """A row for each computed box that lies partly in a crowd. Sorted by box."""
 
     scene_box: Ints
     label: Ints  # the crowd's class
@@ -100,6 +100,7 @@ def crowds_of(truth: Side, computed: Layer, settings: Settings) -> Crowds | None
         from viame_score.scene.geometry.segments import by_segment
 
         pairs = by_segment(crowds, computed, pairs, of_computed=True)
+    pairs = pairs[np.argsort(pairs.computed, kind="stable")]
     return Crowds(pairs.computed, truth.top_label[is_crowd][pairs.truth], pairs.similarity)
 
 

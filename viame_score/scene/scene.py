@@ -18,10 +18,12 @@ from viame_score.core.modes import Level
 from viame_score.core.names import ALL
 from viame_score.core.settings import Settings
 from viame_score.scene.classes import ClassScores
+from viame_score.scene.coverage import Coverage
 from viame_score.scene.frames import Frames
 from viame_score.scene.geometry.overlaps import Layer, Overlaps
 from viame_score.scene.problem import Entries, MatchProblem
 from viame_score.scene.regions import Crowds, Distractors
+from viame_score.scene.stated_counts import StatedCounts
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,9 @@ class Scene:
     computed: Layer
     class_scores: ClassScores  # of the computed boxes
     overlaps: Overlaps  # between scene boxes
-    frames_read: int | None  # empty ones included, if a list or a window tells
-    stated_maxn: dict[str, int] | None  # by class, if the truth is a table of counts
+    coverage: Coverage
+    may_be_stills: bool  # unless another sequence shows that the survey is of video
+    stated: StatedCounts | None  # if the truth is a table of counts
     crowds: Crowds | None = None
     distractors: Distractors | None = None
     # Applied to each problem. `matching/regions.py` sets it, since crowds take matching to settle.
@@ -61,6 +64,11 @@ class Scene:
         if self.settings.top_class:
             return self.by_top_class
         return self._problem(self.classes, self.truth_label, self.class_scores)
+
+    @property
+    def has_only_maxn(self) -> bool:
+        """Whether the truth says nothing of any one frame."""
+        return self.stated is not None and not len(self.truth.file.images)
 
     @property
     def problems(self) -> list[MatchProblem]:

@@ -39,7 +39,9 @@ def in_same_units(
         if computed.missing_image:
             computed = computed.scaled(size[aligned.computed.rows])
     for file, other in ((truth, computed), (computed, truth)):
-        if len(other) and (settings.match == "distance" or not other.missing_image):
+        if len(other) and (
+            settings.match == "distance" or settings.line or not other.missing_image
+        ):
             file.check_in_pixels()
     return truth, computed
 

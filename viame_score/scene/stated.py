@@ -16,17 +16,24 @@ from viame_score.core.arrays import (
     run_starts,
 )
 from viame_score.core.names import REGION_CLASS, fold
+from viame_score.core.settings import Settings
 from viame_score.core.tags import OF_BOX, OF_TRACK, Outlines
 from viame_score.formats.text.numbers import to_floats
 from viame_score.formats.text.strings import to_strings, trimmed
 from viame_score.scene.geometry.areas import shared_area
 from viame_score.scene.images import ImageColumn
+from viame_score.scene.windows import frame_rate
 
 _TRUE_WORDS = ("true", "yes", "on")
 
 
-def as_scored(file: Annotations) -> Annotations:
-    """The `file` with its attributes applied, and without ids that are no tracks."""
+def as_scored(file: Annotations, settings: Settings) -> Annotations:
+    """The `file` with its attributes applied, and without ids that are no tracks.
+
+    If it has no frame rate, it takes any that the `settings` give.
+    """
+    if settings.fps and len(file) and not frame_rate([file]):
+        file = replace(file, fps=settings.fps)
     return _without_false_tracks(upright(with_stated_lengths(file)))
 
 

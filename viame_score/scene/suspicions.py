@@ -42,7 +42,7 @@ def look_for_mistakes(
     signs["truth"] = len(problem.truth)
     if not signs["found by cover"]:
         found.unmatched = [f"{_with_frames(computed.file)} and {_with_frames(truth.file)}"]
-    elif scene.frames_read is None and not rules.settings.all_frames:
+    elif scene.coverage.frames_read is None and not rules.settings.all_frames:
         frame, true_frame = problem.computed.frame, truth.layer.boxes.frame
         signs["computed"] = len(frame)
         signs["beyond truth"] = int(((frame < true_frame[0]) | (frame > true_frame[-1])).sum())

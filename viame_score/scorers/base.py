@@ -1,7 +1,7 @@
 """What a scorer is, and how its tallies are added up."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, TypeVar
@@ -15,8 +15,9 @@ from viame_score.core.metrics import Metrics
 from viame_score.core.modes import Level, Mode
 from viame_score.core.names import ALL
 from viame_score.core.results import Scores, records
-from viame_score.core.settings import Settings
+from viame_score.core.settings import Settings, Survey
 from viame_score.core.sums import Sums
+from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import MatchProblem
@@ -32,7 +33,11 @@ class Context:
     rules: Rules
     spellings: Mapping[str, list[str]]  # of each class, in the computed files
     shown: Mapping[str, str]  # each folded class name, as it is shown
-    scenes: Callable[[], Iterable[Scene]]  # reads them again, for a scorer that cannot add up
+    survey: Survey
+    columns: list[str]  # the classes of a table of counts, even if always 0
+    # These two read the files again, for a scorer that cannot add up.
+    scenes: Callable[[], Iterable[Scene]]
+    rescore: Callable[[Sequence[str], Mapping[str, Filter]], dict[str, Scores]]  # modes, filters
 
     @property
     def settings(self) -> Settings:
@@ -68,11 +73,16 @@ def sums_by_group(scene: Scene, count: Callable[[MatchProblem], dict[str, Array]
 
 
 def add_up(
-    tallies: Mapping[str, Sums], metrics: Metrics, shown: Mapping[str, str], **constants: float
+    tallies: Mapping[str, Sums],
+    metrics: Metrics,
+    shown: Mapping[str, str],
+    shared: Sequence[str] = (),
+    **constants: float,
 ) -> Scores:
     """Combine the sequences' `tallies` by adding them, and only then work out the `metrics`.
 
-    `shown` names the classes. Formulas can read any `constants` as if they were columns.
+    `shown` names the classes. In the `shared` columns, every class has the total of `ALL`.
+    Formulas can read any `constants` as if they were columns.
     """
 
     def table(sums: Sums, index_name: str) -> pd.DataFrame:
@@ -81,7 +91,10 @@ def add_up(
         return pd.DataFrame(values, pd.Index(sums.names, name=index_name))
 
     every_row = Sums.stack(list(tallies.values()))
-    by_group = table(every_row.added_by_name(), "class")
+    totals = every_row.added_by_name()
+    for name in shared:
+        totals.columns[name] = np.full(len(totals), totals[name][totals.names.index(ALL)])
+    by_group = table(totals, "class")
     classless_rows = [row for row, name in enumerate(every_row.names) if name == ALL]
     by_sequence = replace(every_row.take(classless_rows), names=list(tallies))
     return Scores(

@@ -1,22 +1,99 @@
-"""Find a small table's columns by the words at their head."""
+"""Find a table's columns by the words at their head."""
 
 import re
+from dataclasses import dataclass
 
-from viame_score.core.names import fold
+from viame_score.core.arrays import Ints, Texts, distinct, scatter, texts
+from viame_score.core.errors import InputError
+from viame_score.core.names import fold, tidy
+from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import matching
 
 # For each role, the best word first.
 WORDS = {
-    "sequence": ("sequence", "video", "file", "clip", "opcode", "sample", "deployment"),
+    "sequence": (
+        "sequence", "video", "clip", "sample", "opcode", "reference", "deployment", "file",
+    ),
+    "image": ("image", "photo", "picture", "img", "imagefile", "imagepath"),
     "class": ("species", "scientific", "taxon", "class", "label", "category", "common"),
-    "maxn": ("maxn", "nmax", "count", "abundance", "number", "n"),
-    "first": ("first", "start", "from", "begin"),
-    "last": ("last", "end", "to", "stop"),
-}
-_TRIMMINGS = re.compile(r"[\W_]|frames?|(?<=.)(name|id)$")
+    "genus": ("genus",),
+    "family": ("family",),
+    "count": ("maxn", "nmax", "maxcount", "mincount", "count", "abundance", "number", "n"),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Headed:
+    """A table's header, and the rows below it."""
+
+    header: list[str]
+    cells: Cells
+    place: str  # of the header
+
+    @classmethod
+    def at(cls, sheet: Sheet, top: int) -> "Headed":
+        """The table whose header is line `top` of a `sheet`."""
+        header, cells = sheet.row(top), sheet.below(top).cells()
+        # R's write.table numbers the rows, and gives that column no place in the header.
+        is_shifted = (cells.width == len(header) + 1).all() and cells.is_filled(len(header)).any()
+        if is_shifted and _are_whole(cells, 0):
+            header = ["", *header]
+        return cls(header, cells, f"{sheet.source}, line {sheet.numbers[top]}")
+
+    @property
+    def first_column(self) -> int:
+        """The first after any row numbers, which R and pandas write under no real heading."""
+        is_nameless = plain(self.header[0]) in ("", "x", "1", "unnamed0")
+        if not (is_nameless and len(self.header) > 2 and _are_whole(self.cells, 0)):
+            return 0
+        return int(
+            bool(named_columns(self.header, "sequence", "image")) or not _are_whole(self.cells, 1)
+        )
+
+    def error(self, cause: str) -> InputError:
+        """An error that names the header's line and the `cause`."""
+        return InputError(f"{self.place}: {cause}.")
+
+    def names(self, column: int) -> tuple[Ints, Texts]:
+        """A code for each row's name in a `column`, and one spelling of each name."""
+        return same_names(self.cells.words(column))
+
+
+def plain(heading: str) -> str:
+    """A `heading` as it is compared.
+
+    >>> plain("Max. count")
+    'maxcount'
+    """
+    return re.sub(r"[\W_]", "", fold(heading))
 
 
 def named_columns(header: list[str], *roles: str) -> dict[str, int]:
-    """Where each role's column is, if the header names it: `Video name`, `start_frame`."""
-    words = [_TRIMMINGS.sub("", fold(cell)) for cell in header]
-    found = {role: [words.index(word) for word in WORDS[role] if word in words] for role in roles}
-    return {role: columns[0] for role, columns in found.items() if columns}
+    """Where the `header` has the column of each of the `roles`, if it does.
+
+    >>> named_columns(["Filename", "Sample ID", "Counts"], "sequence", "count", "image")
+    {'sequence': 1, 'count': 2}
+    """
+    words = [re.sub(r"(?<=.)(name|id)s?$", "", plain(cell)) for cell in header]
+    found = {}
+    for role in roles:
+        spellings = (word + plural for word in WORDS[role] for plural in ("", "s"))
+        if word := next((word for word in spellings if word in words), None):
+            found[role] = words.index(word)
+    return found
+
+
+def same_names(words: Texts) -> tuple[Ints, Texts]:
+    """A code for each of the `words`, without regard to case or spacing; and each code's first.
+
+    >>> same_names(texts(["North", "south", "north "]))
+    (array([0, 1, 0]), array(['North', 'south'], dtype=object))
+    """
+    spelling, spellings = distinct(words)
+    code, _ = distinct(texts(map(fold, spellings)))
+    return code[spelling], scatter(code[::-1], texts(map(tidy, spellings))[::-1])
+
+
+def _are_whole(cells: Cells, column: int) -> bool:
+    return bool(matching(cells.column(column), r"^\d+$").all())

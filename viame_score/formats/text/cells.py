@@ -116,13 +116,17 @@ class Cells:
         """Column `index` as whole numbers, exact to 64 bits; `1.0` is 1."""
         return self._whole_numbers(self.column(index), what)
 
+    def is_na(self, index: int) -> Mask:
+        """Which rows have R's or Excel's mark for no value in column `index`."""
+        return matching(self.column(index), "^(NA|#?N/A|NaN)$")
+
     def typed_integers(self, index: int, what: str, *, empty: str = "") -> Ints:
         """As `integers`, for a column that a person typed: `1.000` or `1,000` may be a thousand.
 
-        An empty cell stands for the text `empty`.
+        An empty cell, or `NA`, stands for the text `empty`.
         """
         cells = self.column(index)
-        cells = pc.if_else(is_empty(cells), empty, cells)
+        cells = pc.if_else(is_empty(cells) | self.is_na(index), empty, cells)
         is_doubtful = matching(cells, MAY_BE_THOUSANDS)
         if self.separator == ",":  # whoever separates by commas has decimal points
             is_doubtful &= matching(cells, ",")

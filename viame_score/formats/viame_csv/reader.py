@@ -50,7 +50,7 @@ def read(document: Document) -> list[Annotations]:
     except InputError as error:
         last_rows = [sheet.row(index) for index in range(len(sheet))[-5:]]
         if document.is_truth and not any(is_number(row[0]) for row in last_rows):
-            advice = "If this is a table of MaxN, add --truth-format counts."
+            advice = "If this is a table of counts, add --truth-format counts."
             raise InputError(f"{error} {advice}") from None
         raise
     return by_video(replace(file, fps=_frame_rate(sheet)))

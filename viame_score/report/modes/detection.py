@@ -8,7 +8,7 @@ import pandas as pd
 
 from viame_score.core.files import Files, file_names
 from viame_score.core.results import Results
-from viame_score.report.presenter import Picture, Presenter
+from viame_score.report.presenter import Picture, Presenter, leading
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
@@ -129,4 +129,4 @@ def _draw(results: Results, only: str | None) -> list[Picture]:
     ]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures)
+PRESENTER = Presenter(_tables, _files, _pictures, leading("precision", "recall", "map"))

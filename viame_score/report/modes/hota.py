@@ -4,7 +4,7 @@ from pathlib import Path
 
 from viame_score.core.files import Files
 from viame_score.core.results import Results
-from viame_score.report.presenter import Presenter
+from viame_score.report.presenter import Presenter, leading
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_class, by_sequence, every_row, summary
 
@@ -23,4 +23,4 @@ def _files(results: Results) -> Files:
     yield Path("hota.csv"), to_csv(every_row(results, KEY))
 
 
-PRESENTER = Presenter(_tables, _files)
+PRESENTER = Presenter(_tables, _files, headline=leading("hota"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from viame_score.core.files import Files, file_names
 from viame_score.core.results import Method, Results
-from viame_score.report.presenter import Presenter, method_folders
+from viame_score.report.presenter import Presenter, leading, method_folders
 from viame_score.report.tables import Table, by_class, summary
 from viame_score.scorers.kwant.score_tracks import LINES
 
@@ -50,4 +50,4 @@ def _files(results: Results) -> Files:
         yield from hadwav_blocks(method, folder / "kwant.txt")
 
 
-PRESENTER = Presenter(_tables, _files)
+PRESENTER = Presenter(_tables, _files, headline=leading("track_pd", "track_fa"))

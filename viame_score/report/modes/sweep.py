@@ -9,7 +9,14 @@ from viame_score.formats.tables import dive_config
 from viame_score.report.presenter import Picture, Presenter, method_folders
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
-from viame_score.report.tables import Table, by_method, glossary_of, side_by_side, summary
+from viame_score.report.tables import (
+    Table,
+    by_method,
+    glossary_of,
+    overall_keys,
+    side_by_side,
+    summary,
+)
 
 KEY = "sweep"
 
@@ -22,15 +29,26 @@ def configurations(results: Results) -> Files:
 
 
 def _tables(results: Results) -> list[Table]:
-    default = summary(results, KEY, "For every other class")
+    default = summary(results, KEY, "Under the filter, over all classes", _headline(results))
     values = side_by_side(results, KEY, lambda scores: scores.classes)
     if not len(values):
         return [default]
-    if results.settings.truth_is_counts:
-        values = values[["filter", "filter_count_error"]]
+    values = values[[key for key in values if _applies(results, key)]]
     estimator = results.settings.filter_estimator
     title = f"Best thresholds by class, and the filter that {estimator!r} makes of them"
     return [Table(title, values, glossary_of(results, KEY)), default]
+
+
+def _applies(results: Results, key: str) -> bool:
+    """Tuning by counts has no use for tracking, unless there are true tracks."""
+    settings = results.settings
+    has_no_tracks = settings.truth_is_counts or results.is_of_stills
+    is_of_tracks = "idf1" in key or "mota" in key
+    return not (is_of_tracks and has_no_tracks and settings.filter_estimator == "count")
+
+
+def _headline(results: Results) -> list[str]:
+    return [key for key in overall_keys(results, KEY) if _applies(results, key)]
 
 
 def _files(results: Results) -> Files:
@@ -44,7 +62,7 @@ def _files(results: Results) -> Files:
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     from viame_score.report.plots import images, style, sweep
 
-    measures = [] if results.settings.truth_is_counts else ["idf1", "mota"]
+    measures = [key for key in ("idf1", "mota") if _applies(results, key)]
     if results.settings.filter_estimator == "count":
         measures.append("count_error")
     draws = []
@@ -54,4 +72,4 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     return [Picture("sweep.png", caption, images.png(*draws))]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures)
+PRESENTER = Presenter(_tables, _files, _pictures, _headline)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from viame_score.core.errors import counted
 from viame_score.core.results import Method, Results
+from viame_score.report.presenter import shown_keys
 from viame_score.report.wording import percent
 
 
@@ -18,7 +19,7 @@ def cards(results: Results) -> dict[str, dict[str, Answer]]:
     return {
         title: {method.name: answer(method) for method in results.methods}
         for title, (key, answer) in _QUESTIONS.items()
-        if key in results.keys
+        if key in shown_keys(results)
     }
 
 
@@ -61,13 +62,19 @@ def _tracked(method: Method) -> Answer:
 
 def _counted(method: Method) -> Answer:
     stats, counts = method["counts"].overall, len(method["counts"].sequences)
+    if method.survey == "stills" and stats["truth_total"]:
+        return Answer(
+            percent(stats["computed_total"] / stats["truth_total"]),
+            f"of the true total was counted ({stats['computed_total']:,} against "
+            f"{stats['truth_total']:,}), and an image was {stats['frame_mae']:.2f} animals out.",
+        )
     if not counts:
         return Answer("n/a", "Neither side has anything to count.")
     lean = f"{abs(stats['bias']):.2f} too {'high' if stats['bias'] > 0 else 'low'}"
     return Answer(
         percent(stats["exact"]),
         f"of the MaxN counts were exact ({round(stats['exact'] * counts):,} of {counts:,}, one for "
-        "each class in each sequence). On average a count was "
+        "each class in each sequence). On average a video was "
         f"{stats['mae']:.2f} animals out, and {lean if stats['bias'] else 'neither high nor low'}.",
     )
 

@@ -9,10 +9,10 @@ from viame_score.core.metrics import FACT, Metric
 from viame_score.core.modes import MODES
 from viame_score.core.results import Results
 from viame_score.core.version import __version__
-from viame_score.report import comparison
+from viame_score.report import comparison, groups
 from viame_score.report.page.figures import Figure, embedded
 from viame_score.report.page.summary import Answer, cards
-from viame_score.report.presenter import Picture, presenter_of
+from viame_score.report.presenter import Picture, presenter_of, shown_keys
 from viame_score.report.tables import Table
 from viame_score.report.wording import threshold_words
 
@@ -66,9 +66,13 @@ def page_of(results: Results, pictures: Mapping[str, list[Picture]]) -> Page:
         sections.append(Section("intervals", "Certainty", [], _parts([meaning, *intervals])))
     figures = embedded(pictures)
     for mode in sorted(MODES.values(), key=lambda mode: mode.last_on_page):
-        if mode.key in results.keys:
+        if mode.key in shown_keys(results):
             parts = _parts(presenter_of(mode.key).tables(results))
             sections.append(Section(mode.key, mode.title, figures.get(mode.key, []), parts))
+
+    if by_group := groups.tables(results):
+        title = f"By {results.settings.by}"
+        sections.append(Section("groups", title, figures.get("groups", []), _parts(by_group)))
 
     ways = (method.frames_paired_by for method in results.methods)
     versions = {"viame-score": __version__, "Python": platform.python_version()}
@@ -101,7 +105,7 @@ def _parts(tables: Sequence[Table | str]) -> list[PageTable | str]:
 def _page_table(table: Table, explained: list[Metric]) -> PageTable:
     row_count = len(table.values)
     if not table.is_summary:
-        if table.metrics[0].better != FACT and "worst" not in table.title:
+        if table.metrics[0].better != FACT and not table.is_ordered:
             table = replace(table.worst_first(), title=f"{table.title}, worst first")
         table = replace(table, values=table.values.iloc[:MOST_ROWS, :MOST_COLUMNS])
     return PageTable(

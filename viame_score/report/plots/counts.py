@@ -1,13 +1,15 @@
-"""Computed against true counts."""
+"""Computed against true counts: of MaxN by sequence, by image for stills, or of passages."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.ticker import MaxNLocator
 
-from viame_score.core.results import Results
+from viame_score.core.arrays import Floats
+from viame_score.core.results import Method, Results
 from viame_score.report.plots import style
 from viame_score.report.tables import by_method
 from viame_score.report.wording import threshold_words
@@ -19,7 +21,7 @@ SPREAD = 0.12
 def count_scatter(
     results: Results, *, classes: Sequence[str] | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Computed against true MaxN, with a mark for each sequence and class.
+    """Computed against true counts, with a mark for each class in each sequence or still image.
 
     Args:
         results: From `counts` or `all`.
@@ -28,46 +30,125 @@ def count_scatter(
     """
     ax, methods = style.axes(ax), results.methods
     names, remark = style.chosen(class_sizes(results), classes, len(methods))
-    entries, most, slots = [], 1, len(names) * len(methods)
+    entries, drawn, slots = [], [], len(names) * len(methods)
     for series, name in enumerate(names):
         for number, method in enumerate(methods):
-            table = method["counts"].sequences
-            rows = table[table.index.get_level_values("class") == name]
-            if rows.empty:
+            if name not in method["counts"].classes.index:
                 continue
-            counts = rows[["truth_maxn", "computed_maxn"]].to_numpy()
-            places, repeats = np.unique(counts, axis=0, return_counts=True)
-            most = max(most, places.max())
-            if slots > 1:
-                turn = 2 * np.pi * (series * len(methods) + number) / slots
-                places = places + SPREAD * np.array([np.cos(turn), np.sin(turn)])
+            counts = _counts(results, method, name)
             look = style.look(series, number, len(methods), len(names))
-            marks = ax.scatter(
-                places[:, 0],
-                places[:, 1],
-                s=32 * np.sqrt(repeats).clip(max=10),
-                marker=look["marker"],
-                alpha=0.8,
-                linestyle=style.DASHES[max(number - 1, 0) % len(style.DASHES)],
-                edgecolors=look["color"],
-                facecolors="none" if number else look["color"],
-            )
-            bias = method["counts"].classes.loc[name, "bias"]
+            marks = _marks(ax, counts, look, number, (series * len(methods) + number, slots))
+            bias = method["counts"].classes.loc[name, _prefix(results) + "bias"]
             label = style.curve_name(results, method.name, name)
             entries.append((marks, f"{label} (bias {bias:+.2f})"))
-    ends = (-0.3 - 0.02 * most, 1.04 * most + 0.3)
-    ax.plot(ends, ends, color="0.6", linewidth=1, zorder=0.9)
-    ax.set(xlim=ends, ylim=ends, aspect="equal")
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    style.light_grid(ax)
+            drawn.append(counts)
+    _frame(ax, drawn)
     style.legend(ax, entries, remark)
-    heading = style.wrapped(f"MaxN {threshold_words(results.settings)}", 60)
-    title = f"{heading}\nLarger marks are more sequences"
-    return style.finish(ax, results, title, "True MaxN", "Computed MaxN")
+    what = counted_thing(results)
+    return style.finish(
+        ax, results, style.wrapped(heading(results), 60), f"True {what}", f"Computed {what}"
+    )
+
+
+def class_panel(results: Results, name: str, *, ax: Axes) -> None:
+    """On `ax`, the class of the `results` with this `name`, on its own scale and with its fit."""
+    methods, entries = results.methods, []
+    drawn = [_counts(results, method, name) for method in methods]
+    most = _frame(ax, drawn)
+    for number, (method, counts) in enumerate(zip(methods, drawn, strict=True)):
+        look = style.look(0, number, len(methods), 1)
+        marks = _marks(ax, counts, look, number, (number, len(methods)))
+        label = f"n = {len(counts):,}"
+        if len(counts) and np.ptp(counts[:, 0]):
+            slope, intercept = np.polyfit(counts[:, 0], counts[:, 1], 1)
+            x = np.linspace(0, most, 200)
+            ax.plot(x, intercept + slope * x, color=look["color"], linestyle=look["linestyle"])
+            label += f", slope {slope:.2f}"
+        entries.append(
+            (marks, f"{style.wrapped(method.name, 24)}: {label}" if methods[1:] else label)
+        )
+    style.legend(ax, entries, place="upper center")
+    ax.get_legend().set(bbox_to_anchor=(0.5, -0.2), frame_on=False)  # below, to hide no mark
+    ax.set_title(style.wrapped(name, 32), parse_math=False, fontsize=10)
+    ax.set(xlabel=f"True {counted_thing(results)}", ylabel="Computed")
+
+
+def counted_thing(results: Results) -> str:
+    """What a mark of the `results` stands for."""
+    if results.settings.line:
+        return "passages"
+    return "count" if results.is_of_stills else "MaxN"
+
+
+def heading(results: Results) -> str:
+    """A title for the `results`."""
+    unit = "images" if results.is_of_stills else "sequences"
+    return f"Counted {threshold_words(results.settings)}. Larger marks are more {unit}."
 
 
 def class_sizes(results: Results) -> pd.Series:
-    """In how many sequences of the `results` each class occurs."""
-    rows = by_method(results, "counts", lambda scores: scores.sequences)
-    return rows.groupby(level="class").size()
+    """How common each class of the `results` is: by the sequences or images where it truly is."""
+    table = by_method(results, "counts", lambda scores: scores.classes)
+    table = table[table["n"] > 0]
+    true = table["truth_total"] if results.is_of_stills else table["n"] - table["presence_fp"]
+    # Among equals, the one that the model reports more often.
+    sizes = true.astype(float) + table["n"] / (table["n"].max() + 1)
+    return sizes.groupby(level="class").max()
+
+
+def _prefix(results: Results) -> str:
+    return "frame_" if results.is_of_stills else ""
+
+
+def _counts(results: Results, method: Method, name: str) -> Floats:
+    """A true and a computed count for each sequence or image, zeros included."""
+    scores = method["counts"]
+    if scores.images is not None:
+        rows = scores.image_counts[scores.image_counts["class"] == name]
+        counts = np.zeros((len(scores.images), 2))
+        counts[rows["image"]] = rows[["truth", "computed"]]
+        counts = counts[scores.images["is_read"].to_numpy() | (counts[:, 1] > 0)]
+    else:
+        table = scores.with_zeros([name])
+        kinds = ["right", "left"] if results.settings.line else ["maxn"]
+        counts = np.vstack([table[[f"truth_{k}", f"computed_{k}"]].astype(float) for k in kinds])
+    return counts[~np.isnan(counts[:, 0])]
+
+
+def _marks(
+    ax: Axes, counts: Floats, look: dict, method: int, slot: tuple[int, int]
+) -> PathCollection:
+    """`slot` is this series' number, and how many there are."""
+    places, repeats = np.unique(counts, axis=0, return_counts=True)
+    if slot[1] > 1:
+        turn = 2 * np.pi * slot[0] / slot[1]
+        places = places + SPREAD * np.array([np.cos(turn), np.sin(turn)])
+    return ax.scatter(
+        places[:, 0],
+        places[:, 1],
+        s=20 * np.sqrt(repeats).clip(max=8),
+        marker=look["marker"],
+        alpha=0.7,
+        edgecolors=look["color"],
+        facecolors="none" if method else look["color"],
+    )
+
+
+def _frame(ax: Axes, drawn: list[Floats]) -> float:
+    """Scale both axes to the counts, draw the one-to-one line, and return the largest count."""
+    counts = np.concatenate([[1], *(part.ravel() for part in drawn)])
+    most = counts.max()
+    ends = (-0.3 - 0.02 * most, 1.04 * most + 0.3)
+    if most > 20 * np.median(counts[counts > 0]):  # one school would squash the rest
+        ends = (-0.4, 1.5 * most)
+        ax.set_xscale("symlog", linthresh=2)
+        ax.set_yscale("symlog", linthresh=2)
+    for axis in (ax.xaxis, ax.yaxis):
+        if axis.get_scale() == "linear":
+            axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter("{x:,.0f}")
+    ax.plot(ends, ends, color="0.6", linewidth=1, zorder=0.9)
+    ax.set(xlim=ends, ylim=ends)
+    ax.set_box_aspect(1)
+    style.light_grid(ax)
+    return most

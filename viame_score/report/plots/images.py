@@ -3,12 +3,13 @@
 import io
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from matplotlib.figure import Figure
 from PIL import Image
 
-from viame_score.report.plots.style import SIZE
+from viame_score.report.plots.style import SIZE, wrapped
+from viame_score.report.terminal import printable, wrap_signature
 
 DPI = 200
 _GAP = DPI // 5
@@ -20,11 +21,34 @@ def render(draw: Draw, size: tuple[float, float] = SIZE, kind: str = "png") -> b
     """A file of this `kind` with the plot that `draw` makes. Its `size` grows to hold its
     labels.
     """
-    figure, file = Figure(figsize=size), io.BytesIO()
+    figure = Figure(figsize=size)
     draw(ax=figure.subplots())
+    return _saved(figure, kind)
+
+
+def panels(draws: Sequence[Draw], signature: str, heading: str = "", wide: bool = False) -> bytes:
+    """A PNG with a small plot, `wide` or square, for each of the `draws`.
+
+    They share one `heading` and one `signature`.
+    """
+    columns = 2 if len(draws) == 4 else max(min(len(draws), 3), 1)
+    rows = max(math.ceil(len(draws) / columns), 1)
+    size = ((4.2 if wide else 3.4) * columns, (3.0 if wide else 3.7) * rows + 0.6)
+    figure = Figure(figsize=size, layout="constrained")
+    for number, draw in enumerate(draws, 1):
+        draw(ax=figure.add_subplot(rows, columns, number))
+    if heading:
+        figure.suptitle(wrapped(heading, 40 * columns), parse_math=False, fontsize=11)
+    foot = "\n".join(wrap_signature(printable(signature), 65 * columns))
+    figure.supxlabel(foot, fontsize=6, color="0.4", parse_math=False)
+    return _saved(figure, "png", margins=None)
+
+
+def _saved(figure: Figure, kind: str, margins: str | None = "tight") -> bytes:
+    file = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not)")
-        figure.savefig(file, format=kind, dpi=DPI, bbox_inches="tight")
+        figure.savefig(file, format=kind, dpi=DPI, bbox_inches=margins)
     return file.getvalue()
 
 

@@ -10,7 +10,7 @@ from viame_score.core.metrics import AMOUNT, EXACT, FACT, HIGH, LOW, RATIO
 from viame_score.core.settings import Settings
 from viame_score.scorers.base import Context
 from viame_score.scorers.mot import formulas
-from viame_score.scorers.sweep.cuts import values_at
+from viame_score.scorers.sweep.cuts import above
 
 METRICS = formulas.METRICS.only(["idf1", "mota"])
 METRICS.describe(
@@ -22,19 +22,11 @@ METRICS.describe(
 METRICS.describe("filter", "Filter", EXACT, FACT, "the threshold chosen for DIVE")
 METRICS.describe("filter_idf1", "IDF1 there", RATIO, HIGH, "IDF1 at the filter")
 METRICS.describe("filter_mota", "MOTA there", RATIO, HIGH, "MOTA at the filter")
-METRICS.describe(
-    "count_error", "MaxN error", AMOUNT, LOW, "mean size of the error in MaxN, over all sequences"
-)
-METRICS.describe(
-    "filter_count_error",
-    "MaxN error there",
-    AMOUNT,
-    LOW,
-    "mean size of the error in MaxN at the filter",
-)
-METRICS.describe(
-    "default_filter", "Default filter", EXACT, FACT, "the lowest of the classes' filters"
-)
+METRICS.describe("filter_f1", "F1 there", RATIO, HIGH, "F1 at the filter")
+_COUNT_ERROR = "animals miscounted in a video's MaxN, or in a still image"
+METRICS.describe("count_error", "Count error", AMOUNT, LOW, _COUNT_ERROR)
+METRICS.describe("filter_count_error", "Count error there", AMOUNT, LOW, _COUNT_ERROR)
+METRICS.describe("default_filter", "Default filter", EXACT, FACT, "for a class that is not listed")
 
 # Each estimator's filter, from the threshold that is `best` for each measure.
 ESTIMATORS: dict[str, Callable[[dict[str, float]], float]] = {
@@ -62,26 +54,33 @@ def choose(curves: list[pd.DataFrame], settings: Settings) -> dict[str, float]:
     chosen = ESTIMATORS[settings.filter_estimator](best)
     if settings.threshold is not None and chosen < settings.threshold:
         chosen = settings.threshold
-    row["filter"] = chosen
-    if not np.isnan(chosen):
-        for curve in curves:
-            row |= values_at(curve, np.array([chosen])).iloc[0].add_prefix("filter_").to_dict()
-    return row
+    return row | {"filter": chosen}
 
 
-def confidence_filters(filters: dict[str, float], context: Context) -> dict[str, float] | None:
-    """DIVE's form of the `filters` by class, unless the `context` asks for none.
+def confidence_filters(
+    tuned: dict[str, float], highest: dict[str, float], context: Context
+) -> dict[str, float]:
+    """DIVE's form of the thresholds that were `tuned` by class, for the files of a `context`.
 
-    DIVE compares names exactly, so each spelling in the computed files needs its own entry. Older
-    versions never go below `default`, so that must be the lowest value.
+    DIVE compares names exactly, so each spelling needs its own entry. Older versions never go below
+    `default`, so that must be the lowest value. And DIVE renames a failing track after any class
+    that passes, so one without truth is set above its `highest` score.
     """
-    if context.settings.filter_estimator == "none":
-        return None
-    earlier, config = context.rules.filter, {}
-    for key, value in filters.items():
-        for spelling in context.spellings.get(key, ()):
-            config[spelling] = max(value, earlier.threshold(spelling)) if earlier else value
-    return config | {"default": min(config.values(), default=0.0)}
+    earlier, floor = context.rules.filter, context.settings.threshold
+
+    def entries(key: str, value: float) -> dict[str, float]:
+        spellings = context.spellings.get(key, ())
+        return {
+            name: max(value, earlier.threshold(name)) if earlier else value for name in spellings
+        }
+
+    config: dict[str, float] = {}
+    for key, value in tuned.items():
+        config |= entries(key, value)
+    default = min(config.values(), default=floor or 0.0)
+    for key in sorted(context.spellings.keys() - tuned.keys()):
+        config |= entries(key, max(default, above(highest[key])) if key in highest else default)
+    return config | {"default": default}
 
 
 def _last_best(merit: Floats) -> int:

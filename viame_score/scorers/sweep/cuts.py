@@ -28,7 +28,7 @@ def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFr
 
 
 def count_curve(
-    top: Steps, every: Steps, error_of_nothing: int, floor: float | None
+    top: Steps, every: Steps, error_of_nothing: float, floor: float | None
 ) -> pd.DataFrame:
     """The total count error at each cut through the `top` class scores.
 
@@ -62,10 +62,14 @@ def thresholds_between(scores: Floats, floor: float | None) -> Floats:
     middle = upper
     for nicer in (halfway, np.round(halfway.clip(-1e6, 1e6), 12)):
         middle = np.where((lower < nicer) & (nicer <= upper), nicer, middle)
-    top = float(scores[0])
-    keeps_nothing = max(round(top + ABOVE_ALL, 12), np.nextafter(top, np.inf))
+
     keeps_everything = min(0.0, scores[-1]) if floor is None else floor
-    return np.concatenate([[keeps_nothing], middle, [keeps_everything]])
+    return np.concatenate([[above(float(scores[0]))], middle, [keeps_everything]])
+
+
+def above(score: float) -> float:
+    """A threshold that just fails a `score`."""
+    return max(round(score + ABOVE_ALL, 12), float(np.nextafter(score, np.inf)))
 
 
 def _totals(steps: Steps) -> tuple[Floats, Ints]:

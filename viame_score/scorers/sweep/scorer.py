@@ -1,27 +1,29 @@
-"""Replay each sequence, join the steps into a curve for each class, and choose its filter."""
+"""Choose the filter, and then score with it to see what it really gives.
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+The curves take each class alone. But DIVE renames a failing track after any lesser class that
+passes, so only a run with the filter can tell its effect.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Ints, count_of, group_codes, scatter
 from viame_score.core.errors import listing
-from viame_score.core.results import Scores
-from viame_score.matching.links import Links
-from viame_score.matching.matches import Matches
-from viame_score.scene.problem import MatchProblem
-from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, join_groups, split_groups
-from viame_score.scorers.counts import count_classes
-from viame_score.scorers.steps import Steps
-from viame_score.scorers.sweep import choice, clear_replay, count_replay, cuts, identity_replay
+from viame_score.core.names import ALL
+from viame_score.core.results import Scores, records
+from viame_score.formats.tables.dive_config import Filter
+from viame_score.scorers.base import Context, Scorer
+from viame_score.scorers.sweep import choice, cuts
+from viame_score.scorers.sweep.tally import Tally, tally
+from viame_score.scorers.sweep.tuning import Tuning, tune
 
-_COLUMNS = ("idf1", "idf1_thresh", "mota", "mota_thresh", "filter", "filter_idf1", "filter_mota")
-_NO_STEPS = Steps.of(np.zeros(0), np.zeros(0))
+FOLDS = 5
+_BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh", "filter"]
+# What `held_out` measures under each estimator; IDF1 under the others.
+_MEASURES = {"mota": "mota", "f1": "f1", "count": "count_error"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,94 +38,99 @@ class SweepScores(Scores):
         return super().to_dict() | {"confidence_filters": self.filters}
 
 
-@dataclass(frozen=True)
-class _Tally:
-    """Each field is by class. The last two are filled only for the `count` estimator."""
-
-    true_boxes: dict[str, int]
-    steps: dict[str, Steps]  # of boxes kept, matches, switches and IDTP
-    true_maxn: dict[str, int] = field(default_factory=dict)
-    count_steps: dict[str, Steps] = field(default_factory=dict)  # of the error in MaxN
-
-
-def _tally(scene: Scene, matches: Matches) -> _Tally:
-    problem = scene.by_class
-    links, cut = Links.of(scene, problem), _cut_of_entries(problem)
-    link_cut = cut[links.computed]
-    gained, switched = clear_replay.replay(links, link_cut, problem.place)
-    changes = np.bincount(cut), gained, switched, identity_replay.replay(links, link_cut)
-    true_boxes = dict(zip(problem.groups, problem.total(problem.truth.group).tolist(), strict=True))
-    tally = _Tally(true_boxes, _steps(problem, cut, changes))
-    if scene.settings.filter_estimator != "count":
-        return tally
-
-    counts, top = count_classes(scene), scene.by_top_class
-    true_maxn = dict(zip(counts.names, counts["truth_maxn"].tolist(), strict=True))
-    errors = count_replay.replay(top.computed, np.array([true_maxn.get(g, 0) for g in top.groups]))
-    top_cut = _cut_of_entries(top)
-    count_steps = _steps(top, top_cut, [np.bincount(top_cut, errors)])
-    return replace(tally, true_maxn=true_maxn, count_steps=count_steps)
-
-
-def _cut_of_entries(problem: MatchProblem) -> Ints:
-    """Number each computed entry by its score, best first, and its class."""
-    score_rank = np.unique(-problem.computed.score, return_inverse=True)[1]
-    return group_codes(score_rank, problem.computed.group)
-
-
-def _steps(problem: MatchProblem, cut: Ints, changes: Sequence[Ints]) -> dict[str, Steps]:
-    """Each class's steps, from columns of changes by cut, which may stop short of the last."""
-    padded = [np.pad(column, (0, count_of(cut) - len(column))) for column in changes]
-    steps = Steps.of(scatter(cut, problem.computed.score), *padded)
-    return split_groups(steps, scatter(cut, problem.computed.group), problem.groups)
-
-
-def _summarize(tallies: Mapping[str, _Tally], context: Context) -> SweepScores:
-    settings = context.settings
-    true_boxes, true_maxn = Counter[str](), Counter[str]()
-    for tally in tallies.values():
-        true_boxes.update(tally.true_boxes)
-        true_maxn.update(tally.true_maxn)
-    steps = dict(join_groups(tally.steps for tally in tallies.values()))
-    count_steps = dict(join_groups(tally.count_steps for tally in tallies.values()))
-    grid = np.arange(settings.sweep_interval) / settings.sweep_interval
-
-    rows: dict[str, dict[str, float]] = {}
-    curves, count_curves, sampled, filters = {}, {}, {}, {}
-    for key in sorted({*steps, *true_maxn}):
-        name = context.shown[key]
-        if true_boxes[key]:
-            curves[name] = cuts.track_curve(steps[key], true_boxes[key], settings.threshold)
-        if true_maxn[key]:
-            top, every = count_steps.get(key, _NO_STEPS), steps.get(key, _NO_STEPS)
-            count_curves[name] = cuts.count_curve(top, every, true_maxn[key], settings.threshold)
-            # Over all sequences, so that no threshold can change the denominator.
-            count_curves[name]["count_error"] /= len(tallies)
-        rows[name] = {}
-        if drawn := [kind[name] for kind in (curves, count_curves) if name in kind]:
-            rows[name] = choice.choose(drawn, settings)
-            filters[key] = rows[name]["filter"]
-            sampled[name] = pd.concat([cuts.values_at(curve, grid) for curve in drawn], axis=1)
-
-    config = choice.confidence_filters(filters, context)
-    columns = (
-        [*_COLUMNS, "filter_count_error"] if settings.filter_estimator == "count" else _COLUMNS
-    )
+def _summarize(tallies: Mapping[str, Tally], context: Context) -> SweepScores:
+    shown, tuning = context.shown, tune(tallies.values(), context)
+    measure = _MEASURES.get(context.settings.filter_estimator, "idf1")
+    measures = list(dict.fromkeys(["idf1", "mota", measure]))
+    rows = {key: tuning.best.get(key, {}) for key in sorted([*tuning.best, *tuning.untuned])}
+    table = pd.DataFrame(list(rows.values()), list(rows), _BEST, float).reindex([*rows, ALL])
+    table = table.rename(index=shown).rename_axis("class")
+    table[[f"filter_{name}" for name in measures]] = np.nan
     notes = []
-    if untuned := listing([name for name, row in rows.items() if not row], 30):
-        notes.append(f"Without truth, these classes are left to the default filter: {untuned}.")
-    nothing = {"": pd.DataFrame(columns=["idf1", "mota"])}
+
+    if tuning.config is not None:
+        for key in tuning.untuned:
+            table.loc[shown[key], "filter"] = max(tuning.config[n] for n in context.spellings[key])
+        given = _measured(dict.fromkeys(tallies, Filter(tuning.config)), context)
+        given = given.reindex(table.index).fillna({"count_error": 0, "kept": 0})
+        table.update(given[measures].add_prefix("filter_"))
+        if len(tallies) >= FOLDS:
+            held_out = _measured(_filters_from_others(tallies, context), context)
+            held_out = held_out.reindex(table.index).fillna({"count_error": 0})
+            table["held_out"] = held_out[measure]
+        notes = _notes(tuning, given["kept"], shown)
+
+    at_filter = choice.METRICS[f"filter_{measure}"]
+    about = f"{at_filter.label.removesuffix(' there')} on videos that the thresholds did not see"
+    metrics = choice.METRICS.including()
+    metrics.described["held_out"] = replace(at_filter, label="Held out", meaning=about)
+    overall = records(table.drop(columns=_BEST).iloc[-1:])[0]
     return SweepScores(
-        overall={"default_filter": config["default"] if config else None},
-        classes=pd.DataFrame(list(rows.values()), pd.Index(rows, name="class"), columns, float),
+        overall={"default_filter": tuning.config["default"] if tuning.config else None} | overall,
+        classes=table.iloc[:-1],
         sequences=pd.DataFrame(index=pd.Index([], name="sequence")),
-        metrics=choice.METRICS,
-        curves=curves,
-        count_curves=count_curves,
-        grid=pd.concat(sampled or nothing, names=["class", "threshold"]),
-        filters=config,
+        metrics=metrics,
+        curves={shown[key]: curve for key, curve in sorted(tuning.curves.items())},
+        count_curves={shown[key]: curve for key, curve in tuning.count_curves.items()},
+        grid=_grid(tuning, context),
+        filters=tuning.config,
         notes=notes,
     )
 
 
-SCORER = Scorer("tracks", _tally, _summarize)
+def _filters_from_others(tallies: Mapping[str, Tally], context: Context) -> dict[str, Filter]:
+    """For each sequence, the filter tuned without its fifth. Sequence i is in fifth i mod 5."""
+    names, filters = list(tallies), dict[str, Filter]()
+    for fold in range(FOLDS):
+        others = [tallies[name] for i, name in enumerate(names) if i % FOLDS != fold]
+        config = tune(others, context).config
+        assert config
+        filters |= dict.fromkeys(names[fold::FOLDS], Filter(config))
+    return filters
+
+
+def _measured(filters: Mapping[str, Filter], context: Context) -> pd.DataFrame:
+    """Each class's measures, and the overall ones, under each sequence's one of the `filters`."""
+    settings = context.settings
+    modes = [] if settings.truth_is_counts else ["mot"]
+    modes += ["counts"] if settings.filter_estimator == "count" else []
+    tables = {}
+    for key, scores in context.rescore(modes, filters).items():
+        overall = pd.DataFrame([scores.overall], [context.shown[ALL]], dtype=float)
+        tables[key] = pd.concat([scores.classes.astype(float), overall])
+
+    columns = {}
+    if (mot := tables.get("mot")) is not None:
+        matches = mot["num_objects"] - mot["num_misses"]
+        kept = matches + mot["num_false_positives"]
+        columns = {"idf1": mot["idf1"], "mota": mot["mota"], "kept": kept}
+        columns["f1"] = 2 * matches / (kept + mot["num_objects"])
+    if (counts := tables.get("counts")) is not None:
+        error = counts["frame_mae" if context.survey == "stills" else "mae"]
+        columns |= {"count_error": error, "kept": counts["computed_maxn_total"]}
+    return pd.DataFrame(columns).reindex(columns=["idf1", "mota", "f1", "count_error", "kept"])
+
+
+def _grid(tuning: Tuning, context: Context) -> pd.DataFrame:
+    steps = context.settings.sweep_interval
+    sampled = {}
+    for key in tuning.best:
+        values = [cuts.values_at(c, np.arange(steps) / steps) for c in tuning.curves_of(key)]
+        sampled[context.shown[key]] = pd.concat(values, axis=1)
+    nothing = {"": pd.DataFrame(columns=["idf1", "mota"])}
+    return pd.concat(sampled or nothing, names=["class", "threshold"])
+
+
+def _notes(tuning: Tuning, kept: pd.Series, shown: Mapping[str, str]) -> list[str]:
+    notes = []
+    if lost := [shown[key] for key in tuning.best if not kept[shown[key]]]:
+        notes.append(
+            f"The filter keeps nothing of these classes, though the truth has them: "
+            f"{listing(lost, len(lost))}. The model cannot count them, so read them by eye."
+        )
+    if untuned := listing([shown[key] for key in tuning.untuned], 30):
+        notes.append(f"Without truth, these classes get a threshold above their scores: {untuned}.")
+    return notes
+
+
+SCORER = Scorer("tracks", tally, _summarize)

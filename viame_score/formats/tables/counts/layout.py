@@ -1,0 +1,160 @@
+"""Work out from its headings what each column of a table of counts holds.
+
+A *long* table has a row for each count. A *wide* one has a column for each class.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import median
+
+from viame_score.core.arrays import count_of, distinct, group_codes
+from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.names import fold, is_image_file
+from viame_score.formats.tables.headings import WORDS, Headed, named_columns, plain
+from viame_score.formats.tables.taxa import RANKS, class_names
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.numbers import is_number
+from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import matching
+
+SUM = re.compile(r"\b(total|sum)s?\b")
+_ABOUT = "|".join([
+    "year|yr|month|day|date|time|hour|season|period|duration|frame|fps|depth|altitude|alt",
+    "lat|latitude|lon|long|longitude|easting|northing|x|y|site|station|location|region|area|zone",
+    "stratum|strata|block|grid|transect|habitat|relief|status|temp|temperature|salinity|oxygen",
+    "visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
+    "campaign|cruise|survey|trip|tow|haul|drop|dive|replicate|rep|id|index|comment|note|effort",
+    *WORDS["sequence"], *WORDS["image"],
+])  # fmt: skip
+_BEFORE = "start|end|mean|avg|min|max|bottom|surface|water|sea|soak|read|decimal"
+_AFTER = "s|name|no|num|number|code|key|m|m2|km|ft|fm|c|dd|deg|utc|min|sec|ppt|psu|sq|meter|metre"
+# A whole heading must be made of these, so that `longnose gar` and `day octopus` stay classes.
+_METADATA = re.compile(f"({_BEFORE}){{0,2}}({_ABOUT}){{1,3}}({_AFTER}|{_BEFORE}){{0,3}}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    table: Headed
+    key: int  # the column that names the video or the image
+    is_by_image: bool
+    count: int | None = None  # in a long table
+    taxon: dict[str, int] = field(default_factory=dict)  # likewise, by rank
+    classes: tuple[int, ...] = ()  # in a wide table
+    metadata: tuple[int, ...] = ()  # likewise
+
+    def column(self, word: str) -> int | None:
+        """The column whose heading, in plain form, is this `word`."""
+        words = list(map(plain, self.table.header))
+        return words.index(word) if word in words else None
+
+    @property
+    def is_of_points(self) -> bool:
+        """EventMeasure's table, with a row for each mark on a frame."""
+        is_marks = self.column("pointindex") is not None or self.column("imagecol") is not None
+        return is_marks and self.count is not None and self.column("frame") is not None
+
+
+def layout_of(path: Path) -> Layout:
+    """The layout of the table at `path`."""
+    sheet = Sheet.parse(read_text(path), path, has_comments=False)
+    top = _first_row(sheet)
+    table = Headed.at(sheet, top)
+    named = named_columns(table.header, *WORDS)
+    if not named and _is_long_row(table.header):  # it has no header
+        table = Headed(["sequence", "class", "count"], sheet[top:].cells(), table.place)
+        named = named_columns(table.header, *WORDS)
+    if not len(table.cells):
+        raise table.error("the table of counts has no row below its header")
+
+    taxon = {rank: named[rank] for rank in RANKS if rank in named}
+    key = _key_column(table, named, taxon)
+    is_by_image = key == named.get("image") or all(map(is_image_file, table.names(key)[1]))
+    others = [
+        column
+        for column, heading in enumerate(table.header)
+        if heading and column >= table.first_column and column != key
+    ]
+    layout = Layout(table, key, is_by_image, named.get("count"), taxon)
+    if taxon or "count" in named:
+        used = {layout.count, *taxon.values()}
+        return _long(layout, [c for c in others if c not in used and not _is_metadata(table, c)])
+    return _wide(layout, others)
+
+
+def _key_column(table: Headed, named: dict[str, int], taxon: dict[str, int]) -> int:
+    """With both a sequence and an image, the first; or the image, if only that tells rows apart."""
+    if "sequence" not in named or "image" not in named:
+        return named.get("sequence", named.get("image", table.first_column))
+    sequence, image = named["sequence"], named["image"]
+    rows = group_codes(table.names(sequence)[0], distinct(class_names(table.cells, taxon))[0])
+    return image if image < sequence or count_of(rows) < len(rows) else sequence
+
+
+def _long(layout: Layout, spare: list[int]) -> Layout:
+    """Where the counts or the classes have a heading that is new to us, one column may be left."""
+    table = layout.table
+    if layout.count is None:
+        spare = [column for column in spare if not _is_text(table, column)]
+        if len(spare) != 1:
+            raise table.error("a column has the classes, but none is headed count or MaxN")
+        return replace(layout, count=spare[0])
+    if layout.taxon or not spare:
+        return layout
+    if len(spare) > 1:
+        headings = listing(quoted(table.header[column]) for column in spare)
+        raise table.error(f"one column has counts, but none of {headings} is headed class")
+    return replace(layout, taxon={"class": spare[0]})
+
+
+def _wide(layout: Layout, columns: list[int]) -> Layout:
+    table, cells = layout.table, layout.table.cells
+    for column in range(layout.key + 1, cells.width.max()):
+        if column >= len(table.header) or not table.header[column]:
+            cause = f"column {column + 1} has a value, but no class at its head"
+            cells.refuse(cells.is_filled(column), cause)
+    metadata = {c for c in columns if _is_metadata(table, c) or _is_text(table, c)}
+    classes = tuple(column for column in columns if column not in metadata)
+    for heading in (table.header[column] for column in classes):
+        if SUM.search(fold(heading).replace("_", " ")):
+            raise table.error(f"the column {quoted(heading)} is a sum, not a class. Remove it")
+    if not classes:
+        raise table.error("no column holds counts")
+    return replace(layout, classes=classes, metadata=tuple(sorted(metadata)))
+
+
+def _is_metadata(table: Headed, column: int) -> bool:
+    without_unit = re.sub(r"[(\[].*", "", table.header[column][:60])
+    return _METADATA.fullmatch(plain(without_unit)) is not None
+
+
+def _is_text(table: Headed, column: int) -> bool:
+    """Most of its cells are not counts. `>10` is taken for one, so that it is an error."""
+    cells = table.cells
+    filled = cells.is_filled(column) & ~cells.is_na(column)
+    like_counts = matching(cells.column(column), r"^[<>~=+\s-]*[\d.,]+\s*[+?]?$")
+    return bool(2 * like_counts.sum() < filled.sum())
+
+
+def _first_row(sheet: Sheet) -> int:
+    """The header, or the first row if there is none. Narrower lines above it are titles."""
+    rows = [_trimmed(row) for row in sheet.first_rows()]
+    usual = max(median(map(len, rows)), 2) if rows else 2
+    for index, row in enumerate(rows):
+        if len(row) > 1 and named_columns(row, "sequence", "image"):
+            return index
+    for index, row in enumerate(rows):
+        if len(row) >= usual:
+            return index
+    raise InputError(
+        f"{sheet.source}: not a table of counts, which has sequence,class,maxn rows, or a row "
+        "for each video and a column for each class."
+    )
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
+
+
+def _is_long_row(row: list[str]) -> bool:
+    return len(_trimmed(row)) == 3 and bool(row[1]) and not is_number(row[1]) and is_number(row[2])

@@ -1,0 +1,97 @@
+"""Tables that say something of each sequence or image: its group, or the truth's name for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from viame_score.core.arrays import first_true, scatter
+from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.names import is_image_file
+from viame_score.formats.tables.counts.layout import layout_of
+from viame_score.formats.tables.frame_list import FrameList
+from viame_score.formats.tables.headings import Headed, named_columns, plain
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.sheet import Sheet
+
+NO_VALUE = "(blank)"
+
+
+@dataclass(frozen=True)
+class Metadata:
+    source: str
+    groups: dict[str, str]  # by sequence or image, as the table spells it
+    is_by_image: bool
+
+    @cached_property
+    def images(self) -> FrameList:
+        return FrameList(self.source, list(self.groups), [])
+
+
+def read(path: Path, column: str) -> Metadata:
+    """The value in one `column` for each row of the table at `path`."""
+    sheet = Sheet.parse(read_text(path), path, has_comments=False)
+    rows = sheet.first_rows()
+    if not rows:
+        raise InputError(f"{path}: the table is empty.")
+    has_column = (i for i, row in enumerate(rows) if plain(column) in map(plain, row) and row[1:])
+    table = Headed.at(sheet, next(has_column, 0))
+    named, key = named_columns(table.header, "image", "sequence"), table.first_column
+    if named and key not in named.values() and len(table.names(key)[1]) < len(table.cells):
+        key = next(iter(named.values()))  # the first column is a campaign, or the like
+    is_by_image = key == named.get("image") or any(map(is_image_file, table.names(key)[1]))
+    return _groups(table, key, column, is_by_image)
+
+
+def of_counts(path: Path, column: str) -> Metadata:
+    """As `read`, from a `column` of the table of counts at `path`."""
+    layout = layout_of(path)
+    return _groups(layout.table, layout.key, column, layout.is_by_image)
+
+
+def read_sequences(path: Path) -> dict[str, str]:
+    """The sequence of each file that the table at `path` lists."""
+    sheet = Sheet.parse(read_text(path), path)
+    rows = [[plain(cell) for cell in row] for row in sheet.first_rows()]
+    top = next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
+    if top is None:
+        raise InputError(f"{path}: not a table of file,sequence rows.")
+    if not named_columns(rows[top], "sequence"):
+        return _pairs(Headed(["file", "sequence"], sheet[top:].cells(), str(path)), 0, 1)
+
+    table = Headed.at(sheet, top)
+    header = list(map(plain, table.header))
+    file = next((i for i, word in enumerate(header) if "file" in word), table.first_column)
+    header[file] = ""
+    sequence = named_columns(header, "sequence").get("sequence")
+    spare = [column for column, word in enumerate(header) if word]
+    if sequence is None and len(spare) != 1:
+        raise table.error("no column is headed sequence")
+    return _pairs(table, file, spare[0] if sequence is None else sequence)
+
+
+def _groups(table: Headed, key: int, column: str, is_by_image: bool) -> Metadata:
+    header = list(map(plain, table.header))
+    if plain(column) not in header:
+        raise table.error(f"no column is headed {quoted(column)}; it has {listing(table.header)}")
+    groups = _pairs(table, key, header.index(plain(column)))
+    groups = {name: value or NO_VALUE for name, value in groups.items()}
+    return Metadata(table.cells.source, groups, is_by_image)
+
+
+def _pairs(table: Headed, key: int, column: int) -> dict[str, str]:
+    """Each name in the `key` column, and its one value in another `column`."""
+    name, names = table.names(key)
+    value, values = table.names(column)
+    first_row = scatter(name[::-1], np.arange(len(name))[::-1])
+    differs = value != value[first_row][name]
+    if differs.any():
+        row = first_true(differs)
+        other = first_row[name[row]]
+        raise table.cells.error(
+            row,
+            f"{quoted(names[name[row]])} has {quoted(values[value[row]])} here, and "
+            f"{quoted(values[value[other]])} on line {table.cells.line[other]}",
+        )
+    return dict(zip(names, values[value[first_row]], strict=True))

@@ -1,0 +1,112 @@
+"""A table of counts as the truth of a scene."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    count_of,
+    distinct,
+    first_true,
+    group_codes,
+    largest,
+    marked,
+    scatter,
+)
+from viame_score.core.columns import Columns
+from viame_score.core.count_table import CountTable
+from viame_score.core.errors import InputError, counted, quoted
+from viame_score.core.facts import FrameNumbers, Images
+from viame_score.core.names import ALL
+from viame_score.core.settings import Settings
+from viame_score.inputs.rules import Rules
+from viame_score.scene.frames import Alignment
+from viame_score.scene.labelling import labels_of
+
+WHOLE_VIDEO, EVERY_CLASS = -1, -1
+
+
+@dataclass(frozen=True)
+class StatedCounts(Columns):
+    """A row for each count that is not 0, by frame and then label."""
+
+    frame: Ints  # `WHOLE_VIDEO` for MaxN
+    label: Ints  # `EVERY_CLASS` marks a video or an image in which nothing was counted
+    count: Floats  # NaN: not counted
+
+
+def as_file(table: CountTable, settings: Settings) -> Annotations:
+    """A file without boxes that lists the images of a `table`, to be aligned as any truth is."""
+    return Annotations(
+        table.source,
+        images=Images.of(table.images),
+        frame_numbers=FrameNumbers.OF_SOME_IMAGES if table.is_by_image else FrameNumbers.STATED,
+        only_listed_were_read=table.is_by_image
+        and settings.unpaired != "empty"
+        and settings.frame_list is None,
+        notes=table.notes,
+    )
+
+
+def spellings_in(table: CountTable, settings: Settings) -> tuple[Ints, list[str]]:
+    """Each count's class as an index into the distinct spellings, but -1 for `ALL`."""
+    is_of_class = table.counts.name != ALL
+    codes, names = distinct(table.counts.name[is_of_class])
+    spelling = scatter(np.flatnonzero(is_of_class), codes, len(table.counts), fill=-1)
+    return spelling, [name or settings.default_label for name in names]
+
+
+def check_images(
+    table: CountTable, computed: Annotations, aligned: Alignment, rules: Rules
+) -> None:
+    """Stop if the `computed` file has images that a `table` lacks, and they may be empty or unread.
+
+    A table that has an image without animals is taken to list all that were read.
+    """
+    settings = rules.settings
+    is_absent = ~marked(aligned.truth.listed, len(aligned.frames))[aligned.computed.rows]
+    if not is_absent.any() or settings.unpaired != "error" or settings.all_frames:
+        return
+    has_empty_image = count_of(group_codes(table.counts.image)) < len(table.images)
+    if is_absent.all() or not (has_empty_image or rules.frame_list):
+        row = first_true(is_absent)
+        amount = counted(len(np.unique(aligned.computed.rows[is_absent])), "image")
+        raise InputError(
+            f"{computed.where(row)}: {table.source} has no row for "
+            f"{quoted(computed.rows.image[row], 200)}, and lacks {amount} in all. Use --unpaired "
+            "empty if they were read and have no animals, or --unpaired skip if they were not read."
+        )
+
+
+def stated_counts(
+    table: CountTable, aligned: Alignment, classes: list[str], rules: Rules
+) -> StatedCounts:
+    """The counts of a `table`, on the `aligned` frames and among the scored `classes`."""
+    spelling, spellings = spellings_in(table, rules.settings)
+    label = np.append(labels_of(spellings, classes, rules), EVERY_CLASS)[spelling]
+    is_kept = (label >= 0) | (spelling < 0)
+    frame = np.full(len(label), WHOLE_VIDEO)
+    if table.is_by_image:
+        frame = aligned.truth.listed[table.counts.image]
+        is_kept &= frame >= 0
+    counts, frame, label = table.counts[is_kept], frame[is_kept], label[is_kept]
+
+    # Labels may join classes. Animals in one image add up, but two MaxN may be of different frames.
+    pair = group_codes(frame, label)
+    how = rules.settings.merge_counts or ("sum" if table.is_by_image else None)
+    is_joined = (np.bincount(pair) > 1)[pair] & ~np.isnan(np.bincount(pair, counts.count))[pair]
+    if how is None and is_joined.any():
+        first, second = counts.name[pair == pair[first_true(is_joined)]][:2]
+        raise InputError(
+            f"{table.source}: {quoted(first)} and {quoted(second)} are scored as one class, but "
+            f"their MaxN in {quoted(table.video)} cannot be added: the two may come from different "
+            "frames. Choose --merge-counts sum, the most that it can be, or max, the least."
+        )
+    count = np.bincount(pair, counts.count).astype(float)
+    if how == "max":
+        most = largest(pair, np.nan_to_num(counts.count), len(count))
+        count = np.where(np.isnan(count), np.nan, most)
+    return StatedCounts(scatter(pair, frame), scatter(pair, label), count)

@@ -1,0 +1,153 @@
+"""The errors of a true count a and a computed count b: of MaxN, and of the count on each frame.
+
+A denominator never depends on the model, so a false animal can never lower an error. Means are over
+the sequences or the frames that were counted, however many of those are empty. Overall, the errors
+of the classes are added up.
+"""
+
+import numpy as np
+
+from viame_score.core.arrays import Array, Floats
+from viame_score.core.metrics import (
+    AMOUNT,
+    COUNT,
+    FACT,
+    HIGH,
+    LOW,
+    ONE,
+    RATIO,
+    SIGNED,
+    ZERO,
+    Metrics,
+)
+from viame_score.core.sums import Sums, ratio
+
+METRICS = Metrics()
+# The prefixes of the sums and the keys.
+OF_MAXN, OF_FRAMES = "", "frame_"
+FIT = ("slope", "intercept", "r2")
+
+
+def units(sums: Sums, prefix: str) -> Array:
+    """The sequences or frames, by `prefix`, in which each row of the `sums` was counted."""
+    return sums[f"{prefix}units"] - sums[f"{prefix}left_out"]
+
+
+def _add_errors(p: str, label: str, unit: str) -> None:
+    """The same formulas serve both prefixes `p`. Their labels start with `label`."""
+
+    @METRICS.formula(f"{label} bias", SIGNED, ZERO, f"animals too many in {unit}", key=f"{p}bias")
+    def bias(sums: Sums) -> Array:
+        return ratio(sums[f"{p}b"] - sums[f"{p}a"], units(sums, p))
+
+    @METRICS.formula(f"{label} error", AMOUNT, LOW, f"animals miscounted in {unit}", key=f"{p}mae")
+    def mae(sums: Sums) -> Array:
+        return ratio(sums[f"{p}distance"], units(sums, p))
+
+    meaning = "the error, weighing large ones more"
+
+    @METRICS.formula(f"{label} RMSE", AMOUNT, LOW, meaning, key=f"{p}rmse")
+    def rmse(sums: Sums) -> Array:
+        return np.sqrt(ratio(sums[f"{p}square"], units(sums, p)))
+
+    meaning = "animals miscounted for each true one"
+
+    @METRICS.formula(f"{label} relative error", RATIO, LOW, meaning, key=f"{p}nmae")
+    def nmae(sums: Sums) -> Array:
+        return ratio(sums[f"{p}distance"], sums[f"{p}a"])
+
+    def spread(sums: Sums, x: str, y: str) -> Floats:
+        """The covariance of x and y, times the square of the number of units."""
+        return units(sums, p) * sums[f"{p}{x}{y}"] - sums[f"{p}{x}"] * sums[f"{p}{y}"]
+
+    @METRICS.formula(
+        "Slope", RATIO, ONE, "computed animals for each more true one", key=f"{p}slope"
+    )
+    def slope(sums: Sums) -> Array:
+        return ratio(spread(sums, "a", "b"), spread(sums, "a", "a"))
+
+    meaning = "the fitted count where there are none"
+
+    @METRICS.formula("Intercept", SIGNED, ZERO, meaning, key=f"{p}intercept")
+    def intercept(sums: Sums) -> Array:
+        return ratio(sums[f"{p}b"] - slope(sums) * sums[f"{p}a"], units(sums, p))
+
+    @METRICS.formula("R squared", RATIO, HIGH, "how well that line fits", key=f"{p}r2")
+    def r2(sums: Sums) -> Array:
+        return ratio(spread(sums, "a", "b") ** 2, spread(sums, "a", "a") * spread(sums, "b", "b"))
+
+
+@METRICS.formula("True sum of MaxN", COUNT, FACT, "over all sequences")
+def truth_maxn_total(sums: Sums) -> Array:
+    return sums["a"]
+
+
+@METRICS.formula("Computed sum of MaxN", COUNT, FACT, "over all sequences")
+def computed_maxn_total(sums: Sums) -> Array:
+    return sums["b"]
+
+
+_add_errors(OF_MAXN, "MaxN", "a video")
+
+
+# The next six are as they are published: over the pairs of a sequence and a class that is in it.
+@METRICS.formula("Counts", COUNT, FACT, "times either side has a class in a sequence")
+def n(sums: Sums) -> Array:
+    return sums["pairs"]
+
+
+@METRICS.formula("Exact", RATIO, HIGH, "share of those counts that are right")
+def exact(sums: Sums) -> Array:
+    return ratio(sums["exact"], sums["pairs"])
+
+
+@METRICS.formula("Within one", RATIO, HIGH, "share that are at most one animal out")
+def within_one(sums: Sums) -> Array:
+    return ratio(sums["within_one"], sums["pairs"])
+
+
+@METRICS.formula("ACV", AMOUNT, LOW, "their average coefficient of variation, in percent")
+def acv(sums: Sums) -> Array:
+    return ratio(sums["variation"], sums["pairs"])
+
+
+@METRICS.formula("Seen by both", COUNT, HIGH, "times both sides have a class in a sequence")
+def presence_tp(sums: Sums) -> Array:
+    return sums["pairs"] - sums["only_computed"] - sums["only_truth"]
+
+
+@METRICS.formula("Falsely present", COUNT, LOW, "times only the model has it")
+def presence_fp(sums: Sums) -> Array:
+    return sums["only_computed"]
+
+
+@METRICS.formula("Falsely absent", COUNT, LOW, "times only the truth has it")
+def presence_fn(sums: Sums) -> Array:
+    return sums["only_truth"]
+
+
+@METRICS.formula("Frames", COUNT, FACT, "images or frames that were read, or else that have truth")
+def frames(sums: Sums) -> Array:
+    return units(sums, OF_FRAMES)
+
+
+@METRICS.formula("True total", COUNT, FACT, "true animals, added over the frames")
+def truth_total(sums: Sums) -> Array:
+    return sums["frame_a"]
+
+
+@METRICS.formula("Computed total", COUNT, FACT, "computed animals, added over the frames")
+def computed_total(sums: Sums) -> Array:
+    return sums["frame_b"]
+
+
+_add_errors(OF_FRAMES, "Frame", "an image or frame")
+
+# What `sequences` has for each sequence and class.
+for _side, _word in (("truth", "True"), ("computed", "Computed")):
+    METRICS.describe(f"{_side}_maxn", f"{_word} MaxN", COUNT, FACT, "the most on one frame")
+    METRICS.describe(f"{_side}_mean", f"{_word} MeanCount", RATIO, FACT, "animals per frame read")
+    METRICS.describe(f"{_side}_tracks", f"{_word} tracks", COUNT, FACT, "how many tracks")
+    METRICS.describe(f"{_side}_maxn_frame", f"{_word} MaxN at", ".0f", FACT, "its first frame")
+    METRICS.describe(f"{_side}_first_frame", f"{_word} arrival", ".0f", FACT, "the first frame")
+METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the true one")

@@ -1,0 +1,80 @@
+"""Replay one sequence at every threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from viame_score.core.arrays import Ints, count_of, group_codes, largest, scatter
+from viame_score.core.settings import Survey
+from viame_score.core.sums import Sums
+from viame_score.matching.links import Links
+from viame_score.matching.matches import Matches
+from viame_score.scene.problem import Entries
+from viame_score.scene.scene import Scene
+from viame_score.scorers.base import split_groups
+from viame_score.scorers.counts import tally as counting
+from viame_score.scorers.steps import Steps
+from viame_score.scorers.sweep import clear_replay, count_replay, identity_replay
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Each field is by class. The last two are filled only for the `count` estimator."""
+
+    true_boxes: dict[str, int]
+    highest: dict[str, float]  # score, of any rank
+    steps: dict[str, Steps]  # of boxes kept, matches, switches and IDTP
+    counts: Sums | None = None
+    count_steps: dict[Survey, dict[str, Steps]] = field(default_factory=dict)  # of the error
+
+
+def tally(scene: Scene, matches: Matches) -> Tally:
+    """The steps of each class of a `scene`. Its `matches` are at one threshold, and so no help."""
+    problem, scores = scene.by_class, scene.class_scores
+    links, cut = Links.of(scene, problem), _cuts(problem.computed)
+    link_cut = cut[links.computed]
+    gained, switched = clear_replay.replay(links, link_cut, problem.place)
+    changes = np.bincount(cut), gained, switched, identity_replay.replay(links, link_cut)
+    true_boxes = problem.total(problem.truth.group).tolist()
+    highest = largest(scores.label, scores.score, len(scene.classes), floor=-np.inf).tolist()
+    found = Tally(
+        dict(zip(problem.groups, true_boxes, strict=True)),
+        {name: top for name, top in zip(scene.classes, highest, strict=True) if top > -np.inf},
+        _steps(problem.computed, problem.groups, cut, changes),
+    )
+    if scene.settings.filter_estimator != "count":
+        return found
+    return replace(found, counts=counting.tally(scene).sums, count_steps=_count_steps(scene))
+
+
+def _count_steps(scene: Scene) -> dict[Survey, dict[str, Steps]]:
+    """For both kinds of survey, since only all the sequences together tell which this is."""
+    top, (rows, row) = scene.by_top_class, counting.count_frames(scene)
+    is_counted = ~np.isnan(rows.truth[row])
+    computed, row = top.computed[is_counted], row[is_counted]
+    true_maxn = largest(rows.label, np.nan_to_num(rows.truth), len(scene.classes))
+    errors: dict[Survey, Ints] = {
+        "video": count_replay.replay_maxn(computed, true_maxn[rows.label[row]]),
+        "stills": count_replay.replay_frames(computed, rows.truth[row]),
+    }
+    cut = _cuts(computed)
+    return {
+        survey: _steps(computed, top.groups, cut, [np.bincount(cut, error)])
+        for survey, error in errors.items()
+    }
+
+
+def _cuts(computed: Entries) -> Ints:
+    """Number each computed entry by its score, best first, and its class."""
+    score_rank = np.unique(-computed.score, return_inverse=True)[1]
+    return group_codes(score_rank, computed.group)
+
+
+def _steps(
+    computed: Entries, groups: list[str], cut: Ints, changes: Sequence[Ints]
+) -> dict[str, Steps]:
+    """Each class's steps, from columns of changes by cut, which may stop short of the last."""
+    padded = [np.pad(column, (0, count_of(cut) - len(column))) for column in changes]
+    steps = Steps.of(scatter(cut, computed.score), *padded)
+    return split_groups(steps, scatter(cut, computed.group), groups)
