@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from tests.formats.samples import COCO
 from tests.helpers import PROJECT, row, run, run_python, write
 from viame_score.cli import score_results
 
@@ -29,6 +30,13 @@ def write_what_the_examples_name():
     for name in ("classified", "labelled"):
         write(f"{name}.csv", boxes)
 
+    write("dataset/data.yaml", "val: images/val\nnames: [cod]\n")
+    write("dataset/labels/val/a.txt", "0 0.5 0.5 1 1\n")
+    write("dataset/images/val/a.pgm", "P2 9 9 1 ")
+    write("instances_val.json", json.dumps(COCO))
+    for name, image, label in (("runs/predictions", "a", 0), ("results", 9, 3)):
+        found = {"image_id": image, "category_id": label, "bbox": [0, 0, 9, 9], "score": 0.5}
+        write(f"{name}.json", json.dumps([found]))
     for name in ("tracks", "tags"):
         write(f"{name}.csv", "id,time,x\nseal4,0,1\n")
 

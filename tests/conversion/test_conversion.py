@@ -105,7 +105,7 @@ def test_the_image_index():
 def test_a_folder_is_converted_whole_or_not_at_all():
     write("in/a.csv", row())
     bad = write("in/deep/b.csv", "1,,0,0\n")
-    assert "b.csv, line 1" in refusal(convert, "in", "out", to_format="dive")
+    assert "b.csv is not in a format" in refusal(convert, "in", "out", to_format="dive")
     assert not Path("out").exists()
     write(bad, row())
     assert convert("in", "out", to_format="dive").written == [

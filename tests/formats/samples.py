@@ -46,6 +46,31 @@ a.png 185 201501 line 100 100 130 140
 "a.png" 188 "boundingBox" 10 20 50 60
 c.png,185,live sea scallop,"""point"": [60, 70]"
 '''
+VOC = """<annotation><filename>a.jpg</filename><source><annotation>x</annotation></source>
+<size><width>200</width><height>100</height></size>
+<object><name>cod</name><bndbox><xmin>1</xmin><ymin>2</ymin><xmax>3.5</xmax><ymax>4</ymax></bndbox>
+<part><name>head</name></part></object></annotation>
+"""
+MEGADETECTOR = {
+    "detection_categories": {"1": "animal"},
+    "classification_categories": {"7": "otter"},
+    "images": [
+        {"file": "b.jpg", "width": 200, "height": 100, "detections": [
+            {"category": "1", "conf": 0.5, "bbox": [0, 0.5, 0.25, 0.5]},
+            {"category": "1", "conf": 0.5, "bbox": [0.5, 0, 0.5, 1],
+             "classifications": [["7", 0.5]]},
+        ]},
+        {"file": "a.jpg", "detections": []},
+    ],
+}  # fmt: skip
+OCEANEYES = """filename,a,b,c,species,e,fish_conf,species_conf,h,i,is_head_tail,line
+a.jpg,x,x,x,no fish,x,0,0,x,x,no,,,,
+b.jpg,x,x,x,cod,x,0.5,0.75,x,x,yes,"(100, 200)","(190, 200)"
+"""
+TABLE = """Label,File name,W,H,x_min,y_min,x_max,y_max,Confidence
+cod,b10.png,640,480,1,2,3.5,4,0.5
+,b9.png,640,480,,,,,
+"""
 _TRACK = {"hake": 0.2, "cod": 0.9}
 
 # Format: file name, text, and (track, frame, corners, class scores) for each box.
@@ -97,6 +122,15 @@ SAMPLES = {
             (-1, 2, (10, 20, 110, 120), {"185": 1}),
         ],
     ),
+    "voc": ("a.xml", VOC, [(-1, 0, (1, 2, 3.5, 4), {"cod": 1})]),
+    "megadetector": (
+        "a.json",
+        json.dumps(MEGADETECTOR, indent=1),
+        [(-1, 1, (0, 50, 50, 100), {"animal": 0.5}), (-1, 1, (100, 0, 200, 100), {"otter": 0.25})],
+    ),
+    "oceaneyes": ("a.csv", OCEANEYES, [(-1, 1, (86.5, 174, 203.5, 226), {"cod": 0.75})]),
+    "fishnet": ("a.csv", "boat,1,10,50.5,20,60,tuna\n", [(-1, 0, (10, 20, 50.5, 60), {"tuna": 1})]),
+    "table": ("a.csv", TABLE, [(-1, 1, (1, 2, 3.5, 4), {"cod": 0.5})]),
     "cvat": (
         "a.xml",
         CVAT,

@@ -41,6 +41,4 @@ def test_bad_tracks(tracks, cause):
 
 
 def test_a_configuration_is_not_an_empty_file():
-    assert "'tracks' is missing" in refusal(
-        read, "a.json", '{"version": 1, "confidenceFilters": {}}'
-    )
+    assert "not in a format" in refusal(read, "a.json", '{"version": 1, "confidenceFilters": {}}')

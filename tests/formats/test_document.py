@@ -56,7 +56,7 @@ def test_any_encoding_and_line_ending(kind, encoding, ending):
     assert boxes(read(name, ending + text.replace("\n", ending), encoding=encoding)) == expected
 
 
-@pytest.mark.parametrize("kind", ["viame_csv", "kw18", "mot", "scallop_tk"])
+@pytest.mark.parametrize("kind", ["viame_csv", "kw18", "mot", "scallop_tk", "fishnet"])
 @pytest.mark.parametrize(
     "save",
     [
@@ -78,7 +78,9 @@ def test_tables_as_people_save_them(kind, save):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("Survey 12\n", "line 1"),
+        ("Survey 12\n", "not in a format"),
+        ('{"shapes": []}', "not in a format"),
+        ("<html/>", "not in a format"),
         ("# a comment\n1 a.png 0 0 0 10 10 1 -1 cod 1\n", "line 2"),
         ("1,,0,0,0,nan,10,1,-1,cod,1\n", "line 1"),
         ("1,a.png,0\n" + row(), "line 1"),

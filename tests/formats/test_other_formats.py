@@ -69,7 +69,7 @@ def test_a_bad_habcam_row(line):
         ('<!DOCTYPE a [<!ENTITY x SYSTEM "a.xml">]><annotations>&x;</annotations>', "entities"),
         ('<annotations>\n<image id="0">\n<box xtl="0"/></image></annotations>', "line 3: 'ytl'"),
         ("<annotations>\n<image>", "line 2"),
-        ("<annotation/>", "<annotations>"),
+        ("<notes/>", "not in a format"),
     ],
 )
 def test_bad_cvat(text, cause):

@@ -1,7 +1,8 @@
 import pytest
 
 from tests import helpers
-from tests.helpers import outcome, refusal, row, tags
+from tests.helpers import outcome, refusal, row, tags, write
+from viame_score import Settings, score
 from viame_score.formats.text import sheet
 
 
@@ -73,7 +74,8 @@ def test_a_bad_row_is_named(line, cause):
 
 def test_a_header_of_another_layout_is_refused():
     header = "id,image,frame,x,y,width,height,confidence,length\n"
-    assert "line 1" in refusal(read, [header, row()])
+    files = [write("a.csv", [header, row()])] * 2
+    assert "line 1" in refusal(score, *files, "prc", Settings(input_format="viame_csv"))
 
 
 def test_blocks_join_up(monkeypatch):

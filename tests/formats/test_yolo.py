@@ -1,10 +1,16 @@
+import random
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
+from tests.formats.test_document import JUNK
 from tests.helpers import boxes, read, refusal, row, run_python, write
-from viame_score import Settings, score
+from viame_score import InputError, Settings, score
 
 LABEL = "1 0.25 0.5 0.5 0.2"
 
@@ -49,7 +55,7 @@ def test_without_images_it_can_be_scored_only_against_yolo():
     [
         ("0 50 50 20 20", "fractions"),
         ("5 0.5 0.5 0.1 0.1", "class number 5"),
-        (f"{LABEL} 0 1", "columns"),
+        ("1 0.5 0.5 0.2", "columns"),
     ],
 )
 def test_bad_labels(line, cause):
@@ -65,3 +71,67 @@ def test_a_mosaic_is_measured_and_pillows_guard_stays_on(monkeypatch):
     assert Image.MAX_IMAGE_PIXELS == 10
     code = "import viame_score.formats.yolo, PIL.Image; assert PIL.Image.MAX_IMAGE_PIXELS"
     assert run_python("-c", code).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "track", "score"),
+    [
+        ("1 0 0.4 0.5 0.4 0.5 0.6", -1, 1),
+        ("1 0 0.4 0.5 0.4 0.5 0.6 0 0.6 0.7", -1, 0.7),
+        ("1 0 0.4 0.5 0.4 0.5 0.6 0 0.6 0.7 3", 3, 0.7),
+        (f"{LABEL} 3", 3, 1),
+        (f"{LABEL} 0.7 1", 1, 0.7),
+        (f"{LABEL} 0.1 0.5 2 0 0 0", -1, 1),
+        (f"{LABEL} 0.02 0.5 0.48 0.55", -1, 1),
+    ],
+    ids=["outline", "oriented", "tracked", "id", "score and id", "pose", "pose without visibility"],
+)
+def test_every_kind_of_row(line, track, score):
+    write("set/labels/a.txt", line)
+    file = read("set/list.txt", "images/a.png\n")
+    assert boxes(file) == [(track, 0, (0, 40, 100, 60), {"sea lion": score})]
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["val: ../set/images", "path: /elsewhere\nval: [set/images]", "val: D:/data/set/images"],
+)
+def test_a_configuration_stands_for_its_val_set(where):
+    Path("set/classes.txt").unlink()
+    write("data.yaml", f"{where}\nnames: [cod, no]\n")
+    computed = write("c.csv", [row(box=(0, 40, 100, 60), image="a.png", pairs="no,1")])
+    assert hits(computed, "data.yaml") == hits(computed, "set/labels") == {"no": 1}
+
+
+def predictions(**fields):
+    found = {"image_id": "a", "category_id": 2, "bbox": [0, 40, 100, 20], "score": 0.9}
+    return [found | fields, found | fields | {"image_id": "empty", "bbox": [0, 0, 1, 1]}]
+
+
+def test_ultralytics_predictions_count_classes_from_0_or_1():
+    assert hits(predictions(), "set") == {"sea lion": 1}
+    unclear = predictions(category_id=1)
+    assert "--first-class" in refusal(hits, unclear, "set")
+    assert hits(unclear, "set", first_class=0) == {"sea lion": 1}
+    assert hits([unclear[0] | {"file_name": "a.png"}], "set") == {"cod": 0, "sea lion": 0}
+
+
+def test_predictions_against_roboflows_coco():
+    names = ["fish", "cod", "ray"]
+    truth = {
+        "images": [{"id": 0, "file_name": "a.jpg"}, {"id": 1, "file_name": "empty.jpg"}],
+        "categories": [{"id": i, "name": n, "supercategory": "fish"} for i, n in enumerate(names)],
+        "annotations": [{"id": 1, "image_id": 0, "category_id": 1, "bbox": [0, 40, 100, 20]}],
+    }
+    assert hits(predictions(category_id=0), truth) == {"cod": 1}
+
+
+@given(st.sampled_from(["set/labels/a.txt", "data.yaml"]), st.integers(0, 2**32))
+def test_a_damaged_set_gives_a_result_or_our_own_error(name, seed):
+    write("data.yaml", "val: set/images\nkpt_shape: [1, 3]\nnames:\n  0: cod\n  1: ray\n")
+    write("set/labels/a.txt", f"{LABEL} 0.1 0.5 2\n{LABEL}\n")
+    rng, words = random.Random(seed), re.split(r"([\w./]+)", Path(name).read_text())
+    words[rng.randrange(len(words))] = rng.choice([*JUNK, "[", "{a: 1}", "*x"])
+    write(name, words)
+    with suppress(InputError):
+        hits("data.yaml", "data.yaml")

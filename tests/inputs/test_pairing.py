@@ -51,6 +51,8 @@ def test_two_files_for_one_sequence_are_refused():
 def test_another_extension():
     write("c/v.txt", HIT)
     write("t/v.txt", HIT)
+    assert precisions() == {"v": 1}
+    write("c/v.kw18", "")
     assert "--input-ext" in refusal(precisions)
     assert precisions(input_ext="txt") == {"v": 1}
 

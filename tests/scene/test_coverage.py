@@ -158,6 +158,6 @@ def test_a_frames_name_does_not_depend_on_row_order():
 def test_notes_tell_of_a_list_or_a_class_that_matches_nothing():
     options = {"frame_list": write("l.txt", "7\n"), "drop_class": ["COD", "lng"]}
     notes = " ".join(results("prc", [row()], [row()], **options).notes)
-    assert "No box is left" in notes
+    assert "No computed box is left" in notes
     assert "'lng'" in notes
     assert "'COD'" not in notes

@@ -13,7 +13,12 @@ from viame_score.core.formats import FORMATS, WRITABLE
 from viame_score.core.settings import FilePath
 from viame_score.formats.document import Document, module_of
 from viame_score.formats.tables import frame_list
-from viame_score.inputs.folders import extension_for, files_below, is_folder_of_files
+from viame_score.inputs.folders import (
+    extension_for,
+    files_below,
+    is_folder_of_files,
+    settled_format,
+)
 from viame_score.inputs.sources import video_name
 
 
@@ -54,6 +59,7 @@ def convert(
         raise InputError(f"--from is {quoted(from_format)}; choose from {listing(FORMATS)}.")
     if cache_only and not read_file:
         raise InputError("--cache-only needs the index that --read-file gives.")
+    from_format = settled_format(source, from_format, input_ext)
     is_folder = is_folder_of_files(source, from_format)
     chosen = _target_format(target, to_format)
     extras = [Path(path) for path in (read_file, like) if path]

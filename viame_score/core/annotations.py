@@ -167,7 +167,8 @@ class Annotations:
         """
         is_unknown = np.isnan(size.sum(axis=1))
         if is_unknown.any():
-            return replace(self, missing_image=self.rows.image[first_true(is_unknown)])
+            row = first_true(is_unknown)
+            return replace(self, missing_image=self.rows.image[row] or f"{self.rows.frame[row]}")
         return replace(
             self,
             rows=replace(self.rows, corners=self.rows.corners * np.tile(size, 2)),

@@ -7,18 +7,24 @@ class Format(NamedTuple):
     title: str
     extension: str
     writable: bool = False
+    is_by_image: bool = False  # it has a file for each image, so a folder is one sequence
 
 
 # A file is of the first format that recognises it.
 FORMATS = {
+    "megadetector": Format("MegaDetector", ".json"),
     "coco": Format("COCO", ".json", writable=True),
     "dive": Format("DIVE JSON", ".json", writable=True),
+    "voc": Format("Pascal VOC", ".xml", is_by_image=True),
     "cvat": Format("CVAT XML", ".xml"),
+    "oceaneyes": Format("OceanEyes", ".csv"),
+    "table": Format("a table with named columns", ".csv"),
     "kw18": Format("kw18", ".kw18", writable=True),
     "mot": Format("MOTChallenge", ".txt", writable=True),
     "scallop_tk": Format("Scallop-TK", ".csv"),
+    "fishnet": Format("Fishnet", ".csv"),
     "habcam": Format("HabCam", ".txt"),
-    "yolo": Format("YOLO", ".txt"),
+    "yolo": Format("YOLO", ".txt", is_by_image=True),
     "viame_csv": Format("VIAME CSV", ".csv", writable=True),
 }
 WRITABLE = [name for name, entry in FORMATS.items() if entry.writable]

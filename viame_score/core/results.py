@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from viame_score.core.arrays import texts
 from viame_score.core.metrics import Metrics
+from viame_score.core.modes import MODES
 from viame_score.core.settings import Settings, Survey
 from viame_score.core.sums import Sums
 from viame_score.core.version import __version__
@@ -63,7 +64,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Method:
-    """One model's results. Index it by result key: `method["mot"]`."""
+    """One model's results. Index it by result key or by mode: `method["mot"]`."""
 
     name: str
     scores: dict[str, Scores]
@@ -75,7 +76,7 @@ class Method:
     survey: Survey = "video"
 
     def __getitem__(self, key: str) -> Any:
-        return self.scores[key]
+        return self.scores[MODES[key].key if key in MODES else key]
 
     def to_dict(self) -> dict[str, Any]:
         """This method as `results.json` holds it."""
@@ -123,6 +124,22 @@ class Results:
             "notes": self.notes,
             "methods": [method.to_dict() for method in self.methods],
         }
+
+    def flat(self) -> dict[str, float]:
+        """Every defined number, overall and by class, in one dictionary for a logger.
+
+        Keys are like `detection/map` and `detection/cod/ap`, after the method if there are several.
+        """
+        numbers: dict[str, float] = {}
+        for method in self.methods:
+            for key, scores in method.scores.items():
+                start = f"{method.name}/{key}" if len(self.methods) > 1 else key
+                rows = {f"{start}/{name}": row for name, row in nested(scores.classes).items()}
+                for path, row in {start: scores.overall, **rows}.items():
+                    numbers |= {
+                        f"{path}/{k}": v for k, v in row.items() if isinstance(v, int | float)
+                    }
+        return numbers
 
     def _repr_html_(self) -> str:
         lines = (f"<p>{escape(line)}</p>" for line in (*self.notes, self.signature))

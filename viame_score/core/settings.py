@@ -1,7 +1,6 @@
 """Every choice that can change a result."""
 
 import math
-import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -11,8 +10,10 @@ from typing import Any, Literal, get_args
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.formats import COUNT_TABLE, FORMATS
 from viame_score.core.names import fold
+from viame_score.core.places import is_path
 
 FilePath = str | Path
+FileOrValue = Any  # a path, or what the file would say as a plain value: see docs/python.md
 FilterBy = Literal["track", "row"]
 Match = Literal["iou", "polygon", "cover", "distance", "frame"]
 Align = Literal["auto", "name", "frame", "time"]
@@ -35,6 +36,10 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "computed_format": tuple(FORMATS),
     "truth_format": (*FORMATS, COUNT_TABLE),
 }
+COLUMNS = (
+    "image", "video", "frame", "left", "top", "right", "bottom", "x", "y", "cx", "cy", "width",
+    "height", "class", "genus", "family", "score", "track", "length",
+)  # fmt: skip
 _AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
 
@@ -55,8 +60,8 @@ class Settings:
     # Classes and scores
     threshold: float | None = field(default=None, metadata=_LEADS)
     truth_threshold: float | None = None
-    filter: FilePath | None = field(default=None, metadata=_FILE)
-    labels: FilePath | None = field(default=None, metadata=_FILE)
+    filter: FileOrValue = field(default=None, metadata=_FILE)
+    labels: FileOrValue = field(default=None, metadata=_FILE)
     drop_class: Sequence[str] = ()
     dont_care: Sequence[str] = ()
     per_class: bool = field(default=False, metadata=_LEADS)
@@ -70,19 +75,21 @@ class Settings:
     computed_format: str | None = None
     truth_format: str | None = None
     input_ext: str | None = None
-    sequences: FilePath | None = field(default=None, metadata=_FILE)
+    columns: str | Mapping[str, str] | None = None
+    first_class: int | None = None
+    sequences: FileOrValue = field(default=None, metadata=_FILE)
     unpaired: Unpaired = "error"
     track_detections: bool = False
     align: Align = field(default="auto", metadata=_LEADS)
     frame_offset: int | None = None
-    frame_list: FilePath | None = field(default=None, metadata=_FILE)  # --list
-    windows: FilePath | None = field(default=None, metadata=_FILE)
+    frame_list: FileOrValue = field(default=None, metadata=_FILE)  # --list
+    windows: FileOrValue = field(default=None, metadata=_FILE)
     truth_frames_only: bool = False
     all_frames: bool = False
     fps: float | None = None
     # The survey
     survey: Survey | None = None
-    metadata: FilePath | None = field(default=None, metadata=_FILE)
+    metadata: FileOrValue = field(default=None, metadata=_FILE)
     by: str | None = None
     missing_count: Sequence[int] = ()
     merge_counts: MergeCounts | None = None
@@ -103,6 +110,9 @@ class Settings:
             value = getattr(self, name)
             is_bare = isinstance(value, str | int)  # one name is not a list of letters
             object.__setattr__(self, name, (value,) if is_bare else tuple(value))
+        if isinstance(self.columns, Mapping):
+            pairs = (f"{ours}={theirs}" for ours, theirs in self.columns.items())
+            object.__setattr__(self, "columns", ",".join(pairs))
         self._check_values()
         self._check_contradictions()
 
@@ -132,9 +142,12 @@ class Settings:
         )
         absent = [_option(name) for name in ("aoi", "gsd", "duration") if not getattr(self, name)]
         _require(len(absent) in (0, 3), f"The NFAR values also need {' and '.join(absent)}")
-        for name in _fields_marked(_FILE):
-            is_path = isinstance(getattr(self, name), str | os.PathLike | None)
-            _require(is_path, f"{name} must be a file's path")
+        _require(self.first_class in (None, 0, 1), "--first-class must be 0 or 1")
+        for ours, theirs in self.column_names:
+            _require(
+                ours in COLUMNS and bool(theirs),
+                f"--columns takes ours=theirs, where ours is one of {', '.join(COLUMNS)}",
+            )
 
     def _check_contradictions(self) -> None:
         if self.match == "distance":
@@ -162,6 +175,12 @@ class Settings:
         has_columns = self.metadata is not None or self.truth_is_counts
         _require(has_columns or not self.by, "--by needs --metadata, a table that has that column")
         _require(self.metadata is None or bool(self.by), "--metadata needs --by COLUMN")
+
+    @property
+    def column_names(self) -> list[tuple[str, str]]:
+        """Each role in `columns`, and the heading that is given for it."""
+        parts = (part.partition("=") for part in str(self.columns or "").split(",") if part.strip())
+        return [(ours.strip().lower(), theirs.strip()) for ours, _, theirs in parts]
 
     @property
     def line_ends(self) -> tuple[float, ...] | None:
@@ -202,7 +221,7 @@ class Settings:
     def files(self) -> list[Path]:
         """The files that options name."""
         named = (getattr(self, name) for name in _fields_marked(_FILE))
-        return [Path(path) for path in named if path is not None]
+        return [Path(path) for path in named if is_path(path)]
 
     def reported(self, similarity: Any) -> Any:
         """A similarity as users see it: itself, or under `--match distance` the distance."""

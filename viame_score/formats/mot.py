@@ -101,7 +101,7 @@ def _distractors(document: Document) -> tuple[int, ...]:
 
 def _names_file(document: Document) -> Path | None:
     """A model's output seldom comes with the names, but its truth does."""
-    owners = [document.path] if document.is_truth else [document.path, document.partner]
+    owners = [document.file] if document.is_truth else [document.file, document.partner_file]
     candidates = (owner.parent / CLASS_NAMES for owner in owners if owner)
     return next((path for path in candidates if path.is_file()), None)
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
-from viame_score.core.arrays import distinct, first_true
+from viame_score.core.arrays import first_true
 from viame_score.core.errors import counted
-from viame_score.core.facts import FrameNumbers, Images
 from viame_score.formats.document import Document
+from viame_score.formats.numbering import numbered_by_name
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.numbers import is_number
 from viame_score.formats.text.sheet import Sheet
@@ -24,18 +24,10 @@ def read(document: Document) -> list[Annotations]:
     """Objects keep their rank-1 class. Images are numbered as they first appear."""
     body = Sheet.parse(document.text, document.path).below_heading(slice(1, 6), "Scallop-TK")
     file = Annotations.join([_read_block(cells) for cells in body.blocks()])
-    frame, names = distinct(file.rows.image)
+
     lesser = len(body) - len(file)
     note = f"{document.path}: left out {counted(lesser, 'row')} of rank 2 or more."
-    return [
-        replace(
-            file,
-            rows=replace(file.rows, frame=frame),
-            images=Images.of(names),
-            frame_numbers=FrameNumbers.OF_SOME_IMAGES,
-            notes=(note,) if lesser else (),
-        )
-    ]
+    return [replace(numbered_by_name(file), notes=(note,) if lesser else ())]
 
 
 def _read_block(cells: Cells) -> Annotations:

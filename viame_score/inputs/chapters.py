@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from viame_score.core.arrays import count_of, distinct, group_codes, texts
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.facts import Images
 from viame_score.core.names import may_name_image, natural_order
-from viame_score.core.paths import Parts, PathIndex, folded
+from viame_score.core.paths import Parts, PathIndex, folded, path_parts
+from viame_score.core.places import Place
 from viame_score.inputs.sources import Loader, Source, video_name
 
 
@@ -56,7 +56,7 @@ def renamed(
 def joined(name: Parts, sources: Sequence[Source]) -> Source:
     """One source with this `name`, of which the `sources` are the chapters."""
     if len(sources) == 1:
-        return replace(sources[0], name=name)
+        return replace(sources[0], name=name, chapters=(sources[0],))
     parts = tuple(sorted(sources, key=lambda source: natural_order("/".join(source.name))))
     names = tuple("/".join(part.name) for part in parts)
     detections = tracks = Chapters(names, tuple(part.tracks for part in parts))
@@ -73,10 +73,10 @@ class Chapters:
     loaders: tuple[Loader, ...]
 
     @property
-    def path(self) -> Path | None:
+    def path(self) -> Place | None:
         return self.loaders[0].path
 
-    def load(self, partner: Path | None) -> Annotations:
+    def load(self, partner: Place | None) -> Annotations:
         """Read each file, as scored with `partner`."""
         files = [loader.load(partner) for loader in self.loaders]
         parts = [file for file in files if isinstance(file, Annotations)]
@@ -85,11 +85,9 @@ class Chapters:
         if len(rates) > 1:
             raise InputError(f"{source}: chapters of one sequence have different frame rates.")
 
-        image_sets = [set(filter(may_name_image, distinct(p.rows.image)[1])) for p in parts]
-        names_repeat = sum(map(len, image_sets)) > len(set().union(*image_sets))
         first_id = 0
         for number, (name, part) in enumerate(zip(self.names, parts, strict=True)):
-            parts[number] = _moved(part, number, first_id, f"{name}/" if names_repeat else "")
+            parts[number] = _moved(part, number, first_id, name)
             first_id += count_of(group_codes(part.rows.track))
         return replace(
             Annotations.join(parts),
@@ -102,7 +100,11 @@ class Chapters:
 
 
 def _moved(file: Annotations, number: int, first_id: int, folder: str) -> Annotations:
-    """Chapter `number`, with ids from `first_id` and with its images in a `folder`."""
+    """Chapter `number`, with ids from `first_id`, and with bare image names put in a `folder`."""
+
+    def in_folder(name: str) -> str:
+        return f"{folder}/{name}" if may_name_image(name) and len(path_parts(name)) == 1 else name
+
     rows, images, start = file.rows, file.images, number * limits.CHAPTER_FRAMES
     last = int(rows.frame.max(initial=0))
     limits.enforce(last, limits.CHAPTER_FRAMES - 1, "frames in a chapter", file.source)
@@ -111,7 +113,7 @@ def _moved(file: Annotations, number: int, first_id: int, folder: str) -> Annota
         rows,
         frame=rows.frame + start,
         track=np.where(rows.track < 0, -1, first_id + group_codes(rows.track)),
-        image=texts(folder + name if may_name_image(name) else name for name in spellings)[image],
+        image=texts(map(in_folder, spellings))[image],
     )
-    images = replace(images, name=folder + images.name, frame=images.frame + start)
+    images = replace(images, name=texts(map(in_folder, images.name)), frame=images.frame + start)
     return replace(file, rows=rows, images=images)

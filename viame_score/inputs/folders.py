@@ -9,17 +9,36 @@ from viame_score.core.errors import InputError, listing
 from viame_score.core.formats import FORMATS
 from viame_score.core.output_folder import OutputFolder, holds_results
 from viame_score.core.paths import Parts, folded
+from viame_score.core.places import Place, Value
 from viame_score.core.settings import Settings
+from viame_score.formats.dive import project
+from viame_score.formats.document import module_of
+from viame_score.formats.yolo.layout import CLASS_FILES
 from viame_score.inputs.sources import FromFile, Source, sequence_name, split_name
 
+_NO_SEQUENCES = (*CLASS_FILES, "det.txt", "readme.txt")
 
-def is_folder_of_files(path: Path, format_name: str | None) -> bool:
-    """Whether `path` is a folder of sequences. Under the `format_name` "yolo", one is a
-    sequence.
+
+def settled_format(path: Place, format_name: str | None, extension: str | None) -> str | None:
+    """The `format_name`, or that of a folder at `path` that has a file for each image.
+
+    A folder is not looked into if it has CSV files, or an `extension` is given.
     """
+    if format_name or extension or not (isinstance(path, Path) and path.is_dir()):
+        return format_name
+    if any(file.suffix.lower() == ".csv" for file in _visible_files(path)):
+        return None
+    by_image = (name for name, entry in FORMATS.items() if entry.is_by_image)
+    return next((name for name in by_image if module_of(name).recognises_folder(path)), None)
+
+
+def is_folder_of_files(path: Place, format_name: str | None) -> bool:
+    """Whether `path` is a folder of sequences, and not one sequence of this `format_name`."""
+    if isinstance(path, Value):
+        return False
     if not os.path.exists(path):
         raise InputError(f"{path}: no such file or folder.")
-    return path.is_dir() and format_name != "yolo"
+    return path.is_dir() and not (format_name in FORMATS and FORMATS[format_name].is_by_image)
 
 
 def sources_in_folder(
@@ -33,15 +52,12 @@ def sources_in_folder(
     names: dict[Parts, Parts] = {}
     files_by_kind: dict[Parts, dict[str, FromFile]] = defaultdict(dict)
     for file in files_below(folder, extension, settings.files):
-        stem, kind = split_name(file.name[: -len(extension)].removesuffix(".") or file.stem)
-        name = (*file.relative_to(folder).parent.parts, stem)
-        if name[-2:] == ("gt", "gt"):  # MOTChallenge keeps truth in SEQUENCE/gt/gt.txt
-            name = name[:-2] or (sequence_name(folder),)
+        name, kind = _name_of(file, folder, extension)
         siblings = files_by_kind[folded(name)]
         for other_kind, other in siblings.items():
             if {kind, other_kind} != {"tracks", "detections"}:
                 raise InputError(
-                    f"{other.path} and {file} are both the sequence {stem}; keep one of them."
+                    f"{other.path} and {file} are both the sequence {name[-1]}; keep one of them."
                 )
         siblings[kind] = FromFile(file, format_name, is_truth, settings)
         names[folded(name)] = name
@@ -54,23 +70,54 @@ def sources_in_folder(
     return sources
 
 
-def extension_for(format_name: str | None, given: str | None) -> str:
-    """The extension to look for: the `given` one, or else that of the format `format_name`."""
-    return (given or "").lstrip("*") or FORMATS[format_name or "viame_csv"].extension
+def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, str]:
+    """The sequence of a `file` below a `folder`, and whether it says "tracks" or "detections"."""
+    below = file.relative_to(folder).parent.parts
+    if project.holds_annotations(file):
+        homes = [folder.joinpath(*below[: depth + 1]) for depth in range(len(below))]
+        return tuple(map(project.dataset_name, homes or [folder.resolve()])), ""
+    stem = file.name[: -len(extension)].removesuffix(".") if extension else ""
+    stem, kind = split_name(stem or file.stem)
+    if stem == "gt" and below:  # MOTChallenge keeps truth in SEQUENCE/gt/gt.txt, or SEQUENCE/gt.txt
+        return below[: -1 if below[-1] == "gt" else None] or (sequence_name(folder),), kind
+    return (*below, stem), kind
 
 
-def files_below(folder: Path, extension: str, leave_out: Sequence[Path] = ()) -> list[Path]:
-    """The files with an `extension` anywhere below a `folder`, but for those to `leave_out`."""
-    visible = _visible_files(folder)
+def extension_for(format_name: str | None, given: str | None) -> str | None:
+    """The extension to look for: the `given` one, or else that of any format `format_name`."""
+    return (given or "").lstrip("*") or (FORMATS[format_name].extension if format_name else None)
+
+
+def files_below(folder: Path, extension: str | None, leave_out: Sequence[Path] = ()) -> list[Path]:
+    """The sequences' files anywhere below a `folder`, but for those to `leave_out`.
+
+    Without an `extension`, they are the CSV files, or else the one other kind that it holds.
+    """
     our_own = OutputFolder(folder).written_files()  # if results were written among the input
     unwanted = {os.path.realpath(path) for path in (*leave_out, *our_own)}
-    found = [file for file in visible if file.name.lower().endswith(extension.lower())]
+    visible = _visible_files(folder)
     if unwanted:
-        found = [file for file in found if os.path.realpath(file) not in unwanted]
+        visible = [file for file in visible if os.path.realpath(file) not in unwanted]
+
+    def with_extension(ending: str) -> list[Path]:
+        found = (file for file in visible if file.name.lower().endswith(ending.lower()))
+        return [
+            f
+            for f in found
+            if f.name.lower() not in _NO_SEQUENCES and not project.is_no_sequence(f)
+        ]
+
+    found = with_extension(extension or ".csv")
+    if not found and extension in (None, ".csv"):
+        known = (
+            {".xlsx"} if extension else {".xlsx", *(entry.extension for entry in FORMATS.values())}
+        )
+        kinds = list(filter(None, map(with_extension, known)))
+        found = kinds[0] if len(kinds) == 1 else []
     if not found:
         others = listing(sorted({file.suffix for file in visible if file.suffix}))
         advice = f" It holds {others} files; choose with --input-ext." if others else ""
-        raise InputError(f"{folder}: no {extension} file in this folder.{advice}")
+        raise InputError(f"{folder}: no {extension or '.csv'} file in this folder.{advice}")
     return found
 
 

@@ -1,7 +1,7 @@
 """Pair each computed sequence with its truth."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -15,12 +15,26 @@ from viame_score.core.paths import depth_to_tell, folded
 from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
 from viame_score.inputs.chapters import joined, renamed
-from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
+from viame_score.inputs.folders import is_folder_of_files, settled_format, sources_in_folder
 from viame_score.inputs.reviewed import ReviewedFrames, deal, groups_of
 from viame_score.inputs.rules import Rules
-from viame_score.inputs.sources import InMemory, Source, opened, sources_in_file, video_name
+from viame_score.inputs.sources import (
+    FromFile,
+    InMemory,
+    Source,
+    opened,
+    sources_in_file,
+    split_name,
+    video_name,
+)
+from viame_score.inputs.values import Input
 
 MOST_GUESSES = 5
+_SUFFIX = re.compile(
+    r"(?<=.)([_. -](validated|verified|reviewed|corrected|checked|edited|processed|final"
+    r"|annotations|annotated|gt|truth|groundtruth|computed|pred|predictions))+$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -44,7 +58,7 @@ class SequenceInput:
     def files(self) -> list[Path]:
         parts = (part for source in self.sources for part in source.chapters or [source])
         loaders = (loader for part in parts for loader in (part.detections, part.tracks))
-        return [loader.path for loader in loaders if loader.path]
+        return [loader.path for loader in loaders if isinstance(loader.path, Path)]
 
 
 class Pairing(NamedTuple):
@@ -54,7 +68,7 @@ class Pairing(NamedTuple):
 
 
 def pair_inputs(
-    computed: Path, truth: Path, rules: Rules, look_inside: bool = False
+    computed: Input, truth: Input, rules: Rules, look_inside: bool = False
 ) -> tuple[Pairing, Rules]:
     """The sequences in `computed` and `truth`, each with its share of `--list` and `--windows`.
 
@@ -96,10 +110,10 @@ def pair_sources(
     return _settle_unpaired(sequences, settings)
 
 
-def _pair_paths(computed: Path, truth: Path, rules: Rules, look_inside: bool) -> Pairing:
+def _pair_paths(computed: Input, truth: Input, rules: Rules, look_inside: bool) -> Pairing:
     settings = rules.settings
-    computed_sources = _find_sources(Document(computed, False, truth, settings))
-    truth_sources = _find_sources(Document(truth, True, computed, settings))
+    computed_sources = _find_sources(computed, truth, settings, is_truth=False)
+    truth_sources = _find_sources(truth, computed, settings, is_truth=True)
     if settings.truth_is_counts and truth_sources[0].video is None:  # a table by image
         computed_sources = [joined(truth_sources[0].name, computed_sources)]
     elif not (_is_single(computed_sources) and _is_single(truth_sources)):
@@ -112,6 +126,7 @@ def _pair_by_name(
     computed: list[Source], truth: list[Source], rules: Rules, look_inside: bool
 ) -> Pairing:
     notes: list[str] = []
+    computed, truth = _without_suffixes(computed, truth), _without_suffixes(truth, computed)
     if rules.sequences is None:
         computed = _opened_where_needed(computed, truth, look_inside)
     else:
@@ -135,14 +150,41 @@ def _opened_where_needed(
     return found
 
 
-def _find_sources(document: Document) -> list[Source]:
-    settings = document.settings
-    format_name = settings.format_of("truth" if document.is_truth else "computed")
-    if not is_folder_of_files(document.path, format_name):
-        return sources_in_file(document, format_name)
-    if format_name == COUNT_TABLE:
-        raise InputError(f"{document.path} is a folder; --truth-format counts takes one table.")
-    return sources_in_folder(document.path, format_name, settings, is_truth=bool(document.is_truth))
+def _without_suffixes(sources: list[Source], others: list[Source]) -> list[Source]:
+    """A file such as `a_validated` goes by `a`, if only that finds it a partner."""
+
+    def bare(source: Source) -> str:
+        return split_name(_SUFFIX.sub("", source.name[-1]))[0]
+
+    own_names = {fold(source.name[-1]) for source in sources}
+    other_names = {fold(other.name[-1]) for other in others}
+    wanted = {fold(bare(other)) for other in others if fold(other.name[-1]) not in own_names}
+    rivals = Counter(folded((*source.name[:-1], bare(source))) for source in sources)
+    renamed = []
+    for source in sources:
+        name = (*source.name[:-1], bare(source))
+        is_alone = fold(source.name[-1]) not in other_names and rivals[folded(name)] == 1
+        renamed.append(
+            replace(source, name=name) if is_alone and fold(name[-1]) in wanted else source
+        )
+    return renamed
+
+
+def _find_sources(given: Input, other: Input, settings: Settings, is_truth: bool) -> list[Source]:
+    format_name = settings.format_of("truth" if is_truth else "computed")
+    is_several = isinstance(given, dict) or is_folder_of_files(given, None)
+    if is_several and format_name == COUNT_TABLE:
+        raise InputError("--truth-format counts takes one table, and not a folder of them.")
+    if isinstance(given, dict):
+        files = {
+            name: FromFile(place, format_name, is_truth, settings) for name, place in given.items()
+        }
+        return [Source(video_name(name), str(f.path), f, f) for name, f in files.items()]
+    format_name = settled_format(given, format_name, settings.input_ext)
+    if isinstance(given, Path) and is_folder_of_files(given, format_name):
+        return sources_in_folder(given, format_name, settings, is_truth=is_truth)
+    partner = None if isinstance(other, dict) else other
+    return sources_in_file(Document(given, is_truth, partner, settings), format_name)
 
 
 def _is_single(sources: list[Source]) -> bool:

@@ -117,6 +117,7 @@ def _windows(
         "/".join(chapter): (name, number)
         for name, chapters in scored.items()
         for number, chapter in enumerate(chapters)
+        if len(chapters) > 1 or "/".join(chapter) not in scored
     }
     finder = SequenceFinder([*scored, *skipped, *chapter_of])
     place, unknown = rules.settings.windows, []
@@ -127,7 +128,7 @@ def _windows(
         if name is None:
             unknown.append(video)
             continue
-        if scored.get(name):
+        if len(scored.get(name, ())) > 1:
             raise InputError(
                 f"{place}: {quoted(video)} has chapters, whose lengths the files do not give. "
                 "Give a window for each file that was read, from that file's own start."

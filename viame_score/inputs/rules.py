@@ -2,16 +2,17 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 
 from viame_score.core.modes import Level
 from viame_score.core.names import fold
 from viame_score.core.paths import image_path
+from viame_score.core.places import Place
 from viame_score.core.settings import Settings
 from viame_score.formats.tables import dive_config, frame_list, labels, metadata, windows
 from viame_score.formats.tables.frame_list import FrameList
 from viame_score.formats.tables.metadata import Metadata
 from viame_score.formats.tables.windows import Windows
+from viame_score.inputs.values import Input, with_places
 
 
 @dataclass(frozen=True)
@@ -25,22 +26,20 @@ class Rules:
     metadata: Metadata | None
 
     @classmethod
-    def load(cls, settings: Settings, truth: Path | None = None) -> "Rules":
+    def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
         """Read the files that the `settings` name. A `truth` of counts may hold the metadata."""
-        groups = None
+        settings, groups = with_places(settings), None
         if settings.by and settings.metadata:
-            groups = metadata.read(Path(settings.metadata), settings.by)
-        elif settings.by and truth:
+            groups = metadata.read(settings.metadata, settings.by)
+        elif settings.by and isinstance(truth, Place):
             groups = metadata.of_counts(truth, settings.by)
         return cls(
             settings,
-            labels=labels.read(Path(settings.labels)) if settings.labels else None,
-            filter=dive_config.read(Path(settings.filter)) if settings.filter else None,
-            frame_list=frame_list.read(Path(settings.frame_list)) if settings.frame_list else None,
-            windows=windows.read(Path(settings.windows)) if settings.windows else None,
-            sequences=metadata.read_sequences(Path(settings.sequences))
-            if settings.sequences
-            else None,
+            labels=settings.labels and labels.read(settings.labels),
+            filter=settings.filter and dive_config.read(settings.filter),
+            frame_list=settings.frame_list and frame_list.read(settings.frame_list),
+            windows=settings.windows and windows.read(settings.windows),
+            sequences=settings.sequences and metadata.read_sequences(settings.sequences),
             metadata=groups,
         )
 

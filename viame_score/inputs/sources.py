@@ -14,6 +14,7 @@ from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import Level
 from viame_score.core.names import VIDEO_EXTENSIONS, fold, without_extension
 from viame_score.core.paths import Parts, folded, path_parts
+from viame_score.core.places import Place, Value
 from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
 from viame_score.formats.tables.counts import reader as counts
@@ -29,10 +30,10 @@ class Loader(Protocol):
     """It is sent to a worker, and so must pickle."""
 
     @property
-    def path(self) -> Path | None:
+    def path(self) -> Place | None:
         """The file that it comes from, if any."""
 
-    def load(self, partner: Path | None) -> Content:
+    def load(self, partner: Place | None) -> Content:
         """Its content. Some formats borrow images or classes from their `partner` file."""
 
 
@@ -40,16 +41,16 @@ class Loader(Protocol):
 class FromFile:
     """A file that is read only when its sequence is scored."""
 
-    path: Path
+    path: Place
     format_name: str | None = None
     is_truth: bool = False
     settings: Settings = field(default_factory=Settings)
 
-    def document(self, partner: Path | None = None) -> Document:
+    def document(self, partner: Place | None = None) -> Document:
         """The file, not yet read, to be scored with `partner`."""
         return Document(self.path, self.is_truth, partner, self.settings)
 
-    def load(self, partner: Path | None) -> Content:
+    def load(self, partner: Place | None) -> Content:
         """Read the file, which is scored with `partner`."""
         first, *others = self.document(partner).read(self.format_name)
         if others:
@@ -64,9 +65,9 @@ class InMemory:
     """Content that is at hand, as when a file had to be read to learn which videos it holds."""
 
     content: Content
-    path: Path | None = None
+    path: Place | None = None
 
-    def load(self, partner: Path | None) -> Content:
+    def load(self, partner: Place | None) -> Content:
         """The content, whatever its `partner`."""
         return self.content
 
@@ -151,8 +152,10 @@ def opened(source: Source) -> list[Source]:
     ]
 
 
-def sequence_name(path: Path) -> str:
+def sequence_name(path: Place) -> str:
     """What the sequence in the file or folder at `path` is called."""
+    if isinstance(path, Value):
+        return path.name
     path = Path(os.path.abspath(path))
     return path.name if path.is_dir() else split_name(path.stem)[0]
 

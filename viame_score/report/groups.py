@@ -23,7 +23,9 @@ def tables(results: Results) -> list[Table]:
     for key in _keys(results):
         values = side_by_side(results, key, partial(_headlines, keys=headline_of(results, key)))
         title = f"{MODE_OF_KEY[key].title} by {results.settings.by}"
-        if MODE_OF_KEY[key].scores_boxes and key != "sweep":
+        if key == "sweep":
+            title += ", each tuned alone. To see the one filter's effect on each, use --filter"
+        elif MODE_OF_KEY[key].scores_boxes:
             title += f", {threshold_words(results.settings)}"
         found.append(Table(title, values, glossary_of(results, key), is_ordered=True))
     return found

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from viame_score.core.metrics import Metric
+from viame_score.core.places import is_path
 from viame_score.core.settings import Settings
 
 
@@ -19,7 +20,8 @@ def threshold_words(settings: Settings) -> str:
     if settings.threshold is not None:
         parts.append(f"at threshold {settings.threshold:g}")
     if settings.filter:
-        parts.append(f"under the filter {Path(settings.filter).name}")
+        name = f" {Path(settings.filter).name}" if is_path(settings.filter) else ""
+        parts.append(f"under the filter{name}")
     return " and ".join(parts) or "with no threshold"
 
 

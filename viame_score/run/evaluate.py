@@ -10,10 +10,11 @@ from typing import Any
 from viame_score.core.errors import InputError, SeveralVideos, listing, quoted
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
 from viame_score.core.results import Results
-from viame_score.core.settings import FilePath, Settings
-from viame_score.inputs.methods import name_methods
+from viame_score.core.settings import Settings
+from viame_score.inputs.methods import method_inputs
 from viame_score.inputs.pairing import SequenceInput, pair_inputs
 from viame_score.inputs.rules import Rules
+from viame_score.inputs.values import Input, as_input
 from viame_score.run.intervals import with_intervals
 from viame_score.run.methods import Scored, score_methods
 from viame_score.run.sequence import SequenceTally, tally_sequence
@@ -27,8 +28,8 @@ Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 def score(
-    computed: FilePath | Sequence[FilePath],
-    truth: FilePath,
+    computed: Any,
+    truth: Any,
     modes: str | Sequence[str] = "all",
     settings: Settings | None = None,
     *,
@@ -40,8 +41,9 @@ def score(
     """Score one or more methods against the truth.
 
     Args:
-        computed: One model's file or folder, or a list of them.
-        truth: The annotations' file or folder.
+        computed: One model's output, or a list of them. Each may be a file, a folder, a DataFrame,
+            COCO's dictionary or list of results, or a mapping of sequence names to those.
+        truth: The annotations, in any of those forms.
         modes: One or several of the command line's modes: "all", "prc", "mot" and so on.
         settings: The command line's options.
         review: Whether to keep each box's outcome and each identity switch. "all" does by default.
@@ -52,11 +54,11 @@ def score(
     Raises:
         InputError: For input that cannot be scored. It names the place and the cause.
     """
-    paths, truth_path = name_methods(computed), Path(truth)
+    inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
     workers = Workers(jobs, scheduler)
     if scheduler:  # its workers have working folders of their own
-        paths = {name: path.absolute() for name, path in paths.items()}
-        truth_path = truth_path.absolute()
+        inputs = {name: _absolute(given) for name, given in inputs.items()}
+        truth_input = _absolute(truth_input)
     asked = [modes] if isinstance(modes, str) else list(modes)
     settings = settings or Settings()
     mode_names = _expanded(asked, settings)
@@ -65,12 +67,12 @@ def score(
     if review is None:
         review = "all" in asked
     tasks = [*mode_names, *LISTERS] if review else mode_names
-    rules = Rules.load(settings, truth_path)
+    rules = Rules.load(settings, truth_input)
 
-    def score_one(name: str, path: Path) -> Scored:
-        return _Job(name, path, truth_path, tasks, workers, progress).run(rules)
+    def score_one(name: str, given: Input) -> Scored:
+        return _Job(name, given, truth_input, tasks, workers, progress).run(rules)
 
-    results = score_methods(paths, score_one, rules.signature, settings)
+    results = score_methods(inputs, score_one, rules.signature, rules.settings)
     return with_intervals(results, [MODES[name] for name in mode_names])
 
 
@@ -79,8 +81,8 @@ class _Job:
     """One method. Two things show only as the files are read, and make it start again."""
 
     name: str
-    computed: Path
-    truth: Path
+    computed: Input
+    truth: Input
     tasks: list[str]
     workers: Workers
     progress: Progress
@@ -113,6 +115,12 @@ class _Job:
             for sequence, tallied in zip(sequences, finished, strict=True):
                 tallies[sequence.name] = SequenceTally(sequence, *tallied)
         return tallies
+
+
+def _absolute(given: Any) -> Any:
+    if isinstance(given, dict):
+        return {name: _absolute(place) for name, place in given.items()}
+    return given.absolute() if isinstance(given, Path) else given
 
 
 def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:

@@ -66,8 +66,11 @@ def _left_out(found: InputDiagnostics) -> Iterator[str]:
             f"Left out, as their frames are not scored: {found.unread['truth']:,} truth and "
             f"{found.unread['computed']:,} computed boxes."
         )
-        if not (found.truth or found.computed):
-            yield "No box is left to score. Check that the frames are named as in the files."
+        if found.unread["computed"] and not found.computed:
+            yield (
+                "No computed box is left to score. Check that the frames are named as in the "
+                "files, and that any times count from the video's start."
+            )
 
 
 def _regions(found: InputDiagnostics) -> Iterator[str]:
@@ -80,8 +83,8 @@ def _regions(found: InputDiagnostics) -> Iterator[str]:
         note = f"{counted(count, f'{kind} region')} removed {' and '.join(removed) or 'no box'}."
         if kind == regions.CROWD:
             note += (
-                " An annotation with iscrowd set is a region, and no animal to find. CVAT sets it "
-                "on every brush mask; if those are animals, set it to 0."
+                " A box marked iscrowd or difficult is no animal to find. CVAT sets iscrowd on "
+                "every brush mask; if those are animals, set it to 0."
             )
         yield note
 
@@ -148,6 +151,8 @@ def _one_sided(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) 
     advice = "If the other side spells a class differently, join the spellings with --labels."
     if {fold(settings.default_label)} in (set(map(fold, truth)), set(map(fold, mentioned))):
         advice = "One side names no class, so use --ignore-classes or --default-label."
+    elif found.columns and truth - mentioned:
+        advice += " Leave out a column that is no class with --drop-class."
     if not (truth and mentioned):
         advice = "The other side has no boxes."
     known = truth | classes(found.columns)

@@ -25,16 +25,16 @@ from viame_score.run.methods import Scored, score_methods
 from viame_score.scene.points import Measure, PointScene, check_measure
 from viame_score.scorers.clearmot import summarize, tally
 
-Input: TypeAlias = FilePath | pd.DataFrame
+PointInput: TypeAlias = FilePath | pd.DataFrame
 _Table: TypeAlias = Path | pd.DataFrame | None
 
 
 def clearmot(
-    computed: Input | Sequence[FilePath] | Mapping[str, Input],
-    truth: Input,
+    computed: PointInput | Sequence[FilePath] | Mapping[str, PointInput],
+    truth: PointInput,
     *,
     max_distance: float | None = None,
-    associations: Input | None = None,
+    associations: PointInput | None = None,
     measure: Measure = "euclidean",
     switches: Literal["any", "adjacent"] = "any",
     unpaired: Unpaired = "error",
@@ -63,7 +63,7 @@ def clearmot(
     given = None if associations is None else points.read_associations(_table(associations))
     named = _named(computed)
 
-    def score_one(name: str, method_input: Input) -> Scored:
+    def score_one(name: str, method_input: PointInput) -> Scored:
         sequences, notes = _sequences(_table(method_input), _table(truth), settings)
         if given and len(named) * len(sequences) > 1:
             raise InputError("--associations pairs one computed file with one truth file.")
@@ -95,7 +95,7 @@ def _scores(tallies: Mapping[str, Any]) -> dict[str, Scores]:
     return {"clearmot": summarize(tallies)}
 
 
-def _check(max_distance: float | None, associations: Input | None, switches: str) -> None:
+def _check(max_distance: float | None, associations: PointInput | None, switches: str) -> None:
     if (max_distance is None) == (associations is None):
         raise InputError("Give either --max-distance or --associations, to say which points pair.")
     if max_distance is not None and not (math.isfinite(max_distance) and 0 <= max_distance < 1e100):
@@ -104,11 +104,13 @@ def _check(max_distance: float | None, associations: Input | None, switches: str
         raise InputError(f"--switches is {quoted(switches)}; choose from any, adjacent.")
 
 
-def _table(given: Input) -> Path | pd.DataFrame:
+def _table(given: PointInput) -> Path | pd.DataFrame:
     return given if isinstance(given, pd.DataFrame) else Path(given)
 
 
-def _named(computed: Input | Sequence[FilePath] | Mapping[str, Input]) -> Mapping[str, Input]:
+def _named(
+    computed: PointInput | Sequence[FilePath] | Mapping[str, PointInput],
+) -> Mapping[str, PointInput]:
     if isinstance(computed, pd.DataFrame):
         return {"computed": computed}
     return computed if isinstance(computed, Mapping) else name_methods(computed)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Floats, first_true
+from viame_score.core.arrays import Floats, first_true, marked
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.settings import Settings
 from viame_score.scene.frames import Alignment, Placed
@@ -34,6 +34,10 @@ def in_same_units(
 
     if not (truth.missing_image and computed.missing_image):
         size = np.where(np.isnan(truth_size), computed_size, truth_size)
+        if not np.isnan(size).all():
+            # Where only one side has boxes, no overlap depends on the size, so a usual one serves.
+            shared = np.intersect1d(aligned.truth.rows, aligned.computed.rows)
+            size[np.isnan(size[:, 0]) & ~marked(shared, len(size))] = np.nanmedian(size, axis=0)
         if truth.missing_image:
             truth = truth.scaled(size[aligned.truth.rows])
         if computed.missing_image:

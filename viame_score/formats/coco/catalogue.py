@@ -38,6 +38,7 @@ class Catalogue:
     categories: dict[str, Entry] = field(default_factory=dict)
     videos: dict[str, Entry] = field(default_factory=dict)
     point_names: dict[str, Any] = field(default_factory=dict)
+    aliases: dict[str, CocoImage] = field(default_factory=dict)  # if results have ids of their own
 
     @classmethod
     def of(cls, content: Entry) -> "Catalogue":
@@ -63,7 +64,7 @@ class Catalogue:
     def image_of(self, annotation: Entry) -> CocoImage:
         """The image of an `annotation`. If it gives a name too, that wins over the id."""
         if not annotation.get("file_name"):
-            return look_up(self.images, annotation["image_id"], "image")
+            return look_up(self.aliases or self.images, annotation["image_id"], "image")
         return self.image_named(name(annotation["file_name"], "file_name"))
 
     def image_named(self, file_name: str) -> CocoImage:

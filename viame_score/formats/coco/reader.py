@@ -4,11 +4,12 @@ from collections import Counter
 from typing import Any
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.errors import InputError, counted
+from viame_score.core.errors import counted
 from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import natural_order
 from viame_score.formats.coco.annotation import add_annotation, with_boxes_of_masks
 from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of
+from viame_score.formats.coco.results import catalogue_for
 from viame_score.formats.document import Document
 from viame_score.formats.records import Records
 from viame_score.formats.text.json_text import array, integer, mapping, name, number, reading
@@ -16,23 +17,24 @@ from viame_score.formats.text.numbers import is_number
 
 
 def recognises(document: Document) -> bool:
-    """A JSON `document` that is a list, or that has images."""
+    """A JSON `document` that has images and annotations, or is a list of results."""
     if not document.is_json:
         return False
     content = document.json
-    return isinstance(content, list) or (isinstance(content, dict) and "images" in content)
+    if isinstance(content, list):
+        return all(isinstance(e, dict) and e.keys() & {"image_id", "bbox"} for e in content[:1])
+    return isinstance(content, dict) and content.keys() >= {"images", "annotations"}
 
 
 def read(document: Document) -> list[Annotations]:
     """The boxes of each video in the `document`."""
-    path, is_bare = document.path, isinstance(document.json, list)
-    lister = _partner_of(document) if is_bare else document
-    with reading(str(lister.path)):
-        catalogue = Catalogue.of(mapping(lister.json, "COCO"))
+    path, content = document.path, document.json
+    is_bare = isinstance(content, list)
     with reading(str(path)):
-        listed = array(document.json if is_bare else document.json["annotations"], "annotations")
-        annotations = [mapping(entry, "an annotation") for entry in listed]
+        listed = content if is_bare else mapping(content, "COCO")["annotations"]
+        annotations = [mapping(entry, "an annotation") for entry in array(listed, "annotations")]
         track_ids = _track_ids(annotations)
+        catalogue = catalogue_for(document, annotations) if is_bare else Catalogue.of(content)
 
     pictures = catalogue.images_by_video()
     records = {video: Records() for video in pictures}
@@ -46,7 +48,7 @@ def read(document: Document) -> list[Annotations]:
     is_from_dive = not is_bare and _is_dive_export(document.json)
     files = []
     for video, video_records in records.items():
-        with reading(str(lister.path)):
+        with reading(str(document.partner if is_bare else path)):
             details = _details(catalogue, video, pictures[video])
         amount = counted(boxless[video], "annotation has", "annotations have")
         notes = (f"{path}: {amount} no box, as on an empty image.",) if boxless[video] else ()
@@ -55,18 +57,6 @@ def read(document: Document) -> list[Annotations]:
         )
         files.append(with_boxes_of_masks(file))
     return files
-
-
-def _partner_of(results: Document) -> Document:
-    """A bare list of results has no images or categories of its own."""
-    if results.partner and results.partner.is_file():
-        partner = Document(results.partner)
-        if recognises(partner) and isinstance(partner.json, dict):
-            return partner
-    raise InputError(
-        f"{results.path}: a bare list of COCO results takes its images and classes from the "
-        "COCO file that it is scored against (for convert, --like FILE), and there is none."
-    )
 
 
 def _details(catalogue: Catalogue, video: str | None, pictures: list[CocoImage]) -> dict[str, Any]:

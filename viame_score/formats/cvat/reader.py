@@ -16,19 +16,19 @@ from viame_score.formats.document import Document
 from viame_score.formats.records import Records, as_attributes, turned_by_degrees
 from viame_score.formats.text.json_text import integer, number, reading
 from viame_score.formats.text.numbers import is_number, plain_number
-from viame_score.formats.text.xml_text import Element, parse_xml
+from viame_score.formats.text.xml_text import Element
 
 _SCORE_NAMES = ("score", "confidence")
 
 
 def recognises(document: Document) -> bool:
-    """Any XML `document`."""
-    return document.extension == ".xml" or document.text.startswith(("<?xml", "<annotations"))
+    """By the root of an XML `document`."""
+    return document.is_xml and document.xml.tag == "annotations"
 
 
 def read(document: Document) -> list[Annotations]:
     """The shapes of the `document`, as boxes."""
-    path, root = document.path, parse_xml(document.text, document.path)
+    path, root = document.path, document.xml
     if root.tag != "annotations":
         raise InputError(
             f"{path}, line {root.line}: CVAT XML starts with <annotations>, not <{root.tag}>."

@@ -1,6 +1,7 @@
 """Read DIVE JSON. A track's boxes are its *features*, and its scores belong to it as a whole."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from viame_score.core.annotations import Annotations, Rows
 from viame_score.core.arrays import Ints, ranges, starts_of
 from viame_score.core.errors import counted, quoted
 from viame_score.core.tags import NOTE, OF_BOX, OF_TRACK
+from viame_score.formats.dive import project
 from viame_score.formats.document import Document
 from viame_score.formats.records import Attribute, Outline, Records, Ring, as_attributes
 from viame_score.formats.text.json_text import (
@@ -27,8 +29,11 @@ Entry = dict[str, Any]
 
 
 def recognises(document: Document) -> bool:
-    """Any JSON `document` that no earlier format has claimed."""
-    return document.is_json
+    """By the tracks of a JSON `document`. Version 1 is the bare map of them."""
+    if not (document.is_json and isinstance(document.json, dict)):
+        return False
+    first: Any = next(iter(document.json.values()), {"features": []})
+    return "tracks" in document.json or (isinstance(first, dict) and "features" in first)
 
 
 def read(document: Document) -> list[Annotations]:
@@ -41,6 +46,8 @@ def read(document: Document) -> list[Annotations]:
             fps = number(content.get("fps") or 0, "fps")
         else:  # version 1 is the bare map of tracks
             tracks, fps = content, 0
+    if not fps and isinstance(path, Path) and project.holds_annotations(path):
+        fps = project.frame_rate(path.parent)
 
     records = Records()
     gaps: list[int] = []

@@ -3,10 +3,10 @@
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import fold
+from viame_score.core.places import Place
 from viame_score.formats.text import json_text
 from viame_score.formats.text.decoding import read_text
 
@@ -39,7 +39,7 @@ class Filter:
         return {fold(name): value for name, value in sorted(self.values.items())}
 
 
-def read(path: Path) -> Filter:
+def read(path: Place) -> Filter:
     """The filter in the configuration at `path`."""
     with json_text.reading(str(path)):
         content = json_text.mapping(json_text.parse(read_text(path), path), "the configuration")

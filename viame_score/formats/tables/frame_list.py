@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import fold, is_image_file
 from viame_score.core.paths import Parts, PathIndex, depth_to_tell, image_path
+from viame_score.core.places import Place
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.sheet import Sheet
 
@@ -46,7 +46,7 @@ class FrameList:
         return PathIndex(self._by_key)
 
 
-def read(path: Path) -> FrameList:
+def read(path: Place) -> FrameList:
     """The list of images or of frame numbers at `path`."""
     entries = image_names(path)
     if entries and _HEADING.fullmatch(fold(entries[0])):
@@ -61,20 +61,20 @@ def read(path: Path) -> FrameList:
     return FrameList(str(path), entries, [])
 
 
-def lines(path: Path) -> dict[int, str]:
+def lines(path: Place) -> dict[int, str]:
     """Each entry by its line number, without the quotes and separators that a spreadsheet adds."""
     sheet = Sheet.parse(read_text(path), path)
     entries = (line.strip().strip(",;").strip().strip('"').strip() for line in sheet.lines())
     return dict(zip(sheet.numbers.tolist(), entries, strict=True))
 
 
-def image_names(path: Path) -> list[str]:
+def image_names(path: Place) -> list[str]:
     """The distinct entries of the list at `path`, without any title."""
     entries = list(map(_image_cell, lines(path).values()))
     return list(dict.fromkeys(entries[_heading_length(entries) :]))
 
 
-def read_index(path: Path) -> dict[str, int]:
+def read_index(path: Place) -> dict[str, int]:
     """Each image's number, from 1. An image without one takes its line's."""
     entries = lines(path)
     split = []

@@ -35,9 +35,9 @@ class Headed:
     def at(cls, sheet: Sheet, top: int) -> "Headed":
         """The table whose header is line `top` of a `sheet`."""
         header, cells = sheet.row(top), sheet.below(top).cells()
-        # R's write.table numbers the rows, and gives that column no place in the header.
+        # R's write.table names the rows, and gives that column no place in the header.
         is_shifted = (cells.width == len(header) + 1).all() and cells.is_filled(len(header)).any()
-        if is_shifted and _are_whole(cells, 0):
+        if is_shifted and (_are_whole(cells, 0) or not named_columns(header, *WORDS)):
             header = ["", *header]
         return cls(header, cells, f"{sheet.source}, line {sheet.numbers[top]}")
 

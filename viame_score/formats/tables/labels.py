@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import fold, tidy
+from viame_score.core.places import Place
 from viame_score.formats.text import json_text
-from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.decoding import read_text, suffix_of
 from viame_score.formats.text.sheet import Sheet
 
 _PARENT = ":parent="
@@ -74,9 +74,9 @@ class Labels:
         return replace(self, lines=lines)
 
 
-def read(path: Path) -> Labels:
+def read(path: Place) -> Labels:
     """The labels at `path`. Its extension tells the kind: `.csv`, `.json`, or text."""
-    text, suffix = read_text(path), path.suffix.lower()
+    text, suffix = read_text(path), suffix_of(path)
     only_renames = suffix not in (".csv", ".json") and _has_colons(text)
     if only_renames:
         lines = _colon_lines(path, text)
@@ -115,7 +115,7 @@ def _has_colons(text: str) -> bool:
     return any(":" in (word["bare"] or "") and not word["parent"] for word in words)
 
 
-def _unquoted(path: Path, number: int, word: re.Match[str]) -> str:
+def _unquoted(path: Place, number: int, word: re.Match[str]) -> str:
     if quote := word["quote"]:
         return re.sub(rf"[\\{quote}]({quote})", r"\1", word["quoted"])
     if word["bare"].startswith(('"', "'")):
@@ -123,7 +123,7 @@ def _unquoted(path: Path, number: int, word: re.Match[str]) -> str:
     return word["bare"].strip()
 
 
-def _word_lines(path: Path, text: str) -> Iterator[Line]:
+def _word_lines(path: Place, text: str) -> Iterator[Line]:
     """`cod gadus "Atlantic cod" :parent=fish`"""
     for number, line in enumerate(text.split("\n"), 1):
         words = [word for word in _WORD.finditer(line) if not word[0].startswith("#")]
@@ -133,7 +133,7 @@ def _word_lines(path: Path, text: str) -> Iterator[Line]:
         yield Line(f"line {number}", [name for name, _ in names], is_bare)
 
 
-def _colon_lines(path: Path, text: str) -> Iterator[Line]:
+def _colon_lines(path: Place, text: str) -> Iterator[Line]:
     """`sea lion: eumetopias, steller`"""
     for number, line in enumerate(text.split("\n"), 1):
         names = []
@@ -144,7 +144,7 @@ def _colon_lines(path: Path, text: str) -> Iterator[Line]:
         yield Line(f"line {number}", names)
 
 
-def _csv_lines(path: Path, text: str) -> Iterator[Line]:
+def _csv_lines(path: Place, text: str) -> Iterator[Line]:
     sheet = Sheet.parse(text, path, has_comments=False)
     sheet.cells()  # refuses an open quote
     rows = [
@@ -160,7 +160,7 @@ def _csv_lines(path: Path, text: str) -> Iterator[Line]:
         yield Line(f"line {number}", row)
 
 
-def _json_lines(path: Path, text: str) -> Iterator[Line]:
+def _json_lines(path: Place, text: str) -> Iterator[Line]:
     content = json_text.parse(text, path)
     with json_text.reading(str(path)):
         if isinstance(content, dict) and "categories" not in content and "typeHierarchy" in content:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from viame_score.core.arrays import first_true, scatter
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import is_image_file
+from viame_score.core.places import Place
 from viame_score.formats.tables.counts.layout import layout_of
 from viame_score.formats.tables.frame_list import FrameList
 from viame_score.formats.tables.headings import Headed, named_columns, plain
@@ -29,7 +29,7 @@ class Metadata:
         return FrameList(self.source, list(self.groups), [])
 
 
-def read(path: Path, column: str) -> Metadata:
+def read(path: Place, column: str) -> Metadata:
     """The value in one `column` for each row of the table at `path`."""
     sheet = Sheet.parse(read_text(path), path, has_comments=False)
     rows = sheet.first_rows()
@@ -44,13 +44,13 @@ def read(path: Path, column: str) -> Metadata:
     return _groups(table, key, column, is_by_image)
 
 
-def of_counts(path: Path, column: str) -> Metadata:
+def of_counts(path: Place, column: str) -> Metadata:
     """As `read`, from a `column` of the table of counts at `path`."""
     layout = layout_of(path)
     return _groups(layout.table, layout.key, column, layout.is_by_image)
 
 
-def read_sequences(path: Path) -> dict[str, str]:
+def read_sequences(path: Place) -> dict[str, str]:
     """The sequence of each file that the table at `path` lists."""
     sheet = Sheet.parse(read_text(path), path)
     rows = [[plain(cell) for cell in row] for row in sheet.first_rows()]

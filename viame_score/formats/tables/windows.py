@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from viame_score.core.arrays import Array, Floats, first_true
 from viame_score.core.errors import InputError, quoted
+from viame_score.core.places import Place
 from viame_score.formats.tables.headings import Headed, named_columns, plain
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.numbers import is_number, plain_number
@@ -37,7 +37,7 @@ class Windows:
     in_seconds: bool  # or else in frames
 
 
-def read(path: Path) -> Windows:
+def read(path: Place) -> Windows:
     """The windows at `path`. A video may have several."""
     table, (name_column, first_column, last_column) = _table(Sheet.parse(read_text(path), path))
     cells = table.cells

@@ -36,8 +36,16 @@ _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECAS
 
 
 def recognises(document: Document) -> bool:
-    """It is the format of last resort, so its errors are the ones that an unknown file gets."""
-    return True
+    """By any row of the `document` with an id, a frame and a box; or by a heading and no row."""
+    if document.is_json or document.is_xml:
+        return False
+    rows = document.first_rows
+    if any(len(row) > 3 and sum(map(is_number, [row[0], *row[2:7]])) >= 4 for row in rows):
+        return True
+    if document.text.lstrip('" \n').startswith(("# 1:", "# metadata")):
+        return True
+    has_only_heading = not rows or len(rows[-1]) >= 7 or "\n#" in document.text[:2000]
+    return has_only_heading and not document.sample
 
 
 def read(document: Document) -> list[Annotations]:

@@ -1,5 +1,5 @@
 """YOLO: a text file for each image, whose boxes are fractions of that image."""
 
-from viame_score.formats.yolo.reader import read, recognises
+from viame_score.formats.yolo.reader import read, recognises, recognises_folder
 
-__all__ = ["read", "recognises"]
+__all__ = ["read", "recognises", "recognises_folder"]

@@ -40,6 +40,12 @@ def items_of(path: Path) -> list[Item]:
     return [_listed_item(path.parent, name) for name in frame_list.image_names(path)]
 
 
+def labels_for(images: Path) -> Path:
+    """The folder of labels that matches one of `images`, if there is one; else that itself."""
+    labels = _swap(images, "images", "labels")
+    return labels if os.path.isdir(labels) else images
+
+
 def stem_of(name: str) -> str:
     """An image's `name` without folders, extension or capitals."""
     return without_extension(name.replace("\\", "/").rpartition("/")[2], IMAGE_EXTENSIONS).lower()
@@ -97,7 +103,10 @@ def _images_for(labels_folder: Path) -> dict[str, Path]:
 def _listed_item(folder: Path, name: str) -> Item:
     """A list is often written on another machine, so its images are also sought beside it."""
     written = Path(name.replace("\\", "/"))
-    places = [folder / written, written, folder / written.name, folder / "images" / written.name]
+    places = [folder / written, written]
+    if written.parts[:1] == ("data",):  # Darknet's word for the list's own folder
+        places.append(folder.joinpath(*written.parts[1:]))
+    places += [folder / written.name, folder / "images" / written.name]
     for image in places:
         home = image.parent
         label_homes = (

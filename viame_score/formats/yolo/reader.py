@@ -1,6 +1,8 @@
-"""Read a YOLO set: a list of images, or a folder of label files. Sizes come from the images."""
+"""Read a YOLO set's label files. Sizes come from the images."""
 
+import re
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,56 +13,81 @@ from viame_score.core.errors import InputError
 from viame_score.core.facts import FrameNumbers, Images
 from viame_score.formats.document import Document
 from viame_score.formats.image_size import image_size
-from viame_score.formats.tables import frame_list
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.numbers import is_number, plain_number
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
-from viame_score.formats.yolo.layout import Item, class_file, is_image_list, items_of, stem_of
+from viame_score.formats.yolo.dataset import YAML, Dataset, dataset_of, is_dataset
+from viame_score.formats.yolo.layout import Item, is_image_list, stem_of
 from viame_score.formats.yolo.rows import read_rows
+
+_FRAME_OF_VIDEO = re.compile(r"(.+)_([1-9][0-9]{0,8})")
 
 
 def recognises(document: Document) -> bool:
-    """A `document` that lists images."""
-    return is_image_list(document)
+    """A `document` that is YAML, or lists images."""
+    return document.extension in YAML or is_image_list(document)
+
+
+def recognises_folder(folder: Path) -> bool:
+    """By a configuration in the `folder`, or by the first rows of its text files."""
+    if (folder / "data.yaml").is_file():
+        return True
+    for file in islice(folder.rglob("*.txt"), 20):
+        if (document := Document(file)).sample:
+            return document.mostly(_is_row)
+    return False
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of the set that the `document` lists, or is the folder of."""
-    path, items = document.path, items_of(document.path)
+    """The boxes of the set that the `document` describes, lists, or is the folder of."""
+    path, partner = document.file, document.partner_file
+    dataset = dataset_of(path)
+    items = dataset.items
     if not any(item.labels or item.image for item in items):
         raise InputError(f"{path}: no YOLO label file, and no image, was found for it.")
-    names_file = class_file(path, items)
     has_own_images = all(item.image for item in items)
 
     # A model's output seldom comes with the images or the class names, but its truth does.
-    if document.partner and not (names_file and has_own_images):
-        lent = _items_of_partner(document.partner)
-        spare = {stem_of(item.name): item.image for item in lent}
+    if partner and not (dataset.classes and has_own_images) and is_dataset(partner):
+        lent = dataset_of(partner)
+        spare = {stem_of(item.name): item.image for item in lent.items}
         items = [item._replace(image=item.image or spare.get(stem_of(item.name))) for item in items]
-        names_file = names_file or class_file(document.partner, lent)
-    classes = list(frame_list.lines(names_file).values()) if names_file else []
+        dataset = replace(dataset if dataset.classes else lent, items=items)
 
-    lists_every_image = has_own_images or not path.is_dir()
+    is_complete = has_own_images or not (path.is_dir() or document.extension in YAML)
     file = replace(
-        _read_labels(items, classes),
+        _read_labels(dataset, is_truth=bool(document.is_truth)),
         source=str(path),
-        frame_numbers=FrameNumbers.OF_ALL_IMAGES
-        if lists_every_image
-        else FrameNumbers.OF_SOME_IMAGES,
-        classes=tuple(classes),
-        sidecars=tuple(filter(None, [names_file, *(item.labels for item in items)])),
+        frame_numbers=FrameNumbers.OF_ALL_IMAGES if is_complete else FrameNumbers.OF_SOME_IMAGES,
+        classes=tuple(dataset.classes),
+        sidecars=tuple(filter(None, [dataset.names_file, *(item.labels for item in items)])),
     )
-    return [_in_pixels(file, items)]
+    return [_with_frames_of_video(_in_pixels(file, items), items)]
 
 
-def _items_of_partner(partner: Path) -> list[Item]:
-    if partner.is_dir() or (partner.is_file() and recognises(Document(partner))):
-        return items_of(partner)
-    return []
+def _is_row(row: list[str]) -> bool:
+    is_numbers = len(row) >= 5 and all(map(is_number, row))
+    return is_numbers and all(0 <= float(plain_number(cell)) <= 1 for cell in row[1:5])
 
 
-def _read_labels(items: list[Item], classes: list[str]) -> Annotations:
-    cells_by_frame = {}
+def _with_frames_of_video(file: Annotations, items: list[Item]) -> Annotations:
+    """Ultralytics names the labels of a video after it and the frame, counted from 1."""
+    found = [_FRAME_OF_VIDEO.fullmatch(item.name) for item in items if not item.image]
+    frame = np.array([int(match[2]) - 1 for match in found if match], np.int64)
+    is_one_video = len(frame) == len(items) and len({match[1] for match in found if match}) == 1
+    if not (is_one_video and (file.rows.track >= 0).any()):
+        return file
+    return replace(
+        file,
+        rows=replace(file.rows, frame=frame[file.rows.frame]),
+        images=replace(file.images, frame=frame),
+        frame_numbers=FrameNumbers.STATED,
+    )
+
+
+def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
+    items, cells_by_frame = dataset.items, {}
     for number, item in enumerate(items):
         if item.labels:
             sheet = Sheet.parse(read_text(item.labels), item.labels, DELIMITERS_OR_SPACES)
@@ -70,7 +97,7 @@ def _read_labels(items: list[Item], classes: list[str]) -> Annotations:
         return Annotations("")
     frame = np.repeat(list(cells_by_frame), [len(cells) for cells in cells_by_frame.values()])
     image = texts(item.name for item in items)[frame]
-    return read_rows(Cells.join(list(cells_by_frame.values())), frame, image, classes)
+    return read_rows(Cells.join(list(cells_by_frame.values())), frame, image, dataset, is_truth)
 
 
 def _in_pixels(file: Annotations, items: list[Item]) -> Annotations:

@@ -52,24 +52,24 @@ def count_scatter(
 
 def class_panel(results: Results, name: str, *, ax: Axes) -> None:
     """On `ax`, the class of the `results` with this `name`, on its own scale and with its fit."""
-    methods, entries = results.methods, []
+    methods, entries, slopes = results.methods, [], []
     drawn = [_counts(results, method, name) for method in methods]
     most = _frame(ax, drawn)
     for number, (method, counts) in enumerate(zip(methods, drawn, strict=True)):
         look = style.look(0, number, len(methods), 1)
         marks = _marks(ax, counts, look, number, (number, len(methods)))
-        label = f"n = {len(counts):,}"
+        entries.append((marks, style.wrapped(method.name, 24)))
         if len(counts) and np.ptp(counts[:, 0]):
             slope, intercept = np.polyfit(counts[:, 0], counts[:, 1], 1)
             x = np.linspace(0, most, 200)
             ax.plot(x, intercept + slope * x, color=look["color"], linestyle=look["linestyle"])
-            label += f", slope {slope:.2f}"
-        entries.append(
-            (marks, f"{style.wrapped(method.name, 24)}: {label}" if methods[1:] else label)
-        )
-    style.legend(ax, entries, place="upper center")
-    ax.get_legend().set(bbox_to_anchor=(0.5, -0.2), frame_on=False)  # below, to hide no mark
-    ax.set_title(style.wrapped(name, 32), parse_math=False, fontsize=10)
+            slopes.append(f"{slope:.2f}")
+    if len(methods) > 1:
+        style.legend(ax, entries, place="best")
+
+    fit = f", slope {' and '.join(slopes)}" if slopes else ""
+    title = f"{style.wrapped(name, 32)}\nn = {max(map(len, drawn)):,}{fit}"
+    ax.set_title(title, parse_math=False, fontsize=10)
     ax.set(xlabel=f"True {counted_thing(results)}", ylabel="Computed")
 
 
@@ -149,6 +149,6 @@ def _frame(ax: Axes, drawn: list[Floats]) -> float:
         axis.set_major_formatter("{x:,.0f}")
     ax.plot(ends, ends, color="0.6", linewidth=1, zorder=0.9)
     ax.set(xlim=ends, ylim=ends)
-    ax.set_box_aspect(1)
+
     style.light_grid(ax)
     return most

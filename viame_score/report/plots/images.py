@@ -33,7 +33,7 @@ def panels(draws: Sequence[Draw], signature: str, heading: str = "", wide: bool 
     """
     columns = 2 if len(draws) == 4 else max(min(len(draws), 3), 1)
     rows = max(math.ceil(len(draws) / columns), 1)
-    size = ((4.2 if wide else 3.4) * columns, (3.0 if wide else 3.7) * rows + 0.6)
+    size = ((4.2 if wide else 3.4) * columns, (3.0 if wide else 3.4) * rows + 0.6)
     figure = Figure(figsize=size, layout="constrained")
     for number, draw in enumerate(draws, 1):
         draw(ax=figure.add_subplot(rows, columns, number))

@@ -5,12 +5,12 @@ A *long* table has a row for each count. A *wide* one has a column for each clas
 
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from statistics import median
 
 from viame_score.core.arrays import count_of, distinct, group_codes
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import fold, is_image_file
+from viame_score.core.places import Place
 from viame_score.formats.tables.headings import WORDS, Headed, named_columns, plain
 from viame_score.formats.tables.taxa import RANKS, class_names
 from viame_score.formats.text.decoding import read_text
@@ -19,11 +19,12 @@ from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import matching
 
 SUM = re.compile(r"\b(total|sum)s?\b")
+_R_SPACE = re.compile(r"(?<=[^\W\d_]{2})\.(?=[^\W\d_])")
 _ABOUT = "|".join([
     "year|yr|month|day|date|time|hour|season|period|duration|frame|fps|depth|altitude|alt",
     "lat|latitude|lon|long|longitude|easting|northing|x|y|site|station|location|region|area|zone",
     "stratum|strata|block|grid|transect|habitat|relief|status|temp|temperature|salinity|oxygen",
-    "visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
+    "sal|do|ph|chl|richness|visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
     "campaign|cruise|survey|trip|tow|haul|drop|dive|replicate|rep|id|index|comment|note|effort",
     *WORDS["sequence"], *WORDS["image"],
 ])  # fmt: skip
@@ -55,7 +56,7 @@ class Layout:
         return is_marks and self.count is not None and self.column("frame") is not None
 
 
-def layout_of(path: Path) -> Layout:
+def layout_of(path: Place) -> Layout:
     """The layout of the table at `path`."""
     sheet = Sheet.parse(read_text(path), path, has_comments=False)
     top = _first_row(sheet)
@@ -64,6 +65,9 @@ def layout_of(path: Path) -> Layout:
     if not named and _is_long_row(table.header):  # it has no header
         table = Headed(["sequence", "class", "count"], sheet[top:].cells(), table.place)
         named = named_columns(table.header, *WORDS)
+    if sheet.line(top).startswith('"') and not any(" " in heading for heading in table.header):
+        # R quotes its headings, and has turned any spaces in them into dots.
+        table = replace(table, header=[_R_SPACE.sub(" ", heading) for heading in table.header])
     if not len(table.cells):
         raise table.error("the table of counts has no row below its header")
 

@@ -1,7 +1,6 @@
 """Read the counts of a table whose layout is known."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -23,9 +22,10 @@ from viame_score.core.columns import Columns
 from viame_score.core.count_table import Counts, CountTable
 from viame_score.core.errors import InputError, counted, listing, quoted
 from viame_score.core.names import ALL, fold
+from viame_score.core.places import Place
 from viame_score.core.settings import Settings
 from viame_score.formats.tables.counts.layout import SUM, Layout, layout_of
-from viame_score.formats.tables.headings import same_names
+from viame_score.formats.tables.headings import named_columns, same_names
 from viame_score.formats.tables.taxa import class_names
 from viame_score.formats.text.cells import Cells
 
@@ -41,10 +41,10 @@ class _Entries(Columns):
     name: Ints  # an index into the table's classes
     count: Floats  # NaN for a code that means "not counted"
     is_na: Mask
-    is_stated_zero: Mask  # and not merely empty
+    is_zero: Mask  # or empty
 
 
-def read(path: Path, settings: Settings) -> list[CountTable]:
+def read(path: Place, settings: Settings) -> list[CountTable]:
     """The table at `path`: a part for each video, or all of it if it is by image."""
     layout = layout_of(path)
     cells = layout.table.cells
@@ -55,8 +55,10 @@ def read(path: Path, settings: Settings) -> list[CountTable]:
     notes = _notes(layout, entries)
 
     # A table without zeros leaves out what was not seen, and R fills those cells with NA.
-    if entries.is_stated_zero.any():
+    if entries.is_zero.any():
         entries.count[entries.is_na] = np.nan
+    elif entries.is_na.any():
+        notes.append(f"{path}: NA is read as 0, since the table has no zeros.")
     if layout.is_of_points:
         entries = _fullest_frames(layout, entries, unit)
     elif not settings.merge_counts:
@@ -83,6 +85,11 @@ def _units(layout: Layout) -> tuple[Ints, Texts]:
     cells, what = layout.table.cells, "image" if layout.is_by_image else "video"
     unit, names = layout.table.names(layout.key)
     cells.refuse((names == "")[unit], f"the {what} is not named")
+    video = named_columns(layout.table.header, "sequence").get("sequence", layout.key)
+    if layout.is_by_image and count_of(group_codes(unit, layout.table.names(video)[0])) > len(
+        names
+    ):
+        unit, names = same_names(cells.words(video) + "/" + cells.words(layout.key))
     for code, name in enumerate(names):
         if SUM.fullmatch(fold(name).removeprefix("grand ")):
             cells.refuse(unit == code, f"{quoted(name)} is a sum, not a {what}. Remove this row")
@@ -135,7 +142,7 @@ def _column(cells: Cells, column: int, what: str, empty: str, settings: Settings
         name=np.zeros(len(cells), np.int64),
         count=np.where(is_code, np.nan, values),
         is_na=is_na,
-        is_stated_zero=(values == 0) & cells.is_filled(column) & ~is_na,
+        is_zero=(values == 0) & ~is_na,
     )
 
 

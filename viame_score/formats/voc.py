@@ -1,0 +1,78 @@
+"""Pascal VOC: an XML file for each image. A `difficult` object is a region of its class."""
+
+from pathlib import Path
+
+from viame_score.core.annotations import Annotations
+from viame_score.core.errors import InputError
+from viame_score.core.facts import FrameNumbers, Images, Role
+from viame_score.core.names import encodable, natural_order
+from viame_score.formats.document import Document
+from viame_score.formats.records import Records, turned_by_degrees
+from viame_score.formats.text.json_text import number, reading
+from viame_score.formats.text.numbers import plain_number
+from viame_score.formats.text.xml_text import Element
+
+
+def recognises(document: Document) -> bool:
+    """By the root of an XML `document`."""
+    return document.is_xml and document.xml.tag == "annotation"
+
+
+def recognises_folder(folder: Path) -> bool:
+    """By the first XML file in a `folder`."""
+    return any(recognises(Document(file)) for file in _files(folder)[:1])
+
+
+def read(document: Document) -> list[Annotations]:
+    """The objects of the `document`, or of every file in it if it is a folder."""
+    path = document.file
+    files = _files(path) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path}: no .xml file in this folder.")
+    roots = [Document(file).xml for file in files]
+    names = [root.text_at("filename") for root in roots]
+    if len(set(filter(None, names))) < len(names):  # it is often left over from a copy
+        names = [
+            encodable(file.relative_to(path.parent).with_suffix("").as_posix()) for file in files
+        ]
+
+    records, sizes = Records(), []
+    for frame, (file, root, name) in enumerate(zip(files, roots, names, strict=True)):
+        if root.tag != "annotation":
+            raise InputError(f"{file}: Pascal VOC starts with <annotation>, not <{root.tag}>.")
+        with reading(f"{file}, <size>"):
+            sizes.append([_number(root, "size", side, blank="0") for side in ("width", "height")])
+        for entry in root.every("object"):
+            with reading(f"{file}, line {entry.line}"):
+                _add(records, entry, frame, name)
+    images = Images.of(names, size=sizes)
+    return [
+        records.finish(
+            path, images=images, frame_numbers=FrameNumbers.OF_SOME_IMAGES, sidecars=tuple(files)
+        )
+    ]
+
+
+def _files(folder: Path) -> list[Path]:
+    found = (file for file in folder.rglob("*.[xX][mM][lL]") if file.name[0] != ".")
+    return sorted(found, key=lambda file: natural_order(str(file)))
+
+
+def _add(records: Records, entry: Element, frame: int, image: str) -> None:
+    corners = [_number(entry, "bndbox", edge) for edge in ("xmin", "ymin", "xmax", "ymax")]
+    score = _number(entry, "score" if entry.every("score") else "confidence", blank="1")
+    turns = [a for a in entry.find("attributes", "attribute") if a.text_at("name") == "rotation"]
+    is_difficult = entry.text_at("difficult").lower() in ("1", "true")
+    records.add(
+        entry.line,
+        frame,
+        corners,
+        [(entry.text_at("name"), score)],
+        image=image,
+        role=Role.CROWD if is_difficult else Role.ANIMAL,
+        attributes=turned_by_degrees(_number(turns[0], "value", blank="0") if turns else 0),
+    )
+
+
+def _number(element: Element, *path: str, blank: str = "") -> float:
+    return number(plain_number(element.text_at(*path) or blank), f"<{path[-1]}>")
