@@ -12,10 +12,12 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 demo: install
-	$(BIN)/viame-score all fixtures/detections.csv fixtures/groundtruth.csv -o output/demo
+	$(BIN)/python fixtures/draw_frames.py output/frames
+	$(BIN)/viame-score all fixtures/reef/old fixtures/reef/new fixtures/reef/truth \
+		--metadata fixtures/reef/videos.csv --by water --images output/frames -o output/demo
 
 test: install
-		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Runs the eight scripts on the fixtures.
 scripts: install
@@ -35,5 +37,5 @@ output/rival/bin/viame:
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-		$(BIN)/mypy
+	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache

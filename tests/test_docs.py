@@ -92,8 +92,8 @@ def test_the_recipes_add_a_format_a_metric_and_a_mode():
     [method] = json.loads(Path("out/results.json").read_text())["methods"]
     assert method["mot"]["overall"]["boxes_per_true_box"] == 3 / 2
     assert method["sizes"]["overall"] == {"true_area": 150}
-    for shown in (done.stdout, Path("out/report.html").read_text("utf-8")):
-        assert "Box ratio" in shown
-        assert "True area" in shown
+    page = Path("out/report.html").read_text("utf-8")
+    assert "Box ratio" in page
+    assert "True area" in page
     assert Path("out/sizes.csv").exists()
     assert "How large" in run_python("-m", "viame_score", "sizes", "--help").stdout

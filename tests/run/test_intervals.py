@@ -1,9 +1,12 @@
 """Intervals on data whose answer is known."""
 
+import numpy as np
 import pytest
 from scipy.stats import binom
 
+from tests import oracles
 from tests.helpers import assert_includes, row, write
+from tests.surveys import as_csv, make_survey
 from viame_score import score
 
 
@@ -47,3 +50,37 @@ def test_four_sequences_are_too_few():
     assert (
         score(season("c", [1] * 4), season("t", [2] * 4), "mot").methods[0]["mot"].intervals is None
     )
+
+
+def test_stills_are_resampled_by_image():
+    """Each of 1,000 images has one animal, of which 700 are found. AP is then recall."""
+    truth = [row(i, i, image=f"{i}.png") for i in range(1000)]
+    [method] = score(write("c.csv", truth[:700]), write("t.csv", truth), ["prc", "counts"]).methods
+    expected = binom.ppf([0.025, 0.975], 1000, 0.7) / 1000
+    for ends in (
+        method["prc"].intervals.loc["recall"],
+        method["prc"].intervals.loc["map"],
+        method["prc"].class_intervals.loc["cod", "ap"],
+        1 + method["counts"].intervals.loc["frame_bias"],
+    ):
+        assert ends[["low", "high"]].tolist() == pytest.approx(
+            expected, abs=0.012
+        )  # AP steps by 1/101
+
+
+def test_the_interval_of_map_is_near_that_of_exact_resamples():
+    rng, videos = np.random.default_rng(1), [make_survey(s, 8, 8, 60, 1, True) for s in range(12)]
+    for number, video in enumerate(videos):
+        write(f"c/{number}.csv", as_csv(video.computed))
+        write(f"t/{number}.csv", as_csv(video.truth))
+    hits = [{(b.track, b.frame) for _, b in oracles.matched_pairs(video, 0.5)} for video in videos]
+    exact = []
+    for drawn in rng.integers(12, size=(400, 12)):
+        boxes = [
+            (b.score, (b.track, b.frame) in hits[i]) for i in drawn for b in videos[i].computed
+        ]
+        is_hit = np.array([hit for _, hit in sorted(boxes, reverse=True)])
+        precision = np.maximum.accumulate((is_hit.cumsum() / np.arange(1, len(is_hit) + 1))[::-1])
+        exact.append(precision[::-1][is_hit].sum() / sum(len(videos[i].truth) for i in drawn))
+    ours = score("c", "t", "prc").methods[0]["prc"].intervals.loc["map", ["low", "high"]]
+    assert ours.tolist() == pytest.approx(np.quantile(exact, [0.025, 0.975]), abs=0.025)

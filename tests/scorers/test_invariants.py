@@ -49,7 +49,7 @@ def test_sequences_add_up_like_one_long_video(mode, first, second):
 def test_per_class_leaves_the_classless_numbers_alone(mode, survey):
     assume(survey.truth)
     plain, per_class = (scores(mode, *map(as_csv, survey), per_class=p).overall for p in (0, 1))
-    assert_includes(per_class, {k: v for k, v in plain.items() if not k.startswith("map")})
+    assert_includes(per_class, {k: v for k, v in plain.items() if not k.startswith(("map", "mar"))})
 
 
 @pytest.mark.parametrize(("computed", "truth"), [([], []), ([row()], []), ([], [row()])])

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def commands() -> list[Command]:
     """A command for each row of the table of modes, and `all`."""
     every_group = sorted({group for mode in IN_ALL for group in mode.options})
-    about_all = "Every box-based mode; with -o, also report.html and files for review."
+    about_all = "The answer, from every box-based mode; with -o, also files for review."
     made = [_box_command("all", about_all, every_group)]
     for mode in MODES.values():
         if mode.scores_boxes:
@@ -45,29 +45,46 @@ def _command(name: str, help: str, run: Callable[..., None], chosen: list[Option
     )
 
 
-def _run_boxes(mode: str, as_json: bool, output: Path | None, **given: Any) -> None:
+def _run_boxes(mode: str, **given: Any) -> None:
     computed, truth = take_inputs(given)
     settings = take_settings(given)
+    if given.get("images") and not given["output"]:
+        raise click.UsageError("--images puts pictures in the report, so it needs -o.")
     score = take_scorer(given)
-    results = score(computed, truth, mode, settings, review=mode == "all" and bool(output))
-    _present(results, as_json, output, **given)
+    review = mode == "all" and bool(given["output"])
+    _present(score(computed, truth, mode, settings, review=review), **given)
 
 
-def _run_points(as_json: bool, output: Path | None, force: bool, **given: Any) -> None:
+def _run_points(**given: Any) -> None:
     computed, truth = take_inputs(given)
+    presenting = {str(option.name): given.pop(str(option.name)) for option in options.OUTPUT}
 
     from viame_score.run.points import clearmot
 
-    _present(clearmot(computed, truth, **given), as_json, output, force)
+    _present(clearmot(computed, truth, **given), **presenting)
 
 
 def _present(
-    results: "Results", as_json: bool, output: Path | None, force: bool, **roc_style: Any
+    results: "Results",
+    as_json: bool,
+    output: Path | None,
+    force: bool,
+    fail_under: Sequence[tuple[str, float]],
+    fail_over: Sequence[tuple[str, float]],
+    images: Path | None = None,
+    **roc_style: Any,
 ) -> None:
     from viame_score.report.output import to_json, to_text, write
+    from viame_score.report.terminal import printable
+    from viame_score.run.marks import missed_marks
 
-    written = write(results, output, RocStyle(**roc_style), force=force) if output else []
+    missed, written = missed_marks(results, fail_under, fail_over), []
+    if output:
+        written = write(results, output, RocStyle(**roc_style), force=force, images=images)
     tell(results.notes)
     show(to_json(results) if as_json else to_text(results))
-    if written:
-        click.echo(f"Wrote {len(written)} files in {output}", err=True)
+    if output:
+        click.echo(f"Wrote {len(written)} files; open {output / 'report.html'}", err=True)
+    if missed:
+        click.echo("\n".join(f"Failed: {printable(line)}" for line in missed), err=True)
+        raise SystemExit(1)

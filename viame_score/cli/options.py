@@ -34,6 +34,19 @@ class Span(click.ParamType):
         self.fail(f"{value!r} is not MIN:MAX, with MIN below MAX.", param, ctx)
 
 
+class Mark(click.ParamType):
+    """KEY=VALUE."""
+
+    name = "key=value"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[str, float]:
+        key, _, number = value.partition("=")
+        with suppress(ValueError):
+            if key.strip() and math.isfinite(float(number)):
+                return key.strip(), float(number)
+        self.fail(f"{value!r} is not KEY=VALUE, as in map=0.5.", param, ctx)
+
+
 def setting(section: str, names: str, help: str, **details: Any) -> Option:
     """An option that fills the field of `Settings` with the same name.
 
@@ -139,6 +152,7 @@ ROC_PLOT = [
     Option("ROC plot", "--rangey", "-rangey", type=Span(), help="The Pd values to show.  [default: 0:1]"),
     Option("ROC plot", "--title", "-title", help="The plot's title."),
 ]
+PICTURES = [Option("Output", "--images", type=click.Path(exists=True, path_type=Path), metavar="DIR", help="The images or videos, from which the report crops the worst errors.")]
 POINTS = [
     Option("Matching", "--max-distance", type=float, metavar="D", help="Match points that are at most this far apart."),
     Option("Matching", "--associations", type=PATH, metavar="FILE", help="Or take these pairs: time,truth,track."),
@@ -154,7 +168,9 @@ WORKERS = [
 FORCE = Option("Output", "--force", is_flag=True, help="Replace files in an output folder even if they are yours, or were edited.")
 OUTPUT = [
     Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
-    Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write results.json and the mode's files here."),
+    Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write report.html, results.json and the mode's files here."),
+    Option("Output", "--fail-under", type=Mark(), multiple=True, help="Exit with 1 if this overall metric is lower; may be repeated."),
+    Option("Output", "--fail-over", type=Mark(), multiple=True, help="Likewise, if it is higher."),
     FORCE,
 ]
 # fmt: on
@@ -166,4 +182,5 @@ GROUPS = {
     "roc_plot": ROC_PLOT,
     "sweep": SWEEP,
     "passage": PASSAGE,
+    "pictures": PICTURES,
 }

@@ -38,6 +38,7 @@ class Rows(Columns):
     confidence: Floats  # VIAME's column 8
     length: Floats  # NaN if not measured
     role: Ints  # a `Role`
+    area: Floats  # COCO's, which is often the mask's; NaN if not stated
 
     @classmethod
     def of(
@@ -51,6 +52,7 @@ class Rows(Columns):
         confidence: Any = 1.0,
         length: Any = np.nan,
         role: Any = Role.ANIMAL,
+        area: Any = np.nan,
     ) -> "Rows":
         """Build a row for each `place`. Any other field may be one value for them all.
 
@@ -74,6 +76,7 @@ class Rows(Columns):
             confidence=_scores(column(confidence, float)),
             length=np.where(lengths > 0, lengths, np.nan),
             role=column(role, np.int8),
+            area=column(area, np.float32),
         )
 
 

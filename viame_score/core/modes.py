@@ -27,6 +27,7 @@ _TABLE = [
         key="detection",
         help="Precision, recall, AP and the confusion matrix.",
         title="Finding and naming",
+        options=("pictures",),
     ),
     Mode(
         name="roc",

@@ -1,6 +1,6 @@
 """What scoring returns: dataclasses of DataFrames, and their JSON form."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import pyarrow as pa
 from viame_score.core.arrays import texts
 from viame_score.core.metrics import Metrics
 from viame_score.core.modes import MODES
+from viame_score.core.sample import Sample
 from viame_score.core.settings import Settings, Survey
 from viame_score.core.sums import Sums
 from viame_score.core.version import __version__
@@ -28,10 +29,12 @@ class Scores:
     classes: pd.DataFrame
     sequences: pd.DataFrame
     notes: list[str] = field(default_factory=list)
-    intervals: pd.DataFrame | None = None  # 95%, by metric; needs five sequences
+    intervals: pd.DataFrame | None = None  # 95%, by metric; needs five sequences or still images
+    class_intervals: pd.DataFrame | None = None  # likewise, by class and metric
     groups: dict[str, "Scores"] = field(default_factory=dict, repr=False)  # by value of `--by`
     metrics: Metrics = field(repr=False)  # what each key means
-    sums: Sums | None = field(default=None, repr=False)  # by sequence, for resampling
+    sums: Sums | None = field(default=None, repr=False)  # by sequence
+    sample: Sample | None = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """These scores as `results.json` holds them."""
@@ -42,6 +45,8 @@ class Scores:
         }
         if self.intervals is not None:
             content["intervals"] = nested(self.intervals)
+        if self.class_intervals is not None:
+            content["class_intervals"] = nested(self.class_intervals)
         if self.groups:
             content["groups"] = {name: group.to_dict() for name, group in self.groups.items()}
             for group_content in content["groups"].values():
@@ -74,6 +79,9 @@ class Method:
     # By sequence. `run.summary.summarize` turns any of them into the scores of those alone.
     tallies: dict[str, Any] = field(default_factory=dict, repr=False)
     survey: Survey = "video"
+    threshold: float | None = None  # that these scores are at
+    # If `all` was given no threshold: the same method, at the best one for these data.
+    operating_point: "Method | None" = None
 
     def __getitem__(self, key: str) -> Any:
         return self.scores[MODES[key].key if key in MODES else key]
@@ -82,7 +90,11 @@ class Method:
         """This method as `results.json` holds it."""
         scores = {key: value.to_dict() for key, value in self.scores.items()}
         about = {"name": self.name, "frames_paired_by": self.frames_paired_by}
-        return about | {"survey": self.survey} | scores
+        content = about | {"survey": self.survey} | scores
+        if point := self.operating_point:
+            there = {key: value.to_dict() for key, value in point.scores.items()}
+            content["operating_point"] = {"threshold": point.threshold, **there}
+        return content
 
     def listing(self, name: str) -> pd.DataFrame:
         """The rows of `matches.csv` or `switches.csv`, for the `name` "matches" or "switches"."""
@@ -106,11 +118,21 @@ class Results:
     signature: str
     settings: Settings
     inputs: list[Path]  # every file that was read
+    given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
+    is_overview: bool = False  # `all` was asked for
 
     @property
     def keys(self) -> list[str]:
         """The result keys that each method has."""
         return list(self.methods[0].scores)
+
+    @property
+    def has_operating_point(self) -> bool:
+        return self.methods[0].operating_point is not None
+
+    def at_operating_point(self) -> "Results":
+        """Each method at its own operating point; or these results, if they have none."""
+        return replace(self, methods=[method.operating_point or method for method in self.methods])
 
     @property
     def is_of_stills(self) -> bool:

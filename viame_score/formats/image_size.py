@@ -17,7 +17,7 @@ _guard_lock = threading.Lock()
 def image_size(path: Path) -> tuple[int, int]:
     """The width and height of the image at `path`, as shown: a camera may store it on its side."""
     try:
-        with _without_size_guard(), Image.open(path) as image:
+        with without_size_guard(), Image.open(path) as image:
             is_photo = image.format in ("JPEG", "MPO")
             if is_photo and image.getexif().get(_ORIENTATION_TAG) in _ON_ITS_SIDE:
                 return image.height, image.width
@@ -27,7 +27,7 @@ def image_size(path: Path) -> tuple[int, int]:
 
 
 @contextmanager
-def _without_size_guard() -> Iterator[None]:
+def without_size_guard() -> Iterator[None]:
     """Pillow refuses to open a huge aerial mosaic, though no pixel of it is decoded here."""
     with _guard_lock:
         guard, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None

@@ -18,7 +18,7 @@ Ring = Sequence[float]  # x, y, x, y, ...
 Outline = Sequence[Ring]  # the outer ring, then its holes
 Attribute = tuple[str, str, str]  # kind, name and value
 
-_COLUMNS = ("place", "frame", "corners", "track", "image", "confidence", "length", "role")
+_COLUMNS = ("place", "frame", "corners", "track", "image", "confidence", "length", "role", "area")
 
 
 class Records:
@@ -48,6 +48,7 @@ class Records:
         confidence: float | None = None,
         length: float = math.nan,
         role: Role = Role.ANIMAL,
+        area: float = math.nan,
         outlines: Iterable[Outline] = (),
         mask: tuple[Sequence[int], Any] | None = None,
         keypoints: Iterable[tuple[str, Ring]] = (),
@@ -60,7 +61,9 @@ class Records:
         row = len(self._rows)
         if confidence is None:
             confidence = max((1 if score == -1 else score for _, score in pairs), default=1.0)
-        self._rows.append((place, frame, corners, track, image.strip(), confidence, length, role))
+        self._rows.append(
+            (place, frame, corners, track, image.strip(), confidence, length, role, area)
+        )
         self._pairs += [(row, name, score) for name, score in pairs if name.strip()]
         for outline in outlines:
             for index, ring in enumerate(outline):

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, Mask, best_rows, scatter
+from viame_score.core.arrays import Floats, Ints, Mask, scatter
 from viame_score.core.columns import Columns
 from viame_score.matching import clear, coco
 from viame_score.matching.clear import Changes
+from viame_score.matching.errors import MISSED, NO_ERROR, Errors, classify
 from viame_score.matching.links import Links
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
@@ -22,7 +23,7 @@ NO_BOX = -1
 class MatchTable(Columns):
     """A row for each box of the classless problem: the true ones, then the computed ones.
 
-    `partner` and `rival` are rows of this table, on the other side, or `NO_BOX`.
+    `partner` is a row of this table, on the other side, or `NO_BOX`.
     """
 
     is_computed: Mask
@@ -30,8 +31,7 @@ class MatchTable(Columns):
     label: Ints  # its top class
     partner: Ints  # its match
     similarity: Floats  # to its partner; NaN without one
-    rival: Ints  # the most similar box besides its partner, even if too unlike to match
-    rival_similarity: Floats
+    error: Ints  # its kind, as `matching/errors.py` defines them
 
 
 class TrackMatches(NamedTuple):
@@ -56,6 +56,17 @@ class Matches:
         problem = self._scene.overall
         return coco.match(problem, problem.min_similarity)
 
+    @cached_property
+    def named(self) -> Overlaps:
+        """COCO's matches within each top class, between the entries of `by_top_class`."""
+        problem = self._scene.by_top_class
+        return coco.match(problem, problem.min_similarity)
+
+    @cached_property
+    def errors(self) -> Errors:
+        """What kind of error each box is."""
+        return classify(self._scene, self.named)
+
     def tracks(self, problem: MatchProblem) -> TrackMatches:
         """CLEAR's matches in one `problem` of the scene."""
         if problem not in self._tracks:
@@ -76,18 +87,16 @@ class Matches:
         partner = scatter(row, other, size, fill=NO_BOX)
         partner_similarity = scatter(row, similarity, size, fill=np.nan)
 
-        row, other, similarity = _both_ways(problem.overlaps, truth_count)
-        unmatched = np.flatnonzero(partner[row] != other)
-        best = best_rows(row[unmatched], similarity[unmatched], size)
-        best = unmatched[best[best >= 0]]
+        errors, judged = self.errors, scene.by_top_class.computed.scene_box
+        of_computed = scatter(judged, errors.kind, len(scene.computed.boxes), fill=NO_ERROR)
+        of_truth = np.where(errors.is_missed, MISSED, NO_ERROR)
         return MatchTable(
             is_computed=np.arange(size) >= truth_count,
             scene_box=np.concatenate([problem.truth.scene_box, problem.computed.scene_box]),
             label=np.concatenate([scene.truth_label, scene.top_label[problem.computed.scene_box]]),
             partner=partner,
             similarity=partner_similarity,
-            rival=scatter(row[best], other[best], size, fill=NO_BOX),
-            rival_similarity=scatter(row[best], similarity[best], size, fill=np.nan),
+            error=np.concatenate([of_truth, of_computed[problem.computed.scene_box]]),
         )
 
 

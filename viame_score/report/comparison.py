@@ -5,14 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from viame_score.core.files import Files
-from viame_score.core.metrics import LOW, ZERO, Metric, Metrics
+from viame_score.core.metrics import Metrics
 from viame_score.core.results import Results
 from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
-from viame_score.report.wording import with_interval
+from viame_score.report.wording import threshold_words, with_interval
 
-BETTER, WORSE, UNCLEAR = "Better", "Worse", "No clear difference"
 _OWN = ["value", "low", "high"]
 _DIFFERENCE = ["difference", "difference_low", "difference_high"]
 
@@ -24,7 +23,9 @@ def tables(results: Results) -> list[Table]:
     table, glossary = _intervals(results), _glossary(results)
     if table is None:
         return []
-    title = "95% intervals, from resampling sequences"
+    samples = [scores.sample for scores in results.methods[0].scores.values() if scores.sample]
+    unit = "images" if any(sample.is_of_images for sample in samples) else "sequences"
+    title = f"95% intervals, from resampling {unit}, {threshold_words(results)}"
     shown = [Table(title, _spans(table[_OWN], glossary, ""), glossary, is_summary=True)]
     if "difference" in table:
         first, second, *rest = (method.name for method in results.methods)
@@ -39,31 +40,6 @@ def files(results: Results) -> Files:
     """`intervals.csv`, if the `results` have intervals."""
     if (table := _intervals(results, every=True)) is not None:
         yield Path("intervals.csv"), to_csv(table.reset_index())
-
-
-def verdicts(results: Results) -> dict[str, dict[str, list[str]]]:
-    """For each later method of the `results`, and each verdict, the metrics that earn it."""
-    table, glossary = _intervals(results), _glossary(results)
-    by_method: dict[str, dict[str, list[str]]] = {}
-    if table is not None and "difference" in table:
-        for (method, key), row in table.dropna().iterrows():
-            verdict = _verdict(glossary[key], row)
-            by_method.setdefault(method, {}).setdefault(verdict, []).append(glossary[key].label)
-    return by_method
-
-
-def _verdict(metric: Metric, row: pd.Series) -> str:
-    now, before = row["value"], row["value"] - row["difference"]
-    if metric.better == ZERO:
-        gain = abs(before) - abs(now)
-    elif metric.better == LOW:
-        gain = before - now
-    else:
-        gain = now - before
-    may_be_chance = row["difference_low"] <= 0 <= row["difference_high"]
-    if may_be_chance or not gain:
-        return UNCLEAR
-    return BETTER if gain > 0 else WORSE
 
 
 def _intervals(results: Results, every: bool = False) -> pd.DataFrame | None:
@@ -85,7 +61,7 @@ def _glossary(results: Results) -> Metrics:
     for method in results.methods:
         for scores in method.scores.values():
             if scores.intervals is not None:
-                glossary = glossary.including(scores.metrics.only(list(scores.intervals.index)))
+                glossary.described.update({k: scores.metrics[k] for k in scores.intervals.index})
     return glossary
 
 

@@ -3,18 +3,21 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from viame_score.core.arrays import Floats
 from viame_score.core.files import Files
-from viame_score.core.metrics import FACT
+from viame_score.core.metrics import FACT, Metrics
 from viame_score.core.modes import MODE_OF_KEY
+from viame_score.core.names import natural_order
 from viame_score.core.results import Results, Scores, nested
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart
+from viame_score.report.counted import class_sizes
 from viame_score.report.presenter import Picture, headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.wording import threshold_words, with_interval
-
-MOST_CLASSES_DRAWN = 6
 
 
 def tables(results: Results) -> list[Table]:
@@ -26,9 +29,29 @@ def tables(results: Results) -> list[Table]:
         if key == "sweep":
             title += ", each tuned alone. To see the one filter's effect on each, use --filter"
         elif MODE_OF_KEY[key].scores_boxes:
-            title += f", {threshold_words(results.settings)}"
+            title += f", {threshold_words(results)}"
         found.append(Table(title, values, glossary_of(results, key), is_ordered=True))
     return found
+
+
+def overview(results: Results) -> list[Table]:
+    """One short table of the `results` by group, without intervals."""
+    parts, glossary = [], Metrics()
+    for key in _keys(results):
+        keys = headline_of(results, key)
+        keys = (
+            keys[:2]
+            if key == "detection"
+            else keys[2:4]
+            if not results.settings.line
+            else keys[-1:]
+        )
+        parts.append(
+            side_by_side(results, key, partial(_headlines, keys=keys, has_intervals=False))
+        )
+        glossary = glossary.including(glossary_of(results, key))
+    title = f"By {results.settings.by}, {threshold_words(results)}"
+    return [Table(title, pd.concat(parts, axis=1), glossary)] if parts else []
 
 
 def files(results: Results) -> Files:
@@ -48,30 +71,79 @@ def pictures(results: Results) -> list[Picture]:
     """The headline of the `results` against the group, and the count bias of the common classes."""
     if not _keys(results):
         return []
-    from viame_score.report.plots import counts, groups, images
+    from viame_score.report.plots import groups, images
 
-    draws = []
+    draws = [
+        partial(groups.by_group, results, key, m, only=name) for key, m, name in _drawn(results)
+    ]
+    heading = f"By {results.settings.by}, {threshold_words(results)}. A bar is a 95% interval."
+    return [Picture("groups.png", images.panels(draws, results.signature, heading, wide=True))]
+
+
+def charts(results: Results) -> list[Chart]:
+    """The same as `pictures`, of the `results`, for the page."""
+    found = []
+    for key, metric, only in _drawn(results):
+        names, spans = spans_by_group(results, key, metric, only)
+        label = glossary_of(results, key)[metric].label
+        across = Axis(str(results.settings.by), -0.5, len(names) - 0.5, names)
+        found.append(
+            Chart(f"{only}: {label}" if only else label, across, Axis.fitted(label, spans))
+        )
+        for number, (method, span) in enumerate(zip(results.methods, spans, strict=True)):
+            x = np.arange(len(names)) + 0.3 * (number - (len(spans) - 1) / 2) / len(spans)
+            name = method.name if len(spans) > 1 else ""
+            found[-1].dots(name, x, span[:, 0], number, number, bars=span[:, 1:].T)
+    return found
+
+
+def spans_by_group(
+    results: Results, key: str, metric: str, only: str | None
+) -> tuple[list[str], Floats]:
+    """The groups' names; and by method and group, a `metric`'s value and its interval's ends.
+
+    It is of the mode with this `key` in the `results`: overall, or for `only` one class.
+    """
+    names = sorted({n for method in results.methods for n in method[key].groups}, key=natural_order)
+    spans = [
+        [_span(m[key].groups.get(name), metric, only) for name in names] for m in results.methods
+    ]
+    return names, np.array(spans, float)
+
+
+def _span(scores: Scores | None, metric: str, only: str | None) -> list[float | None]:
+    if scores is None:
+        return [None] * 3
+    table, row = (scores.class_intervals, (only, metric)) if only else (scores.intervals, metric)
+    if table is not None and row in table.index:
+        return table.loc[row].iloc[:3].tolist()
+    return [scores.classes[metric].get(only) if only else scores.overall.get(metric), None, None]
+
+
+def _drawn(results: Results) -> list[tuple[str, str, str | None]]:
+    """For each plot: a result key, a metric, and any one class."""
+    drawn: list[tuple[str, str, str | None]] = []
     for key in _keys(results):
         keys = headline_of(results, key)
         judged = [name for name in keys if glossary_of(results, key)[name].better != FACT]
-        draws += [partial(groups.by_group, results, key, name) for name in judged[:3] or keys]
-    if "counts" in results.keys and not results.settings.line:
+        drawn += [(key, name, None) for name in judged[:2] or keys]
+    if "counts" in _keys(results) and not results.settings.line:
         bias = "frame_bias" if results.is_of_stills else "bias"
-        common = counts.class_sizes(results).nlargest(MOST_CLASSES_DRAWN).index
-        draws += [partial(groups.by_group, results, "counts", bias, only=n) for n in common]
-    caption = f"Results by {results.settings.by}. A bar is a 95% interval."
-    return [Picture("groups.png", caption, images.panels(draws, results.signature, wide=True))]
+        common = class_sizes(results).nlargest(MOST_CLASSES).index
+        drawn += [("counts", bias, name) for name in common if len(common) > 1]
+    return drawn
 
 
 def _keys(results: Results) -> list[str]:
-    return [key for key in shown_keys(results) if any(m[key].groups for m in results.methods)]
+    keys = [key for key in shown_keys(results) if any(m[key].groups for m in results.methods)]
+    return [key for key in keys if key in ("detection", "counts") or not results.is_overview]
 
 
-def _headlines(scores: Scores, keys: list[str]) -> pd.DataFrame:
+def _headlines(scores: Scores, keys: list[str], has_intervals: bool = True) -> pd.DataFrame:
     rows = {}
     for name, group in scores.groups.items():
         row = rows[name] = {key: group.overall.get(key) for key in keys}
-        if group.intervals is not None:
+        if has_intervals and group.intervals is not None:
             for key in group.intervals.index.intersection(keys):
                 span = group.intervals.loc[key, ["value", "low", "high"]]
                 row[key] = with_interval(group.metrics[key], span) or row[key]
@@ -82,6 +154,9 @@ def _long(scores: Scores) -> pd.DataFrame:
     by_class = {"(all)": scores.overall, **nested(scores.classes)}
     values = {(name, key): value for name, row in by_class.items() for key, value in row.items()}
     table = pd.Series(values, dtype=object).rename_axis(["class", "metric"]).to_frame("value")
-    spans = pd.DataFrame(columns=["low", "high"]) if scores.intervals is None else scores.intervals
-    ends = pd.concat({"(all)": spans[["low", "high"]].astype(float)}, names=["class", "metric"])
-    return table.assign(**ends.reindex(table.index))
+    spans = [] if scores.class_intervals is None else [scores.class_intervals]
+    if scores.intervals is not None:
+        spans.append(pd.concat({"(all)": scores.intervals}, names=["class"]))
+    if not spans:
+        return table.assign(low=np.nan, high=np.nan)
+    return table.assign(**pd.concat(spans)[["low", "high"]].reindex(table.index))

@@ -7,20 +7,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viame_score.core.files import Files, file_names
-from viame_score.core.modes import IN_ALL, MODE_OF_KEY
+from viame_score.core.modes import MODE_OF_KEY
 from viame_score.core.results import Method, Results
+from viame_score.report.charts import Chart
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.tables import Table, overall_keys
 
 
 class Picture(NamedTuple):
     file_name: str
-    caption: str  # on the page
+
     png: bytes
 
 
 def no_pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     """For a mode that draws nothing."""
+    return []
+
+
+def no_charts(results: Results) -> list[Chart]:
+    """For a mode whose section of the page has only tables."""
     return []
 
 
@@ -33,7 +39,7 @@ def leading(*keys: str) -> Callable[[Results], Sequence[str]]:
 class Presenter:
     """Its tables are printed, its files are written, and its pictures are written too.
 
-    The tables and pictures also make the mode's section of the page.
+    Its tables and charts make the mode's section of the page.
     """
 
     tables: Callable[[Results], Sequence[Table | str]]  # plain text is a paragraph
@@ -41,6 +47,7 @@ class Presenter:
     pictures: Callable[[Results, RocStyle], list[Picture]] = no_pictures
     # The overall metrics by which groups and methods are compared; by default the first few.
     headline: Callable[[Results], Sequence[str]] = field(default=leading())
+    charts: Callable[[Results], list[Chart]] = no_charts
 
 
 def presenter_of(key: str) -> Presenter:
@@ -55,8 +62,7 @@ def headline_of(results: Results, key: str) -> list[str]:
 
 def shown_keys(results: Results) -> list[str]:
     """The modes of the `results` to show. `all` leaves out tracking for still images."""
-    has_all = all(mode.key in results.keys for mode in IN_ALL)
-    hides_tracks = has_all and results.is_of_stills
+    hides_tracks = results.is_overview and results.is_of_stills
     return [key for key in results.keys if not (hides_tracks and MODE_OF_KEY[key].is_of_tracks)]
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
 from viame_score.core.arrays import Array, Texts, texts
 from viame_score.core.files import Files, file_names
-from viame_score.core.results import Listing, Results
+from viame_score.core.results import Listing, Method, Results
 from viame_score.core.tags import OF_BOX, Attributes
 from viame_score.formats import viame_csv
 from viame_score.formats.text.strings import to_texts
@@ -23,12 +23,20 @@ def files(results: Results) -> Files:
     """The files of whatever listings the `results` have."""
     for name in results.methods[0].listings:
         yield Path(f"{name}.csv"), _spreadsheet(results, name)
-    for method, folder in method_folders(results):
-        listings = method.listings.get("matches", {})
-        safe = file_names(part for sequence in listings for part in sequence.split("/"))
-        for sequence, matches in listings.items():
-            path = "/".join(safe[part] for part in sequence.split("/"))
-            yield folder / "review" / f"{path}.csv", viame_csv.write(_for_dive(matches))[""]
+    for method in results.methods:
+        for sequence, path in review_paths(results, method).items():
+            yield path, viame_csv.write(_for_dive(method.listings["matches"][sequence]))[""]
+
+
+def review_paths(results: Results, method: Method) -> dict[str, Path]:
+    """The file for DIVE of each sequence, if this `method` of the `results` has any."""
+    folder = next(folder for other, folder in method_folders(results) if other.name == method.name)
+    names = {sequence: sequence.split("/") for sequence in method.listings.get("matches", {})}
+    safe = file_names(part for parts in names.values() for part in parts)
+    return {
+        sequence: folder / "review" / f"{'/'.join(safe[part] for part in parts)}.csv"
+        for sequence, parts in names.items()
+    }
 
 
 def _spreadsheet(results: Results, name: str) -> Iterator[bytes]:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from viame_score.core.metrics import HIGH, ONE, Metric, Metrics
 from viame_score.core.results import Results
+from viame_score.report.wording import threshold_words
 
 Pick = Callable[[Any], pd.DataFrame]
 
@@ -68,8 +69,13 @@ def overall_keys(results: Results, key: str) -> list[str]:
     return list(results.methods[0][key].overall)
 
 
-def summary(results: Results, key: str, title: str, columns: Sequence[str] = ()) -> Table:
-    """The overall values, under a `title`."""
+def summary(
+    results: Results, key: str, title: str, columns: Sequence[str] = (), where: str | None = None
+) -> Table:
+    """The overall values, under a `title` that ends in `where` they are: by default, the
+    threshold.
+    """
+    title = _titled(title, results, where)
     columns = list(columns or overall_keys(results, key))
     rows = [[method[key].overall[name] for name in columns] for method in results.methods]
     index = pd.Index([method.name for method in results.methods], name="method")
@@ -86,21 +92,37 @@ def class_summary(
     return Table(title, values, glossary_of(results, key), is_summary=True)
 
 
-def by_class(results: Results, key: str, columns: Sequence[str] = ()) -> list[Table]:
-    """A table with a row for each class, if there is any."""
+def by_class(
+    results: Results, key: str, columns: Sequence[str] = (), where: str | None = None
+) -> list[Table]:
+    """A table with a row for each class, if there is any. `where` is as in `summary`."""
     values = side_by_side(results, key, lambda scores: scores.classes)
     if not len(values):
         return []
-    return [Table("By class", values[list(columns or values)], glossary_of(results, key))]
+    title = _titled("By class", results, where)
+    if results.settings.per_class and not results.settings.top_class:
+        title += ", from every box that names the class, even as a lesser guess"
+    return [Table(title, values[list(columns or values)], glossary_of(results, key))]
 
 
-def by_sequence(results: Results, key: str, columns: Sequence[str] = ()) -> list[Table]:
-    """A table with the worst sequence first, unless it would repeat the summary."""
+def by_sequence(
+    results: Results, key: str, columns: Sequence[str] = (), errors: Sequence[str] = ()
+) -> list[Table]:
+    """A table with a row for each sequence, unless it would repeat the summary.
+
+    Those with most `errors`, which are the keys of some counts, come first.
+    """
     values = side_by_side(results, key, lambda scores: scores.sequences)
     if values.index.get_level_values(0).nunique() < 2:
         return []
-    values = values[list(columns or values)]
-    return [Table("By sequence, worst first", values, glossary_of(results, key)).worst_first()]
+    most = values[list(errors)].sum(axis=1).groupby(level=0).transform("max")
+    values = values.iloc[(-most).argsort(kind="stable")][list(columns or values)]
+    title = _titled("By sequence, most errors first" if errors else "By sequence", results)
+    return [Table(title, values, glossary_of(results, key), is_ordered=True)]
+
+
+def _titled(title: str, results: Results, where: str | None = None) -> str:
+    return ", ".join(filter(None, [title, threshold_words(results) if where is None else where]))
 
 
 def side_by_side(results: Results, key: str, pick: Pick) -> pd.DataFrame:

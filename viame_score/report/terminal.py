@@ -31,6 +31,14 @@ def paragraph(text: str) -> str:
     return textwrap.fill(printable(text), WIDTH)
 
 
+def entry(label: str, text: str) -> str:
+    """A `label`, with its `text` wrapped beside it."""
+    start = f"{GAP}{label:15}{GAP}"
+    return textwrap.fill(
+        printable(text), WIDTH, initial_indent=start, subsequent_indent=" " * len(start)
+    )
+
+
 def wrap_signature(signature: str, width: int) -> list[str]:
     """The `signature` in lines of a `width`, broken between its parts where that can be done."""
     lines = [""]

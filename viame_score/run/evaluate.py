@@ -9,7 +9,7 @@ from typing import Any
 
 from viame_score.core.errors import InputError, SeveralVideos, listing, quoted
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
-from viame_score.core.results import Results
+from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
 from viame_score.inputs.methods import method_inputs
 from viame_score.inputs.pairing import SequenceInput, pair_inputs
@@ -23,6 +23,7 @@ from viame_score.run.workers.choice import Workers
 from viame_score.scene.labelling import class_of
 from viame_score.scorers.review import LISTERS
 
+AT_OPERATING_POINT = ("prc", "mot", "hota", "counts")
 # Takes the items, a title and their number, and gives the items back.
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
@@ -66,14 +67,22 @@ def score(
         settings = replace(settings, per_class=True)
     if review is None:
         review = "all" in asked
-    tasks = [*mode_names, *LISTERS] if review else mode_names
+    tasks = [*mode_names, *LISTERS] if review and not settings.truth_is_counts else mode_names
     rules = Rules.load(settings, truth_input)
 
-    def score_one(name: str, given: Input) -> Scored:
-        return _Job(name, given, truth_input, tasks, workers, progress).run(rules)
+    chooses = "all" in asked and settings.threshold is None and settings.filter is None
+    at_point = [name for name in mode_names if name in AT_OPERATING_POINT] if chooses else []
 
-    results = score_methods(inputs, score_one, rules.signature, rules.settings)
-    return with_intervals(results, [MODES[name] for name in mode_names])
+    def score_one(name: str, given: Input) -> Scored:
+        return _Job(name, given, truth_input, tasks, at_point, workers, progress).run(rules)
+
+    results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
+    results = with_intervals(results, [MODES[name] for name in mode_names])
+    if chooses:
+        points = with_intervals(results.at_operating_point(), [MODES[name] for name in at_point])
+        pairs = zip(results.methods, points.methods, strict=True)
+        results = replace(results, methods=[replace(m, operating_point=p) for m, p in pairs])
+    return replace(results, is_overview="all" in asked)
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,7 @@ class _Job:
     computed: Input
     truth: Input
     tasks: list[str]
+    at_point: list[str]  # the modes to score again at the operating point
     workers: Workers
     progress: Progress
 
@@ -91,7 +101,7 @@ class _Job:
         """Score it by the `rules`. With `look_inside`, files are opened before they are paired."""
         pairing, sequence_rules = pair_inputs(self.computed, self.truth, rules, look_inside)
         try:
-            tallies = self._tally(pairing.sequences, sequence_rules)
+            tallies = self._tally(pairing.sequences, self.tasks, sequence_rules)
         except SeveralVideos:
             if look_inside:
                 raise
@@ -104,12 +114,29 @@ class _Job:
                 return self.run(final, look_inside)
 
         method, notes = summarize(self.name, tallies, sequence_rules, self.workers)
+        if self.at_point:
+            point = self._at_operating_point(method, pairing.sequences, sequence_rules)
+            method = replace(method, operating_point=point)
         files = [file for sequence in pairing.sequences for file in sequence.files]
         return Scored(method, pairing.notes + notes, files)
 
-    def _tally(self, sequences: list[SequenceInput], rules: Rules) -> dict[str, SequenceTally]:
+    def _at_operating_point(
+        self, method: Method, sequences: list[SequenceInput], rules: Rules
+    ) -> Method:
+        """Matching and tracks change with the threshold, so the sequences are scored again."""
+        if rules.settings.truth_is_counts:
+            threshold = method["counts"].least_error_threshold()
+        else:
+            threshold = method["detection"].overall["max_f1_threshold"]
+        rules = replace(rules, settings=replace(rules.settings, threshold=threshold))
+        tallies = self._tally(sequences, self.at_point, rules)
+        return summarize(self.name, tallies, rules, self.workers)[0]
+
+    def _tally(
+        self, sequences: list[SequenceInput], tasks: list[str], rules: Rules
+    ) -> dict[str, SequenceTally]:
         tallies = {}
-        work = partial(tally_sequence, tasks=self.tasks, rules=rules)
+        work = partial(tally_sequence, tasks=tasks, rules=rules)
         with closing(self.workers.run(work, sequences)) as running:
             finished = self.progress(running, f"Scoring {self.name}", len(sequences))
             for sequence, tallied in zip(sequences, finished, strict=True):
@@ -128,7 +155,7 @@ def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:
     names = []
     for name in asked or [""]:
         if name == "all":
-            names += [mode.name for mode in IN_ALL]
+            names += ["counts"] if settings.truth_is_counts else [mode.name for mode in IN_ALL]
         elif name in BOX_MODES:
             names.append(name)
         else:
@@ -137,7 +164,7 @@ def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:
     served = {"counts", "sweep"} if settings.filter_estimator == "count" else {"counts"}
     if settings.truth_is_counts and not served.issuperset(names):
         raise InputError(
-            "--truth-format counts gives no boxes, so it serves only the modes counts and "
+            "--truth-format counts gives no boxes, so it serves only the modes all, counts and "
             "sweep --filter-estimator count."
         )
     return list(dict.fromkeys(names))

@@ -88,7 +88,7 @@ def clearmot(
 
     rule = "associations" if max_distance is None else f"distance<={max_distance:.15g}"
     signature = f"match:{rule}|measure:{getattr(measure, '__name__', measure)}|switches:{switches}"
-    return score_methods(named, score_one, signature, settings)
+    return score_methods(named, score_one, signature, settings, truth)
 
 
 def _scores(tallies: Mapping[str, Any]) -> dict[str, Scores]:

@@ -20,7 +20,7 @@ from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.labelling import ONE_CLASS, class_of, scored_classes
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, scorer_of
-from viame_score.scorers.review import LISTERS, with_shown_names
+from viame_score.scorers.review import LISTERS, with_distinct_pairs, with_shown_names
 
 
 def summarize(
@@ -40,10 +40,13 @@ def summarize(
     listings = {}
     for task in filter(LISTERS.__contains__, next(iter(tallies.values())).by_task):
         parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
-        listings[task] = {key: with_shown_names(part, shown) for key, part in parts.items()}
+        named = {key: with_shown_names(part, shown) for key, part in parts.items()}
+        listings[task] = with_distinct_pairs(named)
         notes += listing_notes(parts)
     paired_by = " or ".join(sorted(diagnostics.paired_by))
-    method = Method(name, scores, paired_by, listings, dict(tallies), survey)
+    method = Method(
+        name, scores, paired_by, listings, dict(tallies), survey, rules.settings.threshold
+    )
     if rules.metadata:
         # --duration is of all the sequences together, so a group has no rates.
         settings = replace(rules.settings, aoi=None, gsd=None, duration=None)

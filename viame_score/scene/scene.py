@@ -13,7 +13,16 @@ from functools import cached_property
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, group_codes, largest, positions, scatter
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Texts,
+    group_codes,
+    largest,
+    positions,
+    scatter,
+    texts,
+)
 from viame_score.core.modes import Level
 from viame_score.core.names import ALL
 from viame_score.core.settings import Settings
@@ -80,6 +89,14 @@ class Scene:
         """Each computed box's top class; -1 if that is not scored."""
         top = self.class_scores.top
         return scatter(top.scene_box, top.label, len(self.computed.boxes), fill=-1)
+
+    def image_keys(self) -> Texts:
+        """What each frame is called, alike for every model; "" if it is not scored."""
+        frames = self.frames
+        keys = np.where(self.coverage.is_scored, frames.image, "")
+        is_nameless = self.coverage.is_scored & (keys == "")
+        keys[is_nameless] = texts(map(str, frames.number[is_nameless].tolist()))
+        return keys
 
     def _problem(self, names: list[str], truth_label: Ints, scores: ClassScores) -> MatchProblem:
         """The problem with a group for each of the `names` that either side's labels use."""

@@ -9,12 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Array, Ints, split_by
+from viame_score.core.arrays import Array, Ints, split_by, texts
 from viame_score.core.columns import Columns
 from viame_score.core.metrics import Metrics
 from viame_score.core.modes import Level, Mode
 from viame_score.core.names import ALL
 from viame_score.core.results import Scores, records
+from viame_score.core.sample import Sample, Terms
 from viame_score.core.settings import Settings, Survey
 from viame_score.core.sums import Sums
 from viame_score.formats.tables.dive_config import Filter
@@ -23,6 +24,7 @@ from viame_score.matching.matches import Matches
 from viame_score.scene.problem import MatchProblem
 from viame_score.scene.scene import Scene
 
+LEAST_UNITS = 5  # for an interval
 _Table = TypeVar("_Table", bound=Columns)
 
 
@@ -103,7 +105,33 @@ def add_up(
         sequences=table(by_sequence, "sequence"),
         metrics=metrics,
         sums=by_sequence,
+        sample=_sample(tallies, every_row, metrics, shown, shared),
     )
+
+
+def _sample(
+    tallies: Mapping[str, Sums],
+    every_row: Sums,
+    metrics: Metrics,
+    shown: Mapping[str, str],
+    shared: Sequence[str],
+) -> Sample:
+    keys = [*sorted(set(every_row.names) - {ALL}), ALL]
+    label = pd.Index(keys).get_indexer(every_row.names)
+    unit = np.repeat(np.arange(len(tallies)), [len(tally) for tally in tallies.values()])
+    terms = {}
+    for name, column in every_row.columns.items():
+        places = column.shape[1] if column.ndim > 1 else 0
+        row, place = np.divmod(np.arange(column.size), max(places, 1))
+        terms[name] = Terms(unit[row], label[row], column.ravel(), place, places)
+    return Sample(
+        texts(tallies), [shown.get(key, key) for key in keys], terms, metrics.formulas, shared
+    )
+
+
+def images_are_units(context: Context, sequence_count: int) -> bool:
+    """Whether the `context` has stills, and a `sequence_count` too low to resample those."""
+    return context.survey == "stills" and sequence_count < LEAST_UNITS
 
 
 def split_groups(table: _Table, group: Ints, names: list[str]) -> dict[str, _Table]:

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from viame_score.core.arrays import Array, Ints, Mask
 from viame_score.core.modes import Level
 from viame_score.core.names import SIDES
 from viame_score.core.results import Listing
 from viame_score.formats.text.strings import to_strings
+from viame_score.matching.errors import KINDS, NO_ERROR
 from viame_score.matching.matches import NO_BOX, Matches
 from viame_score.scene.geometry.overlaps import Boxes
 from viame_score.scene.scene import Scene
@@ -37,6 +39,7 @@ def _list_matches(scene: Scene, matches: Matches) -> Listing:
     score = np.concatenate([np.full(len(truth_box), np.nan), computed.score])
 
     is_alone = table.partner == NO_BOX
+    pair = np.cumsum(~is_alone)  # true boxes come first, so they number the matches
     partner_label = table.label[table.partner]
     if_alone = np.where(table.is_computed, FALSE_ALARM, MISS)
     if_matched = np.where(table.label == partner_label, HIT, WRONG_CLASS)
@@ -52,6 +55,8 @@ def _list_matches(scene: Scene, matches: Matches) -> Listing:
             "partner": pa.array(ids[table.partner], mask=is_alone),
             "partner_class": _coded(partner_label, scene.classes, is_missing=is_alone),
             "overlap": pa.array(scene.settings.reported(table.similarity), mask=is_alone),
+            "error": _coded(table.error, KINDS, is_missing=table.error == NO_ERROR),
+            "pair": pa.array(pair[np.minimum(np.arange(len(table)), table.partner)], mask=is_alone),
         }
     )
     fps = scene.truth.file.fps or scene.computed.file.fps
@@ -86,6 +91,19 @@ def with_shown_names(listing: Listing, shown: Mapping[str, str]) -> Listing:
                 index, name, pa.DictionaryArray.from_arrays(column.indices, names)
             )
     return replace(listing, rows=rows)
+
+
+def with_distinct_pairs(listings: Mapping[str, Listing]) -> dict[str, Listing]:
+    """The `listings` of all the sequences, with any pairs numbered on from one to the next."""
+    numbered, before = dict(listings), 0
+    for sequence, listing in listings.items():
+        if "pair" in (rows := listing.rows).column_names:
+            pair = pc.add(rows["pair"], before)
+            numbered[sequence] = replace(
+                listing, rows=rows.drop_columns("pair").append_column("pair", pair)
+            )
+            before += (len(pair) - pair.null_count) // 2
+    return numbered
 
 
 def _places(scene: Scene, frame: Ints) -> dict[str, Any]:

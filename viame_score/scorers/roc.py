@@ -29,7 +29,7 @@ def probability_of_detection(sums: Sums) -> Array:
     return or_zero(sums["found"], sums["truth"])
 
 
-@METRICS.formula("False alarms", COUNT, LOW, "boxes that match nothing; a duplicate is not one")
+@METRICS.formula("Boxes on nothing", COUNT, LOW, "boxes that match nothing; a duplicate is not one")
 def fa(sums: Sums) -> Array:
     return sums["false"]
 

@@ -20,6 +20,11 @@ class Steps(Columns):
         """Steps at each `score`, from a column of `adds` for each total."""
         return cls(score, np.column_stack(adds).astype(np.int32))
 
+    def at(self, thresholds: Floats) -> Ints:
+        """The totals when the scores that reach each of the `thresholds` are kept."""
+        scores, totals = self.running_totals()
+        return np.pad(totals, ((1, 0), (0, 0)))[np.searchsorted(-scores, -thresholds, "right")]
+
     def running_totals(self) -> tuple[Floats, Ints]:
         """The distinct scores, falling, and the totals when each is the lowest score kept.
 
@@ -33,3 +38,8 @@ class Steps(Columns):
         steps = self[np.argsort(-self.score)]
         ends_tie = run_ends(steps.score)
         return steps.score[ends_tie], np.cumsum(steps.adds, axis=0, dtype=np.int64)[ends_tie]
+
+
+def above(score: float) -> float:
+    """A threshold that just fails a `score`."""
+    return max(round(float(score) + 0.001, 12), float(np.nextafter(score, np.inf)))

@@ -1,5 +1,6 @@
 """Read one COCO annotation."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -58,7 +59,7 @@ def add_annotation(
     else:
         raise KeyError("bbox")
 
-    score = _score(entry)
+    score, area = _score(entry), entry.get("area", 0)
     is_crowd = entry.get("iscrowd") in (1, "1") or entry.get("ignore") in (1, "1")
     records.add(
         place,
@@ -70,6 +71,9 @@ def add_annotation(
         confidence=score,
         length=number(entry.get("length") or 0, "length"),
         role=Role.CROWD if is_crowd else Role.ANIMAL,
+        area=min(area, limits.COORDINATE**2)
+        if type(area) in (int, float) and area > 0
+        else math.nan,
         outlines=outlines,
         mask=mask,
         keypoints=_keypoints(entry, catalogue) if entry.get("keypoints") else (),

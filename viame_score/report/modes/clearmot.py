@@ -9,10 +9,14 @@ from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_sequence, every_row, summary
 
 KEY = "clearmot"
+_ERRORS = ("num_misses", "num_false_positives", "num_switches")
 
 
 def _tables(results: Results) -> list[Table]:
-    return [summary(results, KEY, "CLEAR MOT"), *by_sequence(results, KEY)]
+    return [
+        summary(results, KEY, "CLEAR MOT", where=""),
+        *by_sequence(results, KEY, errors=_ERRORS),
+    ]
 
 
 def _files(results: Results) -> Files:

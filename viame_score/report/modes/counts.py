@@ -1,6 +1,7 @@
 """The tables and files of `counts`. What leads depends on the survey."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from viame_score.core.files import Files
 from viame_score.core.results import Method, Results
 from viame_score.formats.text.strings import to_strings
 from viame_score.report import terminal
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart
+from viame_score.report.counted import class_sizes, count_pairs, counted_thing
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import csv_pieces, to_csv
@@ -57,11 +60,11 @@ def _tables(results: Results) -> list[Table | str]:
             _MAXN_DETAIL,
             ["slope", "r2", "presence_fp", "presence_fn"],
         )
-    title = f"Counted: {what}, {threshold_words(settings)}"
+    title = f"Counted: {what}"
     tables: list[Table | str] = [summary(results, KEY, title, headline + detail)]
-    if settings.threshold is None and not settings.filter:
+    if results.methods[0].threshold is None and not settings.filter:
         tables.append(terminal.paragraph(ADVICE))
-    return [*tables, *_by_class(results, headline + of_class), *_worst(results)]
+    return [*tables, *_by_class(results, headline + of_class), *worst_counts(results)]
 
 
 def _by_class(results: Results, columns: list[str]) -> list[Table]:
@@ -69,10 +72,14 @@ def _by_class(results: Results, columns: list[str]) -> list[Table]:
     if values.empty:
         return []
     values = values[columns].sort_values(columns[0], ascending=False, kind="stable")
-    return [Table("By class, commonest first", values, glossary_of(results, KEY), is_ordered=True)]
+    title = f"By class, commonest first, {threshold_words(results)}"
+    return [Table(title, values, glossary_of(results, KEY), is_ordered=True)]
 
 
-def _worst(results: Results) -> list[Table]:
+def worst_counts(results: Results) -> list[Table]:
+    """Each class in each sequence or still image of the `results`, with the largest errors
+    first.
+    """
     if results.is_of_stills:
         values, unit = side_by_side(results, KEY, _wrong_images), "image"
     else:
@@ -83,13 +90,14 @@ def _worst(results: Results) -> list[Table]:
         values = values[_PASSAGE[:4]]
     elif not results.is_of_stills:
         wanted = [key for key in values if "maxn" in key or "mean" in key]
-        values = values[wanted].drop(columns="computed_maxn_file", errors="ignore")
+        values = values[wanted]
     values = values.dropna(axis=1, how="all")
     error = values.iloc[:, 1] - values.iloc[:, 0]
     if results.settings.line:
         error = error.abs() + (values["computed_left"] - values["truth_left"]).abs()
     values.insert(0, "error", error)
-    return [Table(f"By {unit}, worst first", values, glossary_of(results, KEY)).worst_first()]
+    title = f"By {unit}, largest error first, {threshold_words(results)}"
+    return [Table(title, values, glossary_of(results, KEY)).worst_first()]
 
 
 def _wrong_images(scores: Any) -> pd.DataFrame:
@@ -147,15 +155,30 @@ def _by_image(method: Method, classes: list[str]) -> pa.Table:
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     from viame_score.report.plots import counts, images
 
-    sizes = counts.class_sizes(results)
+    sizes = class_sizes(results)
     draws = [
         partial(counts.class_panel, results, name) for name in sizes.nlargest(MOST_PANELS).index
     ]
     heading = counts.heading(results)
     if len(sizes) > MOST_PANELS:
         heading += f" These are the {MOST_PANELS} commonest of {len(sizes):,} classes."
-    caption = "Computed against true counts. Marks above the grey line count too many."
-    return [Picture("counts.png", caption, images.panels(draws, results.signature, heading))]
+    return [Picture("counts.png", images.panels(draws, results.signature, heading))]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, _headline)
+def _charts(results: Results) -> list[Chart]:
+    charts, what = [], counted_thing(results)
+    for name in class_sizes(results).nlargest(MOST_CLASSES).index:
+        pairs = {method.name: count_pairs(results, method, name) for method in results.methods}
+        axis = Axis.fitted(f"True {what}", np.concatenate(list(pairs.values())), is_count=True)
+        title = f"{name} (n = {max(map(len, pairs.values())):,}), {threshold_words(results)}"
+        charts.append(
+            Chart(title, axis, replace(axis, label=f"Computed {what}"), has_diagonal=True)
+        )
+        for number, (method, counts) in enumerate(pairs.items()):
+            charts[-1].dots(
+                method if len(pairs) > 1 else "", counts[:, 0], counts[:, 1], number, number
+            )
+    return charts
+
+
+PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts)

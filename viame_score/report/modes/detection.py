@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from viame_score.core.files import Files, file_names
+from viame_score.core.metrics import COUNT, LOW, RATIO, Metrics
 from viame_score.core.results import Results
-from viame_score.report.presenter import Picture, Presenter, leading
+from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
@@ -19,8 +20,10 @@ from viame_score.report.tables import (
     by_sequence,
     curve_points,
     overall_keys,
+    side_by_side,
     summary,
 )
+from viame_score.report.wording import ERRORS, EVERY_THRESHOLD, threshold_words
 from viame_score.scorers.detection import measurements
 
 KEY = "detection"
@@ -35,25 +38,50 @@ _FINDING = {
     "fp": "FP",
     "fn": "FN",
 }
-_NAMING = ("map", "map75", "map50_95", "top1", "top2", "top3", "top5", "mcc")
+_OF_CURVES = ("ap", "max_f1", "max_f1_threshold")
+_MEANS = ("map", "map75", "map50_95", "map_small", "map_medium", "map_large", "mar")
+_NAMING = ("top1", "top2", "top3", "top5", "mcc", "ece")
+_COUNTS = ("precision", "recall", "f1", "tp", "fp", "fn")
+
+
+def errors_table(results: Results) -> Table:
+    """How many errors of each kind the `results` have, and what each costs."""
+
+    def rows(scores: Any) -> pd.DataFrame:
+        table = pd.DataFrame({"cost": scores.error_costs, "count": scores.errors}, dtype=float)
+        return table.rename(index=lambda kind: ERRORS[kind][0]).rename_axis("error")
+
+    glossary = Metrics()
+    glossary.describe("cost", "Cost", RATIO, LOW, "the mAP that mending these would gain")
+    glossary.describe("count", "Boxes", COUNT, LOW, "how many there are")
+    title = f"Kinds of error, by top class, {threshold_words(results)}"
+    return Table(title, side_by_side(results, KEY, rows), glossary).worst_first()
 
 
 def _tables(results: Results) -> list[Table]:
-    measures = list(measurements.METRICS.described)
-    others = [key for key in overall_keys(results, KEY) if key not in (*_NAMING, *measures)]
+    settings, measures = results.settings, list(measurements.METRICS.described)
+    apart = (*_OF_CURVES, *_MEANS, *_NAMING, *measures)
+    others = [key for key in overall_keys(results, KEY) if key not in apart]
+    is_raw = not settings.filter and all(method.threshold is None for method in results.methods)
+    curves = EVERY_THRESHOLD if is_raw else f"over the boxes kept {threshold_words(results)}"
+    lesser = ", lesser guesses included" * (settings.per_class and not settings.top_class)
     tables = [
+        summary(results, KEY, f"Found and named{lesser}", _MEANS, curves),
+        summary(results, KEY, "Found, whatever the class", _OF_CURVES, curves),
         summary(
-            results, KEY, "Found, whatever the class", list(dict.fromkeys([*_FINDING, *others]))
+            results, KEY, "Found, whatever the class", list(dict.fromkeys([*_COUNTS, *others]))
         ),
-        summary(results, KEY, "Found and named", _NAMING),
+        summary(results, KEY, "Named", _NAMING),
     ]
     overalls = [method[KEY].overall for method in results.methods]
     if carried := [key for key in measures if any(o[key] is not None for o in overalls)]:
         tables.append(summary(results, KEY, "Found and measured", carried))
     return [
         *tables,
-        *by_class(results, KEY, list(_FINDING)),
-        *by_sequence(results, KEY, ("recall", "precision", "tp", "fp", "fn")),
+        errors_table(results),
+        *by_class(results, KEY, ("ap", "ap50_95", *_OF_CURVES[1:]), curves),
+        *by_class(results, KEY, _COUNTS),
+        *by_sequence(results, KEY, _COUNTS, errors=("fp", "fn")),
     ]
 
 
@@ -118,15 +146,19 @@ def _draw(results: Results, only: str | None) -> list[Picture]:
     return [
         Picture(
             "pr_curves.png",
-            "Precision against recall. Higher and further right is better.",
             images.png(*curves),
         ),
         Picture(
             "confusion_matrix.png",
-            "What each true class was named. The diagonal is right.",
             images.png(*matrices, size=detection.matrix_size(class_count)),
         ),
     ]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, leading("precision", "recall", "map"))
+def _headline(results: Results) -> list[str]:
+    """A threshold cuts mAP short, and it would then pass for the usual one."""
+    is_cut = any(method.threshold is not None for method in results.methods)
+    return ["precision", "recall", "f1"] + ([] if is_cut else ["map"])
+
+
+PRESENTER = Presenter(_tables, _files, _pictures, _headline)

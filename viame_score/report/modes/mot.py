@@ -22,7 +22,7 @@ def _tables(results: Results) -> list[Table]:
     return [
         summary(results, KEY, "Tracked, matching across classes", columns),
         *by_class(results, KEY, columns),
-        *by_sequence(results, KEY, columns),
+        *by_sequence(results, KEY, columns, ("num_misses", "num_false_positives", "num_switches")),
     ]
 
 

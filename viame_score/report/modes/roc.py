@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viame_score.core.files import Files
 from viame_score.core.results import Results
+from viame_score.report.charts import Axis, Chart
 from viame_score.report.modes.kwant import engines
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.roc_style import RocStyle
@@ -15,7 +16,7 @@ KEY = "roc"
 
 
 def _tables(results: Results) -> list[Table]:
-    title = f"ROC with every kept box, matching across classes ({engines(results, KEY)})"
+    title = f"The ROC curve's end, matching across classes ({engines(results, KEY)})"
     return [summary(results, KEY, title), *by_class(results, KEY)]
 
 
@@ -26,9 +27,19 @@ def _files(results: Results) -> Files:
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     from viame_score.report.plots import images, roc
 
-    caption = "Animals found against false alarms. Higher and further left is better."
     png = images.png(partial(roc.roc_curves, results, look=roc_style))
-    return [Picture("roc.png", caption, png)]
+    return [Picture("roc.png", png)]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures)
+def _charts(results: Results) -> list[Chart]:
+    curves = {method.name: method[KEY].curves["(all)"] for method in results.methods}
+    across = Axis.fitted(
+        "Boxes on nothing", [method[KEY].overall["fa"] for method in results.methods]
+    )
+    chart = Chart("ROC, over all thresholds", across, Axis("Probability of detection"))
+    for number, (name, curve) in enumerate(curves.items()):
+        chart.line(name, [*curve["fa"], 0], [*curve["pd"], 0], number, number)
+    return [chart]
+
+
+PRESENTER = Presenter(_tables, _files, _pictures, charts=_charts)

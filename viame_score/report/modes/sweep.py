@@ -3,9 +3,12 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from viame_score.core.files import Files
 from viame_score.core.results import Results
 from viame_score.formats.tables import dive_config
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.presenter import Picture, Presenter, method_folders
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
@@ -29,7 +32,7 @@ def configurations(results: Results) -> Files:
 
 
 def _tables(results: Results) -> list[Table]:
-    default = summary(results, KEY, "Under the filter, over all classes", _headline(results))
+    default = summary(results, KEY, "Over all classes", _headline(results), "under that filter")
     values = side_by_side(results, KEY, lambda scores: scores.classes)
     if not len(values):
         return [default]
@@ -68,8 +71,34 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     draws = []
     for names in style.in_panels(sweep.class_sizes(results), len(results.methods)):
         draws += [partial(sweep.sweep_curves, results, metric=m, classes=names) for m in measures]
-    caption = "Each measure against the threshold, with the best marked."
-    return [Picture("sweep.png", caption, images.png(*draws))]
+    return [Picture("sweep.png", images.png(*draws))]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, _headline)
+def _charts(results: Results) -> list[Chart]:
+    charts = []
+    for method in results.methods:
+        scores = method[KEY]
+        measure, of_counts = scores.measure, scores.measure == "count_error"
+        curves = scores.count_curves if of_counts else scores.curves
+        names = sorted(curves, key=lambda name: -len(curves[name]))[:MOST_CLASSES]
+        label = scores.metrics[f"filter_{measure}"].label.removesuffix(" there")
+        across = Axis.fitted(
+            "Threshold", [1, *(x for n in names for x in curves[n]["score"].agg(["min", "max"]))]
+        )
+        down = (
+            Axis.fitted(label, [2 * curves[n][measure].iloc[0] for n in names])
+            if of_counts
+            else Axis(label)
+        )
+        charts.append(
+            Chart(f"{method.name}: the commonest classes, with each one's filter", across, down)
+        )
+        for colour, name in enumerate(names):
+            curve, row = curves[name], scores.classes.loc[name]
+            x = np.append(curve["score"], curve["threshold"].iloc[-1]).repeat(2)[1:-1]
+            charts[-1].line(name, x, curve[measure].repeat(2), colour)
+            charts[-1].dots("", [row["filter"]], [row[f"filter_{measure}"]], colour)
+    return charts
+
+
+PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts)

@@ -2,6 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from viame_score.report import charts
 from viame_score.report.page.view import Page
 from viame_score.report.terminal import printable
 
@@ -18,6 +19,8 @@ def render(page: Page) -> str:
         lstrip_blocks=True,
     )
     templates.filters["name"] = _name
+    templates.filters["kind"] = lambda part: type(part).__name__
+    templates.globals["edges"] = charts.LEFT, charts.RIGHT, charts.TOP, charts.BOTTOM
     return templates.get_template("report.html").render(vars(page))
 
 

@@ -1,4 +1,5 @@
 const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+const every = (selector) => Array.from(document.querySelectorAll(selector));
 
 function sortBy(heading) {
   const body = heading.closest("table").tBodies[0];
@@ -15,9 +16,47 @@ function sortBy(heading) {
   heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
 }
 
-for (const heading of document.querySelectorAll(".sortable thead th")) {
-  heading.addEventListener("click", () => sortBy(heading));
+// Every value at every stop is already in the page, so the slider only looks them up.
+function connect(slider) {
+  const thresholds = JSON.parse(slider.dataset.thresholds);
+  const cells = every("[data-values]").map((cell) => [cell, JSON.parse(cell.dataset.values)]);
+  const marks = every("[data-stops]").map((mark) => [mark, JSON.parse(mark.dataset.stops)]);
+  function show() {
+    const stop = slider.valueAsNumber;
+    document.getElementById("chosen").value = thresholds[stop];
+    slider.setAttribute("aria-valuetext", thresholds[stop]);
+    for (const [cell, values] of cells) cell.textContent = values[stop];
+    for (const [mark, places] of marks) {
+      const [x, y] = places[stop] ?? [0, 0];
+      mark.setAttribute("cx", x);
+      mark.setAttribute("cy", y);
+      mark.setAttribute("r", places[stop] ? 5 : 0);
+    }
+  }
+  slider.addEventListener("input", show);
+  for (const button of every("[data-stop]")) {
+    button.addEventListener("click", () => {
+      slider.value = button.dataset.stop;
+      show();
+    });
+  }
+  show();
 }
-for (const image of document.images) {
-  image.addEventListener("click", () => image.classList.toggle("enlarged"));
+
+const dialog = document.querySelector("dialog");
+function enlarge(figure) {
+  const copy = figure.cloneNode(true);
+  const button = copy.querySelector(".enlarge");
+  button.replaceWith(button.firstElementChild);
+  dialog.lastElementChild.replaceChildren(copy);
+  dialog.showModal();
 }
+
+every("#slider").forEach(connect);
+for (const button of every(".sortable thead button")) {
+  button.addEventListener("click", () => sortBy(button.parentElement));
+}
+for (const button of every(".enlarge")) {
+  button.addEventListener("click", () => enlarge(button.closest("figure")));
+}
+dialog.addEventListener("click", () => dialog.close());

@@ -1,24 +1,29 @@
-"""What the page shows, as plain words and lists. The template computes nothing."""
+"""What the page shows, in the order of its reader's questions. The template computes nothing."""
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 from viame_score.core.metrics import FACT, Metric
 from viame_score.core.modes import MODES
 from viame_score.core.results import Results
 from viame_score.core.version import __version__
-from viame_score.report import comparison, groups
-from viame_score.report.page.figures import Figure, embedded
-from viame_score.report.page.summary import Answer, cards
-from viame_score.report.presenter import Picture, presenter_of, shown_keys
+from viame_score.report import answer, comparison, groups, verdict
+from viame_score.report.answer import Answer
+from viame_score.report.modes.counts import worst_counts
+from viame_score.report.page import why
+from viame_score.report.page.slider import slider_of
+from viame_score.report.page.where import where_of
+from viame_score.report.presenter import presenter_of, shown_keys
 from viame_score.report.tables import Table
-from viame_score.report.wording import threshold_words
 
 LIBRARIES = ("pycocotools", "motmetrics", "shapely", "scipy", "numpy", "pandas")
 # These keep the page under 5 MB and within a sheet of paper's width; the CSV files hold the rest.
-MOST_ROWS, MOST_COLUMNS = 4_000, 14
+MOST_ROWS, MOST_COLUMNS = 1_000, 14
 
 
 @dataclass(frozen=True)
@@ -30,83 +35,113 @@ class PageTable:
     metrics: list[Metric]
     columns: list[list[str]]  # for each metric, its printed value in each row
     rows_left_out: int
-    to_explain: list[Metric]  # those that no summary above it has explained
+    to_explain: list[Metric]  # those that no table above it has explained
 
 
 @dataclass(frozen=True)
 class Section:
     anchor: str
     title: str
-    figures: list[Figure]
-    parts: list[PageTable | str]  # plain text is a paragraph
+    parts: list[Any]  # the template has a macro for each type; a list is of charts
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)
 class Page:
     methods: list[str]
-    threshold: str
-    cards: dict[str, dict[str, Answer]]  # by question, then by method
-    verdicts: dict[str, dict[str, list[str]]]
+    lead: str
+    verdicts: list[str]
+    answers: dict[str, list[Answer]]  # by method
     notes: list[str]
     sections: list[Section]
+    given: dict[str, str]
+    day: str
     frames_paired_by: list[str]
     signature: str
     versions: dict[str, str]
     neutral: str = FACT  # the direction that is not worth stating
 
 
-def page_of(results: Results, pictures: Mapping[str, list[Picture]]) -> Page:
-    """The page of the `results`, with a section for each mode, and its `pictures` by result key."""
-    sections = []
-    if intervals := comparison.tables(results):
-        meaning = (
-            "How much each figure might change on other sequences like these. A difference whose "
-            "interval holds 0 may be chance."
-        )
-        sections.append(Section("intervals", "Certainty", [], _parts([meaning, *intervals])))
-    figures = embedded(pictures)
-    for mode in sorted(MODES.values(), key=lambda mode: mode.last_on_page):
-        if mode.key in shown_keys(results):
-            parts = _parts(presenter_of(mode.key).tables(results))
-            sections.append(Section(mode.key, mode.title, figures.get(mode.key, []), parts))
-
-    if by_group := groups.tables(results):
-        title = f"By {results.settings.by}"
-        sections.append(Section("groups", title, figures.get("groups", []), _parts(by_group)))
-
+def page_of(results: Results, images: Path | None) -> Page:
+    """The page of the `results`, with crops from any folder of `images`."""
+    sections = [*_questions(results, images), *_details(results)]
     ways = (method.frames_paired_by for method in results.methods)
     versions = {"viame-score": __version__, "Python": platform.python_version()}
+    is_plain = "sweep" in results.keys or "clearmot" in results.keys
     return Page(
         methods=[method.name for method in results.methods],
-        threshold=threshold_words(results.settings),
-        cards=cards(results),
-        verdicts=comparison.verdicts(results),
+        lead="" if is_plain else answer.lead(results),
+        verdicts=verdict.verdicts(results),
+        answers={method.name: answer.answers(results, method) for method in results.methods},
         notes=results.notes,
-        sections=sections,
+        sections=[replace(s, parts=_for_page(s.parts)) for s in sections if any(s.parts)],
+        given=results.given,
+        day=date.today().isoformat(),
         frames_paired_by=list(dict.fromkeys(filter(None, ways))),
         signature=results.signature,
         versions=versions | {name: version(name) for name in LIBRARIES},
     )
 
 
-def _parts(tables: Sequence[Table | str]) -> list[PageTable | str]:
-    parts: list[PageTable | str] = []
-    explained: list[Metric] = []
-    for table in tables:
-        if isinstance(table, str):
-            parts.append(table)
-            continue
-        if table.is_summary:
-            explained += table.metrics
-        parts.append(_page_table(table, explained))
-    return parts
+def _questions(results: Results, images: Path | None) -> list[Section]:
+    point, has_boxes = results.at_operating_point(), "detection" in results.keys
+    counts = presenter_of("counts").charts(point) if "counts" in results.keys else []
+    where = [where_of(results)] if has_boxes or not counts else worst_counts(point)
+    sections = [
+        Section("species", "Which species?", [*answer.by_species(results), counts]),
+        Section("threshold", "At what threshold?", [slider_of(results)]),
+        Section("models", "Which model?", verdict.tables(results)),
+        Section("where", "Where are the errors?", list(where)),
+        Section("why", "Why?", why.parts(results) if has_boxes else []),
+        Section(
+            "groups", f"By {results.settings.by}", [*groups.tables(point), groups.charts(point)]
+        ),
+    ]
+    if images and has_boxes:
+        from viame_score.report.page import gallery
+
+        sections.append(Section("pictures", "Pictures", list(gallery.parts(point, images))))
+    return sections
+
+
+def _details(results: Results) -> list[Section]:
+    """Each mode's own tables. Those of detection are over all thresholds, where there is a
+    choice.
+    """
+    point, sections = results.at_operating_point(), []
+    if intervals := comparison.tables(point):
+        meaning = (
+            "How much each figure might change on other data like these. A difference whose "
+            "interval holds 0 may be chance."
+        )
+        sections.append(
+            Section("intervals", "Certainty", [meaning, *intervals], results.is_overview)
+        )
+    for mode in sorted(MODES.values(), key=lambda mode: mode.last_on_page):
+        if mode.key in shown_keys(results):
+            shown = point if mode.key in point.keys and mode.key != "detection" else results
+            presenter = presenter_of(mode.key)
+            charts = [] if mode.key == "counts" else presenter.charts(shown)
+            parts = [charts, *presenter.tables(shown)]
+            sections.append(Section(mode.key, f"{mode.title}, in full", parts, results.is_overview))
+    return sections
+
+
+def _for_page(parts: Sequence[Any]) -> list[Any]:
+    shown, explained = [], list[Metric]()
+    for part in filter(None, parts):
+        if isinstance(part, Table):
+            part = _page_table(part, explained)
+            explained += part.metrics
+        shown.append(part)
+    return shown
 
 
 def _page_table(table: Table, explained: list[Metric]) -> PageTable:
     row_count = len(table.values)
     if not table.is_summary:
         if table.metrics[0].better != FACT and not table.is_ordered:
-            table = replace(table.worst_first(), title=f"{table.title}, worst first")
+            table = table.worst_first()
         table = replace(table, values=table.values.iloc[:MOST_ROWS, :MOST_COLUMNS])
     return PageTable(
         title=table.title,

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.ticker import MaxNLocator
 
 from viame_score.core.arrays import Floats
-from viame_score.core.results import Method, Results
+from viame_score.core.results import Results
+from viame_score.report.counted import class_sizes, count_pairs, counted_thing
 from viame_score.report.plots import style
-from viame_score.report.tables import by_method
 from viame_score.report.wording import threshold_words
 
 # Counts are whole numbers, so series are set this far around their place to stay visible.
@@ -35,7 +34,7 @@ def count_scatter(
         for number, method in enumerate(methods):
             if name not in method["counts"].classes.index:
                 continue
-            counts = _counts(results, method, name)
+            counts = count_pairs(results, method, name)
             look = style.look(series, number, len(methods), len(names))
             marks = _marks(ax, counts, look, number, (series * len(methods) + number, slots))
             bias = method["counts"].classes.loc[name, _prefix(results) + "bias"]
@@ -53,7 +52,7 @@ def count_scatter(
 def class_panel(results: Results, name: str, *, ax: Axes) -> None:
     """On `ax`, the class of the `results` with this `name`, on its own scale and with its fit."""
     methods, entries, slopes = results.methods, [], []
-    drawn = [_counts(results, method, name) for method in methods]
+    drawn = [count_pairs(results, method, name) for method in methods]
     most = _frame(ax, drawn)
     for number, (method, counts) in enumerate(zip(methods, drawn, strict=True)):
         look = style.look(0, number, len(methods), 1)
@@ -73,46 +72,14 @@ def class_panel(results: Results, name: str, *, ax: Axes) -> None:
     ax.set(xlabel=f"True {counted_thing(results)}", ylabel="Computed")
 
 
-def counted_thing(results: Results) -> str:
-    """What a mark of the `results` stands for."""
-    if results.settings.line:
-        return "passages"
-    return "count" if results.is_of_stills else "MaxN"
-
-
 def heading(results: Results) -> str:
     """A title for the `results`."""
     unit = "images" if results.is_of_stills else "sequences"
-    return f"Counted {threshold_words(results.settings)}. Larger marks are more {unit}."
-
-
-def class_sizes(results: Results) -> pd.Series:
-    """How common each class of the `results` is: by the sequences or images where it truly is."""
-    table = by_method(results, "counts", lambda scores: scores.classes)
-    table = table[table["n"] > 0]
-    true = table["truth_total"] if results.is_of_stills else table["n"] - table["presence_fp"]
-    # Among equals, the one that the model reports more often.
-    sizes = true.astype(float) + table["n"] / (table["n"].max() + 1)
-    return sizes.groupby(level="class").max()
+    return f"Counted {threshold_words(results)}. Larger marks are more {unit}."
 
 
 def _prefix(results: Results) -> str:
     return "frame_" if results.is_of_stills else ""
-
-
-def _counts(results: Results, method: Method, name: str) -> Floats:
-    """A true and a computed count for each sequence or image, zeros included."""
-    scores = method["counts"]
-    if scores.images is not None:
-        rows = scores.image_counts[scores.image_counts["class"] == name]
-        counts = np.zeros((len(scores.images), 2))
-        counts[rows["image"]] = rows[["truth", "computed"]]
-        counts = counts[scores.images["is_read"].to_numpy() | (counts[:, 1] > 0)]
-    else:
-        table = scores.with_zeros([name])
-        kinds = ["right", "left"] if results.settings.line else ["maxn"]
-        counts = np.vstack([table[[f"truth_{k}", f"computed_{k}"]].astype(float) for k in kinds])
-    return counts[~np.isnan(counts[:, 0])]
 
 
 def _marks(

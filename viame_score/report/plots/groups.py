@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from viame_score.core.metrics import ZERO
-from viame_score.core.names import natural_order
-from viame_score.core.results import Results, Scores
+from viame_score.core.results import Results
+from viame_score.report.groups import spans_by_group
 from viame_score.report.plots import style
 from viame_score.report.tables import glossary_of
 
@@ -15,11 +15,10 @@ MOST_LABELS = 20
 def by_group(results: Results, key: str, metric: str, *, only: str | None = None, ax: Axes) -> None:
     """On `ax`, a `metric` of the mode with this `key`: overall, or for `only` one class."""
     methods, described = results.methods, glossary_of(results, key)[metric]
-    names = sorted({name for method in methods for name in method[key].groups}, key=natural_order)
+    names, spans = spans_by_group(results, key, metric, only)
     entries = []
     for number, method in enumerate(methods):
-        groups = [method[key].groups.get(name) for name in names]
-        value, low, high = np.array([_span(group, metric, only) for group in groups], float).T
+        value, low, high = spans[number].T
         x = np.arange(len(names)) + 0.3 * (number - (len(methods) - 1) / 2) / len(methods)
         look = style.look(0, number, len(methods), 1)
         ax.vlines(x, low, high, color=look["color"], linewidth=1.2)
@@ -37,13 +36,3 @@ def by_group(results: Results, key: str, metric: str, *, only: str | None = None
     style.light_grid(ax)
     if len(methods) > 1:
         style.legend(ax, entries, place="best")
-
-
-def _span(scores: Scores | None, metric: str, only: str | None) -> list[float | None]:
-    if scores is None:
-        return [None] * 3
-    if only:
-        return [scores.classes[metric].get(only), None, None]
-    if scores.intervals is not None and metric in scores.intervals.index:
-        return scores.intervals.loc[metric, ["value", "low", "high"]].tolist()
-    return [scores.overall.get(metric), None, None]

@@ -5,6 +5,8 @@ the sequences or the frames that were counted, however many of those are empty. 
 of the classes are added up.
 """
 
+from functools import partial
+
 import numpy as np
 
 from viame_score.core.arrays import Array, Floats
@@ -17,6 +19,7 @@ from viame_score.core.metrics import (
     ONE,
     RATIO,
     SIGNED,
+    TIME,
     ZERO,
     Metrics,
 )
@@ -33,56 +36,61 @@ def units(sums: Sums, prefix: str) -> Array:
     return sums[f"{prefix}units"] - sums[f"{prefix}left_out"]
 
 
-def _add_errors(p: str, label: str, unit: str) -> None:
-    """The same formulas serve both prefixes `p`. Their labels start with `label`."""
-
-    @METRICS.formula(f"{label} bias", SIGNED, ZERO, f"animals too many in {unit}", key=f"{p}bias")
-    def bias(sums: Sums) -> Array:
-        return ratio(sums[f"{p}b"] - sums[f"{p}a"], units(sums, p))
-
-    @METRICS.formula(f"{label} error", AMOUNT, LOW, f"animals miscounted in {unit}", key=f"{p}mae")
-    def mae(sums: Sums) -> Array:
-        return ratio(sums[f"{p}distance"], units(sums, p))
-
-    meaning = "the error, weighing large ones more"
-
-    @METRICS.formula(f"{label} RMSE", AMOUNT, LOW, meaning, key=f"{p}rmse")
-    def rmse(sums: Sums) -> Array:
-        return np.sqrt(ratio(sums[f"{p}square"], units(sums, p)))
-
-    meaning = "animals miscounted for each true one"
-
-    @METRICS.formula(f"{label} relative error", RATIO, LOW, meaning, key=f"{p}nmae")
-    def nmae(sums: Sums) -> Array:
-        return ratio(sums[f"{p}distance"], sums[f"{p}a"])
-
-    def spread(sums: Sums, x: str, y: str) -> Floats:
-        """The covariance of x and y, times the square of the number of units."""
-        return units(sums, p) * sums[f"{p}{x}{y}"] - sums[f"{p}{x}"] * sums[f"{p}{y}"]
-
-    @METRICS.formula(
-        "Slope", RATIO, ONE, "computed animals for each more true one", key=f"{p}slope"
-    )
-    def slope(sums: Sums) -> Array:
-        return ratio(spread(sums, "a", "b"), spread(sums, "a", "a"))
-
-    meaning = "the fitted count where there are none"
-
-    @METRICS.formula("Intercept", SIGNED, ZERO, meaning, key=f"{p}intercept")
-    def intercept(sums: Sums) -> Array:
-        return ratio(sums[f"{p}b"] - slope(sums) * sums[f"{p}a"], units(sums, p))
-
-    @METRICS.formula("R squared", RATIO, HIGH, "how well that line fits", key=f"{p}r2")
-    def r2(sums: Sums) -> Array:
-        return ratio(spread(sums, "a", "b") ** 2, spread(sums, "a", "a") * spread(sums, "b", "b"))
+def _bias(p: str, sums: Sums) -> Array:
+    return ratio(sums[f"{p}b"] - sums[f"{p}a"], units(sums, p))
 
 
-@METRICS.formula("True sum of MaxN", COUNT, FACT, "over all sequences")
+def _mae(p: str, sums: Sums) -> Array:
+    return ratio(sums[f"{p}distance"], units(sums, p))
+
+
+def _rmse(p: str, sums: Sums) -> Array:
+    return np.sqrt(ratio(sums[f"{p}square"], units(sums, p)))
+
+
+def _nmae(p: str, sums: Sums) -> Array:
+    return ratio(sums[f"{p}distance"], sums[f"{p}a"])
+
+
+def _slope(p: str, sums: Sums) -> Array:
+    return ratio(_spread(p, sums, "a", "b"), _spread(p, sums, "a", "a"))
+
+
+def _intercept(p: str, sums: Sums) -> Array:
+    return ratio(sums[f"{p}b"] - _slope(p, sums) * sums[f"{p}a"], units(sums, p))
+
+
+def _r2(p: str, sums: Sums) -> Array:
+    both = _spread(p, sums, "a", "a") * _spread(p, sums, "b", "b")
+    return ratio(_spread(p, sums, "a", "b") ** 2, both)
+
+
+def _spread(p: str, sums: Sums, x: str, y: str) -> Floats:
+    """The covariance of x and y, times the square of the number of units."""
+    return units(sums, p) * sums[f"{p}{x}{y}"] - sums[f"{p}{x}"] * sums[f"{p}{y}"]
+
+
+def _add_errors(prefix: str, what: str, unit: str) -> None:
+    """The formulas above serve both prefixes, which they take as `p`."""
+    for formula, label, style, better, meaning in (
+        (_bias, f"{what} bias", SIGNED, ZERO, f"animals too many in {unit}"),
+        (_mae, f"{what} error", AMOUNT, LOW, f"animals miscounted in {unit}"),
+        (_rmse, f"{what} RMSE", AMOUNT, LOW, "the error, weighing large ones more"),
+        (_nmae, f"{what} relative error", RATIO, LOW, "animals miscounted for each true one"),
+        (_slope, "Slope", RATIO, ONE, "computed animals for each more true one"),
+        (_intercept, "Intercept", SIGNED, ZERO, "the fitted count where there are none"),
+        (_r2, "R squared", RATIO, HIGH, "how well that line fits"),
+    ):
+        key = prefix + formula.__name__.lstrip("_")
+        METRICS.formula(label, style, better, meaning, key=key)(partial(formula, prefix))
+
+
+@METRICS.formula("True MaxN sum", COUNT, FACT, "most animals on one frame, added over videos")
 def truth_maxn_total(sums: Sums) -> Array:
     return sums["a"]
 
 
-@METRICS.formula("Computed sum of MaxN", COUNT, FACT, "over all sequences")
+@METRICS.formula("Computed MaxN sum", COUNT, FACT, "the same, of the model's boxes")
 def computed_maxn_total(sums: Sums) -> Array:
     return sums["b"]
 
@@ -150,4 +158,5 @@ for _side, _word in (("truth", "True"), ("computed", "Computed")):
     METRICS.describe(f"{_side}_tracks", f"{_word} tracks", COUNT, FACT, "how many tracks")
     METRICS.describe(f"{_side}_maxn_frame", f"{_word} MaxN at", ".0f", FACT, "its first frame")
     METRICS.describe(f"{_side}_first_frame", f"{_word} arrival", ".0f", FACT, "the first frame")
+METRICS.describe("computed_maxn_file", "In file", TIME, FACT, "the chapter that has that frame")
 METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the true one")

@@ -1,23 +1,25 @@
 """Put the sequences' counts together."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import starts_of, texts
-from viame_score.core.metrics import COUNT
+from viame_score.core.arrays import Floats, starts_of, texts
+from viame_score.core.metrics import COUNT, Metrics
 from viame_score.core.names import NONE, SIDES
 from viame_score.core.results import Scores, records
+from viame_score.core.sample import Sample, Terms
 from viame_score.core.sums import Sums
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, add_up
+from viame_score.scorers.base import Context, Scorer, add_up, images_are_units, join_groups
 from viame_score.scorers.counts import formulas, passage
-from viame_score.scorers.counts.formulas import FIT, OF_FRAMES
+from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, OF_MAXN
 from viame_score.scorers.counts.tally import CountedImages, Tally, tally
+from viame_score.scorers.steps import Steps, above
 
 _FITS = [*FIT, *(OF_FRAMES + key for key in FIT)]  # these mean something only for one class
 _FRAME_TOTALS = ("truth_total", "computed_total")
@@ -34,6 +36,33 @@ class CountScores(Scores):
     left_out: pd.MultiIndex  # the sequences and classes that were not counted
     images: pd.DataFrame | None  # for stills: sequence, frame, image and is_read
     image_counts: pd.DataFrame | None  # image (a row of `images`), class, truth and computed
+    steps: dict[str, Steps] = field(repr=False)  # by class: of the error, and of the count
+    units: dict[str, float]  # by class and "(all)": the videos or images that an error is over
+
+    def pairs(self, name: str, kinds: Sequence[str] = ("maxn",)) -> Floats:
+        """A true and a computed count of the class with this `name`, zeros included.
+
+        They are by image for stills. Otherwise they are by sequence, for each of these `kinds`.
+        """
+        if self.images is not None and self.image_counts is not None and "maxn" in kinds:
+            rows = self.image_counts[self.image_counts["class"] == name]
+            counts = np.zeros((len(self.images), 2))
+            counts[rows["image"]] = rows[["truth", "computed"]]
+            counts = counts[self.images["is_read"].to_numpy() | (counts[:, 1] > 0)]
+        else:
+            table = self.with_zeros([name])
+            counts = np.vstack(
+                [table[[f"truth_{k}", f"computed_{k}"]].astype(float) for k in kinds]
+            )
+        return counts[~np.isnan(counts[:, 0])]
+
+    def least_error_threshold(self) -> float | None:
+        """The one threshold, for all classes, with the least count error. Of equals, the lowest."""
+        if not sum(map(len, self.steps.values())):
+            return None
+        scores, totals = Steps.join(list(self.steps.values())).running_totals()
+        change = totals[:, 0]
+        return above(scores[0]) if change.min() > 0 else float(scores[change == change.min()][-1])
 
     def with_zeros(self, classes: Sequence[str]) -> pd.DataFrame:
         """`sequences`, with a row for every sequence and each of these `classes`."""
@@ -93,8 +122,23 @@ def _summarize(tallies: Mapping[str, Tally], context: Context) -> CountScores:
         image_counts=image_counts,
         metrics=metrics,
         sums=scores.sums,
+        units=_units(sums.values(), context),
+        sample=_by_image(tallies, images, image_counts, scores, metrics)
+        if images is not None and images_are_units(context, len(tallies))
+        else scores.sample,
+        steps={
+            context.shown[key]: steps
+            for key, steps in join_groups(part.steps[context.survey] for part in tallies.values())
+        },
         notes=_notes(counts, context),
     )
+
+
+def _units(parts: Iterable[Sums], context: Context) -> dict[str, float]:
+    prefix = OF_FRAMES if context.survey == "stills" else OF_MAXN
+    totals = Sums.stack(list(parts)).added_by_name()
+    units = totals[f"{prefix}units"].sum() - totals[f"{prefix}left_out"]
+    return {context.shown[key]: count for key, count in zip(totals.names, units, strict=True)}
 
 
 def _counts_table(tallies: Mapping[str, Tally], context: Context) -> pd.DataFrame:
@@ -138,6 +182,33 @@ def _image_tables(
         "computed": np.concatenate([part.counts.computed for part in parts]),
     }
     return pd.DataFrame(images), pd.DataFrame(counts)
+
+
+def _by_image(
+    tallies: Mapping[str, Tally],
+    images: pd.DataFrame,
+    counts: pd.DataFrame,
+    scores: Scores,
+    metrics: Metrics,
+) -> Sample:
+    """The errors by frame, with the image as the unit."""
+    classes = [*scores.classes.index, "(all)"]
+    unit = np.tile(counts["image"], 2)  # each row counts for its class, and for them all
+    label = pd.Index(classes).get_indexer([*counts["class"], *["(all)"] * len(counts)])
+    a, b = (np.tile(counts[side].fillna(0), 2) for side in SIDES)
+    is_left_out = np.tile(counts["truth"].isna(), 2) & (label < len(classes) - 1)
+    read = np.flatnonzero(images["is_read"])
+    weight = np.full(len(read), scores.overall["frames"] / max(len(read), 1))
+    terms = {
+        "frame_a": Terms(unit, label, a),
+        "frame_b": Terms(unit, label, b),
+        "frame_distance": Terms(unit, label, np.abs(b - a)),
+        "frame_left_out": Terms(unit, label, is_left_out),
+        "frame_units": Terms(read, np.full(len(read), len(classes) - 1), weight),
+    }
+    units = texts(f"{n}/{key}" for n, t in tallies.items() if t.images for key in t.images.key)
+    served = {key: metrics.formulas[key] for key in _RESAMPLED if key.startswith(OF_FRAMES)}
+    return Sample(units, classes, terms, served, shared=["frame_units"], is_of_images=True)
 
 
 def _notes(counts: pd.DataFrame, context: Context) -> list[str]:

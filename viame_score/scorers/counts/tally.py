@@ -20,11 +20,14 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.columns import Columns
 from viame_score.core.names import ALL, NONE
+from viame_score.core.settings import Survey
 from viame_score.core.sums import Sums
 from viame_score.scene.scene import Scene
 from viame_score.scene.stated_counts import EVERY_CLASS
-from viame_score.scorers.counts import passage
+from viame_score.scorers.base import split_groups
+from viame_score.scorers.counts import passage, replay
 from viame_score.scorers.counts.formulas import OF_FRAMES, OF_MAXN
+from viame_score.scorers.steps import Steps
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class ClassOnFrame(Columns):
 @dataclass(frozen=True)
 class CountedImages:
     name: Texts  # of each image that is scored
+    key: Texts  # that, or else its number
     number: Floats  # NaN if it is not known
     is_read: Mask
     counts: ClassOnFrame  # whose frames index these
@@ -51,6 +55,9 @@ class Tally:
     sums: Sums  # by class, and `ALL`
     counts: Sums  # MaxN and the like: by class, and under `NONE` those of a class that is absent
     images: CountedImages | None  # if the survey may be of stills
+    # By class: what keeping each score adds to the error, and to the count. Only all the sequences
+    # together tell which kind of survey this is.
+    steps: dict[Survey, dict[str, Steps]]
 
 
 def count_frames(scene: Scene) -> tuple[ClassOnFrame, Ints]:
@@ -79,7 +86,7 @@ def tally(scene: Scene) -> Tally:
     """What the formulas need from a `scene`. Arrays by label have a spare last slot, with no
     boxes.
     """
-    every_row, _ = count_frames(scene)
+    every_row, row_of_entry = count_frames(scene)
     size, is_counted = len(scene.classes) + 1, ~np.isnan(every_row.truth)
     rows = every_row[is_counted]
     frames_left_out = np.bincount(every_row.label[~is_counted], minlength=size)
@@ -113,7 +120,23 @@ def tally(scene: Scene) -> Tally:
         Sums([*scene.classes, ALL], sums).take(in_use),
         Sums([*scene.classes, NONE], counts | {"is_left_out": is_left_out}).take(in_use),
         _images(scene, every_row) if scene.may_be_stills else None,
+        _steps(scene, every_row[row_of_entry], a),
     )
+
+
+def _steps(scene: Scene, rows: ClassOnFrame, true_maxn: Floats) -> dict[Survey, dict[str, Steps]]:
+    """`rows` has the one that each computed entry adds to."""
+    problem, is_counted = scene.by_top_class, ~np.isnan(rows.truth)
+    computed, rows = problem.computed[is_counted], rows[is_counted]
+    rank = replay.better_on_frame(computed)
+    changes: dict[Survey, Ints] = {"video": replay.of_maxn(computed, rank, true_maxn[rows.label])}
+    if scene.may_be_stills:
+        changes["stills"] = replay.of_frames(rank, rows.truth)
+    steps = {}
+    for survey, change in changes.items():
+        found = Steps.of(computed.score, change, np.abs(change))
+        steps[survey] = split_groups(found, computed.group, problem.groups)
+    return steps
 
 
 def _describe(scene: Scene, rows: ClassOnFrame, size: int) -> dict[str, Array]:
@@ -185,6 +208,7 @@ def _images(scene: Scene, rows: ClassOnFrame) -> CountedImages:
     is_unknown = frames.is_made_up | bool(scene.computed.file.chapters)
     return CountedImages(
         name=frames.image,
+        key=scene.image_keys()[is_scored],
         number=np.where(is_unknown, np.nan, frames.number),
         is_read=scene.coverage.is_read[is_scored],
         counts=replace(rows, frame=(np.cumsum(is_scored) - 1)[rows.frame]),

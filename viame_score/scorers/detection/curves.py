@@ -1,7 +1,8 @@
 """Precision against recall, with a point for each distinct score."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from viame_score.core.metrics import EXACT, FACT, HIGH, RATIO, Metrics
 from viame_score.core.settings import Settings
 from viame_score.matching import coco
 from viame_score.matching.regions import in_crowds
+from viame_score.matching.sizes import SIZES, matches_by_size
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
 from viame_score.scorers.base import split_groups
@@ -30,48 +32,81 @@ def overlaps(settings: Settings) -> list[float]:
 
 @dataclass(frozen=True)
 class Ranking(Columns):
-    """Computed boxes, and what became of each. Bit k is for the kth of the `overlaps`."""
+    """Computed boxes, and what became of each. Bit k is for the kth of the `overlaps`.
+
+    The bits have a column for animals of any size, and then perhaps one for each of the `SIZES`.
+    """
 
     score: Floats
+    frame: Ints
     hit_bits: Ints  # it was matched
-    crowd_bits: Ints  # it fell in a crowd, and counts for nothing
+    ignored_bits: Ints  # it fell in a crowd or is of another size, and counts for nothing
 
-    def at(self, bit: int) -> tuple[Floats, Mask]:
-        """The boxes that count at the overlap with this `bit`: their scores, and which are hits."""
-        counts = (self.crowd_bits & (1 << bit)) == 0
-        is_hit = (self.hit_bits & (1 << bit)) > 0
+    def counts(self, bit: int = 0, column: int = 0) -> Mask:
+        """Which boxes count at the overlap with this `bit`, for the size in this `column`."""
+        return self.ignored_bits[:, column] & (1 << bit) == 0
+
+    def at(self, bit: int = 0, column: int = 0) -> tuple[Floats, Mask]:
+        """Those boxes' scores, and which are hits."""
+        counts, is_hit = self.counts(bit, column), self.hit_bits[:, column] & (1 << bit) > 0
         return (self.score, is_hit) if counts.all() else (self.score[counts], is_hit[counts])
 
 
 def rank(
-    problem: MatchProblem, matched: Mapping[float, Overlaps], settings: Settings
+    problem: MatchProblem,
+    matched: Mapping[float, Overlaps],
+    settings: Settings,
+    sizes: tuple[Ints, Ints] | None = None,
 ) -> dict[str, Ranking]:
-    """The boxes of each group of a `problem`, given the pairs `matched` at each overlap."""
-    hit_bits = np.zeros(len(problem.computed), np.uint16)
-    crowd_bits = np.zeros_like(hit_bits)
+    """The boxes of each group of a `problem`, given the pairs `matched` at each overlap.
+
+    With the true and the computed entries' `sizes`, for each size too.
+    """
+    count = len(problem.computed)
+    hits = np.zeros((1 + len(SIZES) * bool(sizes), count), np.uint16)
+    ignored = np.zeros_like(hits)
     for bit, (overlap, pairs) in enumerate(matched.items()):
-        hit_bits[pairs.computed] |= 1 << bit
-        crowd_bits[in_crowds(problem, pairs, overlap, settings)] |= 1 << bit
-    ranking = Ranking(problem.computed.score, hit_bits, crowd_bits)
+        flag = np.uint16(1 << bit)
+        hits[0, pairs.computed] |= flag
+        ignored[0] |= flag * in_crowds(problem, pairs, overlap, settings)
+        if not sizes:
+            continue
+        for size, taken in enumerate(matches_by_size(problem, pairs, overlap, sizes[0])):
+            is_other = (sizes[1] & (1 << size) == 0) | in_crowds(problem, taken, overlap, settings)
+            is_other[taken.computed] = sizes[0][taken.truth] & (1 << size) == 0
+            hits[1 + size, taken.computed] |= flag
+            ignored[1 + size] |= flag * is_other
+    ranking = Ranking(
+        problem.computed.score, problem.computed.frame.astype(np.int32), hits.T, ignored.T
+    )
     return split_groups(ranking, problem.computed.group, problem.groups)
 
 
 METRICS.describe("ap", "AP", RATIO, HIGH, "area under the precision-recall curve")
 METRICS.describe("max_f1", "Max F1", RATIO, HIGH, "best balance of precision and recall")
-METRICS.describe("max_f1_threshold", "At score", EXACT, FACT, "lowest score kept at that balance")
+METRICS.describe(
+    "max_f1_threshold", "Best threshold", EXACT, FACT, "lowest score kept at that balance"
+)
+
+
+METRICS.describe("ap50_95", "AP 0.5-0.95", RATIO, HIGH, "AP averaged over COCO's ten overlaps")
 
 
 @dataclass(frozen=True)
 class Curve:
     points: pd.DataFrame  # threshold, precision, recall, f1
-    aps: list[float]  # at each overlap
+    aps: dict[float, float]  # by overlap
     truth_count: int
+    coco: dict[str, float]  # means over COCO's overlaps: of AP, of AP by size, and of recall
 
     @classmethod
-    def of(cls, ranking: Ranking, truth_count: int, overlap_count: int) -> "Curve":
-        """The curve of a `ranking` against so many true boxes, with AP at so many overlaps."""
-        ranking = ranking[np.argsort(-ranking.score)]
-        score, is_hit = ranking.at(0)
+    def of(cls, ranking: Ranking, truth_counts: Sequence[int], overlaps: list[float]) -> "Curve":
+        """The curve of a `ranking`, with AP at these `overlaps`.
+
+        `truth_counts` has the true boxes for each of its columns.
+        """
+        ranking, truth_count = ranking[np.argsort(-ranking.score)], truth_counts[0]
+        score, is_hit = ranking.at()
         threshold, totals = Steps.of(score, is_hit, np.ones(len(score), bool)).running_totals()
         hits, kept = totals.T
         truth = truth_count or np.nan
@@ -81,10 +116,21 @@ class Curve:
             "recall": hits / truth,
             "f1": 2 * hits / (kept + truth),
         }
-        aps = [
-            coco.average_precision(*ranking.at(bit), truth_count) for bit in range(overlap_count)
-        ]
-        return cls(pd.DataFrame(points), aps, truth_count)
+        aps = {
+            o: coco.average_precision(*ranking.at(b), truth_count) for b, o in enumerate(overlaps)
+        }
+
+        means: dict[str, Any] = dict.fromkeys(["50_95", *SIZES, "recall"], np.nan)
+        if len(overlaps) > 1:
+            bits = [overlaps.index(overlap) for overlap in COCO_OVERLAPS]
+            means["50_95"] = np.mean([aps[overlap] for overlap in COCO_OVERLAPS])
+            means["recall"] = np.mean([ranking.at(bit)[1].sum() / truth for bit in bits])
+            for column, (size, count) in enumerate(zip(SIZES, truth_counts[1:], strict=True), 1):
+                if count:
+                    of_size = ranking[ranking.ignored_bits[:, column] != (1 << len(overlaps)) - 1]
+                    at_each = [coco.average_precision(*of_size.at(b, column), count) for b in bits]
+                    means[size] = np.mean(at_each)
+        return cls(pd.DataFrame(points), aps, truth_count, means)
 
     @property
     def peaks(self) -> dict[str, float]:
@@ -96,7 +142,7 @@ class Curve:
         else:
             best = self.points.iloc[int(self.points["f1"].to_numpy().argmax())]
             f1, threshold = best["f1"], best["threshold"]
-        return {"ap": self.aps[0], "max_f1": f1, "max_f1_threshold": threshold}
+        return {"ap": next(iter(self.aps.values())), "max_f1": f1, "max_f1_threshold": threshold}
 
 
 METRICS.describe("map", "mAP", RATIO, HIGH, "mean of the classes' AP: found and named")
@@ -104,15 +150,20 @@ METRICS.describe("map75", "mAP at 0.75", RATIO, HIGH, "mAP when only tight boxes
 METRICS.describe("map50_95", "mAP 0.5-0.95", RATIO, HIGH, "mAP averaged over COCO's ten overlaps")
 
 
-def mean_aps(curves: list[Curve], overlaps: list[float]) -> dict[str, float | None]:
-    """The means over the `curves` of the classes that have truth, matched at these `overlaps`."""
-    means: dict[str, float | None] = dict.fromkeys(("map", "map75", "map50_95"))
-    if not curves:
-        return means
-    mean_ap = np.mean([curve.aps for curve in curves], axis=0).tolist()
-    at_overlap = dict(zip(overlaps, mean_ap, strict=True))
-    means["map"] = mean_ap[0]
-    if len(overlaps) > 1:
-        means["map75"] = at_overlap[0.75]
-        means["map50_95"] = float(np.mean([at_overlap[overlap] for overlap in COCO_OVERLAPS]))
-    return means
+METRICS.describe("map_small", "Small", RATIO, HIGH, "mAP 0.5-0.95 up to 32 x 32 pixels of area")
+METRICS.describe("map_medium", "Medium", RATIO, HIGH, "mAP 0.5-0.95 from there up to 96 x 96")
+METRICS.describe("map_large", "Large", RATIO, HIGH, "mAP 0.5-0.95 for larger animals")
+METRICS.describe("mar", "mAR", RATIO, HIGH, "recall, averaged over the classes and those overlaps")
+
+
+def mean_aps(curves: list[Curve]) -> dict[str, float | None]:
+    """The means over the `curves` of the classes. One without truth of a size is left out."""
+    columns = {
+        "map": [curve.peaks["ap"] for curve in curves],
+        "map75": [curve.aps.get(0.75, np.nan) for curve in curves],
+        "map50_95": [curve.coco["50_95"] for curve in curves],
+        **{f"map_{size}": [curve.coco[size] for curve in curves] for size in SIZES},
+        "mar": [curve.coco["recall"] for curve in curves],
+    }
+    defined = {key: [v for v in values if not np.isnan(v)] for key, values in columns.items()}
+    return {key: float(np.mean(values)) if values else None for key, values in defined.items()}

@@ -4,26 +4,40 @@
 """
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Array
+from viame_score.core.arrays import Array, Ints, Texts, texts
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.names import ALL
 from viame_score.core.results import Scores, nested, records
 from viame_score.core.sums import Sums, ratio
 from viame_score.matching import coco
+from viame_score.matching.errors import KINDS
 from viame_score.matching.matches import Matches
+from viame_score.matching.sizes import SIZES, size_bits
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, add_up, join_groups
-from viame_score.scorers.detection import confusion, curves, measurements
+from viame_score.scorers.base import (
+    Context,
+    Scorer,
+    add_up,
+    images_are_units,
+    join_groups,
+    split_groups,
+)
+from viame_score.scorers.detection import confusion, curves, diagnosis, measurements, places
+from viame_score.scorers.detection.places import Places
+from viame_score.scorers.detection.resampling import Animals, sample_of
+from viame_score.scorers.steps import Steps
 
-METRICS = Metrics().including(curves.METRICS, confusion.METRICS, measurements.METRICS)
+METRICS = Metrics().including(*(m.METRICS for m in (curves, confusion, diagnosis, measurements)))
 
 
 @METRICS.formula("Found", COUNT, HIGH, "true boxes that were matched")
@@ -51,10 +65,23 @@ def recall(sums: Sums) -> Array:
     return ratio(sums["matches"], sums["truth"])
 
 
+@METRICS.formula("F1", RATIO, HIGH, "balance of precision and recall")
+def f1(sums: Sums) -> Array:
+    return ratio(2 * sums["matches"], sums["truth"] + sums["computed"])
+
+
 @dataclass(frozen=True, kw_only=True)
 class DetectionScores(Scores):
     curves: dict[str, pd.DataFrame]  # by class, and "(all)": threshold, precision, recall, f1
     confusion: pd.DataFrame
+    # The rest go by each box's top class, even under `--per-class`.
+    errors: dict[str, int]  # by kind
+    error_costs: dict[str, float | None]  # the mAP that mending each kind would gain
+    calibration: pd.DataFrame  # boxes, score and precision, in each tenth of score
+    top_classes: pd.DataFrame  # ap, and the counts and ratios of `classes`
+    steps: dict[str, Steps] = field(repr=False)  # by class and "(all)": of hits, and of boxes
+    places: dict[str, Places] = field(repr=False)  # by sequence
+    shown: Mapping[str, str] = field(repr=False)  # the folded names in those
 
     def class_confusion(self, name: str) -> pd.DataFrame:
         """The class with this `name` against `(none)`, from that class's own matching."""
@@ -66,29 +93,41 @@ class DetectionScores(Scores):
 
     def to_dict(self) -> dict[str, Any]:
         """These scores as `results.json` holds them."""
-        return super().to_dict() | {"confusion": nested(self.confusion)}
+        why = {"errors": self.errors, "error_costs": self.error_costs}
+        return super().to_dict() | {"confusion": nested(self.confusion)} | why
 
 
 @dataclass(frozen=True)
 class _Tally:
     sums: Sums
     rankings: dict[str, curves.Ranking]  # by group
+    animals: dict[str, Animals]  # likewise
+    judged: dict[str, diagnosis.Judged]  # by class
     cells: confusion.CellCounts
     over_matches: dict[str, float]  # sums over the classless matches
+    places: Places
+    images: Texts | None  # of each frame, if the survey may be of stills; "" if it is not scored
 
 
 def _tally(scene: Scene, matches: Matches) -> _Tally:
     settings, overall, classless = scene.settings, scene.overall, matches.detections
     by_class = scene.by_class if settings.per_class else scene.by_top_class
     whole = by_class.whole or by_class  # a crowd takes other boxes at each overlap
-    matched = {least: coco.match(whole, least) for least in curves.overlaps(settings)}
     least = settings.min_similarity
+    matched = {least: matches.named if whole is scene.by_top_class else coco.match(whole, least)}
+    matched |= {overlap: coco.match(whole, overlap) for overlap in curves.overlaps(settings)[1:]}
+    sizes = size_bits(scene, whole)
+    animals = Animals(overall.truth.frame.astype(np.int32), sizes[0])
     return _Tally(
         sums=Sums.stack([_count(overall, classless), _count(by_class, matched[least])]),
         rankings=curves.rank(overall, {least: classless}, settings)
-        | curves.rank(whole, matched, settings),
+        | curves.rank(whole, matched, settings, sizes),
+        animals={ALL: animals} | split_groups(animals, whole.truth.group, whole.groups),
+        judged=diagnosis.judge(scene, matches.errors),
         cells=confusion.count_cells(scene, classless),
         over_matches=confusion.count_top_n(scene, classless) | measurements.sums(scene, classless),
+        places=places.find(scene, matches),
+        images=scene.image_keys() if scene.may_be_stills else None,
     )
 
 
@@ -102,40 +141,83 @@ def _count(problem: MatchProblem, matched: Overlaps) -> Sums:
 
 
 def _summarize(tallies: Mapping[str, _Tally], context: Context) -> DetectionScores:
+    shown = context.shown
     cells, over_matches = confusion.CellCounts(), Counter[str]()
     for tally in tallies.values():
         cells.update(tally.cells)
         over_matches.update(tally.over_matches)
-    matrix = confusion.matrix(cells, context.shown)
-    counts = add_up({name: tally.sums for name, tally in tallies.items()}, METRICS, context.shown)
+    matrix = confusion.matrix(cells, shown)
+    counts = add_up({name: tally.sums for name, tally in tallies.items()}, METRICS, shown)
 
-    truth_counts = (counts.classes["tp"] + counts.classes["fn"]).to_dict()
-    truth_counts[context.shown[ALL]] = counts.overall["tp"] + counts.overall["fn"]
-    overlaps = curves.overlaps(context.settings)
-    curve_of = {}
-    for key, ranking in join_groups(tally.rankings for tally in tallies.values()):
-        name = context.shown[key]
-        overlap_count = 1 if key == ALL else len(overlaps)
-        curve_of[name] = curves.Curve.of(ranking, truth_counts[name], overlap_count)
-
+    by_image = images_are_units(context, len(tallies))
+    units, groups = _joined(tallies, by_image, shown)
+    everything, overlaps, curve_of = shown[ALL], curves.overlaps(context.settings), {}
+    for name, (ranking, animals) in groups.items():
+        by_size = [int((animals.size_bits >> bit & 1).sum()) for bit in range(len(SIZES))]
+        wanted = overlaps[:1] if name == everything else overlaps
+        curve_of[name] = curves.Curve.of(ranking, [len(animals), *by_size], wanted)
     peaks = pd.DataFrame([curve.peaks for curve in curve_of.values()], list(curve_of))
-    with_truth = [curve_of[name] for name in counts.classes.index if truth_counts[name]]
+    peaks["ap50_95"] = [curve.coco["50_95"] for curve in curve_of.values()]
+
+    judged = {shown[key]: rows for key, rows in join_groups(t.judged for t in tallies.values())}
+    steps = {name: rows.steps() for name, rows in judged.items()}
+    truth_counts = {name: curve_of[name].truth_count for name in judged}
+    aps = [diagnosis.mended_aps(rows, truth_counts[name]) for name, rows in judged.items()]
+    mended = pd.DataFrame(aps, list(judged), ["ap", *KINDS], float)
+    bins, ece = diagnosis.calibration(judged.values())
+    score, is_hit = groups[everything][0].at()
     return DetectionScores(
         overall={
-            **curves.mean_aps(with_truth, overlaps),
-            **records(peaks.loc[[context.shown[ALL]]])[0],
+            **curves.mean_aps([curve_of[name] for name in counts.classes.index]),
+            **records(peaks.drop(columns="ap50_95").loc[[everything]])[0],
             **counts.overall,
             **confusion.top_n(over_matches, counts.overall["tp"]),
             "mcc": confusion.matthews(matrix),
+            "ece": ece,
             **measurements.errors(over_matches),
         },
-        classes=counts.classes.join(peaks)[["ap", *counts.classes, "max_f1", "max_f1_threshold"]],
+        classes=counts.classes.join(peaks)[["ap", *counts.classes, *peaks.columns[1:]]],
         sequences=counts.sequences,
         metrics=METRICS,
         sums=counts.sums,
-        curves={name: curve.points for name, curve in curve_of.items()},
+        sample=sample_of(groups, units, METRICS.formulas, by_image),
+        curves={name: curve_of[name].points for name in (everything, *counts.classes.index)},
         confusion=matrix,
+        errors=diagnosis.count_errors(judged.values()),
+        error_costs=records(mended[list(KINDS)].sub(mended["ap"], axis=0).mean().to_frame().T)[0],
+        calibration=bins,
+        top_classes=_top_classes(steps, truth_counts).assign(ap=mended["ap"]),
+        steps=steps | {everything: Steps.of(score, is_hit, np.ones(len(score), bool))},
+        places={name: tally.places for name, tally in tallies.items()},
+        shown=shown,
     )
 
 
-SCORER = Scorer("detections", _tally, _summarize, resampled=("precision", "recall"))
+def _joined(
+    tallies: Mapping[str, _Tally], by_image: bool, shown: Mapping[str, str]
+) -> tuple[Texts, dict[str, tuple[curves.Ranking, Animals]]]:
+    """The units' names; and each group's boxes and animals, whose frames now index the units."""
+    units, rankings, animals = list[str](), [], []
+    for name, tally in tallies.items():
+        if by_image and tally.images is not None:
+            unit_of: Callable[[Ints], Ints] = partial(
+                np.take, len(units) + np.cumsum(tally.images != "") - 1
+            )
+            units += [f"{name}/{image}" for image in tally.images if image]
+        else:
+            unit_of = partial(np.full_like, fill_value=len(units))
+            units.append(name)
+        rankings.append({k: replace(r, frame=unit_of(r.frame)) for k, r in tally.rankings.items()})
+        animals.append({k: replace(a, frame=unit_of(a.frame)) for k, a in tally.animals.items()})
+    (everything, *classes), truth = join_groups(rankings), dict(join_groups(animals))
+    return texts(units), {shown[key]: (boxes, truth[key]) for key, boxes in (*classes, everything)}
+
+
+def _top_classes(steps: Mapping[str, Steps], truth_counts: Mapping[str, int]) -> pd.DataFrame:
+    hits, boxes = np.array([part.adds.sum(axis=0) for part in steps.values()], int).reshape(-1, 2).T
+    truth = np.array(list(truth_counts.values()), int)
+    sums = Sums([], {"matches": hits, "computed": boxes, "truth": truth})
+    return pd.DataFrame(METRICS.evaluate(sums), pd.Index(list(steps), name="class"))
+
+
+SCORER = Scorer("detections", _tally, _summarize, resampled=("precision", "recall", "f1", "map"))

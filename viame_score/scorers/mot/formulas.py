@@ -69,12 +69,12 @@ def mostly_lost(sums: Sums) -> Array:
     return sums["animals"] - sums["followed_20"]
 
 
-@METRICS.formula("False alarms", COUNT, LOW, "computed boxes or points left unmatched")
+@METRICS.formula("Unmatched", COUNT, LOW, "computed boxes or points left unmatched")
 def num_false_positives(sums: Sums) -> Array:
     return sums["computed"] - sums["matches"]
 
 
-@METRICS.formula("Misses", COUNT, LOW, "true boxes or points left unmatched")
+@METRICS.formula("Unfollowed", COUNT, LOW, "true boxes or points left unmatched")
 def num_misses(sums: Sums) -> Array:
     return sums["truth"] - sums["matches"]
 

@@ -10,7 +10,7 @@ from viame_score.core.metrics import AMOUNT, EXACT, FACT, HIGH, LOW, RATIO
 from viame_score.core.settings import Settings
 from viame_score.scorers.base import Context
 from viame_score.scorers.mot import formulas
-from viame_score.scorers.sweep.cuts import above
+from viame_score.scorers.steps import above
 
 METRICS = formulas.METRICS.only(["idf1", "mota"])
 METRICS.describe(

@@ -10,9 +10,7 @@ import pandas as pd
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.sums import Sums
 from viame_score.scorers.mot import formulas
-from viame_score.scorers.steps import Steps
-
-ABOVE_ALL = 0.001
+from viame_score.scorers.steps import Steps, above
 
 
 def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFrame:
@@ -65,11 +63,6 @@ def thresholds_between(scores: Floats, floor: float | None) -> Floats:
 
     keeps_everything = min(0.0, scores[-1]) if floor is None else floor
     return np.concatenate([[above(float(scores[0]))], middle, [keeps_everything]])
-
-
-def above(score: float) -> float:
-    """A threshold that just fails a `score`."""
-    return max(round(score + ABOVE_ALL, 12), float(np.nextafter(score, np.inf)))
 
 
 def _totals(steps: Steps) -> tuple[Floats, Ints]:

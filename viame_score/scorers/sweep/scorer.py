@@ -32,6 +32,7 @@ class SweepScores(Scores):
     count_curves: dict[str, pd.DataFrame]  # likewise count_error, for the `count` estimator
     grid: pd.DataFrame  # the same values by class and evenly spaced threshold
     filters: dict[str, float] | None  # DIVE's confidenceFilters
+    measure: str  # the estimator's own
 
     def to_dict(self) -> dict[str, Any]:
         """These scores as `results.json` holds them."""
@@ -74,6 +75,7 @@ def _summarize(tallies: Mapping[str, Tally], context: Context) -> SweepScores:
         count_curves={shown[key]: curve for key, curve in tuning.count_curves.items()},
         grid=_grid(tuning, context),
         filters=tuning.config,
+        measure=measure,
         notes=notes,
     )
 

@@ -1,13 +1,11 @@
 """Replay one sequence at every threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from viame_score.core.arrays import Ints, count_of, group_codes, largest, scatter
-from viame_score.core.settings import Survey
-from viame_score.core.sums import Sums
 from viame_score.matching.links import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import Entries
@@ -15,18 +13,17 @@ from viame_score.scene.scene import Scene
 from viame_score.scorers.base import split_groups
 from viame_score.scorers.counts import tally as counting
 from viame_score.scorers.steps import Steps
-from viame_score.scorers.sweep import clear_replay, count_replay, identity_replay
+from viame_score.scorers.sweep import clear_replay, identity_replay
 
 
 @dataclass(frozen=True)
 class Tally:
-    """Each field is by class. The last two are filled only for the `count` estimator."""
+    """Its dictionaries are by class."""
 
     true_boxes: dict[str, int]
     highest: dict[str, float]  # score, of any rank
     steps: dict[str, Steps]  # of boxes kept, matches, switches and IDTP
-    counts: Sums | None = None
-    count_steps: dict[Survey, dict[str, Steps]] = field(default_factory=dict)  # of the error
+    counts: counting.Tally | None  # for the `count` estimator
 
 
 def tally(scene: Scene, matches: Matches) -> Tally:
@@ -38,31 +35,12 @@ def tally(scene: Scene, matches: Matches) -> Tally:
     changes = np.bincount(cut), gained, switched, identity_replay.replay(links, link_cut)
     true_boxes = problem.total(problem.truth.group).tolist()
     highest = largest(scores.label, scores.score, len(scene.classes), floor=-np.inf).tolist()
-    found = Tally(
+    return Tally(
         dict(zip(problem.groups, true_boxes, strict=True)),
         {name: top for name, top in zip(scene.classes, highest, strict=True) if top > -np.inf},
         _steps(problem.computed, problem.groups, cut, changes),
+        counting.tally(scene) if scene.settings.filter_estimator == "count" else None,
     )
-    if scene.settings.filter_estimator != "count":
-        return found
-    return replace(found, counts=counting.tally(scene).sums, count_steps=_count_steps(scene))
-
-
-def _count_steps(scene: Scene) -> dict[Survey, dict[str, Steps]]:
-    """For both kinds of survey, since only all the sequences together tell which this is."""
-    top, (rows, row) = scene.by_top_class, counting.count_frames(scene)
-    is_counted = ~np.isnan(rows.truth[row])
-    computed, row = top.computed[is_counted], row[is_counted]
-    true_maxn = largest(rows.label, np.nan_to_num(rows.truth), len(scene.classes))
-    errors: dict[Survey, Ints] = {
-        "video": count_replay.replay_maxn(computed, true_maxn[rows.label[row]]),
-        "stills": count_replay.replay_frames(computed, rows.truth[row]),
-    }
-    cut = _cuts(computed)
-    return {
-        survey: _steps(computed, top.groups, cut, [np.bincount(cut, error)])
-        for survey, error in errors.items()
-    }
 
 
 def _cuts(computed: Entries) -> Ints:

@@ -62,9 +62,10 @@ def _count_curves(
     tallies: Collection[Tally], every: dict[str, Steps], context: Context
 ) -> dict[str, pd.DataFrame]:
     prefix = OF_FRAMES if context.survey == "stills" else OF_MAXN
-    totals = Sums.stack([tally.counts for tally in tallies if tally.counts]).added_by_name()
+    counts = [tally.counts for tally in tallies if tally.counts]
+    totals = Sums.stack([part.sums for part in counts]).added_by_name()
     units = totals[f"{prefix}units"][totals.names.index(ALL)] - totals[f"{prefix}left_out"]
-    top = dict(join_groups(tally.count_steps[context.survey] for tally in tallies))
+    top = dict(join_groups(part.steps[context.survey] for part in counts))
     curves = {}
     for key, animals, unit_count in zip(totals.names, totals[f"{prefix}a"], units, strict=True):
         if animals and key != ALL:

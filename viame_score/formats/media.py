@@ -1,0 +1,108 @@
+"""Find the picture of a frame in a folder of images or videos."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from viame_score.core.errors import InputError
+from viame_score.core.names import VIDEO_EXTENSIONS, is_image_file, natural_order, without_extension
+from viame_score.core.paths import Parts, PathIndex, folded, image_path
+from viame_score.formats.image_size import without_size_guard
+
+MOST_PIXELS = 250_000_000
+
+
+class Media:
+    """Only files that are listed below the `root` are opened, whatever a name in the input says."""
+
+    def __init__(self, root: Path) -> None:
+        self._images: dict[Parts, Path] = {}
+        self._videos: dict[Parts, Path] = {}
+        self._folders: dict[Parts, list[Path]] = defaultdict(list)
+        root = root.absolute()
+        walked = (Path(home, name) for home, _, names in os.walk(root) for name in names)
+        for file in walked if root.is_dir() else [root]:
+            parts = folded(file.relative_to(root.parent).parts)
+            if is_image_file(file.name) and file.name[0] != ".":
+                self._images[image_path("/".join(parts))] = file
+                self._folders[parts[:-1]].append(file)
+            elif (stem := without_extension(parts[-1], VIDEO_EXTENSIONS)) != parts[-1]:
+                self._videos[(*parts[:-1], stem)] = file
+        self._image_index = PathIndex(self._images)
+
+    def picture(
+        self, sequence: str, image: str, frame: int, fps: float | None, is_only: bool
+    ) -> Image.Image | None:
+        """The `image` of that name; or else the `frame` of a `sequence` that is at so many `fps`.
+
+        If that `is_only` sequence, a lone video or folder serves whatever its name. None if it is
+        missing or cannot be read.
+        """
+        try:
+            if image:
+                return _opened(self._named(folded(sequence.split("/")), image_path(image)))
+            if video := _of_sequence(self._videos, sequence, is_only):
+                return _frame_of(self._videos[video], frame, fps)
+            if folder := _of_sequence(self._folders, sequence, is_only):
+                files = sorted(self._folders[folder], key=lambda file: natural_order(file.name))
+                return _opened(files[frame] if 0 <= frame < len(files) else None)
+        except (OSError, ValueError, EOFError, SyntaxError):
+            return None
+        return None
+
+    def _named(self, sequence: Parts, image: Parts) -> Path | None:
+        """With as many of the name's folders as any file has. A picture that may be wrong is
+        none.
+        """
+        for start in range(len(image)):
+            if found := self._image_index.longer_than(image[start:]):
+                found = [path for path in found if len(found) == 1 or sequence[-1] in path]
+                return self._images[found[0]] if len(found) == 1 else None
+        return None
+
+
+def _of_sequence(known: Collection[Parts], sequence: str, is_only: bool) -> Parts | None:
+    name = folded(sequence.split("/"))
+    found = [path for path in known if path[-len(name) :] == name]
+    found = found or (list(known) if is_only else [])
+    return found[0] if len(found) == 1 else None
+
+
+def _opened(file: Path | None) -> Image.Image | None:
+    if file is None:
+        return None
+    with without_size_guard(), Image.open(file) as image:
+        if image.width * image.height > MOST_PIXELS:
+            return None
+        upright = ImageOps.exif_transpose(image) or image
+        if upright.mode.startswith(("I", "F")):  # as thermal cameras save, with over 8 bits
+            values = np.asarray(upright, float)
+            upright = Image.fromarray(
+                (255 * (values - values.min()) / (np.ptp(values) or 1)).astype(np.uint8)
+            )
+        return upright.convert("RGB")
+
+
+def _frame_of(video: Path, frame: int, fps: float | None) -> Image.Image | None:
+    """Frames are numbered at the annotations' rate. Without one, they are the video's own."""
+    try:
+        import av
+    except ImportError:
+        raise InputError(f'Reading {video} needs PyAV: pip install ".[video]".') from None
+    try:
+        with (
+            video.open("rb") as file,
+            av.open(file, "r", options={"protocol_whitelist": "none"}) as container,
+        ):
+            stream = container.streams.video[0]
+            own_rate, unit = float(stream.average_rate or 25), float(stream.time_base or 1)
+            time = frame / (fps or own_rate) + (stream.start_time or 0) * unit
+            container.seek(int(time / unit), stream=stream)
+            later = (p for p in container.decode(stream) if (p.time or 0) >= time - 0.5 / own_rate)
+            return next((picture.to_image() for picture in later), None)
+    except (av.FFmpegError, IndexError):
+        return None

@@ -1,0 +1,164 @@
+"""The threshold slider: every value at every stop, worked out here so that the page only looks
+up.
+"""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from viame_score.core.arrays import Floats
+from viame_score.core.metrics import Metric
+from viame_score.core.results import Method, Results
+from viame_score.core.sums import ratio
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart
+from viame_score.report.wording import score_words
+
+MOST_ROWS = 60
+EVERYTHING = "(all)"
+
+
+@dataclass(frozen=True)
+class Row:
+    names: list[str]
+    cells: list[tuple[str, str]]  # the value at first, and JSON of those at every stop
+
+
+@dataclass(frozen=True)
+class Slider:
+    thresholds: list[str]
+    start: int
+    marked: dict[str, int]  # the stops that have a button, by its words
+    headings: list[str]
+    metrics: list[Metric]
+    rows: list[Row]
+    charts: list[Chart]
+
+
+def slider_of(results: Results) -> Slider | None:
+    """The slider of the `results`, if they have boxes or counts and their scores differ."""
+    first = results.methods[0]
+    keys = [key for key in ("detection", "counts") if key in results.keys]
+    every = (s.score for m in results.methods for key in keys for s in m[key].steps.values())
+    scores = np.concatenate([np.zeros(0), *every])
+    if not len(scores) or not np.ptp(scores):
+        return None
+    best = {m.name: t for m in results.methods if (t := _best(m)) is not None}
+    stops = _stops(scores, list(best.values()), results.settings.threshold)
+    # It starts where the answer is: at the given threshold, or else at the last method's best.
+    is_given = results.settings.threshold is not None or results.settings.filter or not best
+    start = 0 if is_given else int(np.searchsorted(stops, list(best.values())[-1]))
+
+    values = {method.name: _values(method, stops) for method in results.methods}
+    sizes = {name: size for method in results.methods for name, size in _sizes(method).items()}
+    names = [EVERYTHING, *sorted(sizes, key=lambda name: -sizes[name])][
+        : MOST_ROWS // len(values) + 1
+    ]
+    names = names[:1] if len(names) == 2 else names  # one class is all of them
+    glossary = first[keys[0]].metrics.including(*(first[key].metrics for key in keys[1:]))
+    rows = []
+    for name in names:
+        for method, by_class in values.items():
+            if name in by_class:
+                shown = [list(map(glossary[k].show, v.tolist())) for k, v in by_class[name].items()]
+                cells = [
+                    (texts[start], json.dumps(texts, separators=(",", ":"))) for texts in shown
+                ]
+                label = "All species" if name == EVERYTHING else name
+                rows.append(Row([label, method] if len(values) > 1 else [label], cells))
+    return Slider(
+        thresholds=[repr(stop).removesuffix(".0") for stop in stops.tolist()],
+        start=start,
+        marked={
+            f"Best for {name}: {score_words(threshold)}": int(np.searchsorted(stops, threshold))
+            for name, threshold in best.items()
+        },
+        headings=["Species", "Model"][: len(rows[0].names)],
+        metrics=[glossary[key] for key in values[first.name][EVERYTHING]],
+        rows=rows,
+        charts=_charts(
+            values, names, stops, {key: m.label for key, m in glossary.described.items()}
+        ),
+    )
+
+
+def _best(method: Method) -> float | None:
+    if "detection" in method.scores:
+        return method["detection"].overall["max_f1_threshold"]
+    return method["counts"].least_error_threshold()
+
+
+def _stops(scores: Floats, best: list[float], floor: float | None) -> Floats:
+    """Hundredths; and the scores' own quantiles, since they may crowd near 0 or 1."""
+    stops = [float(f"{score:.4g}") for score in np.quantile(scores, np.linspace(0, 1, 21))]
+    is_usual = scores.min() >= 0 and scores.max() <= 1
+    if is_usual:
+        stops = [stop for stop in stops if not 0.01 < stop < 0.99] + (np.arange(101) / 100).tolist()
+    else:
+        stops += [float(f"{score:.4g}") for score in np.linspace(scores.min(), scores.max(), 81)]
+    every = np.unique([*stops, *best, *([] if floor is None else [floor])])
+    return every if floor is None else every[every >= floor]
+
+
+def _sizes(method: Method) -> dict[str, float]:
+    if "detection" in method.scores:
+        table = method["detection"].top_classes
+        return (table["tp"] + table["fn"]).to_dict()
+    table = method["counts"].classes
+    return table.loc[table["n"] > 0, "truth_maxn_total"].to_dict()
+
+
+def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
+    """By class and metric, the value at each of the stops."""
+    sizes = _sizes(method)
+    values: dict[str, dict[str, Floats]] = {name: {} for name in (EVERYTHING, *sizes)}
+    if "detection" in method.scores:
+        for name, truth in {EVERYTHING: sum(sizes.values()), **sizes}.items():
+            hits, boxes = method["detection"].steps[name].at(stops).T
+            values[name] = {"precision": ratio(hits, boxes), "recall": ratio(hits, np.array(truth))}
+            values[name] |= {"fp": boxes - hits, "fn": truth - hits}
+    if "counts" in method.scores:
+        counts, of_stills = method["counts"], method.survey == "stills"
+        error, total = ("frame_mae", "total") if of_stills else ("mae", "maxn_total")
+        changes = {name: steps.at(stops) for name, steps in counts.steps.items()}
+        changes[EVERYTHING] = sum(changes.values(), np.zeros((len(stops), 2)))
+        for name in values:
+            stats = (
+                counts.overall
+                if name == EVERYTHING
+                else counts.classes.reindex([name]).fillna(0).iloc[0]
+            )
+            change, counted = changes.get(name, np.zeros((len(stops), 2))).T
+            units = counts.units.get(name, counts.units[EVERYTHING])
+            values[name][f"computed_{total}"] = counted
+            values[name][f"truth_{total}"] = np.full(len(stops), stats[f"truth_{total}"])
+            values[name][error] = ratio(stats[f"truth_{total}"] + change, np.array(units))
+    return values
+
+
+def _charts(
+    values: dict[str, dict[str, dict[str, Floats]]],
+    names: list[str],
+    stops: Floats,
+    labels: dict[str, str],
+) -> list[Chart]:
+    charts, keys = [], list(next(iter(values.values()))[EVERYTHING])
+    for method, by_class in values.items() if "recall" in keys else ():
+        title = f"{method}: precision against recall. Higher and further right is better"
+        charts.append(Chart(title, Axis("Recall"), Axis("Precision")))
+        for colour, name in enumerate(names[: MOST_CLASSES + 1], -1):
+            if name in by_class:
+                points = by_class[name]["recall"], by_class[name]["precision"]
+                label = "All species" if name == EVERYTHING else name
+                charts[-1].line(label, *points, None if colour < 0 else colour, stops=points)
+    if (error := keys[-1]).endswith("mae"):
+        curves = {method: by_class[EVERYTHING][error] for method, by_class in values.items()}
+        # With no threshold the error may be huge, which would flatten the part that matters.
+        top = [min(curve.max(), 2 * max(curve[-1], curve.min())) for curve in curves.values()]
+        across, down = Axis.fitted("Threshold", stops), Axis.fitted(labels[error], top)
+        charts.append(
+            Chart(f"{labels[error]} against the threshold. Lower is better", across, down)
+        )
+        for number, (method, curve) in enumerate(curves.items()):
+            charts[-1].line(method, stops, curve, number, number, stops=(stops, curve))
+    return charts

@@ -1,0 +1,87 @@
+"""Where the errors are: one ranking of the videos, or of the images for stills."""
+
+from dataclasses import dataclass
+
+from viame_score.core.errors import counted
+from viame_score.core.results import Method, Results
+from viame_score.report.review import review_paths
+from viame_score.report.wording import ERRORS, clock, threshold_words
+from viame_score.scorers.detection.places import MOST_IMAGES, Stretch
+
+MOST_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Row:
+    names: list[str]
+    misses: int
+    false_alarms: int
+    lines: list[str]  # its worst stretches, or for an image its cause
+    file: str  # to open in DIVE, if there is one
+
+
+@dataclass(frozen=True)
+class Where:
+    title: str
+    headings: list[str]
+    rows: list[Row]
+    rows_left_out: int
+
+
+def where_of(results: Results) -> Where | None:
+    """The places of the `results` with errors, at the operating point and worst first."""
+    if "detection" not in results.keys:
+        return None
+    rows = []
+    for method in results.methods:
+        files = {name: path.as_posix() for name, path in review_paths(results, method).items()}
+        model = [method.name] if len(results.methods) > 1 else []
+        listed = _images if results.is_of_stills else _videos
+        rows += listed(method.operating_point or method, model, files)
+    rows.sort(key=lambda row: -(row.misses + row.false_alarms))
+    unit = "Image" if results.is_of_stills else "Video"
+    title = f"{unit}s by misses plus false alarms, {threshold_words(results.at_operating_point())}"
+    headings = [unit, "Model"][: 1 + (len(results.methods) > 1)]
+    most = MOST_IMAGES if results.is_of_stills else MOST_ROWS
+    return Where(title, headings, rows[:most], max(len(rows) - most, 0))
+
+
+def _videos(method: Method, model: list[str], files: dict[str, str]) -> list[Row]:
+    scores, rows = method["detection"], []
+    for name, places in scores.places.items():
+        lines = []
+        for stretch in places.stretches:
+            when = f"Frames {stretch.first} to {stretch.last}"
+            if places.fps:
+                when += (
+                    f" ({clock(stretch.first, places.fps)} to {clock(stretch.last, places.fps)})"
+                )
+            counts = (
+                counted(stretch.misses, "miss", "misses"),
+                counted(stretch.false_alarms, "false alarm"),
+            )
+            lines.append(f"{when}: {', '.join(counts)}. {_cause(stretch, method)}")
+        misses, false_alarms = scores.sequences.loc[name, ["fn", "fp"]].astype(int)
+        rows.append(Row([name, *model], misses, false_alarms, lines, files.get(name, "")))
+    return rows
+
+
+def _images(method: Method, model: list[str], files: dict[str, str]) -> list[Row]:
+    every_place, rows = method["detection"].places, []
+    for name, places in every_place.items():
+        for image in places.images:
+            shown = image.image or f"frame {image.first}"
+            names = [f"{name}: {shown}" if len(every_place) > 1 else shown, *model]
+            lines = [_cause(image, method)]
+            rows.append(Row(names, image.misses, image.false_alarms, lines, files.get(name, "")))
+    return rows
+
+
+def _cause(stretch: Stretch, method: Method) -> str:
+    name = method["detection"].shown[stretch.name]
+    words = f"Mostly {ERRORS[stretch.cause][0].lower()} ({name})."
+    if stretch.wrong_names:
+        words += (
+            f" {counted(stretch.wrong_names, 'found box has', 'found boxes have')} a wrong name."
+        )
+    return words

@@ -1,0 +1,162 @@
+"""Which model is better, in words.
+
+More false alarms can raise recall, and can mend a count that is too low. So where the truth has
+boxes, the verdict rests only on mAP, F1 and IDF1, which they cannot improve.
+"""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from viame_score.core.metrics import LOW, Metric, Metrics
+from viame_score.core.results import Method, Results
+from viame_score.report.presenter import shown_keys
+from viame_score.report.tables import Table
+from viame_score.report.wording import threshold_words, with_interval
+
+_DIFFERENCE = ["difference", "difference_low", "difference_high"]
+
+
+class _Measure(NamedTuple):
+    mode: str
+    key: str
+    class_key: str | None
+    decides: bool = True
+
+    def scores(self, method: Method) -> Any:
+        """mAP is over all thresholds; the others are at any operating point."""
+        return (method if self.key == "map" else method.operating_point or method)[self.mode]
+
+    def metric(self, method: Method) -> Metric:
+        return method[self.mode].metrics[self.key]
+
+
+def verdicts(results: Results) -> list[str]:
+    """A few sentences on each later method of the `results`, against the first."""
+    first, *others = results.methods
+    measures = [measure for measure in _measures(results) if measure.decides]
+    return [_verdict(method, first, measures) for method in others if measures]
+
+
+def tables(results: Results) -> list[Table]:
+    """Each method's measures in the `results`, and its differences overall and by species."""
+    measures, (first, *others) = _measures(results), results.methods
+    if not (measures and others):
+        return []
+    where = threshold_words(results.at_operating_point())
+    if any(measure.key == "map" for measure in measures):
+        where += "; AP and mAP are over all thresholds"
+    glossary = Metrics({m.key: m.metric(first) for m in measures})
+    rows = {m.name: {s.key: _own(s, m) for s in measures} for m in results.methods}
+    for method in others:
+        rows[f"{method.name} less {first.name}"] = {
+            s.key: _gain(s, method, first) for s in measures
+        }
+    overall = pd.DataFrame.from_dict(rows, "index", object).rename_axis("method")
+    shown = [Table(f"With 95% intervals, {where}", overall, glossary, is_summary=True)]
+
+    by_class: dict[tuple[str, str], dict[str | None, str]] = {}
+    for measure in filter(lambda measure: measure.class_key, measures):
+        metric = glossary.described[str(measure.class_key)] = first[measure.mode].metrics[
+            measure.class_key
+        ]
+        for method in others:
+            for name, span in _class_gains(measure, method, first).iterrows():
+                text = with_interval(metric, span, "+") or _signed(metric, span.iloc[0])
+                by_class.setdefault((name, method.name), {})[measure.class_key] = text
+    if by_class:
+        values = pd.DataFrame.from_dict(by_class, "index", object).rename_axis(["class", "method"])
+        later = "each model" if others[1:] else others[0].name
+        title = f"By species: {later} less {first.name}, {where}"
+        shown.append(Table(title, values, glossary, is_ordered=True))
+    return shown
+
+
+def _measures(results: Results) -> list[_Measure]:
+    keys, measures = shown_keys(results), []
+    is_raw = (
+        results.at_operating_point().methods[0].threshold is None and not results.settings.filter
+    )
+    if "detection" in keys:
+        measures.append(_Measure("detection", "map", "ap"))
+        if not is_raw:
+            measures.append(_Measure("detection", "f1", "f1"))
+    if "mot" in keys:
+        measures.append(_Measure("mot", "idf1", None))
+    if "hota" in keys and not measures:
+        measures.append(_Measure("hota", "hota", None))
+    if "counts" in keys:
+        key = "frame_mae" if results.is_of_stills else "mae"
+        key = "passage_nmae" if results.settings.line else key
+        measures.append(_Measure("counts", key, key, decides=not measures))
+    return measures
+
+
+def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
+    better, worse, unclear, untested = (list[str]() for _ in range(4))
+    for measure in measures:
+        metric, span = measure.metric(method), _span(measure, method)
+        if span is None:
+            values = (metric.show(measure.scores(m).overall[measure.key]) for m in (method, first))
+            untested.append(f"{metric.label} {' against '.join(values)}")
+        elif span["difference_low"] <= 0 <= span["difference_high"]:
+            unclear.append(metric.label)
+        else:
+            is_better = (span["difference"] > 0) != (metric.better == LOW)
+            (better if is_better else worse).append(metric.label)
+
+    both = f"{method.name} and {first.name}"
+    if not (better or worse or unclear):
+        return (
+            f"Telling {both} apart from chance takes five or more sequences, or still images. "
+            f"{method.name} has {_all_of(untested)}."
+        )
+    if not (better or worse):
+        return f"There is no clear difference between {both} in {_all_of(unclear)}."
+    words = f"{method.name} is {'better' if better else 'worse'} than {first.name}"
+    if better and worse:
+        words += f" in {_all_of(better)}, but worse in {_all_of(worse)}."
+    else:
+        words += f", beyond chance, in {_all_of(better + worse)}."
+    return words + (f" The difference in {_all_of(unclear)} may be chance." if unclear else "")
+
+
+def _all_of(labels: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+
+
+def _span(measure: _Measure, method: Method) -> pd.Series | None:
+    table = measure.scores(method).intervals
+    if table is None or "difference" not in table or measure.key not in table.index:
+        return None
+    span = table.loc[measure.key, _DIFFERENCE]
+    return None if span.isna().any() else span
+
+
+def _own(measure: _Measure, method: Method) -> Any:
+    scores = measure.scores(method)
+    if scores.intervals is None or measure.key not in scores.intervals.index:
+        return scores.overall[measure.key]
+    return with_interval(measure.metric(method), scores.intervals.loc[measure.key].iloc[:3])
+
+
+def _gain(measure: _Measure, method: Method, first: Method) -> str | None:
+    if (span := _span(measure, method)) is not None:
+        return with_interval(measure.metric(method), span, "+")
+    ours, theirs = (measure.scores(m).overall[measure.key] for m in (method, first))
+    return None if None in (ours, theirs) else _signed(measure.metric(method), ours - theirs)
+
+
+def _class_gains(measure: _Measure, method: Method, first: Method) -> pd.DataFrame:
+    ours, theirs = measure.scores(method), measure.scores(first)
+    table = ours.class_intervals
+    if table is not None and "difference" in table and measure.class_key in table.index.unique(1):
+        gains = table.xs(measure.class_key, level="metric")[_DIFFERENCE]
+    else:
+        plain = ours.classes[measure.class_key] - theirs.classes[measure.class_key]
+        gains = plain.to_frame("difference").reindex(columns=_DIFFERENCE)
+    return gains.dropna(subset="difference")
+
+
+def _signed(metric: Metric, value: float) -> str:
+    return format(value, "+" + metric.style.lstrip("+"))

@@ -1,0 +1,66 @@
+"""The sample behind detection's intervals. There, AP is worked out from bins of boxes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from viame_score.core.arrays import Array, Ints, Texts
+from viame_score.core.columns import Columns
+from viame_score.core.metrics import Formula
+from viame_score.core.sample import Sample, Terms
+from viame_score.core.sums import Sums, ratio
+from viame_score.scorers.detection.curves import Ranking
+
+BINS = 40
+
+
+@dataclass(frozen=True)
+class Animals(Columns):
+    """The true boxes of one group."""
+
+    frame: Ints
+    size_bits: Ints
+
+
+def sample_of(
+    groups: Mapping[str, tuple[Ranking, Animals]],
+    units: Texts,
+    formulas: Mapping[str, Formula],
+    is_of_images: bool,
+) -> Sample:
+    """The sample of some `groups`, by shown name and with the classless one last.
+
+    In their tables, `frame` indexes the `units`, which are sequences unless it `is_of_images`.
+    The `formulas` may read "truth", "computed" and "matches".
+    """
+    parts = []
+    for label, (ranking, animals) in enumerate(groups.values()):
+        ranking = ranking[ranking.counts()]
+        is_hit = ranking.at()[1]
+        order = np.lexsort((is_hit, -ranking.score))
+        is_hit = is_hit[order]
+        # Each bin has an equal share of the hits, and ends in one. A spare bin takes what follows.
+        rank = (np.cumsum(is_hit) - is_hit) * BINS // max(is_hit.sum(), 1)
+        labels = np.full(len(ranking), label), np.full(len(animals), label)
+        parts.append((ranking.frame[order], labels[0], is_hit, rank, animals.frame, labels[1]))
+    unit, label_of, hit, rank, true_unit, true_label = map(np.concatenate, zip(*parts, strict=True))
+    each = np.ones(len(unit))
+    terms = {
+        "truth": Terms(true_unit, true_label, np.ones(len(true_unit))),
+        "computed": Terms(unit, label_of, each),
+        "matches": Terms(unit, label_of, hit),
+        "binned_boxes": Terms(unit, label_of, each, rank, BINS + 1),
+        "binned_hits": Terms(unit, label_of, hit, rank, BINS + 1),
+    }
+    served = {**formulas, "ap": _binned_ap}
+    return Sample(
+        units, list(groups), terms, served, is_of_images=is_of_images, means={"map": "ap"}
+    )
+
+
+def _binned_ap(sums: Sums) -> Array:
+    hits = sums["binned_hits"]
+    precision = hits.cumsum(axis=1) / np.maximum(sums["binned_boxes"].cumsum(axis=1), 1)
+    best_beyond = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
+    return ratio((hits * best_beyond).sum(axis=1), sums["truth"])
