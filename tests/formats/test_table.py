@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from tests.helpers import boxes, read, refusal, row, scores, write
 from tests.surveys import as_csv, surveys
-from viame_score import Settings, score
+from viame_score import InputError, Settings, score
 from viame_score.core import limits
 
 
@@ -124,3 +124,9 @@ def test_a_broken_or_vast_workbook():
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save("a.xlsx")
     assert f"{limits.WORKBOOK_CELLS:,} cells" in refusal(score, "a.xlsx", "a.xlsx")
+
+
+def test_a_row_of_totals_is_not_scored_as_a_box():
+    table = "image,xmin,ymin,xmax,ymax,label\na.jpg,1,1,5,5,cod\nTotal,1,1,5,5,\n"
+    with pytest.raises(InputError, match="line 3: a row of totals"):
+        score(write("c.csv", table), write("t.csv", row()))

@@ -86,7 +86,7 @@ def test_the_slider_gives_what_threshold_gives(show, files, options, count):
     for threshold in (tab.locator("#chosen").inner_text(), "0.15", "0.8"):
         tab.locator("#slider").fill(str(stops.index(threshold)))
         assert tab.locator("#chosen").inner_text() == threshold
-        marks.add(tab.locator(".mark").first.get_attribute("cx"))
+        marks.add(tuple(map(tab.locator(".mark").first.get_attribute, ("cx", "cy"))))
         settings = Settings(threshold=float(threshold), **options)
         [method] = score(*files, ["prc", "counts"], settings).methods
         for line in tab.locator(".live tbody tr").all_inner_texts():

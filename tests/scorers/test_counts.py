@@ -118,8 +118,8 @@ def test_one_table_by_image_serves_a_folder_of_transects():
 
 
 def test_all_prints_no_tracking_for_stills():
-    assert "IDF1" not in report.to_text(results("all", stills(1, 2), stills(1, 1)))
-    assert "IDF1" in report.to_text(results("all", [row(1, 0)], [row(1, 0), row(1, 1)]))
+    assert "Tracked" not in report.to_text(results("all", stills(1, 2), stills(1, 1)))
+    assert "Tracked" in report.to_text(results("all", [row(1, 0)], [row(1, 0), row(1, 1)]))
     assert "IDF1" in report.to_text(results("mot", stills(1, 2), stills(1, 1)))
 
 

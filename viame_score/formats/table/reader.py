@@ -63,6 +63,8 @@ def read(document: Document) -> list[Annotations]:
         role=np.where(columns.matches("crowd", r"^(1(\.0)?|true|yes)$"), Role.CROWD, Role.ANIMAL),
     )
     name = class_names(table.cells, columns.of_taxon())
+    is_total = columns.matches("image", r"^(grand )?(total|sum)s?:?$") & (name == "")
+    table.cells.refuse(has_box & is_total, "a row of totals is not a box, so delete it")
     named = np.flatnonzero(name != "")
     file = Annotations(
         table.cells.source,

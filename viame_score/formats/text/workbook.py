@@ -29,9 +29,7 @@ def workbook_text(path: Path) -> str:
         with suppress(zipfile.BadZipFile):  # the oldest kind is no archive
             _check_size(path)
         with path.open("rb") as file:
-            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(
-                0, load_merged_cells=False
-            )
+            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0)
         rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path}: this workbook cannot be read: {error}.") from None
