@@ -74,13 +74,24 @@ def mended_aps(judged: Judged, truth_count: int) -> list[float]:
 
     Mending removes the boxes of that kind, and adds the hits that they stood for. Missed animals
     have no score to be ranked by, so TIDE takes them out of the truth instead.
+
+    Of two animals, the surer box is loose and the other is a hit. The third row is the hit that
+    the loose box would become, so only that kind gains:
+
+    >>> loose = KINDS.index("loose_box")
+    >>> kind, is_gain = np.array([loose, NO_ERROR, loose]), np.array([False, False, True])
+    >>> aps = mended_aps(Judged(np.array([0.9, 0.5, 0.9]), kind, is_gain), truth_count=2)
+    >>> [round(float(ap), 2) for ap in aps]
+    [0.25, 0.25, 1.0, 0.25, 0.25, 0.25, 0.25]
     """
+    is_missed = judged.kind == MISSED
+    missed = int(is_missed.sum())
+    judged = judged[~is_missed]
     judged = judged[np.argsort(-judged.score)]
 
-    missed, judged = int((judged.kind == MISSED).sum()), judged[judged.kind != MISSED]
-
     def ap(mended: int | None, animals: int = truth_count) -> float:
-        rows = judged[(judged.kind == mended) == judged.is_gain]
+        is_mended = judged.kind == mended
+        rows = judged[np.where(judged.is_gain, is_mended, ~is_mended)]
         return coco.average_precision(rows.score, rows.is_gain | (rows.kind == NO_ERROR), animals)
 
     plain = ap(None)
