@@ -8,3 +8,5 @@ from .core.settings import Settings as Settings
 from .core.version import __version__ as __version__
 from .run.evaluate import score as score
 from .run.points import clearmot as clearmot
+from .run.survey.totals import estimate as estimate
+from .run.survey.totals import sample as sample

@@ -2,12 +2,12 @@
 
 import click
 
-from viame_score.cli import convert, modes
+from viame_score.cli import convert, modes, survey
 from viame_score.core.version import __version__
 
 
 @click.group(
-    commands=[*modes.commands(), convert.COMMAND],
+    commands=[*modes.commands(), survey.SAMPLE, survey.ESTIMATE, convert.COMMAND],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="viame-score")
@@ -16,5 +16,6 @@ def main() -> None:
 
     \b
     viame-score MODE COMPUTED... TRUTH [options]
+    viame-score sample COMPUTED --size N -o FILE [options]
     viame-score convert SOURCE TARGET [options]
     """

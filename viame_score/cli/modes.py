@@ -11,7 +11,7 @@ from viame_score.cli import options
 from viame_score.cli.command import Command, show, tell
 from viame_score.cli.options import Option
 from viame_score.cli.parsed import take_inputs, take_scorer, take_settings
-from viame_score.core.modes import IN_ALL, MODES
+from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
 from viame_score.report.roc_style import RocStyle
 
 if TYPE_CHECKING:
@@ -19,24 +19,21 @@ if TYPE_CHECKING:
 
 
 def commands() -> list[Command]:
-    """A command for each row of the table of modes, and `all`."""
+    """A command for each mode that scores boxes, `all` and `clearmot`."""
     every_group = sorted({group for mode in IN_ALL for group in mode.options})
     about_all = "The answer, from every box-based mode; with -o, also files for review."
     made = [_box_command("all", about_all, every_group)]
-    for mode in MODES.values():
-        if mode.scores_boxes:
-            made.append(_box_command(mode.name, mode.help, mode.options))
-        else:
-            made.append(_command(mode.name, mode.help, _run_points, options.POINTS))
-    return made
+    made += [_box_command(mode.name, mode.help, mode.options) for mode in BOX_MODES.values()]
+    return [*made, mode_command("clearmot", MODES["clearmot"].help, _run_points, options.POINTS)]
 
 
 def _box_command(name: str, help: str, groups: Sequence[str]) -> Command:
     extra = [option for group in groups for option in options.GROUPS[group]]
-    return _command(name, help, partial(_run_boxes, name), [*options.BOXES, *extra])
+    return mode_command(name, help, partial(_run_boxes, name), [*options.BOXES, *extra])
 
 
-def _command(name: str, help: str, run: Callable[..., None], chosen: list[Option]) -> Command:
+def mode_command(name: str, help: str, run: Callable[..., None], chosen: list[Option]) -> Command:
+    """The command of this `name` and `help`, which will `run` with the `chosen` options."""
     return Command(
         name,
         callback=run,
@@ -52,7 +49,7 @@ def _run_boxes(mode: str, **given: Any) -> None:
         raise click.UsageError("--images puts pictures in the report, so it needs -o.")
     score = take_scorer(given)
     review = mode == "all" and bool(given["output"])
-    _present(score(computed, truth, mode, settings, review=review), **given)
+    present(score(computed, truth, mode, settings, review=review), **given)
 
 
 def _run_points(**given: Any) -> None:
@@ -61,10 +58,10 @@ def _run_points(**given: Any) -> None:
 
     from viame_score.run.points import clearmot
 
-    _present(clearmot(computed, truth, **given), **presenting)
+    present(clearmot(computed, truth, **given), **presenting)
 
 
-def _present(
+def present(
     results: "Results",
     as_json: bool,
     output: Path | None,
@@ -74,6 +71,7 @@ def _present(
     images: Path | None = None,
     **roc_style: Any,
 ) -> None:
+    """Print and write the `results`, as the other arguments, which are options, say."""
     from viame_score.report.output import to_json, to_text, write
     from viame_score.report.terminal import printable
     from viame_score.run.marks import missed_marks

@@ -161,6 +161,11 @@ POINTS = [
     UNPAIRED,
     *GROUPING,
 ]
+POPULATION = setting("Sample", "--population", "Every image or video of the survey, with or without boxes.", type=PATH, metavar="LIST")
+READ = [
+    setting("Sample", "--sample", "What sample drew; or a plain list, if all had the same chance.", type=PATH, metavar="FILE", required=True),
+    setting("Survey", "--area", "This column of the metadata is each unit's area; it adds density.", metavar="COLUMN"),
+]
 WORKERS = [
     Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Score this many sequences at once.  [default: as many as pay]"),
     Option("Speed", "--scheduler", metavar="ADDRESS", help="Score them on this Dask cluster."),
@@ -175,6 +180,25 @@ OUTPUT = [
 ]
 # fmt: on
 BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES, *SURVEY, *WORKERS]
+
+
+def named(names: str) -> list[Option]:
+    """The options of the box-based modes that fill the fields with these `names`."""
+    return [option for option in BOXES if option.name in names.split()]
+
+
+# Corrected totals count each side alone, so no option that matches boxes or pairs frames applies.
+COUNTING = [
+    POPULATION,
+    *named("threshold filter labels drop_class ignore_classes aux_confidence default_label"),
+    *named("filter_by windows fps input_format computed_format input_ext columns sequences"),
+    *named("unpaired survey jobs scheduler"),
+]
+ESTIMATE = [
+    *READ,
+    *COUNTING,
+    *named("truth_threshold truth_format first_class metadata by missing_count merge_counts"),
+]
 # What a row of the table of modes may add to those.
 GROUPS = {
     "engine": ENGINE,

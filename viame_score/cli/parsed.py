@@ -34,9 +34,15 @@ def take_settings(given: dict[str, Any]) -> Settings:
     return Settings(**{name: given.pop(name) for name in names})
 
 
+def take_workers(given: dict[str, Any]) -> dict[str, Any]:
+    """The `given` choice of workers, and a progress bar, as arguments for `score`."""
+    from viame_score.report.progress import bar
+
+    return {"jobs": given.pop("jobs"), "scheduler": given.pop("scheduler"), "progress": bar}
+
+
 def take_scorer(given: dict[str, Any]) -> Callable[..., "Results"]:
     """`score`, with the `given` choice of workers and a progress bar."""
-    from viame_score.report.progress import bar
     from viame_score.run.evaluate import score
 
-    return partial(score, jobs=given.pop("jobs"), scheduler=given.pop("scheduler"), progress=bar)
+    return partial(score, **take_workers(given))

@@ -17,7 +17,7 @@ class Mode:
     options: tuple[str, ...] = ()  # keys of `cli.options.GROUPS`, beyond the usual options
     in_all: bool = True
     last_on_page: bool = False
-    scores_boxes: bool = True
+    scores_boxes: bool = True  # if not, it has a command and a function of its own
     is_of_tracks: bool = False  # it means nothing for still images
 
 
@@ -74,6 +74,14 @@ _TABLE = [
         title="Thresholds",
         options=("sweep",),
         in_all=False,
+    ),
+    Mode(
+        name="estimate",
+        key="estimate",
+        help="The survey's total, corrected by the sample that a person read.",
+        title="Corrected totals",
+        in_all=False,
+        scores_boxes=False,
     ),
     Mode(
         name="clearmot",

@@ -94,6 +94,10 @@ class Settings:
     missing_count: Sequence[int] = ()
     merge_counts: MergeCounts | None = None
     line: str | None = None
+    # sample and estimate
+    sample: FileOrValue = field(default=None, metadata=_FILE)
+    population: FileOrValue = field(default=None, metadata=_FILE)
+    area: str | None = None  # a column of the metadata
     # kwant and roc
     engine: Engine = "auto"
     kwant_dir: FilePath | None = field(default=None, metadata=_INERT)
@@ -135,7 +139,7 @@ class Settings:
         for name in ("max_distance", "gsd", "duration", "fps"):
             value = getattr(self, name)
             _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
-        _require(self.aoi is None or bool(self.area), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
+        _require(self.aoi is None or bool(self.aoi_box), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
         _require(
             self.line is None or bool(self.line_ends),
             f"--line {quoted(self.line)} is not x=X, y=Y or two points as X1,Y1,X2,Y2",
@@ -174,7 +178,10 @@ class Settings:
             _require(not is_idle, f"{_option(name)} needs --truth-format counts")
         has_columns = self.metadata is not None or self.truth_is_counts
         _require(has_columns or not self.by, "--by needs --metadata, a table that has that column")
-        _require(self.metadata is None or bool(self.by), "--metadata needs --by COLUMN")
+        _require(self.metadata is not None or not self.area, "--area needs --metadata")
+        _require(
+            self.metadata is None or bool(self.by or self.area), "--metadata needs --by COLUMN"
+        )
 
     @property
     def column_names(self) -> list[tuple[str, str]]:
@@ -199,7 +206,7 @@ class Settings:
         return ends if math.isfinite(sum(ends)) and (x1, y1) != (x2, y2) else None
 
     @property
-    def area(self) -> tuple[int, ...] | None:
+    def aoi_box(self) -> tuple[int, ...] | None:
         """The width, height, x and y of `aoi`."""
         found = _AREA.fullmatch((self.aoi or "").strip())
         return tuple(map(int, found.groups("0"))) if found else None
@@ -239,7 +246,7 @@ class Settings:
         """
         parts = self._leading_parts()
         for name in _fields_marked(_FILE):
-            if getattr(self, name) is not None:
+            if name in digests:
                 parts[_key(name)] = digests[name]
         for name in _fields_marked({}):
             value = getattr(self, name)

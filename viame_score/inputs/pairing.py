@@ -68,7 +68,7 @@ class Pairing(NamedTuple):
 
 
 def pair_inputs(
-    computed: Input, truth: Input, rules: Rules, look_inside: bool = False
+    computed: Input, truth: Input | None, rules: Rules, look_inside: bool = False
 ) -> tuple[Pairing, Rules]:
     """The sequences in `computed` and `truth`, each with its share of `--list` and `--windows`.
 
@@ -110,9 +110,11 @@ def pair_sources(
     return _settle_unpaired(sequences, settings)
 
 
-def _pair_paths(computed: Input, truth: Input, rules: Rules, look_inside: bool) -> Pairing:
+def _pair_paths(computed: Input, truth: Input | None, rules: Rules, look_inside: bool) -> Pairing:
     settings = rules.settings
     computed_sources = _find_sources(computed, truth, settings, is_truth=False)
+    if truth is None:
+        return _pair_by_name(computed_sources, [], rules, look_inside)
     truth_sources = _find_sources(truth, computed, settings, is_truth=True)
     if settings.truth_is_counts and truth_sources[0].video is None:  # a table by image
         computed_sources = [joined(truth_sources[0].name, computed_sources)]
@@ -127,11 +129,12 @@ def _pair_by_name(
 ) -> Pairing:
     notes: list[str] = []
     computed, truth = _without_suffixes(computed, truth), _without_suffixes(truth, computed)
-    if rules.sequences is None:
+    # If spare files are scored anyway, only a truth without a partner is a reason to open them.
+    lacks_partner = bool(_last_names(truth) - _last_names(computed))
+    may_hold_partner = lacks_partner or rules.settings.unpaired != "empty"
+    if look_inside or (rules.sequences is None and may_hold_partner):
         computed = _opened_where_needed(computed, truth, look_inside)
-    else:
-        if look_inside:
-            computed = _opened_where_needed(computed, truth, look_inside)
+    if rules.sequences is not None:
         computed, notes = renamed(computed, rules.sequences, rules.settings.sequences)
     truth = _opened_where_needed(truth, computed, look_inside)
     computed = _by_video(computed, truth)
@@ -139,10 +142,14 @@ def _pair_by_name(
     return pairing._replace(notes=notes + pairing.notes)
 
 
+def _last_names(sources: list[Source]) -> set[str]:
+    return {fold(source.name[-1]) for source in sources}
+
+
 def _opened_where_needed(
     sources: list[Source], others: list[Source], all_of_them: bool
 ) -> list[Source]:
-    other_names = {fold(other.name[-1]) for other in others}
+    other_names = _last_names(others)
     found = []
     for source in sources:
         has_partner = fold(source.name[-1]) in other_names
@@ -156,8 +163,7 @@ def _without_suffixes(sources: list[Source], others: list[Source]) -> list[Sourc
     def bare(source: Source) -> str:
         return split_name(_SUFFIX.sub("", source.name[-1]))[0]
 
-    own_names = {fold(source.name[-1]) for source in sources}
-    other_names = {fold(other.name[-1]) for other in others}
+    own_names, other_names = _last_names(sources), _last_names(others)
     wanted = {fold(bare(other)) for other in others if fold(other.name[-1]) not in own_names}
     rivals = Counter(folded((*source.name[:-1], bare(source))) for source in sources)
     renamed = []
@@ -170,7 +176,9 @@ def _without_suffixes(sources: list[Source], others: list[Source]) -> list[Sourc
     return renamed
 
 
-def _find_sources(given: Input, other: Input, settings: Settings, is_truth: bool) -> list[Source]:
+def _find_sources(
+    given: Input, other: Input | None, settings: Settings, is_truth: bool
+) -> list[Source]:
     format_name = settings.format_of("truth" if is_truth else "computed")
     is_several = isinstance(given, dict) or is_folder_of_files(given, None)
     if is_several and format_name == COUNT_TABLE:
@@ -194,8 +202,8 @@ def _is_single(sources: list[Source]) -> bool:
 
 def _by_video(sources: list[Source], others: list[Source]) -> list[Source]:
     """A file of one video goes by that video's name, if only that finds it a partner."""
-    other_names = {fold(other.name[-1]) for other in others}
-    wanted = other_names - {fold(source.name[-1]) for source in sources}
+    other_names = _last_names(others)
+    wanted = other_names - _last_names(sources)
     renamed = []
     for source in sources:
         name = video_name(source.video) if source.video else source.name

@@ -8,9 +8,10 @@ from viame_score.core.names import fold
 from viame_score.core.paths import image_path
 from viame_score.core.places import Place
 from viame_score.core.settings import Settings
-from viame_score.formats.tables import dive_config, frame_list, labels, metadata, windows
+from viame_score.formats.tables import dive_config, frame_list, labels, metadata, units, windows
 from viame_score.formats.tables.frame_list import FrameList
 from viame_score.formats.tables.metadata import Metadata
+from viame_score.formats.tables.units import UnitList
 from viame_score.formats.tables.windows import Windows
 from viame_score.inputs.values import Input, with_places
 
@@ -24,15 +25,18 @@ class Rules:
     windows: Windows | None
     sequences: dict[str, str] | None  # by computed file
     metadata: Metadata | None
+    areas: Metadata | None = None
+    sample: UnitList | None = None
+    population: UnitList | None = None
 
     @classmethod
     def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
         """Read the files that the `settings` name. A `truth` of counts may hold the metadata."""
-        settings, groups = with_places(settings), None
-        if settings.by and settings.metadata:
-            groups = metadata.read(settings.metadata, settings.by)
+        settings, columns = with_places(settings), {}
+        if settings.metadata:
+            columns = metadata.read(settings.metadata, *filter(None, [settings.by, settings.area]))
         elif settings.by and isinstance(truth, Place):
-            groups = metadata.of_counts(truth, settings.by)
+            columns = {settings.by: metadata.of_counts(truth, settings.by)}
         return cls(
             settings,
             labels=settings.labels and labels.read(settings.labels),
@@ -40,7 +44,10 @@ class Rules:
             frame_list=settings.frame_list and frame_list.read(settings.frame_list),
             windows=settings.windows and windows.read(settings.windows),
             sequences=settings.sequences and metadata.read_sequences(settings.sequences),
-            metadata=groups,
+            metadata=columns.get(settings.by or ""),
+            areas=columns.get(settings.area or ""),
+            sample=settings.sample and units.read_sample(settings.sample),
+            population=settings.population and units.read_population(settings.population),
         )
 
     def judges_whole_tracks(self, level: Level) -> bool:
@@ -68,9 +75,12 @@ class Rules:
             contents["windows"] = {fold(n): sorted(s) for n, s in self.windows.spans.items()}
         if self.sequences is not None:
             contents["sequences"] = self.sequences
-        if self.metadata:
-            contents["metadata"] = self.metadata.groups
-        return self.settings.signature({key: _digest(value) for key, value in contents.items()})
+        if table := self.metadata or self.areas:
+            contents["metadata"] = table.groups
+        digests = {key: _digest(value) for key, value in contents.items()}
+        for key, listed in (("sample", self.sample), ("population", self.population)):
+            digests |= {key: listed.digest} if listed else {}
+        return self.settings.signature(digests)
 
 
 def _digest(content: dict) -> str:

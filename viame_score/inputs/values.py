@@ -106,6 +106,17 @@ def _list(given: Any, settings: Settings) -> Value:
     return Value("frame_list", ".txt", "\n".join(map(str, given)))
 
 
+def _sample(given: Any, settings: Settings) -> Value:
+    """Names, or each name's probability."""
+    if hasattr(given, "keys") and not isinstance(given, pd.Series):
+        return _table("sample", [["unit", "probability"], *given.items()])
+    return _table("sample", pd.DataFrame({"unit": list(given)}))
+
+
+def _population(given: Any, settings: Settings) -> Value:
+    return _table("population", pd.DataFrame({"unit": list(given)}))
+
+
 def _windows(given: Any, settings: Settings) -> Value:
     """Each sequence's (first, last), or a list of those; or else rows."""
     if not isinstance(given, Mapping):
@@ -120,8 +131,12 @@ def _windows(given: Any, settings: Settings) -> Value:
 
 def _metadata(given: Any, settings: Settings) -> Value:
     """Each sequence's or image's group, or its values by column."""
-    rows = ([n, v.get(settings.by) if isinstance(v, Mapping) else v] for n, v in given.items())
-    return _table("metadata", [["name of row", settings.by], *rows])
+    columns = [column for column in (settings.by, settings.area) if column]
+    rows = (
+        [name, *(map(values.get, columns) if isinstance(values, Mapping) else [values])]
+        for name, values in given.items()
+    )
+    return _table("metadata", [["name of row", *columns], *rows])
 
 
 def _sequences(given: Any, settings: Settings) -> Value:
@@ -132,6 +147,8 @@ _CONVERTERS: dict[str, Callable[[Any, Settings], Value]] = {
     "labels": _labels,
     "filter": _filter,
     "frame_list": _list,
+    "sample": _sample,
+    "population": _population,
     "windows": _windows,
     "metadata": _metadata,
     "sequences": _sequences,

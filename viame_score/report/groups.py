@@ -135,7 +135,9 @@ def _drawn(results: Results) -> list[tuple[str, str, str | None]]:
 
 
 def _keys(results: Results) -> list[str]:
+    """The modes that are shown by group here. Corrected totals show their own groups."""
     keys = [key for key in shown_keys(results) if any(m[key].groups for m in results.methods)]
+    keys = [key for key in keys if key != "estimate"]
     return [key for key in keys if key in ("detection", "counts") or not results.is_overview]
 
 

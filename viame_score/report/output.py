@@ -9,7 +9,7 @@ from viame_score.core.output_folder import OutputFolder
 from viame_score.core.results import Results
 from viame_score.core.settings import FilePath
 from viame_score.report import answer, comparison, groups, progress, review, terminal, verdict
-from viame_score.report.presenter import presenter_of, shown_keys
+from viame_score.report.presenter import openings, presenter_of, shown_keys
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.tables import Table
 
@@ -20,7 +20,8 @@ def to_text(results: Results) -> str:
     """The `results` as printed. `all` gives the answer, and the single modes their detail."""
     if results.is_overview:
         return terminal.render(results, _overview(results))
-    tables = [table for key in shown_keys(results) for table in presenter_of(key).tables(results)]
+    tables: list[Table | str] = list(map(terminal.paragraph, openings(results)))
+    tables += [table for key in shown_keys(results) for table in presenter_of(key).tables(results)]
     tables += [*groups.tables(results), *comparison.tables(results)]
     tables += map(terminal.paragraph, verdict.verdicts(results))
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))

@@ -48,11 +48,18 @@ class Presenter:
     # The overall metrics by which groups and methods are compared; by default the first few.
     headline: Callable[[Results], Sequence[str]] = field(default=leading())
     charts: Callable[[Results], list[Chart]] = no_charts
+    # Sentences that open the printed results and the page.
+    opening: Callable[[Results], Sequence[str]] = field(default=leading())
 
 
 def presenter_of(key: str) -> Presenter:
     """The presenter of the mode with this result `key`."""
     return import_module(f"viame_score.report.modes.{key}").PRESENTER
+
+
+def openings(results: Results) -> list[str]:
+    """The sentences with which the modes of the `results` open."""
+    return [words for key in results.keys for words in presenter_of(key).opening(results)]
 
 
 def headline_of(results: Results, key: str) -> list[str]:

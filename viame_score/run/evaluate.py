@@ -1,31 +1,26 @@
 """`score`: pair the inputs, tally each sequence, and summarize."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from viame_score.core.errors import InputError, SeveralVideos, listing, quoted
+from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
 from viame_score.inputs.methods import method_inputs
-from viame_score.inputs.pairing import SequenceInput, pair_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input
 from viame_score.run.intervals import with_intervals
+from viame_score.run.job import Job, Progress, no_progress
 from viame_score.run.methods import Scored, score_methods
-from viame_score.run.sequence import SequenceTally, tally_sequence
+from viame_score.run.sequence import named_tallies, tally_sequence
 from viame_score.run.summary import summarize
 from viame_score.run.workers.choice import Workers
-from viame_score.scene.labelling import class_of
 from viame_score.scorers.review import LISTERS
 
 AT_OPERATING_POINT = ("prc", "mot", "hota", "counts")
-# Takes the items, a title and their number, and gives the items back.
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 def score(
@@ -37,7 +32,7 @@ def score(
     review: bool | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
-    progress: Progress = lambda items, title, total: items,
+    progress: Progress = no_progress,
 ) -> Results:
     """Score one or more methods against the truth.
 
@@ -57,9 +52,6 @@ def score(
     """
     inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
     workers = Workers(jobs, scheduler)
-    if scheduler:  # its workers have working folders of their own
-        inputs = {name: _absolute(given) for name, given in inputs.items()}
-        truth_input = _absolute(truth_input)
     asked = [modes] if isinstance(modes, str) else list(modes)
     settings = settings or Settings()
     mode_names = _expanded(asked, settings)
@@ -74,7 +66,7 @@ def score(
     at_point = [name for name in mode_names if name in AT_OPERATING_POINT] if chooses else []
 
     def score_one(name: str, given: Input) -> Scored:
-        return _Job(name, given, truth_input, tasks, at_point, workers, progress).run(rules)
+        return _scored(Job(name, given, truth_input, workers, progress), tasks, at_point, rules)
 
     results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
     results = with_intervals(results, [MODES[name] for name in mode_names])
@@ -85,69 +77,24 @@ def score(
     return replace(results, is_overview="all" in asked)
 
 
-@dataclass(frozen=True)
-class _Job:
-    """One method. Two things show only as the files are read, and make it start again."""
-
-    name: str
-    computed: Input
-    truth: Input
-    tasks: list[str]
-    at_point: list[str]  # the modes to score again at the operating point
-    workers: Workers
-    progress: Progress
-
-    def run(self, rules: Rules, look_inside: bool = False) -> Scored:
-        """Score it by the `rules`. With `look_inside`, files are opened before they are paired."""
-        pairing, sequence_rules = pair_inputs(self.computed, self.truth, rules, look_inside)
-        try:
-            tallies = self._tally(pairing.sequences, self.tasks, sequence_rules)
-        except SeveralVideos:
-            if look_inside:
-                raise
-            return self.run(rules, look_inside=True)
-
-        if rules.labels:
-            spellings = set().union(*(tally.diagnostics.spellings for tally in tallies.values()))
-            final = replace(rules, labels=rules.labels.settled(spellings))
-            if any(class_of(name, final) != class_of(name, rules) for name in spellings):
-                return self.run(final, look_inside)
-
-        method, notes = summarize(self.name, tallies, sequence_rules, self.workers)
-        if self.at_point:
-            point = self._at_operating_point(method, pairing.sequences, sequence_rules)
-            method = replace(method, operating_point=point)
-        files = [file for sequence in pairing.sequences for file in sequence.files]
-        return Scored(method, pairing.notes + notes, files)
-
-    def _at_operating_point(
-        self, method: Method, sequences: list[SequenceInput], rules: Rules
-    ) -> Method:
-        """Matching and tracks change with the threshold, so the sequences are scored again."""
-        if rules.settings.truth_is_counts:
-            threshold = method["counts"].least_error_threshold()
-        else:
-            threshold = method["detection"].overall["max_f1_threshold"]
-        rules = replace(rules, settings=replace(rules.settings, threshold=threshold))
-        tallies = self._tally(sequences, self.at_point, rules)
-        return summarize(self.name, tallies, rules, self.workers)[0]
-
-    def _tally(
-        self, sequences: list[SequenceInput], tasks: list[str], rules: Rules
-    ) -> dict[str, SequenceTally]:
-        tallies = {}
-        work = partial(tally_sequence, tasks=tasks, rules=rules)
-        with closing(self.workers.run(work, sequences)) as running:
-            finished = self.progress(running, f"Scoring {self.name}", len(sequences))
-            for sequence, tallied in zip(sequences, finished, strict=True):
-                tallies[sequence.name] = SequenceTally(sequence, *tallied)
-        return tallies
+def _scored(job: Job, tasks: list[str], at_point: list[str], rules: Rules) -> Scored:
+    """One method. The modes `at_point` are scored again at the operating point."""
+    first = job.first_pass(partial(tally_sequence, tasks=tasks), rules)
+    sequences, rules = first.pairing.sequences, first.rules
+    method, notes = summarize(job.name, named_tallies(sequences, first.done), rules, job.workers)
+    if at_point:  # matching and tracks change with the threshold
+        settings = replace(rules.settings, threshold=_best_threshold(method, rules.settings))
+        rules = replace(rules, settings=settings)
+        again = job.each(partial(tally_sequence, tasks=at_point), sequences, rules)
+        point, _ = summarize(job.name, named_tallies(sequences, again), rules, job.workers)
+        method = replace(method, operating_point=point)
+    return Scored(method, first.pairing.notes + notes, first.files)
 
 
-def _absolute(given: Any) -> Any:
-    if isinstance(given, dict):
-        return {name: _absolute(place) for name, place in given.items()}
-    return given.absolute() if isinstance(given, Path) else given
+def _best_threshold(method: Method, settings: Settings) -> float | None:
+    if settings.truth_is_counts:
+        return method["counts"].least_error_threshold()
+    return method["detection"].overall["max_f1_threshold"]
 
 
 def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:

@@ -15,15 +15,20 @@ from viame_score.scene.suspicions import DIVES_FILTER
 MOST_REMARKS = 10
 
 
-def input_notes(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> list[str]:
-    """The notes on what was `found` under these `rules`, with classes named as they are `shown`."""
+def input_notes(
+    found: InputDiagnostics, rules: Rules, shown: Mapping[str, str], has_truth: bool = True
+) -> list[str]:
+    """The notes on what was `found` under these `rules`, with classes named as they are `shown`.
+
+    Only a run that `has_truth` can have a class on one side alone.
+    """
     return [
         *_remarks(found),
         *_left_out(found),
         *_regions(found),
         *_never_seen(found, rules),
         *_merged_by_labels(found, rules, shown),
-        *_one_sided(found, rules, shown),
+        *(_one_sided(found, rules, shown) if has_truth else ()),
         *_misnamed(found, rules, shown),
         *_suspicions(found),
     ]

@@ -1,7 +1,7 @@
 """The work on one sequence: read its two files, and reduce them to a small tally for each mode."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -41,6 +41,13 @@ class Tallied(NamedTuple):
     by_task: dict[str, Any]
     diagnostics: InputDiagnostics
     by_group: dict[str, dict[str, Any]]
+
+
+def named_tallies(
+    sequences: Sequence[SequenceInput], done: Iterable[Tallied]
+) -> dict[str, SequenceTally]:
+    """What was `done` on each of the `sequences`, by its name."""
+    return {s.name: SequenceTally(s, *part) for s, part in zip(sequences, done, strict=True)}
 
 
 def tally_sequence(sequence: SequenceInput, tasks: Sequence[str], rules: Rules) -> Tallied:
@@ -108,19 +115,8 @@ def read_scenes(
 
     Levels that have the same files share the reading and the overlaps.
     """
-    levels_by_loaders: dict[tuple[Loader | None, Loader | None], list[Level]] = defaultdict(list)
-    for level in sorted(levels):
-        truth = sequence.truth.loader(level) if sequence.truth else None
-        computed = sequence.computed.loader(level) if sequence.computed else None
-        levels_by_loaders[truth, computed].append(level)
-
     scenes, diagnostics = {}, InputDiagnostics()
-    for (truth, computed), shared_levels in levels_by_loaders.items():
-        truth_content = _load(truth, computed, sequence.name)
-        computed_file = _load(computed, truth, sequence.name)
-        assert isinstance(computed_file, Annotations)
-        if truth is None and rules.settings.truth_is_counts:
-            truth_content = CountTable(sequence.name, sequence.name)
+    for truth_content, computed_file, shared_levels in read_files(sequence, levels, rules):
         built, found = build_scenes(
             truth_content, computed_file, shared_levels, sequence.reviewed, rules
         )
@@ -129,6 +125,28 @@ def read_scenes(
     if rules.metadata and rules.metadata.is_by_image and sequence.group is not None:
         [(_, scenes)] = _by_group(scenes, sequence.name, rules.metadata, only=sequence.group)
     return scenes, diagnostics
+
+
+def read_files(
+    sequence: SequenceInput, levels: Collection[Level], rules: Rules
+) -> Iterator[tuple[Content, Annotations, list[Level]]]:
+    """The truth and the computed side of a `sequence`, and which of the `levels` they serve.
+
+    The `rules` say whether a truth that is missing is an empty table of counts.
+    """
+    levels_by_loaders: dict[tuple[Loader | None, Loader | None], list[Level]] = defaultdict(list)
+    for level in sorted(levels):
+        truth = sequence.truth.loader(level) if sequence.truth else None
+        computed = sequence.computed.loader(level) if sequence.computed else None
+        levels_by_loaders[truth, computed].append(level)
+
+    for (truth, computed), shared_levels in levels_by_loaders.items():
+        truth_content = _load(truth, computed, sequence.name)
+        computed_file = _load(computed, truth, sequence.name)
+        assert isinstance(computed_file, Annotations)
+        if truth is None and rules.settings.truth_is_counts:
+            truth_content = CountTable(sequence.name, sequence.name)
+        yield truth_content, computed_file, shared_levels
 
 
 def _load(loader: Loader | None, partner: Loader | None, name: str) -> Content:

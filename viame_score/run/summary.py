@@ -14,7 +14,13 @@ from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
 from viame_score.run.groups import with_groups
 from viame_score.run.notes import input_notes, listing_notes
-from viame_score.run.sequence import SequenceTally, level_of, read_scenes, tally_filtered
+from viame_score.run.sequence import (
+    SequenceTally,
+    level_of,
+    named_tallies,
+    read_scenes,
+    tally_filtered,
+)
 from viame_score.run.workers.choice import Workers
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.labelling import ONE_CLASS, class_of, scored_classes
@@ -31,7 +37,7 @@ def summarize(
     A scorer that must read the files again does so on these `workers`.
     """
     diagnostics = _added(tallies)
-    shown, survey = _shown_names(diagnostics, rules), diagnostics.survey_under(rules.settings)
+    shown, survey = shown_names(diagnostics, rules), diagnostics.survey_under(rules.settings)
     summary = _Summary(rules, shown, survey, workers or Workers())
     scores = summary.scores(tallies)
     notes = input_notes(diagnostics, rules, shown)
@@ -92,8 +98,7 @@ class _Summary:
         work = partial(tally_filtered, tasks=modes, rules=self.rules, filters=filters)
         sequences = [tally.sequence for tally in tallies.values()]
         with closing(self.workers.run(work, sequences)) as finished:
-            pairs = zip(sequences, finished, strict=True)
-            return self.scores({s.name: SequenceTally(s, *tallied) for s, tallied in pairs})
+            return self.scores(named_tallies(sequences, finished))
 
 
 def _members(tallies: Mapping[str, SequenceTally]) -> Iterator[tuple[str, str, SequenceTally]]:
@@ -109,14 +114,14 @@ def _members(tallies: Mapping[str, SequenceTally]) -> Iterator[tuple[str, str, S
 
 
 def _added(tallies: Mapping[str, SequenceTally]) -> InputDiagnostics:
-    diagnostics = InputDiagnostics()
-    for tally in tallies.values():
-        diagnostics.add(tally.diagnostics)
-    return diagnostics
+    return InputDiagnostics.total(tally.diagnostics for tally in tallies.values())
 
 
-def _shown_names(diagnostics: InputDiagnostics, rules: Rules) -> dict[str, str]:
-    """How to show each folded class name: as the truth most often spells it, if it does."""
+def shown_names(diagnostics: InputDiagnostics, rules: Rules) -> dict[str, str]:
+    """How to show each folded class name in the `diagnostics` or the `rules`.
+
+    That is as the truth most often spells it, if it does.
+    """
     listed = Counter(rules.labels.classes.values() if rules.labels else ())
     shown = {ALL: "(all)", NONE: "(none)"}
     for counts in (diagnostics.truth, listed, Counter(diagnostics.columns), diagnostics.mentioned):

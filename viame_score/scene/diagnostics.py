@@ -1,6 +1,7 @@
 """What the files held besides their scores: how they spell classes, and what is worth a note."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,6 +46,14 @@ class InputDiagnostics:
     signs: Counter[str] = field(default_factory=Counter)
     named_as: Counter[tuple[str, str]] = field(default_factory=Counter)  # true and computed class
     unmatched: list[str] = field(default_factory=list)  # pairs of files in which nothing matches
+
+    @classmethod
+    def total(cls, parts: Iterable["InputDiagnostics"]) -> "InputDiagnostics":
+        """The `parts` of several sequences, added up."""
+        total = cls()
+        for part in parts:
+            total.add(part)
+        return total
 
     def add(self, other: "InputDiagnostics", *, same_sequence: bool = False) -> None:
         """Add the `other` to these. Two readings of the `same_sequence` are not counted twice."""

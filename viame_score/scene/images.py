@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Ints, Mask, distinct, first_true, smallest
+from viame_score.core.arrays import Ints, Mask, distinct, first_true, marked, smallest, texts
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import may_name_image
 from viame_score.core.paths import Parts, PathIndex, depth_to_tell, image_path
@@ -70,10 +70,19 @@ def image_codes(*lists: tuple[str, Sequence[str]], advice: str = BY_NUMBER_INSTE
     >>> image_codes(("t", ["left/1.png", "right/1.png"]), ("c", ["D:/Right/1.JPG"]))
     [array([0, 1]), array([1])]
     """
-    spellings = dict.fromkeys(name for _, names in lists for name in names)
-    paths = {name: image_path(name) for name in spellings}
-    depth = max(depth_to_tell({paths[name] for name in names}) for _, names in lists)
-    key_lists = [[paths[name][-depth:] for name in names] for _, names in lists]
+    spelling, spellings = distinct(texts(chain.from_iterable(names for _, names in lists)))
+    list_ends = np.cumsum([len(names) for _, names in lists])[:-1]
+    paths = list(map(image_path, spellings))
+
+    # As a rule, the last part is enough to tell the spellings in each list apart.
+    stem, _ = distinct(texts(path[-1] for path in paths), sort=True)
+    members = [np.flatnonzero(marked(rows, len(paths))) for rows in np.split(spelling, list_ends)]
+    if all(np.bincount(stem[rows]).max(initial=0) <= 1 for rows in members):
+        return np.split(stem[spelling], list_ends)
+
+    path_lists = [[paths[row] for row in rows.tolist()] for rows in np.split(spelling, list_ends)]
+    depth = max(depth_to_tell(set(listed)) for listed in path_lists)
+    key_lists = [[path[-depth:] for path in listed] for listed in path_lists]
     if depth > 1:
         key_lists = _lengthen(key_lists, [source for source, _ in lists], advice)
     codes = {key: code for code, key in enumerate(sorted(set(chain(*key_lists))))}

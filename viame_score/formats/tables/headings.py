@@ -1,7 +1,7 @@
 """Find a table's columns by the words at their head."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from viame_score.core.arrays import Ints, Texts, distinct, scatter, texts
 from viame_score.core.errors import InputError
@@ -30,6 +30,7 @@ class Headed:
     header: list[str]
     cells: Cells
     place: str  # of the header
+    _names: dict[int, tuple[Ints, Texts]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def at(cls, sheet: Sheet, top: int) -> "Headed":
@@ -57,7 +58,9 @@ class Headed:
 
     def names(self, column: int) -> tuple[Ints, Texts]:
         """A code for each row's name in a `column`, and one spelling of each name."""
-        return same_names(self.cells.words(column))
+        if column not in self._names:
+            self._names[column] = same_names(self.cells.words(column))
+        return self._names[column]
 
 
 def plain(heading: str) -> str:
@@ -91,6 +94,11 @@ def same_names(words: Texts) -> tuple[Ints, Texts]:
     (array([0, 1, 0]), array(['North', 'south'], dtype=object))
     """
     spelling, spellings = distinct(words)
+    joined = "".join(spellings)
+    if joined.isascii() and len(joined.split()) == 1 and joined == joined.strip():
+        # Only case can differ, which is quick to fold in a table of a million images.
+        code, _ = distinct(texts(map(str.lower, spellings)))
+        return code[spelling], scatter(code[::-1], texts(spellings)[::-1])
     code, _ = distinct(texts(map(fold, spellings)))
     return code[spelling], scatter(code[::-1], texts(map(tidy, spellings))[::-1])
 

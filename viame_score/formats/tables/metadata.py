@@ -29,8 +29,9 @@ class Metadata:
         return FrameList(self.source, list(self.groups), [])
 
 
-def read(path: Place, column: str) -> Metadata:
-    """The value in one `column` for each row of the table at `path`."""
+def read(path: Place, *columns: str) -> dict[str, Metadata]:
+    """For each of the `columns` of the table at `path`, its value in each row."""
+    column = columns[0]
     sheet = Sheet.parse(read_text(path), path, has_comments=False)
     rows = sheet.first_rows()
     if not rows:
@@ -40,8 +41,10 @@ def read(path: Place, column: str) -> Metadata:
     named, key = named_columns(table.header, "image", "sequence"), table.first_column
     if named and key not in named.values() and len(table.names(key)[1]) < len(table.cells):
         key = next(iter(named.values()))  # the first column is a campaign, or the like
+    if not table.cells.is_filled(key).any():
+        raise table.error("the first column is empty; it must name the sequences or the images")
     is_by_image = key == named.get("image") or any(map(is_image_file, table.names(key)[1]))
-    return _groups(table, key, column, is_by_image)
+    return {column: _groups(table, key, column, is_by_image) for column in columns}
 
 
 def of_counts(path: Place, column: str) -> Metadata:
@@ -75,12 +78,11 @@ def _groups(table: Headed, key: int, column: str, is_by_image: bool) -> Metadata
     header = list(map(plain, table.header))
     if plain(column) not in header:
         raise table.error(f"no column is headed {quoted(column)}; it has {listing(table.header)}")
-    groups = _pairs(table, key, header.index(plain(column)))
-    groups = {name: value or NO_VALUE for name, value in groups.items()}
+    groups = _pairs(table, key, header.index(plain(column)), blank=NO_VALUE)
     return Metadata(table.cells.source, groups, is_by_image)
 
 
-def _pairs(table: Headed, key: int, column: int) -> dict[str, str]:
+def _pairs(table: Headed, key: int, column: int, blank: str = "") -> dict[str, str]:
     """Each name in the `key` column, and its one value in another `column`."""
     name, names = table.names(key)
     value, values = table.names(column)
@@ -94,4 +96,4 @@ def _pairs(table: Headed, key: int, column: int) -> dict[str, str]:
             f"{quoted(names[name[row]])} has {quoted(values[value[row]])} here, and "
             f"{quoted(values[value[other]])} on line {table.cells.line[other]}",
         )
-    return dict(zip(names, values[value[first_row]], strict=True))
+    return dict(zip(names, np.where(values == "", blank, values)[value[first_row]], strict=True))

@@ -18,7 +18,7 @@ from viame_score.report.modes.counts import worst_counts
 from viame_score.report.page import why
 from viame_score.report.page.slider import slider_of
 from viame_score.report.page.where import where_of
-from viame_score.report.presenter import presenter_of, shown_keys
+from viame_score.report.presenter import openings, presenter_of, shown_keys
 from viame_score.report.tables import Table
 
 LIBRARIES = ("pycocotools", "motmetrics", "shapely", "scipy", "numpy", "pandas")
@@ -67,11 +67,11 @@ def page_of(results: Results, images: Path | None) -> Page:
     sections = [*_questions(results, images), *_details(results)]
     ways = (method.frames_paired_by for method in results.methods)
     versions = {"viame-score": __version__, "Python": platform.python_version()}
-    is_plain = "sweep" in results.keys or "clearmot" in results.keys
+    is_plain = not {"sweep", "clearmot", "estimate"}.isdisjoint(results.keys)
     return Page(
         methods=[method.name for method in results.methods],
         lead="" if is_plain else answer.lead(results),
-        verdicts=verdict.verdicts(results),
+        verdicts=[*openings(results), *verdict.verdicts(results)],
         answers={method.name: answer.answers(results, method) for method in results.methods},
         notes=results.notes,
         sections=[replace(s, parts=_for_page(s.parts)) for s in sections if any(s.parts)],

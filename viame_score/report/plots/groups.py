@@ -9,8 +9,6 @@ from viame_score.report.groups import spans_by_group
 from viame_score.report.plots import style
 from viame_score.report.tables import glossary_of
 
-MOST_LABELS = 20
-
 
 def by_group(results: Results, key: str, metric: str, *, only: str | None = None, ax: Axes) -> None:
     """On `ax`, a `metric` of the mode with this `key`: overall, or for `only` one class."""
@@ -26,11 +24,7 @@ def by_group(results: Results, key: str, metric: str, *, only: str | None = None
         entries.append((ax.plot(x, value, **look)[0], style.wrapped(method.name)))
     if described.better == ZERO:
         ax.axhline(0, color="0.5", linewidth=1, zorder=0.9)
-    labelled = range(0, len(names), len(names) // MOST_LABELS + 1)
-    labels = [style.wrapped(names[index][:30], 16) for index in labelled]
-    is_crowded = sum(map(len, labels)) > 35
-    ax.set_xticks(labelled, labels, rotation=90 * is_crowded, parse_math=False)
-    ax.set_xlim(-0.5, len(names) - 0.5)
+    style.name_places(ax, names)
     title = f"{style.wrapped(only, 30)}: {described.label}" if only else described.label
     ax.set_title(title, parse_math=False, fontsize=10)
     style.light_grid(ax)

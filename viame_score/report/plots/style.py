@@ -21,6 +21,7 @@ MOST_CURVES = 60
 LEGEND_ROWS = 30
 CURVES_PER_PANEL = 12
 MOST_PANELS = 10
+MOST_LABELS = 20
 SIZE = (6.0, 5.0)  # inches
 
 
@@ -143,6 +144,15 @@ def finish(ax: Axes, results: Results, title: str, x_label: str, y_label: str) -
         parse_math=False,
     )
     return ax
+
+
+def name_places(ax: Axes, names: Sequence[str]) -> None:
+    """Label x = 0, 1, 2 and so on of `ax` with as many of the `names` as fit."""
+    labelled = range(0, len(names), len(names) // MOST_LABELS + 1)
+    labels = [wrapped(names[index][:30], 16) for index in labelled]
+    is_crowded = sum(map(len, labels)) > 35
+    ax.set_xticks(labelled, labels, rotation=90 * is_crowded, parse_math=False)
+    ax.set_xlim(-0.5, len(names) - 0.5)
 
 
 def light_grid(ax: Axes) -> None:

@@ -57,9 +57,9 @@ def answer(program: Program, expected: KwantScores, context: Context) -> KwantSc
 
 def _rate_options(settings: Settings, truth: Rows, computed: Rows) -> list[str]:
     """KWANT may filter boxes by the area, so it is told of one only if that holds them all."""
-    if not settings.area:
+    if not settings.aoi_box:
         return []
-    width, height, x, y = settings.area
+    width, height, x, y = settings.aoi_box
     corners = np.concatenate([truth.corners, computed.corners])
     if (corners[:, :2] < (x, y)).any() or (corners[:, 2:] > (x + width, y + height)).any():
         return []

@@ -70,9 +70,9 @@ def _summarize(tallies: Mapping[str, Sums], context: Context) -> KwantScores:
 
 def _exposure(settings: Settings) -> float:
     """Square kilometres times minutes; NaN unless the options give it."""
-    if not (settings.area and settings.gsd and settings.duration):
+    if not (settings.aoi_box and settings.gsd and settings.duration):
         return math.nan
-    width, height, _, _ = settings.area
+    width, height, _, _ = settings.aoi_box
     return width * height * settings.gsd**2 * settings.duration / (1e6 * 60)
 
 

@@ -1,0 +1,177 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.helpers import assert_includes, refusal, row, run, write
+from viame_score import Settings, estimate, sample
+
+MODEL = {"a": 0, "b": 1, "c": 2, "d": 0, "e": 1, "f": 2}
+TRUE = {"a": 1, "b": 3, "c": 5}  # 1 + 2 x model, so all six hold 6 + 2 x 6
+IMAGES = [f"{name}.png" for name in MODEL]
+COUNTS = Settings(truth_format="counts")
+
+
+def boxes(counts, pairs="cod,0.9", image="{}.png"):
+    rows = [(frame, name) for frame, name in enumerate(counts) for _ in range(counts[name])]
+    return [row(i, f, 20 * i, pairs, image=image.format(name)) for i, (f, name) in enumerate(rows)]
+
+
+def write_videos():
+    for folder, counts in (("c", MODEL), ("t", TRUE)):
+        for name, count in counts.items():
+            write(f"{folder}/{name}.csv", boxes({name: count}, image=""))
+
+
+def of_stills(drawn=IMAGES[:3], computed=None, truth=None, population=IMAGES, **settings):
+    files = write("c.csv", computed or boxes(MODEL)), write("t.csv", truth or boxes(TRUE))
+    return estimate(*files, drawn, Settings(**settings), population=population)
+
+
+def cod(results):
+    return results.methods[0]["estimate"].classes.loc["cod"]
+
+
+def test_videos_are_corrected_by_boxes_or_by_a_table():
+    write_videos()
+    write("t.csv", "video,cod\na,1\nb,3\nc,5\n")
+    for results in (
+        estimate("c", "t", ["a", "B.mp4", "c"]),
+        estimate("c", "t.csv", TRUE.keys(), COUNTS),
+    ):
+        expected = {"model_total": 6, "total": 18, "mean": 3, "read_only_total": 18, "low": None}
+        assert_includes(cod(results), expected)
+
+
+def test_stills_are_found_by_name_whatever_their_folders_and_frames():
+    truth = boxes({"c": 5, "a": 1, "b": 3}, image="D:/read/{}.JPG")
+    assert_includes(cod(of_stills(truth=truth)), {"model_total": 6, "total": 18, "units": 6})
+
+
+def test_transects_may_repeat_names_and_share_one_truth():
+    write("c/north.csv", boxes({"1": 0, "2": 1, "3": 2}))
+    write("c/south.csv", boxes({"1": 0, "2": 1, "3": 2}))
+    write("t.csv", boxes({"north/1": 1, "south/2": 3, "north/3": 5}))
+    every = [f"{transect}/{n}.png" for transect in ("north", "south") for n in (1, 2, 3)]
+    results = estimate(
+        "c", "t.csv", ["north/1.png", "south/2.png", "north/3.png"], population=every
+    )
+    assert cod(results)["total"] == pytest.approx(18)
+
+
+def test_probabilities_weigh_the_units():
+    results = of_stills({"a.png": 0.25, "b.png": 1, "c.png": 1})
+    assert cod(results)["read_only_total"] == pytest.approx(4 * 1 + 3 + 5)
+
+
+def test_a_format_that_lists_its_images_needs_no_population():
+    images = [{"id": i, "file_name": name} for i, name in enumerate(IMAGES)]
+    places = [i for i, count in enumerate(MODEL.values()) for _ in range(count)]
+    found = [{"image_id": i, "category_id": 1, "bbox": [0, 0, 5, 5]} for i in places]
+    coco = {"images": images, "annotations": found, "categories": [{"id": 1, "name": "cod"}]}
+    assert cod(estimate(coco, write("t.csv", boxes(TRUE)), IMAGES[:3]))["total"] == pytest.approx(
+        18
+    )
+    assert "--population" in refusal(of_stills, population=None)
+
+
+def test_threshold_filter_and_labels_apply():
+    computed = [*boxes(MODEL, "gadus,0.9"), row(99, 3, pairs="gadus,0.2", image="d.png")]
+    labels = {"cod": ["gadus"]}
+    assert cod(of_stills(computed=computed, labels=labels))["model_total"] == 7
+    for cut in ({"threshold": 0.5}, {"filter": {"default": 0.5}}):
+        results = of_stills(computed=computed, labels=labels, **cut)
+        assert_includes(cod(results), {"model_total": 6, "total": 18})
+
+
+def test_windows_apply_to_videos_that_nobody_read():
+    write_videos()
+    write("c/f.csv", [*boxes({"f": 2}, image=""), *(row(9 + i, 50, 20 * i) for i in range(7))])
+    windows = dict.fromkeys(MODEL, (0, 10))
+    assert cod(estimate("c", "t", list(TRUE)))["model_total"] == 11
+    assert cod(estimate("c", "t", list(TRUE), Settings(windows=windows)))["model_total"] == 6
+
+
+def test_groups_have_their_own_lines_and_densities():
+    metadata = {n: {"bed": "y" if n[0] in "cf" else "x", "m2": 2} for n in IMAGES}
+    scores = of_stills(metadata=metadata, by="bed", area="m2").methods[0]["estimate"]
+    assert_includes(scores.overall, {"area": 12, "density": 1.5})
+    assert_includes(scores.groups["x"].overall, {"total": 8, "density": 1, "units_read": 2})
+    assert_includes(scores.groups["y"].overall, {"total": 10, "model_total": 4})
+    del metadata["f.png"]
+    assert "no row for 'f.png'" in refusal(of_stills, metadata=metadata, area="m2")
+
+
+def test_truth_outside_the_sample_is_left_out():
+    results = of_stills(truth=boxes(TRUE | {"d": 40}))
+    assert cod(results)["total"] == pytest.approx(18)
+    assert "Left out, as not in the sample: the truth of 1 image." in results.notes
+
+
+@pytest.mark.parametrize(
+    ("drawn", "cause"),
+    [
+        (["a.png", "z.png"], "line 3: 'z.png' is not in population"),
+        (["a.png", "A.jpg"], "'A.jpg' is in the sample twice"),
+        ({"a.png": 0}, "probability of 0"),
+        ({"a.png": 20}, "probability of 20"),
+        ({"a.png": None}, "probability is empty"),
+        ({"a.png": 1, "b.png": 1}, "had no chance"),
+        (["d.png", "e.png"], "the truth lacks 2 drawn images"),
+        ([], "empty"),
+    ],
+)
+def test_a_sample_that_cannot_be_right_is_refused(drawn, cause):
+    assert cause in refusal(of_stills, drawn)
+
+
+def test_a_drawn_video_is_empty_only_if_the_user_says_so():
+    write_videos()
+    assert "'d'" in refusal(estimate, "c", "t", ["a", "d"])
+    assert cod(estimate("c", "t", ["a", "d"], Settings(unpaired="empty")))["total"] == 3
+    assert "'g'" in refusal(estimate, "c", "t", ["a"], population=[*MODEL, "g"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a.png\r\nb.png\r\n\r\nc.png\r\n",
+        "Read in May\na.png\nb.png\nc.png\n",
+        "\ufeffUnit;Probability;done\na.png;0,5;y\nb.png;0,5;y\nc.png;0,5;y\n;;\n",
+        '"","x"\n"1","a.png"\n"2","b.png"\n"3","c.png"\n',
+        "a.png,0.5\nb.png,0.5\nc.png,0.5\n",
+    ],
+)
+def test_a_sample_as_people_save_it(text):
+    assert cod(of_stills(write("s.csv", text)))["read_only_total"] == pytest.approx(18)
+
+
+def test_a_draw_depends_on_the_seed_and_not_on_the_lists_order():
+    computed, images = write("c.csv", boxes(MODEL)), [*IMAGES, *(f"{n}.png" for n in range(50))]
+    first = sample(computed, 9, population=images)
+    assert first.equals(sample(computed, 9, population=images[::-1]))
+    assert not first.equals(sample(computed, 9, population=images, seed=1))
+    assert "only 56 images" in refusal(sample, computed, 57, population=images)
+
+
+def test_from_the_draw_to_the_report():
+    names = [f"={n}.png" for n in range(40)]  # a spreadsheet would run these
+    write("all.txt", "\n".join(names))
+    write("c.csv", boxes({name[:-4]: 1 + n % 3 for n, name in enumerate(names)}))
+    assert (
+        run("sample", "c.csv", "--size", 40, "--population", "all.txt", "-o", "s.csv").exit_code
+        == 0
+    )
+    assert pd.read_csv("s.csv")["unit"][0] == "'=0.png"
+    write("t.csv", boxes({name[:-4]: 3 for name in names}))
+    words = ["estimate", "c.csv", "t.csv", "--sample", "s.csv", "--population", "all.txt"]
+    sentence = "The model counted 79 in 40 images. Every image was read, and there are 120."
+    assert sentence in run(*words, "-o", "out").stdout
+    assert sentence in Path("out/report.html").read_text("utf-8")
+    [method] = json.loads(Path("out/results.json").read_text())["methods"]
+    assert_includes(method["estimate"]["overall"], {"low": 120, "high": 120, "worth": 40})
+    assert (
+        "is an input"
+        in run("sample", "c.csv", "--size", 2, "--population", "all.txt", "-o", "all.txt").stderr
+    )

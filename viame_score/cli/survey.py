@@ -1,0 +1,57 @@
+"""The commands `sample` and `estimate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from viame_score.cli import options
+from viame_score.cli.command import Command, tell
+from viame_score.cli.modes import mode_command, present
+from viame_score.cli.options import PATH, Option
+from viame_score.cli.parsed import take_inputs, take_settings, take_workers
+from viame_score.core.files import write_all
+from viame_score.core.modes import MODES
+
+
+def _sample(computed: Path, size: int, seed: int, output: Path, **given: Any) -> None:
+    from viame_score.report.spreadsheet import to_csv
+    from viame_score.run.survey.totals import sample
+
+    drawn = sample(computed, size, take_settings(given), seed=seed, **take_workers(given))
+    write_all([(output, to_csv(drawn))], drawn.attrs["inputs"])
+    tell(drawn.attrs["notes"])
+    click.echo(f"Drew {size:,} of {drawn.attrs['population']}; wrote {output}", err=True)
+
+
+def _estimate(**given: Any) -> None:
+    computed, truth = take_inputs(given)
+
+    from viame_score.run.survey.totals import estimate
+
+    settings, workers = take_settings(given), take_workers(given)
+    present(estimate(computed, truth, settings=settings, **workers), **given)
+
+
+SAMPLE = Command(
+    "sample",
+    callback=_sample,
+    help="Draw images or videos for a person to read, for estimate.\n\n"
+    "COMPUTED is the model's file or folder for the whole survey.",
+    params=[
+        click.Argument(["computed"], type=PATH),
+        Option("Sample", "--size", type=int, required=True, metavar="N", help="How many to draw."),
+        Option(
+            "Sample",
+            "-o",
+            "--output",
+            type=PATH,
+            required=True,
+            metavar="FILE",
+            help="The table to write: unit,probability.",
+        ),
+        Option("Sample", "--seed", default=0, metavar="S", help="Another seed draws other units."),
+        *options.COUNTING,
+    ],
+)
+ESTIMATE = mode_command("estimate", MODES["estimate"].help, _estimate, options.ESTIMATE)

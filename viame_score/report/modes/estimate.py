@@ -1,0 +1,161 @@
+"""The sentences, tables, files and pictures of `estimate`."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from viame_score.core.arrays import Floats
+from viame_score.core.errors import counted
+from viame_score.core.files import Files
+from viame_score.core.results import Method, Results, Scores
+from viame_score.report.charts import Axis, Chart
+from viame_score.report.presenter import Picture, Presenter
+from viame_score.report.roc_style import RocStyle
+from viame_score.report.spreadsheet import to_csv
+from viame_score.report.tables import Table, by_method, glossary_of, side_by_side
+from viame_score.report.terminal import paragraph
+from viame_score.report.wording import threshold_words, with_interval
+from viame_score.scorers.estimate.regression import LEAST_SEEN
+
+KEY = "estimate"
+EVERYTHING = "(all)"
+MOST_SPECIES_DRAWN = 11
+# The three totals that plots set side by side, and the ends of their intervals.
+TOTALS = {
+    "Model's count": ["model_total", "none", "none"],
+    "Corrected": ["total", "low", "high"],
+    "Read, without the model": ["read_only_total", "read_only_low", "read_only_high"],
+}
+
+
+class Panel(NamedTuple):
+    title: str
+    places: list[str]  # along its foot
+    totals: dict[str, Floats]  # as in `TOTALS`: for each place, a value and its interval's ends
+
+
+def _opening(results: Results) -> list[str]:
+    several = len(results.methods) > 1
+    return [_sentences(m, m.name if several else "The model") for m in results.methods]
+
+
+def _sentences(method: Method, subject: str) -> str:
+    stats, word = method[KEY].overall, "image" if method.survey == "stills" else "video"
+    words = f"{subject} counted {stats['model_total']:,} in {counted(stats['units'], word)}"
+    words += "." if word == "image" else ", adding up each one's MaxN."
+    if stats["total"] is None:
+        return f"{words} No {word} that was read has a count of every class."
+    if stats["units_read"] == stats["units"]:
+        return f"{words} Every {word} was read, and there are {stats['total']:,.0f}."
+    words += f" Corrected by the {counted(stats['units_read'], word)} read, there are"
+    if stats["low"] is None:
+        return (
+            f"{words} roughly {stats['total']:,.0f}. An interval needs animals in {LEAST_SEEN} or "
+            f"more {word}s that were drawn by chance."
+        )
+    words += f" {stats['total']:,.0f} (95% interval: {stats['low']:,.0f} to {stats['high']:,.0f})."
+    if stats["worth"] is not None and stats["worth"] > stats["units_read"]:
+        words += f" Without the model, that would take reading about {stats['worth']:,.0f} {word}s."
+    return words
+
+
+def _tables(results: Results) -> list[Table | str]:
+    glossary, where = glossary_of(results, KEY), threshold_words(results)
+
+    def shown(rows: pd.DataFrame) -> pd.DataFrame:
+        table = rows[["model_total"]].copy()
+        spans = [*list(TOTALS.values())[1:], ["density", "density_low", "density_high"]]
+        for span in spans if "density" in rows else spans[:-1]:
+            values = rows[span].to_numpy(float)
+            table[span[0]] = [with_interval(glossary[span[0]], v) or v[0] for v in values]
+        return table.assign(units_seen=rows["units_seen"])
+
+    by_species = side_by_side(results, KEY, lambda scores: shown(_rows(scores)))
+    tables = [Table(f"Totals and their 95% intervals, {where}", by_species, glossary, False, True)]
+    if results.settings.by:
+        by_group = side_by_side(results, KEY, lambda scores: shown(_rows_by_group(scores)))
+        tables.append(Table(f"By {results.settings.by}", by_group, glossary, is_ordered=True))
+    basis = (
+        "These totals rest on two things: the sample was drawn at random, and the reader's counts "
+        "are right. Each row is corrected by itself, so the rows need not add up exactly. A total "
+        f"without an interval is rough: fewer than {LEAST_SEEN} of the units read had that animal."
+    )
+    return [*tables, paragraph(basis)]
+
+
+def _rows(scores: Scores) -> pd.DataFrame:
+    """All classes together, and then each that has any animal, the commonest first."""
+    classes = scores.classes.sort_values(["total", "model_total"], ascending=False, kind="stable")
+    classes = classes[classes["model_total"] + classes["animals_read"] > 0]
+    if len(scores.classes) == 1:
+        return scores.classes
+    return pd.concat([_overall(scores), classes])
+
+
+def _overall(scores: Scores) -> pd.DataFrame:
+    row = pd.DataFrame([scores.overall], pd.Index([EVERYTHING], name="class"))
+    return row.astype(scores.classes.dtypes)
+
+
+def _rows_by_group(scores: Scores) -> pd.DataFrame:
+    return pd.concat({name: _rows(part) for name, part in scores.groups.items()}, names=["group"])
+
+
+def _files(results: Results) -> Files:
+    def rows(scores: Scores) -> pd.DataFrame:
+        parts = [(EVERYTHING, scores), *scores.groups.items()]
+        tables = [pd.concat([_overall(part), part.classes]) for _, part in parts]
+        return pd.concat(tables, keys=[name for name, _ in parts], names=["group"])
+
+    yield Path("estimate.csv"), to_csv(by_method(results, KEY, rows).reset_index())
+
+
+def _panels(results: Results, by_group: bool) -> Iterator[Panel]:
+    """One for each common species of each method."""
+    for method in results.methods:
+        scores = method[KEY]
+        parts = scores.groups if by_group else {"Whole survey": scores}
+        for name in _rows(scores).index[: MOST_SPECIES_DRAWN + 1] if parts else ():
+            rows = pd.concat(
+                _overall(part) if name == EVERYTHING else part.classes.loc[[name]]
+                for part in parts.values()
+            )
+            totals = {kind: rows.reindex(columns=c).to_numpy(float) for kind, c in TOTALS.items()}
+            title = "All species" if name == EVERYTHING else name
+            title = f"{method.name}: {title}" if len(results.methods) > 1 else title
+            yield Panel(title, list(parts), totals)
+
+
+def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
+    from viame_score.report.plots import images, totals
+
+    pictures = []
+    for name, by_group in (("estimate.png", False), ("groups.png", True)):
+        if panels := list(_panels(results, by_group)):
+            draws = [partial(totals.side_by_side, *p, has_legend=p is panels[0]) for p in panels]
+            by = f" by {results.settings.by}" if by_group else ""
+            heading = f"Totals{by}, {threshold_words(results)}. A line is a 95% interval."
+            pictures.append(Picture(name, images.panels(draws, results.signature, heading, True)))
+    return pictures
+
+
+def _charts(results: Results) -> list[Chart]:
+    charts = []
+    for title, places, totals in [*_panels(results, False), *_panels(results, True)]:
+        by = "" if places == ["Whole survey"] else str(results.settings.by)
+        across = Axis(by, -0.5, len(places) - 0.5, places)
+        chart = Chart(
+            f"{title}, by {by}" if by else title, across, Axis.fitted("Animals", [*totals.values()])
+        )
+        for number, (kind, span) in enumerate(totals.items()):
+            x = np.arange(len(places)) + 0.2 * (number - 1)
+            chart.dots(kind, x, span[:, 0], number, bars=span[:, 1:].T)
+        charts.append(chart)
+    return charts
+
+
+PRESENTER = Presenter(_tables, _files, _pictures, charts=_charts, opening=_opening)

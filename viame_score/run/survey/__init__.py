@@ -1,0 +1,1 @@
+"""`sample` and `estimate`, which count each image or video and match no boxes."""

@@ -1,0 +1,227 @@
+"""`sample` and `estimate`: count every unit, find the sample among them, and correct the total."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from viame_score.core import limits
+from viame_score.core.arrays import (
+    Floats,
+    Texts,
+    distinct,
+    first_true,
+    marked,
+    scatter,
+    texts,
+)
+from viame_score.core.errors import InputError, counted, listing, quoted
+from viame_score.core.names import natural_order
+from viame_score.core.results import Method, Results
+from viame_score.core.settings import Settings
+from viame_score.formats.tables.metadata import Metadata
+from viame_score.formats.text.numbers import to_floats
+from viame_score.formats.text.strings import to_strings
+from viame_score.inputs.methods import method_inputs
+from viame_score.inputs.rules import Rules
+from viame_score.inputs.values import Input, as_input
+from viame_score.run.job import Job, Progress, no_progress
+from viame_score.run.methods import Scored, score_methods
+from viame_score.run.survey.census import Census, take_census
+from viame_score.run.survey.units import OUTSIDE, Units
+from viame_score.run.workers.choice import Workers
+from viame_score.scorers.estimate.draw import chances, draw
+from viame_score.scorers.estimate.scorer import SampledSurvey, summarize
+
+
+def sample(
+    computed: Any,
+    size: int,
+    settings: Settings | None = None,
+    *,
+    population: Any = None,
+    seed: int = 0,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> pd.DataFrame:
+    """Draw images or videos for a person to read: a table of `unit` and `probability`.
+
+    Its `attrs` has any `notes` about the input, and the `inputs` that were read.
+
+    Args:
+        computed: One model's output on the whole survey, in any form that `score` takes.
+        size: How many units to draw.
+        settings: The command line's options.
+        population: Every image or video of the survey, as a path or a list of names.
+        seed: The same seed draws the same sample.
+        jobs: As for `score`.
+        scheduler: As for `score`.
+        progress: As for `score`.
+    """
+    if size < 1 or seed < 0:
+        raise InputError("--size must be 1 or more, and --seed 0 or more.")
+    rules = Rules.load(_with_lists(settings, population=population))
+    job = Job("computed", as_input(computed, "computed"), None, Workers(jobs, scheduler), progress)
+    census = take_census(job, rules)
+    names = census.units.names
+    if size > len(names):
+        amount = counted(len(names), census.units.word)
+        raise InputError(f"--size is {size:,}, but the survey has only {amount}.")
+
+    probability = chances(np.bincount(census.model.unit, census.model.count, len(names)), size)
+    drawn = draw(probability, np.random.default_rng(seed))
+    drawn = np.array(sorted(drawn, key=lambda unit: natural_order(str(names[unit]))))
+    table = pd.DataFrame({"unit": names[drawn], "probability": probability[drawn]})
+    table.attrs = {
+        "notes": census.notes,
+        "inputs": [*rules.settings.files, *census.files],
+        "population": counted(len(names), census.units.word),
+    }
+    return table
+
+
+def estimate(
+    computed: Any,
+    truth: Any,
+    sample: Any = None,
+    settings: Settings | None = None,
+    *,
+    population: Any = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+    progress: Progress = no_progress,
+) -> Results:
+    """The survey's total of each class, corrected by the units that a person read.
+
+    Args:
+        computed: A model's output on the whole survey, or a list of them, as `score` takes them.
+        truth: The person's boxes or counts in the units that were drawn.
+        sample: What `sample` drew, as its table or its file. A plain list of names declares a
+            simple random sample.
+        settings: The command line's options.
+        population: Every image or video of the survey, as a path or a list of names.
+        jobs: As for `score`.
+        scheduler: As for `score`.
+        progress: As for `score`.
+    """
+    inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
+    rules = Rules.load(_with_lists(settings, sample=sample, population=population), truth_input)
+    settings, workers = rules.settings, Workers(jobs, scheduler)
+    if not rules.sample:
+        raise InputError("--sample is needed, to say which images or videos were read.")
+
+    def score_one(name: str, given: Input) -> Scored:
+        census = take_census(Job(name, given, truth_input, workers, progress), rules)
+        survey, notes = _sampled(census, rules)
+        scores = summarize(survey)
+        if rules.metadata:
+            group, names = distinct(_of_each_unit(rules.metadata, census.units))
+            limits.enforce(len(names), limits.GROUPS, "groups", "--by")
+            order = sorted(range(len(names)), key=lambda code: natural_order(names[code]))
+            groups = {names[code]: summarize(survey.part(group == code)) for code in order}
+            scores = replace(scores, groups=groups)
+        method = Method(
+            name, {"estimate": scores}, survey=census.units.survey, threshold=settings.threshold
+        )
+        return Scored(method, census.notes + notes + scores.notes, census.files)
+
+    return score_methods(inputs, score_one, rules.signature, settings, truth_input)
+
+
+def _with_lists(settings: Settings | None, **lists: Any) -> Settings:
+    given = {name: value for name, value in lists.items() if value is not None}
+    settings = replace(settings or Settings(), **given)
+    if settings.truth_frames_only or settings.line:
+        raise InputError("Corrected totals take neither --truth-frames-only nor --line.")
+    return settings
+
+
+def _sampled(census: Census, rules: Rules) -> tuple[SampledSurvey, list[str]]:
+    assert rules.sample
+    units, probability = census.units, rules.sample.probability
+    _check_read(census, rules)
+    if probability is None:
+        probability = np.full(len(units.of_sample), len(units.of_sample) / len(units.names))
+    order = np.argsort(units.of_sample)
+    survey = SampledSurvey(
+        classes=census.classes,
+        size=len(units.names),
+        model=census.model,
+        true=census.true[np.isin(census.true.unit, units.of_sample)],
+        drawn=units.of_sample[order],
+        probability=probability[order],
+        area=_areas(rules.areas, units) if rules.areas else None,
+    )
+    return survey, list(_notes(survey, units))
+
+
+def _check_read(census: Census, rules: Rules) -> None:
+    """A unit that was drawn and not read is not an empty one.
+
+    A file of boxes has no row for an empty image, so there we can only check that it fits at all.
+    """
+    assert rules.sample
+    units, source = census.units, rules.sample.source
+    is_unread = ~np.isin(units.of_sample, units.of_truth)
+    is_telling = units.survey == "video" or census.truth_lists_what_was_read
+    is_of_other_images = is_unread.all() and len(units.of_truth) > 0
+    if is_unread.any() and (is_telling or is_of_other_images):
+        if rules.settings.unpaired == "empty":
+            return
+        amount = counted(int(is_unread.sum()), f"drawn {units.word}")
+        raise InputError(
+            f"{source}: the truth lacks {amount}: "
+            f"{listing(map(quoted, rules.sample.names[is_unread]))}. Every one must be read. If "
+            "they were, and have no animals, add --unpaired empty."
+        )
+
+
+def _notes(survey: SampledSurvey, units: Units) -> Iterator[str]:
+    word = units.word
+    if spare := int((~np.isin(units.of_truth, survey.drawn)).sum()):
+        yield f"Left out, as not in the sample: the truth of {counted(spare, word)}."
+    unlisted = np.setdiff1d(survey.drawn, units.of_truth)
+    if doubtful := int(np.isin(unlisted, survey.model.unit).sum()):
+        yield (
+            f"Taken as read and empty: {counted(len(unlisted), f'drawn {word}')} without truth, in "
+            f"{doubtful:,} of which the model counts animals. Any that nobody read make the total "
+            "too low."
+        )
+    stand_for = 1 / survey.probability
+    by_chance = np.sqrt((stand_for * (stand_for - 1)).sum())
+    if abs(stand_for.sum() - survey.size) > 4 * by_chance + 1e-6 and len(stand_for) >= 30:
+        yield (
+            f"By its probabilities the sample stands for about {stand_for.sum():,.0f} {word}s, but "
+            f"the survey has {survey.size:,}. Check that it was drawn from these, and is whole."
+        )
+
+
+def _of_each_unit(table: Metadata, units: Units) -> Texts:
+    """The value that a `table` gives each of the `units`."""
+    unit, values = units.of_metadata, texts(table.groups.values())
+    unit, values = unit[unit != OUTSIDE], values[unit != OUTSIDE]
+    if len(absent := units.names[~marked(unit, len(units.names))]):
+        raise InputError(
+            f"{table.source} has no row for {listing(map(quoted, absent[:1000]))}. It needs one "
+            f"for every {units.word}, whether or not it was read."
+        )
+    of_unit = scatter(unit, values)
+    if (differs := of_unit[unit] != values).any():
+        name = quoted(units.names[unit[first_true(differs)]], 200)
+        raise InputError(f"{table.source}: {name} has two rows that differ.")
+    return of_unit
+
+
+def _areas(table: Metadata, units: Units) -> Floats:
+    cells = _of_each_unit(table, units)
+    area = to_floats(to_strings(cells))
+    if (is_bad := ~(np.isfinite(area) & (area > 0))).any():
+        unit = first_true(is_bad)
+        raise InputError(
+            f"{table.source}: the area of {quoted(units.names[unit], 200)} is "
+            f"{quoted(cells[unit])}, which is not a number above 0."
+        )
+    return area

@@ -1,0 +1,1 @@
+"""Corrected totals: which units to read, and what they say of the whole survey."""
