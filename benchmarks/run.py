@@ -1,6 +1,6 @@
 """Time whole processes on seeded synthetic workloads, taking turns, and print a Markdown table.
 
-python -m benchmarks.run [--rival PATH] [--runs N] [--only TEXT]      (Linux or macOS)
+python -m benchmarks.run [--rival PATH] [--runs N] [--seed N] [--only TEXT]     (Linux or macOS)
 """
 
 import argparse
@@ -16,28 +16,47 @@ from typing import NamedTuple
 PROJECT = Path(__file__).resolve().parent.parent
 WORKLOADS = PROJECT / "output" / "workloads"
 OURS = Path(sys.executable).with_name("viame-score")
+SURVEYS = ("video", "stills", "school")  # from make_workload.py; the others are make_shapes.py's
+FASTER_COCO_EVAL = """
+import sys
+from faster_coco_eval import COCO, COCOeval_faster
+truth = COCO(sys.argv[2])
+run = COCOeval_faster(truth, truth.loadRes(sys.argv[1]), "bbox")
+run.evaluate()
+run.accumulate()
+run.summarize()
+"""
 
 
 class Case(NamedTuple):
     options: str
     kind: str
     truth_boxes: int
-    plain: bool = False  # whether to run the plain libraries, which are slow
+    peer: str | None  # the options of `viame score` for the same job; None if it cannot do it
 
     def __str__(self) -> str:
         return f"`{self.options}`, {self.kind}, {self.truth_boxes:,}"
 
 
+SCORES, FILES = "all --per-class --threshold 0 --json", "all --per-class --threshold 0 -o out"
+PRINTED = "--per-class"
+WRITTEN = "--per-class -o metrics.json --output-plots plots --output-matches matches.json"
 CASES = [
-    Case("all", "video", 100_000, plain=True),
-    Case("all", "stills", 100_000),
-    Case("all", "school", 100_000),
-    Case("all --per-class", "video", 100_000),
-    Case("all --per-class", "stills", 100_000),
-    Case("all --per-class", "school", 100_000),
-    Case("all --jobs 1", "video", 100_000),
-    Case("sweep", "video", 20_000),
-    Case("all", "video", 1_000_000),
+    Case("all -o out", "video", 100_000, WRITTEN),
+    Case("all -o out", "stills", 100_000, WRITTEN),
+    Case(FILES, "video", 100_000, WRITTEN),
+    Case(SCORES, "video", 100_000, PRINTED),
+    Case(SCORES, "stills", 100_000, PRINTED),
+    Case(SCORES, "school", 100_000, PRINTED),
+    Case(SCORES, "raw", 4_000, PRINTED),
+    Case(SCORES, "tiny", 50_000, PRINTED),
+    Case(f"{SCORES} --match polygon", "tagged", 20_000, f"{PRINTED} --match-mode polygon"),
+    Case("prc --json", "coco", 7_000, ""),
+    Case("sweep --json", "video", 20_000, f"{PRINTED} --sweep-thresholds"),
+    Case(SCORES, "video", 1_000_000, PRINTED),
+    Case(SCORES, "allclasses", 50_000, None),
+    Case("sweep --match distance --max-distance 35 --json", "colony", 20_000, None),
+    Case("prc --per-class -o out", "classes300", 100_000, None),
 ]
 
 
@@ -46,34 +65,31 @@ class Cost(NamedTuple):
     megabytes: float  # of the largest process
 
 
-def workload(case: Case) -> list[Path]:
-    folder = WORKLOADS / f"{case.kind}{case.truth_boxes}"
+def workload(case: Case, seed: int) -> list[Path]:
+    folder = WORKLOADS / f"{case.kind}-{case.truth_boxes}-{seed}"
     if not folder.exists():
         draft = folder.with_suffix(".part")
-        script = PROJECT / "benchmarks" / "make_workload.py"
-        subprocess.run(
-            [sys.executable, script, case.kind, str(case.truth_boxes), draft], check=True
-        )
+        script = "make_workload.py" if case.kind in SURVEYS else "make_shapes.py"
+        words = [case.kind, str(case.truth_boxes), draft, "--seed", str(seed)]
+        subprocess.run([sys.executable, PROJECT / "benchmarks" / script, *words], check=True)
         draft.rename(folder)
-    return [folder / "computed", folder / "truth"]
+    return [next(folder.glob(f"{side}*")) for side in ("computed", "truth")]
 
 
-def commands(case: Case, rival: Path | None) -> dict[str, list]:
-    folders = workload(case)
-    found = {"ours": [OURS, *case.options.split(), *folders, "--json"]}
-    if rival:
-        sweep = ["--sweep-thresholds"] if case.options == "sweep" else []
-        found["rival"] = [rival.resolve(), "score", *folders, "--per-class", *sweep]
-    if case.plain:
-        found["plain"] = [sys.executable, "-m", "benchmarks.plain", *folders]
+def commands(case: Case, rival: Path | None, seed: int) -> dict[str, list]:
+    inputs = workload(case, seed)
+    found = {"ours": [OURS, *case.options.split(), *inputs]}
+    if rival and case.kind == "coco":
+        found["peer"] = [rival.absolute().with_name("python"), "-c", FASTER_COCO_EVAL, *inputs]
+    elif rival and case.peer is not None:
+        found["peer"] = [rival.resolve(), "score", *inputs, *case.peer.split()]
     return found
 
 
 def measure(command: list) -> Cost:
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         start = time.perf_counter()
-        environment = os.environ | {"PYTHONPATH": str(PROJECT)}
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         if status:
@@ -82,8 +98,8 @@ def measure(command: list) -> Cost:
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def row(case: Case, rival: Path | None, runs: int) -> list[str]:
-    contenders = commands(case, rival)
+def row(case: Case, rival: Path | None, runs: int, seed: int) -> list[str]:
+    contenders = commands(case, rival, seed)
     turns = [{name: measure(words) for name, words in contenders.items()} for _ in range(runs)]
     costs = {
         name: Cost(*map(statistics.median, zip(*(turn[name] for turn in turns), strict=True)))
@@ -93,21 +109,22 @@ def row(case: Case, rival: Path | None, runs: int) -> list[str]:
     def cell(name: str) -> str:
         return "{:.2f} s, {:,.0f} MB".format(*costs[name]) if name in costs else ""
 
-    faster = f"{costs['rival'].seconds / costs['ours'].seconds:.1f}\u00d7" if rival else ""
-    return [str(case), cell("ours"), cell("rival"), faster, cell("plain")]
+    ratio = f"{costs['peer'].seconds / costs['ours'].seconds:.1f}" if "peer" in costs else ""
+    return [str(case), cell("ours"), cell("peer"), ratio]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rival", type=Path, help="VIAME's viame program")
-    parser.add_argument("--runs", type=int, default=5, help="the median of so many is shown")
+    parser.add_argument("--rival", type=Path, help="the viame program of install_rival.sh")
+    parser.add_argument("--runs", type=int, default=3, help="the median of so many is shown")
+    parser.add_argument("--seed", type=int, default=0, help="of the workloads")
     parser.add_argument("--only", default="", help="run the cases whose names hold this text")
     options = parser.parse_args()
-    print("| Work and truth boxes | viame-score | `viame score` | Faster by | Plain libraries |")
-    print("|---|---|---|---|---|")
+    print("| Work and true boxes | viame-score | Peer | Its time over ours |\n|---|---|---|---|")
     for case in CASES:
         if options.only in str(case):
-            print("|", " | ".join(row(case, options.rival, options.runs)), "|", flush=True)
+            cells = row(case, options.rival, options.runs, options.seed)
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,9 @@
-"""Plain use of the established scorers, with none of the product's code."""
+"""Synthetic surveys in the hands of the established scorers, with none of our scoring code."""
 
-import motmetrics
 import numpy as np
 import pytest
-from pycocotools import mask
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
-MOT_METRICS = [
-    "idf1", "mota", "motp", "idp", "idr", "recall", "precision", "num_unique_objects",
-    "mostly_tracked", "partially_tracked", "mostly_lost", "num_false_positives", "num_misses",
-    "num_switches", "num_fragmentations", "num_transfer", "num_ascend", "num_migrate",
-]  # fmt: skip
+from viame_score.verification import stock
 
 
 def xywh(box):
@@ -26,51 +18,41 @@ def frames(survey):
             sorted((box for box in side if box.frame == frame), key=lambda box: box.track)
             for side in (survey.truth, survey.computed)
         )
-        iou = mask.iou(list(map(xywh, truth)), list(map(xywh, computed)), [0] * len(computed))
-        yield truth, computed, np.reshape(iou, (len(truth), len(computed)))
+        yield truth, computed, stock.box_iou(list(map(xywh, truth)), list(map(xywh, computed)))
 
 
 def coco(survey, thresholds):
-    """A finished COCOeval of the boxes as one class. Annotation ids are list positions plus 1."""
+    """A COCOeval of the boxes as one class. Annotation ids are list positions plus 1."""
     images = [{"id": f} for f in sorted({box.frame for box in survey.truth + survey.computed})]
-    datasets = []
-    for boxes in (survey.truth, survey.computed):
-        common = {"category_id": 1, "iscrowd": 0, "area": 1}
-        annotations = [
-            {"id": i, "image_id": box.frame, "bbox": xywh(box), "score": box.score, **common}
-            for i, box in enumerate(boxes, 1)
-        ]
-        dataset = COCO()
-        dataset.dataset = {"images": images, "categories": [{"id": 1}], "annotations": annotations}
-        dataset.createIndex()
-        datasets.append(dataset)
-    run = COCOeval(*datasets, "bbox")
-    run.params.iouThrs = np.maximum(thresholds, 1e-12)
-    run.params.areaRng, run.params.maxDets = [[0, 2]], [10**6]
-    run.evaluate()
-    run.accumulate()
-    return run
+    truth, found = (
+        [{"image_id": b.frame, "category_id": 1, "bbox": xywh(b), "score": b.score} for b in boxes]
+        for boxes in (survey.truth, survey.computed)
+    )
+    truth = [{"id": i, "iscrowd": 0, "area": 1, **box} for i, box in enumerate(truth, 1)]
+    dataset = {"info": {}, "images": images, "categories": [{"id": 1}], "annotations": truth}
+    return stock.coco_matching(dataset, found, thresholds)
 
 
 def average_precisions(survey, thresholds):
-    return coco(survey, thresholds).eval["precision"].mean(axis=(1, 2, 3, 4))
+    return stock.coco_curves(coco(survey, thresholds))[0][:, 0, 0]
 
 
 def matched_pairs(survey, threshold):
     return [
         (survey.truth[int(true) - 1], survey.computed[found - 1])
         for image in filter(None, coco(survey, [threshold]).evalImgs)
+        if image["aRng"] == [0, np.inf]
         for found, true in zip(image["dtIds"], image["dtMatches"][0], strict=True)
         if true
     ]
 
 
 def mot(survey, threshold=0.5):
-    accumulator = motmetrics.MOTAccumulator(auto_id=True)
+    steps = []
     for truth, computed, iou in frames(survey):
         distances = np.where((iou >= threshold) & (iou > 0), 1 - iou, np.nan)
-        accumulator.update([b.track for b in truth], [b.track for b in computed], distances)
-    values = motmetrics.metrics.create().compute(accumulator, metrics=MOT_METRICS).iloc[0].to_dict()
+        steps.append(([b.track for b in truth], [b.track for b in computed], distances))
+    values = stock.clear_mot([steps])
     return values | {"motp": 1 - values["motp"]}
 
 

@@ -10,3 +10,4 @@ from .run.evaluate import score as score
 from .run.points import clearmot as clearmot
 from .run.survey.totals import estimate as estimate
 from .run.survey.totals import sample as sample
+from .verification.verify import verify as verify

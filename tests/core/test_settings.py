@@ -1,7 +1,7 @@
 from dataclasses import dataclass, fields
 
 from viame_score import Settings
-from viame_score.cli.score_results import main
+from viame_score.cli import main
 
 
 def test_a_new_field_joins_the_signature_by_itself(monkeypatch):
@@ -14,6 +14,5 @@ def test_a_new_field_joins_the_signature_by_itself(monkeypatch):
 
 
 def test_every_field_has_an_option():
-    assert {entry.name for entry in fields(Settings)} <= {option.name for option in main.params} | {
-        "line"
-    }
+    options = {option.name for command in main.commands.values() for option in command.params}
+    assert {entry.name for entry in fields(Settings)} <= options

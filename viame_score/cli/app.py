@@ -2,12 +2,19 @@
 
 import click
 
-from viame_score.cli import convert, modes, survey
+from viame_score.cli import convert, modes, score, survey, verify
 from viame_score.core.version import __version__
 
 
 @click.group(
-    commands=[*modes.commands(), survey.SAMPLE, survey.ESTIMATE, convert.COMMAND],
+    commands=[
+        *modes.commands(),
+        survey.SAMPLE,
+        survey.ESTIMATE,
+        verify.COMMAND,
+        score.COMMAND,
+        convert.COMMAND,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="viame-score")

@@ -132,7 +132,7 @@ FILES = [
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]
 ENGINE = [
-    setting("KWANT", "--engine", "Whether KWANT's own programs run; auto runs them on small jobs if they are installed."),
+    setting("KWANT", "--engine", "Whether KWANT's own programs run; auto has them confirm small jobs, if they are installed."),
     setting("KWANT", "--kwant-dir", "Where they are, if not on PATH.", type=PATH, metavar="DIR"),
 ]
 HADWAV = [
@@ -171,8 +171,9 @@ WORKERS = [
     Option("Speed", "--scheduler", metavar="ADDRESS", help="Score them on this Dask cluster."),
 ]
 FORCE = Option("Output", "--force", is_flag=True, help="Replace files in an output folder even if they are yours, or were edited.")
+JSON = Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 OUTPUT = [
-    Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables."),
+    JSON,
     Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write report.html, results.json and the mode's files here."),
     Option("Output", "--fail-under", type=Mark(), multiple=True, help="Exit with 1 if this overall metric is lower; may be repeated."),
     Option("Output", "--fail-over", type=Mark(), multiple=True, help="Likewise, if it is higher."),

@@ -15,9 +15,12 @@ from viame_score.core.modes import MODES
 
 
 def _sample(computed: Path, size: int, seed: int, output: Path, **given: Any) -> None:
+    from viame_score.formats.text.workbook import SUFFIXES
     from viame_score.report.spreadsheet import to_csv
     from viame_score.run.survey.totals import sample
 
+    if output.suffix.lower() in SUFFIXES:
+        raise click.UsageError("The sample is written as CSV, which Excel opens; name it .csv.")
     drawn = sample(computed, size, take_settings(given), seed=seed, **take_workers(given))
     write_all([(output, to_csv(drawn))], drawn.attrs["inputs"])
     tell(drawn.attrs["notes"])

@@ -57,6 +57,7 @@ class Settings:
     match: Match = field(default="iou", metadata=_LEADS)
     iou_thresh: float = field(default=0.5, metadata=_LEADS)
     max_distance: float | None = field(default=None, metadata=_LEADS)
+    keypoint_threshold: float = 0.1  # as a share of the true head-to-tail distance
     # Classes and scores
     threshold: float | None = field(default=None, metadata=_LEADS)
     truth_threshold: float | None = None
@@ -136,7 +137,7 @@ class Settings:
         _require(is_whole, "--frame-offset must be a whole number of frames")
         _require(bool(self.default_label.strip()), "--default-label is empty")
         _require(1 <= self.sweep_interval <= 10_000, "--sweep-interval must be from 1 to 10,000")
-        for name in ("max_distance", "gsd", "duration", "fps"):
+        for name in ("max_distance", "keypoint_threshold", "gsd", "duration", "fps"):
             value = getattr(self, name)
             _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
         _require(self.aoi is None or bool(self.aoi_box), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")

@@ -10,7 +10,7 @@ from viame_score.core.results import Results
 from viame_score.report.tables import Table
 
 WIDTH = 80
-NAMES_WIDTH = 36
+NAMES_WIDTH = 38
 GAP = "  "
 
 
@@ -19,11 +19,16 @@ def render(results: Results, tables: Sequence[Table | str], most_rows: int | Non
 
     A table by sequence shows at `most_rows` rows.
     """
-    blocks = [t if isinstance(t, str) else "\n".join(_table(t, most_rows)) for t in tables]
+    blocks = [t if isinstance(t, str) else table_text(t, most_rows) for t in tables]
     paired = " or ".join(dict.fromkeys(filter(None, (m.frames_paired_by for m in results.methods))))
     foot = [f"Frames paired by {paired}."] if paired else []
     foot += wrap_signature(printable(results.signature), WIDTH)
     return "\n\n".join([*(block.rstrip("\n") for block in blocks), "\n".join(foot)]) + "\n"
+
+
+def table_text(table: Table, most_rows: int | None = None) -> str:
+    """One `table`, which shows at `most_rows` rows if it is by sequence."""
+    return "\n".join(_table(table, most_rows))
 
 
 def paragraph(text: str) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from viame_score.core.errors import InputError, listing, quoted
-from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
+from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
 from viame_score.inputs.methods import method_inputs
@@ -29,7 +29,7 @@ def score(
     modes: str | Sequence[str] = "all",
     settings: Settings | None = None,
     *,
-    review: bool | None = None,
+    review: bool | Sequence[str] | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
     progress: Progress = no_progress,
@@ -43,6 +43,7 @@ def score(
         modes: One or several of the command line's modes: "all", "prc", "mot" and so on.
         settings: The command line's options.
         review: Whether to keep each box's outcome and each identity switch. "all" does by default.
+            For only one of them, give ["matches"] or ["switches"].
         jobs: How many processes score sequences, or None for as many as pay.
         scheduler: The address of a Dask cluster to use instead.
         progress: May wrap the sequences as they finish, to show a bar.
@@ -59,7 +60,8 @@ def score(
         settings = replace(settings, per_class=True)
     if review is None:
         review = "all" in asked
-    tasks = [*mode_names, *LISTERS] if review and not settings.truth_is_counts else mode_names
+    listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
+    tasks = mode_names if settings.truth_is_counts else [*mode_names, *listers]
     rules = Rules.load(settings, truth_input)
 
     chooses = "all" in asked and settings.threshold is None and settings.filter is None
@@ -69,7 +71,7 @@ def score(
         return _scored(Job(name, given, truth_input, workers, progress), tasks, at_point, rules)
 
     results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
-    results = with_intervals(results, [MODES[name] for name in mode_names])
+    results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
     if chooses:
         points = with_intervals(results.at_operating_point(), [MODES[name] for name in at_point])
         pairs = zip(results.methods, points.methods, strict=True)
@@ -103,7 +105,7 @@ def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:
     for name in asked or [""]:
         if name == "all":
             names += ["counts"] if settings.truth_is_counts else [mode.name for mode in IN_ALL]
-        elif name in BOX_MODES:
+        elif name in SCORED_MODES:
             names.append(name)
         else:
             choices = listing(["all", *BOX_MODES])

@@ -10,7 +10,7 @@ import numpy as np
 from viame_score.core.annotations import Annotations
 from viame_score.core.count_table import CountTable
 from viame_score.core.errors import InputError
-from viame_score.core.modes import MODES, Level
+from viame_score.core.modes import SCORED_MODES, Level
 from viame_score.core.settings import Settings
 from viame_score.formats.tables.dive_config import Filter
 from viame_score.formats.tables.metadata import Metadata
@@ -59,8 +59,8 @@ def tally_sequence(sequence: SequenceInput, tasks: Sequence[str], rules: Rules) 
         if rules.metadata and rules.metadata.is_by_image and sequence.group is None:
             of_modes = {task: level for task, level in levels.items() if task not in LISTERS}
             for group, parts in _by_group(scenes, sequence.name, rules.metadata):
-                by_group[group] = _tally(parts, of_modes)
-        return Tallied(_tally(scenes, levels), diagnostics, by_group)
+                by_group[group] = tally_scenes(parts, of_modes)
+        return Tallied(tally_scenes(scenes, levels), diagnostics, by_group)
     except MemoryError:
         cause = "out of memory: the job is over this machine's limit"
         raise InputError(f"{sequence}: {cause}.") from None
@@ -76,11 +76,12 @@ def tally_filtered(
     return tally_sequence(sequence, tasks, rules)
 
 
-def _tally(scenes: Mapping[Level, Scene], levels: Mapping[str, Level]) -> dict[str, Any]:
+def tally_scenes(scenes: Mapping[Level, Scene], levels: Mapping[str, Level]) -> dict[str, Any]:
+    """A tally of the `scenes` for each task, which works at its one of the `levels`."""
     matches = {level: Matches(scene) for level, scene in scenes.items()}
     tallies = {}
     for task, level in levels.items():
-        doer = LISTERS[task] if task in LISTERS else scorer_of(MODES[task])
+        doer = LISTERS[task] if task in LISTERS else scorer_of(SCORED_MODES[task])
         tallies[task] = doer.tally(scenes[level], matches[level])
     return tallies
 
@@ -105,7 +106,7 @@ def level_of(task: str, settings: Settings) -> Level:
     """Whether a `task` works on boxes or on tracks, under these `settings`."""
     if task in LISTERS:
         return LISTERS[task].level
-    return scorer_of(MODES[task]).level_under(settings)
+    return scorer_of(SCORED_MODES[task]).level_under(settings)
 
 
 def read_scenes(

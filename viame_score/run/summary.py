@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
-from viame_score.core.modes import MODES
+from viame_score.core.modes import SCORED_MODES
 from viame_score.core.names import ALL, NONE, fold, tidy
 from viame_score.core.results import Method, Scores
 from viame_score.core.settings import Survey
@@ -56,6 +56,8 @@ def summarize(
     if rules.metadata:
         # --duration is of all the sequences together, so a group has no rates.
         settings = replace(rules.settings, aoi=None, gsd=None, duration=None)
+        if settings.engine == "auto":  # it would start KWANT's programs again for every group
+            settings = replace(settings, engine="builtin")
         of_group = replace(summary, rules=replace(rules, settings=settings))
         method = with_groups(method, _members(tallies), of_group.scores)
     return method, notes
@@ -86,7 +88,7 @@ class _Summary:
                 rescore=partial(self._rescore, tallies),
             )
             parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
-            scores[MODES[task].key] = scorer_of(MODES[task]).summarize(parts, context)
+            scores[SCORED_MODES[task].key] = scorer_of(SCORED_MODES[task]).summarize(parts, context)
         return scores
 
     def _rescore(

@@ -90,7 +90,8 @@ def build_scenes(
             found.removed[kind, "computed"] += int(is_excused.sum())
             is_kept &= ~is_excused
 
-    crowds = regions.crowds_of(truth, computed.layer, settings)
+    crowd_boxes = regions.crowd_boxes(truth)
+    crowds = regions.crowds_of(*crowd_boxes, computed.layer, settings) if crowd_boxes else None
     found.describe(truth, computed, table, aligned, rules)
     scenes = {}
     for level in levels:
@@ -109,6 +110,7 @@ def build_scenes(
             may_be_stills=(settings.survey or "".join(found.surveys)) != "video",
             stated=stated_counts(table, aligned, classes, rules) if table else None,
             crowds=crowds,
+            crowd_boxes=crowd_boxes,
             distractors=regions.distractors_of(truth),
         )
     look_for_mistakes(found, truth, computed, list(scenes.values()), rules)

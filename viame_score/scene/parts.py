@@ -1,10 +1,10 @@
-"""Split a scene by the groups that `--metadata` puts its images in."""
+"""Parts of a scene: some of its frames, such as those in one group of `--metadata`."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from viame_score.core.arrays import Ints, distinct, rows_with, split_by, texts
+from viame_score.core.arrays import Ints, distinct, positions, rows_with, split_by, texts
 from viame_score.core.errors import InputError, quoted
 from viame_score.formats.tables.metadata import Metadata
 from viame_score.scene.geometry.overlaps import Layer, Overlaps
@@ -26,17 +26,23 @@ def frames_by_group(scene: Scene, sequence: str, metadata: Metadata) -> dict[str
     return {n: frames[rows] for n, rows in zip(names, split_by(code, len(names)), strict=True)}
 
 
-def on_frames(scene: Scene, frames: Ints) -> Scene:
-    """The part of a `scene` that is on these sorted `frames`."""
-    truth, truth_box = _layer_on(scene.truth, frames)
-    computed, computed_box = _layer_on(scene.computed, frames)
+def on_frames(scene: Scene, frames: Ints, left_of: float = np.inf) -> Scene:
+    """The part of a `scene` that is on these sorted `frames`, in boxes that start `left_of` an
+    x.
+    """
+    truth, truth_box = _layer_on(scene.truth, frames, left_of)
+    computed, computed_box = _layer_on(scene.computed, frames, left_of)
     box, row = rows_with(scene.class_scores.scene_box, computed_box)
     class_scores = replace(scene.class_scores[row], scene_box=box)
     box, row = rows_with(scene.overlaps.truth, truth_box)
     pairs = scene.overlaps[row]
-    overlaps = Overlaps(box, np.searchsorted(computed_box, pairs.computed), pairs.similarity)
+    overlaps = Overlaps(box, positions(computed_box, pairs.computed), pairs.similarity)
+    overlaps = overlaps[overlaps.computed >= 0]
 
-    crowds, stated = scene.crowds, scene.stated
+    crowds, crowd_boxes, stated = scene.crowds, scene.crowd_boxes, scene.stated
+    if crowd_boxes is not None:
+        layer, box = _layer_on(crowd_boxes[0], frames)
+        crowd_boxes = layer, crowd_boxes[1][box]
     if crowds is not None:
         box, row = rows_with(crowds.scene_box, computed_box)
         crowds = replace(crowds[row], scene_box=box)
@@ -55,10 +61,12 @@ def on_frames(scene: Scene, frames: Ints) -> Scene:
         class_scores=class_scores,
         overlaps=overlaps,
         crowds=crowds,
+        crowd_boxes=crowd_boxes,
         stated=stated,
     )
 
 
-def _layer_on(layer: Layer, frames: Ints) -> tuple[Layer, Ints]:
+def _layer_on(layer: Layer, frames: Ints, left_of: float = np.inf) -> tuple[Layer, Ints]:
     frame, box = rows_with(layer.boxes.frame, frames)
-    return Layer(layer.file, replace(layer.boxes[box], frame=frame)), box
+    is_kept = layer.boxes.corners[box, 0] < left_of
+    return Layer(layer.file, replace(layer.boxes[box], frame=frame)[is_kept]), box[is_kept]

@@ -87,21 +87,24 @@ def excused(regions: Layer, computed: Layer, candidates: Overlaps, settings: Set
     return marked(inside, size) & ~marked(candidates.computed, size)
 
 
-def crowds_of(truth: Side, computed: Layer, settings: Settings) -> Crowds | None:
-    """Where the `computed` boxes lie in crowds of the `truth`: by mask, if the `settings` say
-    so.
-    """
+def crowd_boxes(truth: Side) -> tuple[Layer, Ints] | None:
+    """The crowds in the `truth` and their labels, if it has any."""
     is_crowd = (truth.role == Role.CROWD) & (truth.top_label >= 0)
-    if not is_crowd.any():
-        return None
-    crowds = truth.layer.only(is_crowd)
+    return (truth.layer.only(is_crowd), truth.top_label[is_crowd]) if is_crowd.any() else None
+
+
+def crowds_of(crowds: Layer, label: Ints, computed: Layer, settings: Settings) -> Crowds:
+    """Where the `computed` boxes lie in the `crowds`, each of which has a `label`.
+
+    That is by mask, if the `settings` say so.
+    """
     pairs = share_inside(crowds, computed)
     if settings.match == "polygon":
         from viame_score.scene.geometry.segments import by_segment
 
         pairs = by_segment(crowds, computed, pairs, of_computed=True)
     pairs = pairs[np.argsort(pairs.computed, kind="stable")]
-    return Crowds(pairs.computed, truth.top_label[is_crowd][pairs.truth], pairs.similarity)
+    return Crowds(pairs.computed, label[pairs.truth], pairs.similarity)
 
 
 def distractors_of(truth: Side) -> Distractors | None:

@@ -51,6 +51,7 @@ class Scene:
     may_be_stills: bool  # unless another sequence shows that the survey is of video
     stated: StatedCounts | None  # if the truth is a table of counts
     crowds: Crowds | None = None
+    crowd_boxes: tuple[Layer, Ints] | None = None  # the regions behind `crowds`, and their labels
     distractors: Distractors | None = None
     # Applied to each problem. `matching/regions.py` sets it, since crowds take matching to settle.
     refine: Callable[[MatchProblem], MatchProblem] | None = None

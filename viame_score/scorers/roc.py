@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from viame_score.core.annotations import Rows
 from viame_score.core.arrays import Array, best_rows, marked
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
+from viame_score.core.names import ALL
 from viame_score.core.results import records
 from viame_score.core.sums import Sums
 from viame_score.matching.matches import Matches
@@ -76,21 +79,38 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> RocScores:
     for key, steps in join_groups(tally.steps for tally in tallies.values()):
         curves[context.shown[key]] = _curve(steps, truth_counts[key])
 
-    program, notes = binaries.choose("score_events", ends, context.settings)
-    if program:
-        for key, truth, computed in binaries.jobs(context.scenes()):
-            dump = program.run([*_OPTIONS, "--roc-dump", binaries.DUMP], truth, computed).dump
-            name = context.shown[key]
-            curves[name] = _parse(program, dump, curves[name], len(truth))
-    return RocScores(
+    scores = RocScores(
         overall=ends.overall,
         classes=ends.classes,
         sequences=ends.sequences,
         metrics=METRICS,
         curves=curves,
-        engine="kwant" if program else "builtin",
-        notes=notes,
     )
+    highest = curves[context.shown[ALL]]["threshold"].abs().max()
+    suits_auto = binaries.is_small(ends, "truth", "computed")
+    suits_auto &= not highest > binaries.HIGHEST_SCORE
+    check = partial(_checked, ours=scores, context=context)
+    return binaries.confirmed(scores, "score_events", context.settings, suits_auto, check)
+
+
+def answer(program: Program, truth: Rows, computed: Rows) -> pd.DataFrame:
+    """The `program`'s pd and fa for the `truth`, at each distinct `computed` score, rising."""
+    dump = program.run([*_OPTIONS, "--roc-dump", binaries.DUMP], truth, computed).dump
+    lines = [line.split() for line in dump.splitlines() if line.strip()]
+    if not lines:
+        raise program.failure("it wrote no curve")
+    due = len(np.unique(computed.confidence)) + 1  # the last line keeps nothing
+    if len(lines) != due or any(len(line) != _FIELD_COUNT for line in lines):
+        raise program.failure(f"its curve has {len(lines)} lines, where {due} whole ones were due")
+    try:
+        points = [(float(line[_PD_FIELD]), int(line[_FA_FIELD])) for line in lines[:-1]]
+        seen = int(lines[-1][_TRUTH_FIELD])
+    except ValueError:
+        raise program.failure("its curve holds something that is not a number") from None
+    if seen != len(truth):
+        cause = f"it read {seen} of {len(truth)} true boxes"
+        raise program.failure(f"its answer is implausible: {cause}")
+    return pd.DataFrame(points, columns=["pd", "fa"])
 
 
 def _curve(steps: Steps, truth_count: int) -> pd.DataFrame:
@@ -99,27 +119,16 @@ def _curve(steps: Steps, truth_count: int) -> pd.DataFrame:
     return pd.DataFrame({"threshold": scores[::-1], "pd": found / max(truth_count, 1), "fa": false})
 
 
-def _parse(program: Program, dump: str, ours: pd.DataFrame, truth_count: int) -> pd.DataFrame:
-    """The dump has a line for each distinct score, rising, and a last that keeps nothing."""
-    lines = [line.split() for line in dump.splitlines() if line.strip()]
-    if not lines:
-        raise program.failure("it wrote no curve")
-    if len(lines) != len(ours) + 1 or any(len(line) != _FIELD_COUNT for line in lines):
-        due = len(ours) + 1
-        raise program.failure(f"its curve has {len(lines)} lines, where {due} whole ones were due")
-    try:
-        points = [(float(line[_PD_FIELD]), int(line[_FA_FIELD])) for line in lines[:-1]]
-        seen = int(lines[-1][_TRUTH_FIELD])
-    except ValueError:
-        raise program.failure("its curve holds something that is not a number") from None
-    if seen != truth_count:
-        cause = f"it read {seen} of {truth_count} true boxes"
-        raise program.failure(f"its answer is implausible: {cause}")
-    theirs = pd.DataFrame(points, columns=["pd", "fa"])
-    for point, expected in zip(records(theirs), records(ours), strict=True):
-        if point["fa"] != expected["fa"] or not binaries.agree(point["pd"], expected["pd"]):
-            raise program.failure(f"its answer is implausible: {point}, where {expected} was due")
-    return ours.assign(pd=theirs["pd"], fa=theirs["fa"])
+def _checked(program: Program, ours: RocScores, context: Context) -> RocScores:
+    for key, truth, computed in binaries.jobs(context.scenes()):
+        theirs, exact = answer(program, truth, computed), ours.curves[context.shown[key]]
+        if len(theirs) != len(exact):
+            raise program.failure("it cannot tell all the scores apart")
+        for point, expected in zip(records(theirs), records(exact), strict=True):
+            if point["fa"] != expected["fa"] or not binaries.agree(point["pd"], expected["pd"]):
+                cause = f"its answer is implausible: {point}, where {expected} was due"
+                raise program.failure(cause)
+    return ours
 
 
 SCORER = Scorer("detections", _tally, _summarize)

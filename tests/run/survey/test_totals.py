@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -124,6 +125,25 @@ def test_truth_outside_the_sample_is_left_out():
 )
 def test_a_sample_that_cannot_be_right_is_refused(drawn, cause):
     assert cause in refusal(of_stills, drawn)
+
+
+def test_signs_of_the_wrong_files_stop_the_run():
+    renamed = boxes({"a": 1, "b (1)": 3, "c": 5})
+    assert "It has 'b (1).png'" in refusal(of_stills, truth=renamed)
+    assert "line 8: 'Thumbs.db'" in refusal(of_stills, population=[*IMAGES, "Thumbs.db"])
+    many = [f"{n}.png" for n in range(20)]
+    unread = {"computed": boxes(dict.fromkeys(range(20), 1)), "truth": "\n", "population": many}
+    assert "no animal at all" in refusal(of_stills, many[:10], **unread)
+    write_videos()
+    shutil.copytree("c", "fewer", ignore=shutil.ignore_patterns("f.csv"))
+    assert "c 6, fewer 5" in refusal(estimate, ["c", "fewer"], "t", list(TRUE))
+
+
+def test_a_plain_list_may_have_commas_in_its_names():
+    for name in ("Reef A, 1", "Reef A, drop 2"):
+        write(f"c/{name}.csv", row())
+        write(f"t/{name}.csv", row())
+    assert cod(estimate("c", "t", write("s.txt", "Reef A, 1\nReef A, drop 2\n")))["total"] == 2
 
 
 def test_a_drawn_video_is_empty_only_if_the_user_says_so():

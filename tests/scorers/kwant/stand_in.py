@@ -46,7 +46,7 @@ def main():
     time.sleep(orders.get("sleep", 0))
     if orders.get("kill"):
         os.kill(os.getpid(), 9)
-    if "dump" in orders:
+    if "dump" in orders and "--roc-dump" in words:
         Path(words[words.index("--roc-dump") + 1]).write_text(orders["dump"])
     print(orders.get("stdout", ""), end="")
     print(orders.get("stderr", "INFO: Could not load default logger factory."), file=sys.stderr)

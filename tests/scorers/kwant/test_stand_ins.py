@@ -30,6 +30,7 @@ FAILURES = json.loads((recordings.FOLDER / "failures.json").read_text())
 SCENE = recordings.FOLDER / "pure_false_track"
 PAIR = SCENE / "computed.csv", SCENE / "truth.csv"
 KWANT = "my kwant; $dir"
+STAMP = "2026-09-01 10:20:30.123"
 
 
 @pytest.fixture
@@ -48,7 +49,7 @@ def replay(recording, key):
 
 def failure(mode, scene=SCENE.name):
     files = (recordings.FOLDER / scene / path.name for path in PAIR)
-    done = run(mode, *files, "--kwant-dir", KWANT, "--aux-confidence")
+    done = run(mode, *files, "--kwant-dir", KWANT, "--aux-confidence", "--engine", "kwant")
     assert (done.exit_code, done.stdout) == (2, "")
     return done.stderr
 
@@ -79,6 +80,7 @@ def test_recorded_failures_become_errors(stand_in, name):
     ("orders", "cause"),
     [
         ({"kill": True}, "crashed"),
+        ({"exit_code": 1, "stderr": f"Bad box\n{STAMP} INFO x.cxx(9): 1 of 2"}, "saying 'Bad box'"),
         ({"sleep": 30}, "timed out"),
         ({"stdout": "HADWAV Scoring Results:\n  Detection-Pd: 1\n"}, "Detection-FA"),
         ({"stderr": "WARNING: Unparsed switch --iou"}, "Unparsed switch"),
@@ -116,5 +118,46 @@ def test_when_auto_runs_the_binaries(stand_in, monkeypatch):
     assert "score_tracks" in run("kwant", *PAIR, "--engine", "kwant").stderr
     monkeypatch.setenv("PATH", str(Path(KWANT).resolve()))
     assert engine() == "kwant"
-    monkeypatch.setattr(binaries, "MOST_BOXES_FOR_AUTO", 5)
+    monkeypatch.setattr(binaries, "MOST_PAIRS_FOR_AUTO", 1)
     assert engine() == "builtin"
+
+
+def content(mode, *words):
+    done = run(mode, *words, "--json")
+    assert done.exit_code == 0
+    return json.loads(done.stdout)["methods"][0][mode], done.stderr
+
+
+def test_auto_changes_no_value_and_is_not_stopped(stand_in):
+    files = [recordings.FOLDER / "random_01" / path.name for path in PAIR]
+    alone, _ = content("kwant", *files, "--engine", "builtin")
+    stand_in(stdout=files[0].with_name("tracks_iou50.txt").read_text())
+    assert content("kwant", *files, "--kwant-dir", KWANT)[0] == alone | {"engine": "kwant"}
+    stand_in(kill=True)
+    after_crash, said = content("kwant", *files, "--kwant-dir", KWANT)
+    assert after_crash == alone
+    assert "crashed" in said
+
+
+def test_auto_passes_over_what_the_programs_cannot_take(stand_in):
+    stand_in(kill=True)
+    huge = write("c.csv", row(pairs="cod,1e30")), write("t.csv", row())
+    area = ["--aoi", "2000x2000-5-5", "--gsd", 1, "--duration", 1]
+    for words in (["roc", *huge], ["kwant", *PAIR, *area]):
+        scores, said = content(*words, "--kwant-dir", KWANT)
+        assert scores["engine"] == "builtin"
+        assert "failed" not in said
+
+
+def test_verify_compares_the_programs_answers(stand_in):
+    block, dump = ((SCENE / f"{name}_iou50.txt").read_text() for name in ("tracks", "roc"))
+    words = ["verify", *PAIR, "--aux-confidence", "--kwant-dir", KWANT]
+    stand_in(stdout=block, dump=dump)
+    done = run(*words)
+    assert (done.exit_code, "score_tracks" in done.stdout, "score_events" in done.stdout) == (
+        0,
+        1,
+        1,
+    )
+    stand_in(stdout=block.replace("Track-FA: 1", "Track-FA: 7"), dump=dump)
+    assert run(*words).exit_code == 1

@@ -46,7 +46,11 @@ class UnitList:
 def read_population(path: Place) -> UnitList:
     """The units in the list at `path`, which may be a column of a table."""
     table, column = _table(path)
-    return _units(table.cells, column)
+    units = _units(table.cells, column)
+    is_file = matching(table.cells.column(column), _MEDIA)
+    if is_file.mean() > 0.5 and not is_file.all():  # a stray line would count as an empty image
+        raise units.error(first_true(~is_file), "is not an image or a video, as the others are")
+    return units
 
 
 def read_sample(path: Place) -> UnitList:
@@ -74,13 +78,17 @@ def read_sample(path: Place) -> UnitList:
 
 def _table(path: Place) -> tuple[Headed, int]:
     """The rows below any title and header, and the column that names their units."""
-    sheet = Sheet.parse(read_text(path), path)
+    text = read_text(path)
+    sheet = Sheet.parse(text, path)
     for top, row in enumerate(sheet.first_rows()[:4]):
         if _column_of_units(row) is not None:
             table = Headed.at(sheet, top)
             break
     else:
         table = _without_header(sheet)
+        is_table = len(table.header) > 1 or matching(table.cells.column(0), _MEDIA).any()
+        if not is_table and sheet.separator == "," and table.cells.is_filled(1).any():
+            table = _without_header(Sheet.parse(text, path, ["\t"]))  # the commas are in the names
     if not len(table.cells):
         raise InputError(f"{path}: the list is empty.")
     return table, _column_of_units(table.header) or 0

@@ -81,9 +81,13 @@ def _tables(results: Results) -> list[Table | str]:
         tables.append(Table(f"By {results.settings.by}", by_group, glossary, is_ordered=True))
     basis = (
         "These totals rest on two things: the sample was drawn at random, and the reader's counts "
-        "are right. Each row is corrected by itself, so the rows need not add up exactly. A total "
-        f"without an interval is rough: fewer than {LEAST_SEEN} of the units read had that animal."
+        "are right. Each row is corrected by itself, so the rows need not add up exactly."
     )
+    if any(not isinstance(total, str) for table in tables for total in table.values["total"]):
+        basis += (
+            f" A total without an interval is rough: fewer than {LEAST_SEEN} of the units read had "
+            "that animal."
+        )
     return [*tables, paragraph(basis)]
 
 

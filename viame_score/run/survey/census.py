@@ -23,6 +23,7 @@ class Census:
     model: UnitCounts
     true: UnitCounts
     truth_lists_what_was_read: bool
+    strangers: Texts  # the truth's names that are not of any unit
     notes: list[str]
     files: list[Path]
 
@@ -67,6 +68,7 @@ def take_census(job: Job, rules: Rules) -> Census:
         model=_in_units(computed, units.of_computed),
         true=_in_units(truth, units.of_truth),
         truth_lists_what_was_read=any(part.lists_every_image for _, part in true_parts),
+        strangers=truth.names[units.of_truth == OUTSIDE],
         notes=notes,
         files=first.files,
     )

@@ -19,6 +19,7 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.errors import InputError, counted, listing, quoted
 from viame_score.core.names import natural_order
+from viame_score.core.paths import image_path
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
 from viame_score.formats.tables.metadata import Metadata
@@ -33,6 +34,7 @@ from viame_score.run.survey.census import Census, take_census
 from viame_score.run.survey.units import OUTSIDE, Units
 from viame_score.run.workers.choice import Workers
 from viame_score.scorers.estimate.draw import chances, draw
+from viame_score.scorers.estimate.regression import LEAST_SEEN
 from viame_score.scorers.estimate.scorer import SampledSurvey, summarize
 
 
@@ -75,6 +77,8 @@ def sample(
     drawn = draw(probability, np.random.default_rng(seed))
     drawn = np.array(sorted(drawn, key=lambda unit: natural_order(str(names[unit]))))
     table = pd.DataFrame({"unit": names[drawn], "probability": probability[drawn]})
+    if len({image_path(name)[-1] for name in table["unit"]}) < size:
+        census.notes.append("Some have the same name in different folders, so keep the folders.")
     table.attrs = {
         "notes": census.notes,
         "inputs": [*rules.settings.files, *census.files],
@@ -123,12 +127,24 @@ def estimate(
             order = sorted(range(len(names)), key=lambda code: natural_order(names[code]))
             groups = {names[code]: summarize(survey.part(group == code)) for code in order}
             scores = replace(scores, groups=groups)
+            if unread := [name for name, part in groups.items() if not part.overall["units_read"]]:
+                notes.append(
+                    f"Nothing was read in these groups, so they have no total: {listing(unread)}."
+                )
         method = Method(
             name, {"estimate": scores}, survey=census.units.survey, threshold=settings.threshold
         )
         return Scored(method, census.notes + notes + scores.notes, census.files)
 
-    return score_methods(inputs, score_one, rules.signature, settings, truth_input)
+    results = score_methods(inputs, score_one, rules.signature, settings, truth_input)
+    sizes = {method.name: method["estimate"].overall["units"] for method in results.methods}
+    if len(set(sizes.values())) > 1:
+        each = listing(f"{name} {size:,}" for name, size in sizes.items())
+        raise InputError(
+            f"The models ran on different numbers of videos or images: {each}. List the survey's "
+            "with --population."
+        )
+    return results
 
 
 def _with_lists(settings: Settings | None, **lists: Any) -> Settings:
@@ -155,34 +171,58 @@ def _sampled(census: Census, rules: Rules) -> tuple[SampledSurvey, list[str]]:
         probability=probability[order],
         area=_areas(rules.areas, units) if rules.areas else None,
     )
-    return survey, list(_notes(survey, units))
+    _check_any_animal(survey, census, rules)
+    notes = list(_notes(survey, census))
+    if rules.sample.probability is None and len(order) < survey.size:
+        notes.append(f"The sample gives no probabilities, so every {units.word} had the same.")
+    return survey, notes
 
 
 def _check_read(census: Census, rules: Rules) -> None:
     """A unit that was drawn and not read is not an empty one.
 
-    A file of boxes has no row for an empty image, so there we can only check that it fits at all.
+    A file of boxes has no row for an empty image, so there we can only look for other signs.
     """
     assert rules.sample
-    units, source = census.units, rules.sample.source
+    units = census.units
     is_unread = ~np.isin(units.of_sample, units.of_truth)
-    is_telling = units.survey == "video" or census.truth_lists_what_was_read
-    is_of_other_images = is_unread.all() and len(units.of_truth) > 0
-    if is_unread.any() and (is_telling or is_of_other_images):
-        if rules.settings.unpaired == "empty":
-            return
-        amount = counted(int(is_unread.sum()), f"drawn {units.word}")
+    if not is_unread.any() or rules.settings.unpaired == "empty":
+        return
+    amount = counted(int(is_unread.sum()), f"drawn {units.word}")
+    names = listing(map(quoted, rules.sample.names[is_unread]))
+    problem = f"{rules.sample.source}: the truth lacks {amount}: {names}."
+    advice = "If they were read and have no animals, add --unpaired empty."
+    if len(census.strangers) and units.survey == "stills":
         raise InputError(
-            f"{source}: the truth lacks {amount}: "
-            f"{listing(map(quoted, rules.sample.names[is_unread]))}. Every one must be read. If "
-            "they were, and have no animals, add --unpaired empty."
+            f"{problem} It has {quoted(census.strangers[0], 200)}, which the survey lacks. If "
+            f"images were renamed, give them their names back. {advice}"
+        )
+    is_of_other_images = is_unread.all() and len(units.of_truth) > 0
+    if units.survey == "video" or census.truth_lists_what_was_read or is_of_other_images:
+        raise InputError(f"{problem} Every one must be read. {advice}")
+
+
+def _check_any_animal(survey: SampledSurvey, census: Census, rules: Rules) -> None:
+    """A truth without one box, where the model sees many animals, is more likely the wrong file."""
+    seen_by_model = np.isin(survey.drawn, survey.model.unit).sum()
+    is_settled = rules.settings.truth_is_counts or rules.settings.unpaired == "empty"
+    if not len(census.true) and seen_by_model >= LEAST_SEEN and not is_settled:
+        raise InputError(
+            "The truth has no animal at all. If it is a table of counts, add --truth-format "
+            "counts; if the reader really saw none, --unpaired empty."
         )
 
 
-def _notes(survey: SampledSurvey, units: Units) -> Iterator[str]:
-    word = units.word
-    if spare := int((~np.isin(units.of_truth, survey.drawn)).sum()):
+def _notes(survey: SampledSurvey, census: Census) -> Iterator[str]:
+    units, word = census.units, census.units.word
+    if spare := int((~np.isin(units.of_truth, [OUTSIDE, *survey.drawn])).sum()):
         yield f"Left out, as not in the sample: the truth of {counted(spare, word)}."
+    if len(census.strangers):
+        yield (
+            f"Left out, as neither in the sample nor among the survey's {survey.size:,} {word}s: "
+            f"the truth of {listing(map(quoted, census.strangers[:1000]))}. If these belong to "
+            "the survey, the total is too low."
+        )
     unlisted = np.setdiff1d(survey.drawn, units.of_truth)
     if doubtful := int(np.isin(unlisted, survey.model.unit).sum()):
         yield (

@@ -171,7 +171,8 @@ def _check_sample(sample: UnitList, units: Units, population: UnitList | None) -
     is_unknown = units.of_sample == OUTSIDE
     if is_unknown.any():
         where = f"in {population.source}" if population else f"among the computed {units.word}s"
-        raise sample.error(first_true(is_unknown), f"is not {where}")
+        example = "".join(f", whose names are like {quoted(n, 200)}" for n in units.names[:1])
+        raise sample.error(first_true(is_unknown), f"is not {where}{example}")
     if (row := _first_repeat(units.of_sample)) is not None:
         raise sample.error(row, "is in the sample twice")
     is_certain = sample.probability is not None and (sample.probability >= 1).all()

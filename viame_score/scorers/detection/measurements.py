@@ -14,23 +14,30 @@ from viame_score.scene.geometry.overlaps import Layer, Overlaps
 from viame_score.scene.scene import Scene
 
 METRICS = Metrics()
-# A keypoint is correct within this share of the truth's head-to-tail distance.
-TOLERANCE = 0.1
 
 
 def sums(scene: Scene, matched: Overlaps) -> dict[str, float]:
     """Each metric's total over the classless `matched` pairs of a `scene`, and under `/n` its
     count.
     """
-    computed_box = scene.overall.computed.scene_box[matched.computed]
-    values = _lengths(scene.truth.lengths(matched.truth), scene.computed.lengths(computed_box))
-    if scene.truth.file.has_keypoints and scene.computed.file.has_keypoints:
-        values |= _keypoints(_ends(scene.truth, matched.truth), _ends(scene.computed, computed_box))
     totals: dict[str, float] = {}
-    for key, column in values.items():
+    for key, column in of_matches(scene, matched).items():
         known = column[~np.isnan(column)]
         totals[key], totals[f"{key}/n"] = float(known.sum()), len(known)
     return totals
+
+
+def of_matches(scene: Scene, matched: Overlaps) -> dict[str, Floats]:
+    """Each metric's value for each classless `matched` pair of a `scene`; NaN if not measured.
+
+    Those of keypoints have a column for the head, and one for the tail.
+    """
+    computed_box = scene.overall.computed.scene_box[matched.computed]
+    values = _lengths(scene.truth.lengths(matched.truth), scene.computed.lengths(computed_box))
+    if scene.truth.file.has_keypoints and scene.computed.file.has_keypoints:
+        ends = _ends(scene.truth, matched.truth), _ends(scene.computed, computed_box)
+        values |= _keypoints(*ends, scene.settings.keypoint_threshold)
+    return values
 
 
 def errors(totals: Mapping[str, float]) -> dict[str, float | None]:
@@ -74,9 +81,9 @@ METRICS.describe(
 )
 
 
-def _keypoints(truth: Floats, computed: Floats) -> dict[str, Floats]:
+def _keypoints(truth: Floats, computed: Floats, tolerance: float) -> dict[str, Floats]:
     apart = np.linalg.norm(computed - truth, axis=2)
-    reach = TOLERANCE * np.linalg.norm(truth[:, 0] - truth[:, 1], axis=1, keepdims=True)
+    reach = tolerance * np.linalg.norm(truth[:, 0] - truth[:, 1], axis=1, keepdims=True)
     is_correct = np.where(np.isnan(apart + reach), np.nan, apart <= reach)
     return {"keypoint_error": apart, "keypoint_pck": is_correct}
 

@@ -119,7 +119,7 @@ def _tally(scene: Scene, matches: Matches) -> _Tally:
     sizes = size_bits(scene, whole)
     animals = Animals(overall.truth.frame.astype(np.int32), sizes[0])
     return _Tally(
-        sums=Sums.stack([_count(overall, classless), _count(by_class, matched[least])]),
+        sums=Sums.stack([count(overall, classless), count(by_class, matched[least])]),
         rankings=curves.rank(overall, {least: classless}, settings)
         | curves.rank(whole, matched, settings, sizes),
         animals={ALL: animals} | split_groups(animals, whole.truth.group, whole.groups),
@@ -131,7 +131,8 @@ def _tally(scene: Scene, matches: Matches) -> _Tally:
     )
 
 
-def _count(problem: MatchProblem, matched: Overlaps) -> Sums:
+def count(problem: MatchProblem, matched: Overlaps) -> Sums:
+    """The boxes and the `matched` pairs in each group of a `problem`."""
     columns = {
         "truth": problem.total(problem.truth.group),
         "computed": problem.total(problem.computed.group),

@@ -132,10 +132,15 @@ def _totals(survey: SampledSurvey, model: UnitCounts, true: UnitCounts) -> dict[
 def _notes(table: pd.DataFrame, drawn: int) -> Iterator[str]:
     is_open = table["units_read"] < table["units"]
     is_present = table["model_total"] + table["animals_read"] > 0
-    if names := list(table.index[is_open & is_present & (table["units_seen"] < LEAST_SEEN)]):
+    if names := list(table.index[is_open & table["units_seen"].between(1, LEAST_SEEN - 1)]):
         yield (
             f"Seen in fewer than {LEAST_SEEN} of the units read, so that the total is rough and "
             f"has no interval: {listing(names, 30)}."
+        )
+    if names := list(table.index[is_open & is_present & (table["units_seen"] == 0)]):
+        yield (
+            f"The reader never counted these, so their total is 0: {listing(names, 30)}. If nobody "
+            "was looking for them, leave them out with --drop-class."
         )
     if names := list(table.index[is_open & (table["low"] == table["high"])]):
         yield (

@@ -2,14 +2,15 @@
 
 import math
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from viame_score.core.annotations import Rows
 from viame_score.core.arrays import count_of
@@ -20,12 +21,17 @@ from viame_score.formats import kw18
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import split_groups
 
-MOST_BOXES_FOR_AUTO = 20_000
+# `auto` runs the programs only where they take about a second. They compare every true track with
+# every computed one, and they start once for each class.
+MOST_BOXES_FOR_AUTO, MOST_PAIRS_FOR_AUTO, MOST_RUNS_FOR_AUTO = 20_000, 1_000_000, 30
+HIGHEST_SCORE = 1e6  # the last line of a curve is 0.001 above the highest score, which must show
 DUMP = "roc.txt"
 # Several times the slowest that the programs have been seen to run.
 PATIENCE_SECONDS = 20.0
 PATIENCE_SECONDS_PER_BOX = 0.01
+PATIENCE_SECONDS_FOR_AUTO = 10.0
 _COMPLAINTS = ("ERROR", "Unparsed switch")
+_PROGRESS = re.compile(r"[\W\d_TZ]*(INFO|DEBUG|TRACE)\b")  # which may follow a timestamp
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +43,13 @@ class KwantScores(Scores):
         return {"engine": self.engine, **super().to_dict()}
 
 
+_Scores = TypeVar("_Scores", bound=KwantScores)
+
+
+class ProgramFailure(InputError):
+    """One of KWANT's programs gave no answer, or one that cannot be right."""
+
+
 class Output(NamedTuple):
     stdout: str
     dump: str
@@ -45,15 +58,17 @@ class Output(NamedTuple):
 @dataclass(frozen=True)
 class Program:
     path: Path
-    iou_thresh: float
+    settings: Settings
 
     def run(self, options: list[str], truth: Rows, computed: Rows) -> Output:
         """Run it with these `options` on the `truth` and the `computed` boxes, written as kw18."""
         command = [str(self.path), *options]
         command += ["--computed-tracks", "computed.kw18", "--truth-tracks", "truth.kw18"]
-        if self.iou_thresh:
-            command += ["--iou", repr(float(self.iou_thresh))]
+        if self.settings.iou_thresh:
+            command += ["--iou", repr(float(self.settings.iou_thresh))]
         patience = PATIENCE_SECONDS + PATIENCE_SECONDS_PER_BOX * (len(truth) + len(computed))
+        if self.settings.engine == "auto":
+            patience = min(patience, PATIENCE_SECONDS_FOR_AUTO)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             try:
                 Path(folder, "truth.kw18").write_bytes(kw18.table(truth))
@@ -74,12 +89,15 @@ class Program:
             dump = Path(folder, DUMP)
             return Output(done.stdout, dump.read_text(errors="replace") if dump.exists() else "")
 
-    def failure(self, cause: str) -> InputError:
+    def failure(self, cause: str) -> "ProgramFailure":
         """An error that names the program and the `cause`."""
-        return InputError(f"{self.path} failed: {cause}. --engine builtin scores without it.")
+        is_needed = self.settings.engine == "kwant"
+        advice = "--engine builtin scores without it" if is_needed else "Its answer is not used"
+        return ProgramFailure(f"{self.path} failed: {cause}. {advice}.")
 
     def _check_exit(self, done: subprocess.CompletedProcess[str]) -> None:
-        said = [line for line in done.stderr.splitlines() if line.strip() and line[:4] != "INFO"]
+        lines = filter(str.strip, done.stderr.splitlines())
+        said = [line for line in lines if not _PROGRESS.match(line)]
         complaints = [line for line in said if any(word in line for word in _COMPLAINTS)]
         if done.returncode:
             ending = "crashed" if done.returncode < 0 else "exited"
@@ -91,28 +109,51 @@ class Program:
             raise self.failure(f"it said {quoted(complaints[0], 200)}")
 
 
-def choose(name: str, ours: Scores, settings: Settings) -> tuple[Program | None, list[str]]:
-    """The program of this `name` if the `settings` have it run, and any note about the choice.
+def confirmed(
+    ours: _Scores,
+    name: str,
+    settings: Settings,
+    suits_auto: bool,
+    check: Callable[[Program], _Scores],
+) -> _Scores:
+    """`ours`, the built-in scores, once the program of this `name` has passed a `check` on them.
 
-    `ours` are the built-in engine's scores, whose sums tell how large the job is.
+    The `settings` say whether it runs. `auto` runs it only on a job that `suits_auto`, and then
+    takes no value from it and is not stopped by it.
+    """
+    is_needed = settings.engine == "kwant"
+    if is_needed and settings.match != "iou":
+        raise InputError(f"--engine kwant cannot use --match {settings.match}; builtin can.")
+    if settings.engine == "builtin" or settings.match != "iou":
+        return ours
+    program = find(name, settings)
+    missing = f"KWANT's {name} is not in {settings.kwant_dir or 'any folder on PATH'}"
+    if is_needed and not program:
+        raise InputError(f"{missing}. Give its folder with --kwant-dir, or use --engine builtin.")
+    if not program and settings.kwant_dir:
+        return replace(ours, notes=[f"{missing}, so the built-in engine ran."])
+    if not program or not (is_needed or suits_auto):
+        return ours
+    try:
+        return replace(check(program), engine="kwant")
+    except ProgramFailure as failure:
+        if is_needed:
+            raise
+        return replace(ours, notes=[str(failure)])
+
+
+def is_small(ours: Scores, true_tracks: str, computed_tracks: str) -> bool:
+    """Whether `auto` may give the programs a job, by the sums of `ours`, the built-in scores.
+
+    `true_tracks` and `computed_tracks` name the sums that a program takes for its tracks.
     """
     assert ours.sums is not None
-    boxes = ours.sums["truth"].sum() + ours.sums["computed"].sum()
-    if settings.engine == "builtin":
-        return None, []
-    if settings.match != "iou":
-        if settings.engine == "kwant":
-            raise InputError(f"--engine kwant cannot use --match {settings.match}; builtin can.")
-        return None, []
-    path = _find(name, settings)
-    missing = f"KWANT's {name} is not in {settings.kwant_dir or 'any folder on PATH'}"
-    if settings.engine == "kwant" and not path:
-        raise InputError(f"{missing}. Give its folder with --kwant-dir, or use --engine builtin.")
-    if not path:
-        return None, [f"{missing}, so the built-in engine ran."] if settings.kwant_dir else []
-    if settings.engine == "auto" and boxes >= MOST_BOXES_FOR_AUTO:
-        return None, []
-    return Program(path, settings.iou_thresh), []
+    total = {name: int(column.sum()) for name, column in ours.sums.columns.items()}
+    return (
+        total["truth"] + total["computed"] < MOST_BOXES_FOR_AUTO
+        and total[true_tracks] * total[computed_tracks] <= MOST_PAIRS_FOR_AUTO
+        and len(ours.classes) < MOST_RUNS_FOR_AUTO
+    )
 
 
 def jobs(scenes: Iterable[Scene]) -> Iterator[tuple[str, Rows, Rows]]:
@@ -149,11 +190,12 @@ def agree(printed: float | None, exact: float | None) -> bool:
     return printed is not None and exact is not None and math.isclose(printed, exact, rel_tol=1e-5)
 
 
-def _find(name: str, settings: Settings) -> Path | None:
+def find(name: str, settings: Settings) -> Program | None:
+    """The program of this `name`, if it is where the `settings` say or on PATH."""
     folder = settings.kwant_dir
     places = [os.path.abspath(Path(folder, below)) for below in ("", "bin")] if folder else []
     for file in (name, f"{name}.exe"):
         for candidate in [os.path.join(place, file) for place in places] or [file]:
             if found := shutil.which(candidate):
-                return Path(os.path.abspath(found))
+                return Program(Path(os.path.abspath(found)), settings)
     return None

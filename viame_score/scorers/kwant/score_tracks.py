@@ -1,12 +1,10 @@
 """Run KWANT's `score_tracks`, read its HADWAV block, and check it against the built-in engine."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from viame_score.core.annotations import Rows
 from viame_score.core.names import ALL
@@ -34,25 +32,34 @@ LINES = {
 _AVERAGES = ("track_continuity", "track_purity", "target_continuity", "target_purity")
 
 
-def answer(program: Program, expected: KwantScores, context: Context) -> KwantScores:
-    """What the `program` makes of the `context`'s scenes, whose built-in scores are `expected`."""
-    settings = context.settings
-    ours = {ALL: expected.overall, **nested(expected.classes)}
-    answers, notes = {}, list(expected.notes)
-    for key, truth, computed in binaries.jobs(context.scenes()):
-        name = ALL if key == ALL else context.shown[key]
-        options = ["--hadwav", "--disable-sanity-checks"]
-        if settings.detection_mode:
-            options.append("--detection-mode")
-        options += _rate_options(settings, truth, computed)
-        values = _parse(program, program.run(options, truth, computed).stdout)
-        values |= {rate: ours[name][rate] for rate in RATES if values[rate] is None}
-        notes += _check(program, values, ours[name], max(len(truth), len(computed)))
-        answers[name] = values
-    overall = answers.pop(ALL)
-    classes = pd.DataFrame(list(answers.values()), list(answers), expected.classes.columns)
-    classes = classes.reindex(expected.classes.index).astype(expected.classes.dtypes)
-    return replace(expected, overall=overall, classes=classes, engine="kwant", notes=notes)
+def answer(program: Program, truth: Rows, computed: Rows) -> dict[str, Any]:
+    """What the `program` prints for the `truth` and the `computed` boxes. A rate may be None."""
+    options = ["--hadwav", "--disable-sanity-checks"]
+    if program.settings.detection_mode:
+        options.append("--detection-mode")
+    options += _rate_options(program.settings, truth, computed)
+    return _parse(program, program.run(options, truth, computed).stdout)
+
+
+def checked(program: Program, ours: KwantScores, context: Context) -> KwantScores:
+    """`ours`, the built-in scores, once the `program` has agreed on the `context`'s scenes.
+
+    It prints six digits, so ours stand. Only if it was asked for by name does an average of its
+    own replace one that differs.
+    """
+    overall, classes, notes = dict(ours.overall), ours.classes.copy(), list(ours.notes)
+    exact = {context.shown[ALL]: ours.overall, **nested(ours.classes)}
+    for group, truth, computed in binaries.jobs(context.scenes()):
+        name, box_count = context.shown[group], max(len(truth), len(computed))
+        for key, value in answer(program, truth, computed).items():
+            if value is None or binaries.agree(value, exact[name][key]):
+                continue
+            notes.append(_difference(program, key, value, exact[name][key], box_count))
+            if context.settings.engine == "kwant" and group == ALL:
+                overall[key] = value
+            elif context.settings.engine == "kwant":
+                classes.loc[name, key] = value
+    return replace(ours, overall=overall, classes=classes, notes=notes)
 
 
 def _rate_options(settings: Settings, truth: Rows, computed: Rows) -> list[str]:
@@ -62,6 +69,8 @@ def _rate_options(settings: Settings, truth: Rows, computed: Rows) -> list[str]:
     width, height, x, y = settings.aoi_box
     corners = np.concatenate([truth.corners, computed.corners])
     if (corners[:, :2] < (x, y)).any() or (corners[:, 2:] > (x + width, y + height)).any():
+        return []
+    if min(x, y) < 0:  # it cannot take a negative offset
         return []
     gsd, seconds = f"{settings.gsd:.17g}", f"{settings.duration:.17g}"
     return ["--aoi", f"{width}x{height}{x:+}{y:+}", "--gsd", gsd, "--norm-data-time", seconds]
@@ -83,17 +92,10 @@ def _parse(program: Program, output: str) -> dict[str, Any]:
     return values
 
 
-def _check(
-    program: Program, values: Mapping[str, Any], ours: Mapping[str, Any], box_count: int
-) -> list[str]:
+def _difference(program: Program, key: str, value: float, exact: float, box_count: int) -> str:
     """KWANT scores a file that it cannot read as empty, and exits 0; so its counts must be ours."""
-    notes = []
-    for key, value in values.items():
-        if value == ours[key] or binaries.agree(value, ours[key]):
-            continue
-        difference = f"{key} = {value}, where the boxes it was given make it {ours[key]}"
-        most = 1 if key.endswith("purity") else box_count
-        if key not in _AVERAGES or not 0 <= value <= most:
-            raise program.failure(f"its answer is implausible: {difference}")
-        notes.append(f"{program.path.name} reports {difference} by the documented rules.")
-    return notes
+    difference = f"{key} = {value}, where the boxes it was given make it {exact}"
+    most = 1 if key.endswith("purity") else box_count
+    if key not in _AVERAGES or not 0 <= value <= most:
+        raise program.failure(f"its answer is implausible: {difference}")
+    return f"{program.path.name} reports {difference} by the documented rules."

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -56,16 +57,20 @@ def _count(problem: MatchProblem) -> dict[str, Array]:
 
 def _summarize(tallies: Mapping[str, Sums], context: Context) -> KwantScores:
     added = add_up(tallies, METRICS, context.shown, exposure=_exposure(context.settings))
-    program, notes = binaries.choose("score_tracks", added, context.settings)
+
     scores = KwantScores(
         overall=added.overall,
         classes=added.classes,
         # --duration is of all the sequences together, so one sequence has no rates.
         sequences=added.sequences.assign(**dict.fromkeys(RATES, np.nan)),
         metrics=METRICS,
-        notes=notes,
+        sums=added.sums,
     )
-    return score_tracks.answer(program, scores, context) if program else scores
+    settings = context.settings
+    suits_auto = binaries.is_small(added, "truth_tracks", "computed_tracks")
+    suits_auto &= min(settings.aoi_box or [0]) >= 0  # it would take a negative offset for a flag
+    check = partial(score_tracks.checked, ours=scores, context=context)
+    return binaries.confirmed(scores, "score_tracks", settings, suits_auto, check)
 
 
 def _exposure(settings: Settings) -> float:

@@ -1,0 +1,1 @@
+"""`verify`: score whole scenes with the unmodified scorers, and compare."""

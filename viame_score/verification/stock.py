@@ -1,0 +1,133 @@
+"""Plain use of pycocotools and motmetrics. Nothing here imports the rest of viame-score.
+
+The tests' oracles call these functions too.
+"""
+
+import io
+from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
+from copy import copy, deepcopy
+from typing import Any
+
+import motmetrics
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+Matrix = NDArray[Any]
+MOT_METRICS = [
+    "idf1", "mota", "motp", "idp", "idr", "recall", "precision", "num_unique_objects",
+    "mostly_tracked", "partially_tracked", "mostly_lost", "num_false_positives", "num_misses",
+    "num_switches", "num_fragmentations", "num_transfer", "num_ascend", "num_migrate",
+]  # fmt: skip
+ANY_OVERLAP = 1e-12  # at a threshold of 0, the libraries would match boxes that do not touch
+
+
+def box_iou(first: Sequence[Any], second: Sequence[Any]) -> Matrix:
+    """The IoU of each of the `first` boxes with each of the `second`, as x, y, width, height."""
+    iou = mask.iou(list(first), list(second), [0] * len(second))
+    return np.reshape(iou, (len(first), len(second)))
+
+
+def coco_matching(
+    truth: dict[str, Any],
+    found: list[dict[str, Any]],
+    overlaps: Sequence[float],
+    kind: Any = COCOeval,
+) -> COCOeval:
+    """A COCOeval that has matched the results `found` to the `truth`, at each of the `overlaps`.
+
+    It has no cap on the boxes in an image. `kind` may be a subclass that measures overlap.
+    """
+    with redirect_stdout(io.StringIO()):
+        true_set, found_set = COCO(), COCO()
+        true_set.dataset, found_set.dataset = deepcopy(truth), {"annotations": []}
+        true_set.createIndex()
+        if found:  # loadRes fails on an empty list
+            found_set = true_set.loadRes([dict(entry) for entry in found])
+        run = kind(true_set, found_set, "bbox")
+        run.params.iouThrs = np.maximum(overlaps, ANY_OVERLAP)
+        run.params.maxDets = [max(len(found), 1)]
+        run.params.areaRng[0][1] = run.params.areaRng[-1][1] = np.inf
+        run.evaluate()
+    return run
+
+
+def coco_curves(run: COCOeval, score_key: str = "score") -> tuple[Matrix, Matrix]:
+    """AP and recall from a `run`, by overlap, category and size. NaN where there is no truth.
+
+    COCOeval leaves equal scores in the order of their images. Here false alarms go first among the
+    results that have one value of `score_key`, which makes a tie one point on the curve.
+    """
+    images = len(run.params.imgIds)
+    blocks = [run.evalImgs[i : i + images] for i in range(0, len(run.evalImgs), max(images, 1))]
+    joined = [_joined([image for image in block if image], run, score_key) for block in blocks]
+    shape = len(run.params.iouThrs), len(run.params.catIds), len(run.params.areaRng)
+    ap, recall = np.full(shape, np.nan), np.full(shape, np.nan)
+    for step in range(shape[0]) if joined else ():
+        single = copy(run)
+        single.params = single._paramsEval = copy(run.params)
+        single.params.imgIds, single.params.iouThrs = [1], run.params.iouThrs[[step]]
+        single.evalImgs = [_false_alarms_first(image, step) for image in joined]
+        with redirect_stdout(io.StringIO()):
+            single.accumulate()
+        ap[step] = single.eval["precision"][0, ..., 0].mean(axis=0)
+        recall[step] = single.eval["recall"][0, ..., 0]
+    return np.where(ap < 0, np.nan, ap), np.where(recall < 0, np.nan, recall)
+
+
+def _joined(images: list[dict[str, Any]], run: COCOeval, score_key: str) -> dict[str, Any] | None:
+    """One category's matches in all its images, as if they were one."""
+    if not images:
+        return None
+    keys = ("dtMatches", "dtIgnore", "gtIgnore")
+    scores = [run.cocoDt.anns[i][score_key] for image in images for i in image["dtIds"]]
+    joined = {key: np.concatenate([image[key] for image in images], axis=-1) for key in keys}
+    return joined | {"dtScores": np.array(scores)}
+
+
+def _false_alarms_first(image: dict[str, Any] | None, step: int) -> dict[str, Any] | None:
+    if image is None:
+        return None
+    order = np.argsort(image["dtMatches"][step] > 0, kind="stable")
+    return image | {
+        "dtScores": image["dtScores"][order],
+        "dtMatches": image["dtMatches"][[step]][:, order],
+        "dtIgnore": image["dtIgnore"][[step]][:, order],
+    }
+
+
+def coco_counts(run: COCOeval) -> dict[int, dict[str, int]]:
+    """The tp, fp and fn of each category of a `run`, at its first overlap."""
+    counts = {category: {"tp": 0, "fp": 0, "fn": 0} for category in run.params.catIds}
+    for image in filter(None, run.evalImgs):
+        if image["aRng"] == run.params.areaRng[0]:
+            is_hit = image["dtMatches"][0][~image["dtIgnore"][0].astype(bool)] > 0
+            count = counts[image["category_id"]]
+            count["tp"] += int(is_hit.sum())
+            count["fp"] += int((~is_hit).sum())
+            count["fn"] += int((image["gtIgnore"] == 0).sum() - is_hit.sum())
+    return counts
+
+
+def clear_mot(sequences: Iterable[Iterable[tuple[Any, Any, Matrix]]]) -> dict[str, float]:
+    """motmetrics' own metrics for the `sequences` together. Its `motp` is a distance.
+
+    A sequence is its frames: the true ids, the computed ids, and the distances between them.
+    """
+    accumulators = []
+    for frames in sequences:
+        accumulators.append(motmetrics.MOTAccumulator(auto_id=True))
+        for true_ids, computed_ids, distances in frames:
+            accumulators[-1].update(true_ids, computed_ids, distances)
+    wanted = [*MOT_METRICS, "num_detections"]
+    host = motmetrics.metrics.create()
+    table = host.compute_many(accumulators, metrics=wanted, generate_overall=True)
+    values = {name: float(table[name].iloc[-1]) for name in MOT_METRICS}
+    # One sequence without a match would make its overall distance undefined.
+    matched = table[:-1].query("num_detections > 0")
+    if len(matched):
+        values["motp"] = float(np.average(matched["motp"], weights=matched["num_detections"]))
+    return values
