@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from viame_score.core import limits
-from viame_score.matching.graph import heaviest_matching
+from viame_score.matching.assignment import heaviest_matching
 
 
 @given(st.integers(0, 2**32), st.sampled_from([0.05, 0.2, 0.9]), st.sampled_from([0, 10**6]))

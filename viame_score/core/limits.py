@@ -1,5 +1,7 @@
 """Sizes past which a job is refused at once. docs/formats.md lists them for users."""
 
+from typing import NamedTuple
+
 from viame_score.core.errors import InputError
 
 FILE_BYTES = 500_000_000
@@ -22,3 +24,14 @@ def enforce(amount: int, limit: int, what: str, place: object, advice: str = "")
     """Stop if an `amount` of `what` is over its `limit`, naming the `place` and any `advice`."""
     if amount > limit:
         raise InputError(f"{place}: over the limit of {limit:,} {what}. {advice}".strip())
+
+
+class Limited(NamedTuple):
+    """A job that may prove too large: where it is, and what would make it smaller."""
+
+    place: str
+    advice: str = ""
+
+    def enforce(self, amount: int, limit: int, what: str) -> None:
+        """Stop if an `amount` of `what` is over its `limit`."""
+        enforce(amount, limit, what, self.place, self.advice)

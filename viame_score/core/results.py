@@ -170,13 +170,19 @@ class Results:
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows of a `table` as plain Python values, with None for NaN."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    cells, keys = table.to_numpy(object, copy=True), table.columns.tolist()
+    cells[pd.isna(cells)] = None
+    return [dict(zip(keys, map(_plain, row), strict=True)) for row in cells.tolist()]
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def nested(table: pd.DataFrame) -> dict[str, Any]:
     """A `table` as dictionaries, one inside another for each level of its index."""
     tree: dict[str, Any] = {}
-    for key, row in zip(table.index, records(table), strict=True):
+    for key, row in zip(table.index.tolist(), records(table), strict=True):
         *outer, inner = key if isinstance(key, tuple) else (key,)
         branch = tree
         for name in outer:

@@ -222,6 +222,13 @@ class Settings:
         return self.match not in ("distance", "frame")
 
     @property
+    def advice_on_crowding(self) -> str:
+        """How to have fewer boxes compete, under this matching rule."""
+        tighter = {"distance": "lower --max-distance, ", "frame": ""}
+        rule = tighter.get(self.match, "raise --iou-thresh, ")
+        return f"To have fewer boxes compete, {rule}raise --threshold or split the files."
+
+    @property
     def truth_is_counts(self) -> bool:
         return self.truth_format == COUNT_TABLE
 

@@ -50,8 +50,11 @@ class Sums:
         codes, names = distinct(texts(self.names), sort=True)
         totals = {}
         for name, column in self.columns.items():
-            # pandas makes up for rounding as it adds, which NumPy does not.
-            total = pd.DataFrame(column).groupby(codes).sum().to_numpy()
+            if column.dtype.kind == "f":  # pandas makes up for rounding, which NumPy does not
+                total = pd.DataFrame(column).groupby(codes).sum().to_numpy()
+            else:
+                total = np.zeros((len(names), *column.shape[1:]), np.int64)
+                np.add.at(total, codes, column)
             totals[name] = total.reshape(len(names), *column.shape[1:])
         return Sums(names, totals)
 

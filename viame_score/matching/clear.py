@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from motmetrics import MOTAccumulator
 
 from viame_score.core import limits
 from viame_score.core.arrays import (
@@ -22,12 +21,12 @@ from viame_score.core.arrays import (
     scatter,
 )
 from viame_score.core.columns import Columns
+from viame_score.core.limits import Limited
 from viame_score.matching.graph import batches, components
 from viame_score.matching.links import Links
 
 # An update's time is a fixed cost plus the square of its boxes; this size balances them.
 LINKS_PER_UPDATE = 100
-_ADVICE = "Raise --iou-thresh or --threshold, or split the files."
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,8 @@ class Changes(Columns):
     migrate: Mask  # ... to an animal never matched before
 
 
-def match(links: Links, place: str) -> Mask:
-    """Which of the `links` CLEAR takes. `place` names the files if there are too many.
+def match(links: Links, job: Limited) -> Mask:
+    """Which of the `links` CLEAR takes. The `job` is refused if there are too many.
 
     A link without a rival always matches, and a clump that repeats ends as it did before. So
     motmetrics sees only the new contests, and the link that leads an animal into one, since that
@@ -50,7 +49,7 @@ def match(links: Links, place: str) -> Mask:
 
     Here the animal has track 7 alone, and so keeps it when 8 competes:
 
-    >>> match(Links.between((0, 0, 7), (1, 0, 7), (1, 0, 8)), place="")
+    >>> match(Links.between((0, 0, 7), (1, 0, 7), (1, 0, 8)), Limited("a.csv"))
     array([ True,  True, False])
     """
     clump, has_rival = links.clumps()
@@ -66,9 +65,9 @@ def match(links: Links, place: str) -> Mask:
     # A link leads in if the next one is a contest of the same animal.
     leads_into_contest = np.roll(is_contest & has_earlier_link, -1)
     shown = np.sort(by_animal[is_contest | leads_into_contest])
-    limits.enforce(len(shown), limits.CONTESTED_PAIRS, "contested pairs", place, _ADVICE)
+    job.enforce(len(shown), limits.CONTESTED_PAIRS, "contested pairs")
 
-    is_matched[shown] = _accumulate(links[shown], clump[shown], place)
+    is_matched[shown] = _accumulate(links[shown], clump[shown], job)
     return is_matched[origin]
 
 
@@ -102,15 +101,21 @@ def _previous(key: Ints) -> Ints:
     return scatter(order, np.where(run_starts(key[order]), -1, np.roll(order, 1)))
 
 
-def _accumulate(links: Links, clump: Ints, place: str) -> Mask:
+def _accumulate(links: Links, clump: Ints, job: Limited) -> Mask:
     """Feed the links to one accumulator, in as few updates as keep the order that matters."""
+    from motmetrics import MOTAccumulator  # slow to import, and detection never needs it
+
+    animals_in, tracks_in = (
+        np.bincount(scatter(group_codes(end), clump)) for end in (links.truth, links.computed)
+    )
+    job.enforce((animals_in * tracks_in).max(), limits.CLUMP_CELLS, "possible pairs in one clump")
+
     accumulator = MOTAccumulator()
     update = np.zeros(len(links), np.int64)  # in which each link is shown
     for number, batch in enumerate(batches(clump, LINKS_PER_UPDATE, _stages(links))):
         animals, row = np.unique(links.truth_track[batch], return_inverse=True)
         tracks, column = np.unique(links.computed_track[batch], return_inverse=True)
-        cells = len(animals) * len(tracks)
-        limits.enforce(cells, limits.CLUMP_CELLS, "possible pairs in one clump", place, _ADVICE)
+
         costs = np.full((len(animals), len(tracks)), np.nan)  # NaN: these two may not match
         costs[row, column] = links.cost[batch]
         accumulator.update(animals, tracks, costs, frameid=number)

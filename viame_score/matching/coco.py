@@ -1,13 +1,25 @@
 """The adapter to pycocotools, whose `COCOeval` decides contested matches and computes AP."""
 
 import io
+from collections.abc import Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 from pycocotools.cocoeval import COCOeval
 
-from viame_score.core.arrays import Floats, Ints, Mask, run_starts
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    best_rows,
+    count_of,
+    group_codes,
+    marked,
+    run_starts,
+    scatter,
+)
 from viame_score.matching.graph import contested
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
@@ -15,6 +27,7 @@ from viame_score.scene.problem import MatchProblem
 ANY_AREA = [0, np.inf]
 # COCOeval's time is the square of an image's boxes plus a fixed cost; this size balances them.
 BOXES_PER_CALL = 12
+ROUNDS = 3  # of taking the pairs whose outcome is plain, before COCOeval gets the rest
 
 
 def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
@@ -23,13 +36,18 @@ def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
     """
     pairs = problem.overlaps[problem.overlaps.similarity >= min_similarity]
     is_matched = ~contested(pairs.truth, pairs.computed)
+    if is_matched.all():
+        return pairs
 
     # Queue the contested pairs as COCO meets them: by frame, then by falling score.
     queue = np.flatnonzero(~is_matched)
-    entry = pairs.computed[queue]
-    queue = queue[
-        np.lexsort((entry, -problem.computed.score[entry], problem.computed.frame[entry]))
-    ]
+    entries = problem.computed[pairs.computed[queue]]
+    queue = queue[np.lexsort((pairs.computed[queue], -entries.score, entries.frame))]
+    for _ in range(ROUNDS):
+        taken, queue = _unopposed(pairs, queue)
+        is_matched[taken] = True
+        if not len(queue):
+            return pairs[is_matched]
     starts = np.flatnonzero(run_starts(pairs.computed[queue]))[::BOXES_PER_CALL]
 
     # The matching is greedy, so it can go a few boxes at a time, among the truth still free.
@@ -43,6 +61,35 @@ def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
             is_matched[taken] = True
             is_free[pairs.truth[taken]] = False
     return pairs[is_matched]
+
+
+def match_at_each(problem: MatchProblem, similarities: Sequence[float]) -> dict[float, Overlaps]:
+    """What `match` takes of a `problem` at each of the `similarities`."""
+    pairs = problem.overlaps[problem.overlaps.similarity >= min(similarities, default=1)]
+    if not contested(pairs.truth, pairs.computed).any():
+        return {least: pairs[pairs.similarity >= least] for least in similarities}
+    fewer = replace(problem, overlaps=pairs)
+    return {least: match(fewer, least) for least in similarities}
+
+
+def _unopposed(pairs: Overlaps, queue: Ints) -> tuple[Ints, Ints]:
+    """The pairs of a `queue` that COCO is sure to take, and those that are then still open.
+
+    A box surely takes the animal that it fits best, if no earlier box could take that animal.
+    Here box 0 takes animal 1, which leaves box 1 only animal 0:
+
+    >>> pairs = Overlaps(np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1]), np.array([6, 9, 7, 8]))
+    >>> _unopposed(pairs, np.arange(4))
+    (array([1]), array([2]))
+    """
+    animal, box = group_codes(pairs.truth[queue]), np.cumsum(run_starts(pairs.computed[queue])) - 1
+    favourite = best_rows(box, pairs.similarity[queue], count_of(box))  # of equals, the last
+    first_box = scatter(animal[::-1], box[::-1])
+    sure = favourite[first_box[animal[favourite]] == box[favourite]]
+    is_closed = (
+        marked(animal[sure], len(first_box))[animal] | marked(box[sure], len(favourite))[box]
+    )
+    return queue[sure], queue[~is_closed]
 
 
 def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:

@@ -71,7 +71,7 @@ class Matches:
         """CLEAR's matches in one `problem` of the scene."""
         if problem not in self._tracks:
             links = Links.of(self._scene, problem)
-            is_matched = clear.match(links, problem.place)
+            is_matched = clear.match(links, problem.job)
             matched = links[is_matched]
             self._tracks[problem] = TrackMatches(links, is_matched, matched, clear.changes(matched))
         return self._tracks[problem]

@@ -18,6 +18,7 @@ from viame_score.run.methods import Scored, score_methods
 from viame_score.run.sequence import named_tallies, tally_sequence
 from viame_score.run.summary import summarize
 from viame_score.run.workers.choice import Workers
+from viame_score.scorers.base import scorer_of
 from viame_score.scorers.review import LISTERS
 
 AT_OPERATING_POINT = ("prc", "mot", "hota", "counts")
@@ -63,6 +64,8 @@ def score(
     listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
     tasks = mode_names if settings.truth_is_counts else [*mode_names, *listers]
     rules = Rules.load(settings, truth_input)
+    for name in mode_names:  # import them once, and not again in each worker
+        scorer_of(SCORED_MODES[name])
 
     chooses = "all" in asked and settings.threshold is None and settings.filter is None
     at_point = [name for name in mode_names if name in AT_OPERATING_POINT] if chooses else []

@@ -7,6 +7,7 @@ import numpy as np
 
 from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scatter
 from viame_score.core.columns import Columns
+from viame_score.core.limits import Limited
 from viame_score.scene.geometry.overlaps import Overlaps
 
 
@@ -38,7 +39,7 @@ class MatchProblem:
     each box, in the same order.
     """
 
-    place: str  # for messages
+    job: Limited
     groups: list[str]
     truth: Entries
     computed: Entries

@@ -23,6 +23,7 @@ from viame_score.core.arrays import (
     scatter,
     texts,
 )
+from viame_score.core.limits import Limited
 from viame_score.core.modes import Level
 from viame_score.core.names import ALL
 from viame_score.core.settings import Settings
@@ -123,7 +124,7 @@ class Scene:
 
         every_true_box = np.arange(len(truth_label))
         problem = MatchProblem(
-            place=self.computed.file.source,
+            job=Limited(self.computed.file.source, self.settings.advice_on_crowding),
             groups=names if names == [ALL] else [names[label] for label in scatter(group, labels)],
             truth=self._entries(self.truth, every_true_box, truth_group, np.ones(len(truth_label))),
             computed=self._entries(self.computed, scores.scene_box, computed_group, scores.score),

@@ -121,10 +121,8 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> FitScores:
     overlaps, rows, steps = _overlaps(context.settings.min_similarity), {}, {}
     for key, ranking in join_groups(tally.rankings for tally in tallies.values()):
         ranking = ranking[np.argsort(-ranking.score)]
-        aps = {
-            overlap: coco.average_precision(*ranking.at(bit), true_boxes[key])
-            for bit, overlap in enumerate(overlaps)
-        }
+        at_each = ranking.aps(range(len(overlaps)), 0, true_boxes[key])
+        aps = dict(zip(overlaps, at_each, strict=True))
         mean = np.mean([aps[overlap] for overlap in COCO_OVERLAPS])
         name, (score, is_hit) = context.shown[key], ranking.at()
         rows[name] = {"ap_any": aps[0], "ap50": aps[0.5], "ap75": aps[0.75], "ap50_95": mean}

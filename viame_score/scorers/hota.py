@@ -14,7 +14,7 @@ from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scat
 from viame_score.core.metrics import HIGH, RATIO, Metrics
 from viame_score.core.results import Scores
 from viame_score.core.sums import Sums
-from viame_score.matching.graph import heaviest_matching
+from viame_score.matching.assignment import heaviest_matching
 from viame_score.matching.matches import Matches
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem

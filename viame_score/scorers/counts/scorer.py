@@ -194,7 +194,8 @@ def _by_image(
     """The errors by frame, with the image as the unit."""
     classes = [*scores.classes.index, "(all)"]
     unit = np.tile(counts["image"], 2)  # each row counts for its class, and for them all
-    label = pd.Index(classes).get_indexer([*counts["class"], *["(all)"] * len(counts)])
+    of_class = pd.Index(classes).get_indexer(counts["class"])
+    label = np.append(of_class, np.full(len(counts), len(classes) - 1))
     a, b = (np.tile(counts[side].fillna(0), 2) for side in SIDES)
     is_left_out = np.tile(counts["truth"].isna(), 2) & (label < len(classes) - 1)
     read = np.flatnonzero(images["is_read"])

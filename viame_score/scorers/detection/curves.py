@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from viame_score.matching.sizes import SIZES, matches_by_size
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
 from viame_score.scorers.base import split_groups
+from viame_score.scorers.detection.ranked import Ranked
 from viame_score.scorers.steps import Steps
 
 METRICS = Metrics()
@@ -46,10 +48,25 @@ class Ranking(Columns):
         """Which boxes count at the overlap with this `bit`, for the size in this `column`."""
         return self.ignored_bits[:, column] & (1 << bit) == 0
 
-    def at(self, bit: int = 0, column: int = 0) -> tuple[Floats, Mask]:
-        """Those boxes' scores, and which are hits."""
-        counts, is_hit = self.counts(bit, column), self.hit_bits[:, column] & (1 << bit) > 0
+    def at(self) -> tuple[Floats, Mask]:
+        """The scores of the boxes that count at the first overlap, and which are hits."""
+        counts, is_hit = self.counts(), self.hit_bits[:, 0] & 1 > 0
         return (self.score, is_hit) if counts.all() else (self.score[counts], is_hit[counts])
+
+    def aps(self, bits: Sequence[int], column: int, truth_count: int) -> list[float]:
+        """AP at each overlap among the `bits`, for the size in a `column` and its `truth_count`.
+
+        The boxes must be sorted by falling score.
+        """
+        hits, ignored = self.hit_bits[:, column], self.ignored_bits[:, column]
+        flags = [1 << bit for bit in bits]
+        rows = np.flatnonzero(ignored & sum(flags) != sum(flags))  # the others never count
+        boxes, hits, ignored = Ranked(self.score[rows]), hits[rows], ignored[rows]
+        all_count = not ignored.any()
+        return [
+            boxes.ap(hits & flag > 0, None if all_count else ignored & flag == 0, truth_count)
+            for flag in flags
+        ]
 
 
 def rank(
@@ -65,17 +82,25 @@ def rank(
     count = len(problem.computed)
     hits = np.zeros((1 + len(SIZES) * bool(sizes), count), np.uint16)
     ignored = np.zeros_like(hits)
-    for bit, (overlap, pairs) in enumerate(matched.items()):
-        flag = np.uint16(1 << bit)
-        hits[0, pairs.computed] |= flag
-        ignored[0] |= flag * in_crowds(problem, pairs, overlap, settings)
-        if not sizes:
-            continue
-        for size, taken in enumerate(matches_by_size(problem, pairs, overlap, sizes[0])):
-            is_other = (sizes[1] & (1 << size) == 0) | in_crowds(problem, taken, overlap, settings)
-            is_other[taken.computed] = sizes[0][taken.truth] & (1 << size) == 0
-            hits[1 + size, taken.computed] |= flag
-            ignored[1 + size] |= flag * is_other
+    by_column: list[Sequence[Overlaps]] = [list(matched.values())]
+    if sizes:
+        by_column += zip(
+            *(matches_by_size(problem, p, o, sizes[0]) for o, p in matched.items()), strict=True
+        )
+
+    for column, pair_lists in enumerate(by_column):
+        pairs = Overlaps.join(pair_lists)
+        flag = np.repeat(1 << np.arange(len(matched), dtype=np.uint16), list(map(len, pair_lists)))
+        np.add.at(hits[column], pairs.computed, flag)
+        if problem.crowd_share is not None:
+            for bit, (overlap, taken) in enumerate(zip(matched, pair_lists, strict=True)):
+                ignored[column] |= np.uint16(1 << bit) * in_crowds(
+                    problem, taken, overlap, settings
+                )
+        if sizes and column:  # a hit goes by its animal's size, and any other box by its own
+            animal_is_other, box_is_other = (bits & (1 << column - 1) == 0 for bits in sizes)
+            ignored[column] |= box_is_other * (np.uint16(2 ** len(matched) - 1) ^ hits[column])
+            np.add.at(ignored[column], pairs.computed, flag * animal_is_other[pairs.truth])
     ranking = Ranking(
         problem.computed.score, problem.computed.frame.astype(np.int32), hits.T, ignored.T
     )
@@ -116,23 +141,22 @@ class Curve:
             "recall": hits / truth,
             "f1": 2 * hits / (kept + truth),
         }
-        aps = {
-            o: coco.average_precision(*ranking.at(b), truth_count) for b, o in enumerate(overlaps)
-        }
+        aps = {overlaps[0]: coco.average_precision(score, is_hit, truth_count)}
 
         means: dict[str, Any] = dict.fromkeys(["50_95", *SIZES, "recall"], np.nan)
         if len(overlaps) > 1:
             bits = [overlaps.index(overlap) for overlap in COCO_OVERLAPS]
+            aps = dict(zip(COCO_OVERLAPS, ranking.aps(bits, 0, truth_count), strict=True)) | aps
             means["50_95"] = np.mean([aps[overlap] for overlap in COCO_OVERLAPS])
-            means["recall"] = np.mean([ranking.at(bit)[1].sum() / truth for bit in bits])
+            found = ranking.hit_bits[:, 0][ranking.hit_bits[:, 0] > 0]
+            means["recall"] = np.mean([np.count_nonzero(found & 1 << bit) / truth for bit in bits])
             for column, (size, count) in enumerate(zip(SIZES, truth_counts[1:], strict=True), 1):
                 if count:
-                    of_size = ranking[ranking.ignored_bits[:, column] != (1 << len(overlaps)) - 1]
-                    at_each = [coco.average_precision(*of_size.at(b, column), count) for b in bits]
-                    means[size] = np.mean(at_each)
+                    means[size] = np.mean(ranking.aps(bits, column, count))
+        aps = {overlap: aps[overlap] for overlap in overlaps}
         return cls(pd.DataFrame(points), aps, truth_count, means)
 
-    @property
+    @cached_property
     def peaks(self) -> dict[str, float]:
         """AP; the highest F1; and the lowest score kept at the first point that has it."""
         if not self.truth_count:
@@ -140,8 +164,8 @@ class Curve:
         elif self.points.empty:
             f1, threshold = 0.0, np.nan
         else:
-            best = self.points.iloc[int(self.points["f1"].to_numpy().argmax())]
-            f1, threshold = best["f1"], best["threshold"]
+            f1s, thresholds = (self.points[key].to_numpy() for key in ("f1", "threshold"))
+            f1, threshold = f1s.max(), thresholds[f1s.argmax()]
         return {"ap": next(iter(self.aps.values())), "max_f1": f1, "max_f1_threshold": threshold}
 
 

@@ -13,10 +13,10 @@ from viame_score.core.arrays import Floats, Ints, Mask
 from viame_score.core.columns import Columns
 from viame_score.core.metrics import LOW, RATIO, Metrics
 from viame_score.core.sums import ratio
-from viame_score.matching import coco
 from viame_score.matching.errors import KINDS, MISSED, NO_ERROR, Errors
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import split_groups
+from viame_score.scorers.detection.ranked import Ranked
 from viame_score.scorers.steps import Steps
 
 METRICS = Metrics()
@@ -88,15 +88,15 @@ def mended_aps(judged: Judged, truth_count: int) -> list[float]:
     missed = int(is_missed.sum())
     judged = judged[~is_missed]
     judged = judged[np.argsort(-judged.score)]
+    boxes, is_hit = Ranked(judged.score), judged.is_gain | (judged.kind == NO_ERROR)
 
-    def ap(mended: int | None, animals: int = truth_count) -> float:
-        is_mended = judged.kind == mended
-        rows = judged[np.where(judged.is_gain, is_mended, ~is_mended)]
-        return coco.average_precision(rows.score, rows.is_gain | (rows.kind == NO_ERROR), animals)
+    def ap(mended: int, animals: int = truth_count) -> float:
+        """A box of the `mended` kind stops counting, and a gain of that kind starts to."""
+        return boxes.ap(is_hit, judged.is_gain == (judged.kind == mended), animals)
 
-    plain = ap(None)
+    plain = ap(MISSED)  # those rows are gone, so nothing is mended
     mended = [ap(kind) if kind in judged.kind else plain for kind in range(MISSED)]
-    return [plain, *mended, ap(None, truth_count - missed) if missed < truth_count else plain]
+    return [plain, *mended, ap(MISSED, truth_count - missed) if missed < truth_count else plain]
 
 
 def calibration(classes: Iterable[Judged]) -> tuple[pd.DataFrame, float | None]:

@@ -115,7 +115,7 @@ def _tally(scene: Scene, matches: Matches) -> _Tally:
     whole = by_class.whole or by_class  # a crowd takes other boxes at each overlap
     least = settings.min_similarity
     matched = {least: matches.named if whole is scene.by_top_class else coco.match(whole, least)}
-    matched |= {overlap: coco.match(whole, overlap) for overlap in curves.overlaps(settings)[1:]}
+    matched |= coco.match_at_each(whole, curves.overlaps(settings)[1:])
     sizes = size_bits(scene, whole)
     animals = Animals(overall.truth.frame.astype(np.int32), sizes[0])
     return _Tally(

@@ -7,7 +7,7 @@ import numpy as np
 from viame_score.core.arrays import Array, Ints, group_codes, marked, run_starts, scatter
 from viame_score.core.results import Scores
 from viame_score.core.sums import Sums
-from viame_score.matching.graph import heaviest_matching
+from viame_score.matching.assignment import heaviest_matching
 from viame_score.matching.links import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import MatchProblem

@@ -16,6 +16,7 @@ from motmetrics.lap import linear_sum_assignment
 
 from viame_score.core import limits
 from viame_score.core.arrays import Ints, count_of, group_codes, marked, run_starts, scatter
+from viame_score.core.limits import Limited
 from viame_score.matching.links import Links
 
 NOBODY = -1  # in place of a computed track
@@ -29,13 +30,13 @@ class Offer(NamedTuple):
     cost: float
 
 
-def replay(links: Links, cut: Ints, place: str) -> tuple[Ints, Ints]:
+def replay(links: Links, cut: Ints, job: Limited) -> tuple[Ints, Ints]:
     """The change in matches and in switches at each cut, when `links[i]` is added at `cut[i]`.
 
-    `place` names the files if the work is over the limit. Here track 7 has an animal on frames 0
+    The `job` is refused if the work is over the limit. Here track 7 has an animal on frames 0
     and 2, and the next cut adds track 8 between them: one more match, and two switches.
 
-    >>> replay(Links.between((0, 0, 7), (1, 0, 8), (2, 0, 7)), np.array([0, 1, 0]), "")
+    >>> replay(Links.between((0, 0, 7), (1, 0, 8), (2, 0, 7)), np.array([0, 1, 0]), Limited(""))
     (array([2, 1]), array([0, 2]))
     """
     animal, track = links.truth_track, links.computed_track
@@ -54,7 +55,7 @@ def replay(links: Links, cut: Ints, place: str) -> tuple[Ints, Ints]:
     rows = rows[np.argsort(cut[rows], kind="stable")]
     links, cut, repeats = links[rows], cut[rows], repeats[rows]
     clump = group_codes(links.frame, clump[rows])  # now in time order
-    _check_work(clump, cut, place)
+    _check_work(clump, cut, job)
 
     sighting = group_codes(links.truth_track, links.frame)
     state = _Matches(
@@ -71,11 +72,11 @@ def replay(links: Links, cut: Ints, place: str) -> tuple[Ints, Ints]:
     return matches, switches
 
 
-def _check_work(clump: Ints, cut: Ints, place: str) -> None:
+def _check_work(clump: Ints, cut: Ints, job: Limited) -> None:
     """A clump is solved at least once for each cut that adds to it."""
     solves = np.bincount(scatter(group_codes(clump, cut), clump))
-    what, advice = "pairs to solve again in a sweep", "Raise --iou-thresh or --threshold."
-    limits.enforce(int(solves @ np.bincount(clump)), limits.REPLAYED_PAIRS, what, place, advice)
+    pairs = int(solves @ np.bincount(clump))
+    job.enforce(pairs, limits.REPLAYED_PAIRS, "pairs to solve again in a sweep")
 
 
 class _Matches:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viame_score.core.arrays import Ints, count_of, group_codes, largest, scatter
+from viame_score.core.limits import Limited
 from viame_score.matching.links import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import Entries
@@ -13,7 +14,7 @@ from viame_score.scene.scene import Scene
 from viame_score.scorers.base import split_groups
 from viame_score.scorers.counts import tally as counting
 from viame_score.scorers.steps import Steps
-from viame_score.scorers.sweep import clear_replay, identity_replay
+from viame_score.scorers.sweep import clear_replay, fleeting, identity_replay
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,7 @@ def tally(scene: Scene, matches: Matches) -> Tally:
     problem, scores = scene.by_class, scene.class_scores
     links, cut = Links.of(scene, problem), _cuts(problem.computed)
     link_cut = cut[links.computed]
-    gained, switched = clear_replay.replay(links, link_cut, problem.place)
-    changes = np.bincount(cut), gained, switched, identity_replay.replay(links, link_cut)
+    changes = np.bincount(cut), *_changes(links, link_cut, count_of(cut), problem.job)
     true_boxes = problem.total(problem.truth.group).tolist()
     highest = largest(scores.label, scores.score, len(scene.classes), floor=-np.inf).tolist()
     return Tally(
@@ -41,6 +41,20 @@ def tally(scene: Scene, matches: Matches) -> Tally:
         _steps(problem.computed, problem.groups, cut, changes),
         counting.tally(scene) if scene.settings.filter_estimator == "count" else None,
     )
+
+
+def _changes(links: Links, cut: Ints, cut_count: int, job: Limited) -> tuple[Ints, Ints, Ints]:
+    """The matches, switches and IDTP that each cut adds, when `links[i]` is added at `cut[i]`."""
+
+    def in_full(column: Ints) -> Ints:
+        return np.pad(column, (0, cut_count - len(column)))
+
+    is_fleeting = fleeting.without_history(links)
+    lasting, lasting_cut = links[~is_fleeting], cut[~is_fleeting]
+    matches, switches = map(in_full, clear_replay.replay(lasting, lasting_cut, job))
+    idtp = in_full(identity_replay.replay(lasting, lasting_cut))
+    found = in_full(fleeting.replay(links[is_fleeting], cut[is_fleeting]))
+    return matches + found, switches, idtp + found
 
 
 def _cuts(computed: Entries) -> Ints:
@@ -52,7 +66,6 @@ def _cuts(computed: Entries) -> Ints:
 def _steps(
     computed: Entries, groups: list[str], cut: Ints, changes: Sequence[Ints]
 ) -> dict[str, Steps]:
-    """Each class's steps, from columns of changes by cut, which may stop short of the last."""
-    padded = [np.pad(column, (0, count_of(cut) - len(column))) for column in changes]
-    steps = Steps.of(scatter(cut, computed.score), *padded)
+    """Each class's steps, from columns of changes by cut."""
+    steps = Steps.of(scatter(cut, computed.score), *changes)
     return split_groups(steps, scatter(cut, computed.group), groups)
