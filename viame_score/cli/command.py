@@ -14,6 +14,7 @@ from typing import Any
 
 import click
 
+from viame_score.core import threads
 from viame_score.core.errors import InputError
 
 
@@ -23,9 +24,7 @@ class Refusal(click.ClickException):
 
 class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
-        # Collecting garbage among the libraries' objects, and again at exit, costs 0.25 s.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        _tune_process()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks most letters
                 stream.reconfigure(errors="backslashreplace")
@@ -47,6 +46,16 @@ class Command(click.Command):
                 formatter.write_dl(rows, col_max=24)
 
 
+def _tune_process() -> None:
+    """Settings that suit one short run. They must come before the libraries are imported."""
+    # Collecting garbage among the libraries' objects, and again at exit, costs 0.3 s.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    sys.setswitchinterval(1e-4)  # or a thread waits 5 ms after each of NumPy's many short steps
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so NumPy reuses what it frees
+
+
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
     """Make SIGTERM, which a job scheduler sends, clean up as Ctrl-C does."""
@@ -56,6 +65,12 @@ def _stopping_cleanly() -> Iterator[None]:
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
+    except KeyboardInterrupt:
+        # All is cleaned up by now, but Python would wait for the threads to finish their step.
+        if any(thread.name.startswith(threads.NAME) for thread in threading.enumerate()):
+            click.echo("\nAborted!", err=True)
+            os._exit(1)
+        raise
     finally:
         signal.signal(signal.SIGTERM, before)
 

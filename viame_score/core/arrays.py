@@ -5,6 +5,7 @@ A *run* is a stretch of neighbouring rows with equal keys.
 """
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -64,8 +65,10 @@ def group_codes(*keys: Ints) -> Ints:
 
 def _ranks(key: Ints) -> Ints:
     if len(key) and key.min() >= 0 and key.max() < _SLOTS_PER_ROW * len(key):
-        is_used = marked(key, key.max() + 1)
-        return (np.cumsum(is_used) - 1)[key]
+        used = np.flatnonzero(marked(key, key.max() + 1))
+        rank = np.empty(used[-1] + 1, np.int64)
+        rank[used] = np.arange(len(used))
+        return rank[key]
     return np.unique(key, return_inverse=True)[1]
 
 
@@ -238,5 +241,8 @@ def split_by(codes: Ints, size: int) -> list[Ints]:
     >>> split_by(np.array([1, 0, 1]), size=2)
     [array([1]), array([0, 2])]
     """
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(codes, minlength=size)))[:size]
+    order = np.argsort(
+        codes.astype(np.min_scalar_type(size)), kind="stable"
+    )  # short ones sort fast
+    ends = np.cumsum(np.bincount(codes, minlength=size)).tolist()
+    return [order[start:stop] for start, stop in pairwise([0, *ends[:size]])]

@@ -25,12 +25,14 @@ class Columns:
     """
 
     def __len__(self) -> int:
-        return len(self._columns()[0])
+        return len(getattr(self, next(iter(self.__dataclass_fields__))))
 
     def __getitem__(self: _Table, rows: Ints | Mask | slice) -> _Table:
-        if isinstance(rows, np.ndarray) and rows.dtype == bool:
-            rows = np.flatnonzero(rows)  # once, and not again for each column
-        return type(self)(*(column[rows] for column in self._columns()))
+        if isinstance(rows, slice):
+            return type(self)(*[column[rows] for column in self._columns()])
+        if rows.dtype == bool:
+            rows = rows.nonzero()[0]  # once, and not again for each column
+        return type(self)(*[column.take(rows, axis=0) for column in self._columns()])
 
     @classmethod
     def join(cls: type[_Table], parts: Sequence[_Table]) -> _Table:

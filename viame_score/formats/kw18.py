@@ -40,7 +40,7 @@ def read(document: Document) -> list[Annotations]:
     """The boxes of the `document`, with classes if it has a types file."""
     sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(9, 13), "kw18")
-    file = Annotations.join([_read_block(cells) for cells in body.blocks()])
+    file = Annotations.join(body.read_blocks(_read_block))
     types_path = Path(f"{document.path}{TYPES}")
     if not types_path.exists():
         return [file]

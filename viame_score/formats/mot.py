@@ -48,7 +48,7 @@ def read(document: Document) -> list[Annotations]:
     """The boxes of the `document`, with classes if it numbers them."""
     sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(2, 6), "MOTChallenge")
-    blocks = [_read_block(cells) for cells in body.blocks()]
+    blocks = body.read_blocks(_read_block)
     rows = Rows.join([rows for rows, _ in blocks])
     number = np.concatenate([number for _, number in blocks])
     has_classes = bool(len(rows)) and bool(((number >= 1) & (number % 1 == 0)).all())

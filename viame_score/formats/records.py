@@ -65,6 +65,17 @@ class Records:
             (place, frame, corners, track, image.strip(), confidence, length, role, area)
         )
         self._pairs += [(row, name, score) for name, score in pairs if name.strip()]
+        self.tag(row, outlines, mask, keypoints, attributes)
+
+    def tag(
+        self,
+        row: int,
+        outlines: Iterable[Outline],
+        mask: tuple[Sequence[int], Any] | None,
+        keypoints: Iterable[tuple[str, Ring]],
+        attributes: Iterable[Attribute],
+    ) -> None:
+        """Give a `row` its `outlines`, `mask`, `keypoints` and `attributes`. Rows come in order."""
         for outline in outlines:
             for index, ring in enumerate(outline):
                 if _are_points(ring):
@@ -88,10 +99,17 @@ class Records:
     def finish(self, source: object, **details: Any) -> Annotations:
         """The boxes of the file `source`. `details` are other fields of `Annotations`."""
         columns = {name: [row[i] for row in self._rows] for i, name in enumerate(_COLUMNS)}
+        pairs = ClassPairs.of(*zip(*self._pairs, strict=True))
+        return self.with_rows(source, Rows.of(**columns), pairs, **details)
+
+    def with_rows(
+        self, source: object, rows: Rows, pairs: ClassPairs, **details: Any
+    ) -> Annotations:
+        """As `finish`, for a reader that makes its own `rows` and `pairs`, and only calls `tag`."""
         return Annotations(
             str(source),
-            Rows.of(**columns),
-            ClassPairs.of(*zip(*self._pairs, strict=True)),
+            rows,
+            pairs,
             self._outlines(),
             Masks.of(*zip(*self._masks, strict=True)),
             Keypoints.of(*zip(*self._keypoints, strict=True)),

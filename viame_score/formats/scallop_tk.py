@@ -23,7 +23,7 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> list[Annotations]:
     """Objects keep their rank-1 class. Images are numbered as they first appear."""
     body = Sheet.parse(document.text, document.path).below_heading(slice(1, 6), "Scallop-TK")
-    file = Annotations.join([_read_block(cells) for cells in body.blocks()])
+    file = Annotations.join(body.read_blocks(_read_block))
 
     lesser = len(body) - len(file)
     note = f"{document.path}: left out {counted(lesser, 'row')} of rank 2 or more."

@@ -1,9 +1,6 @@
 """The heaviest matching of a bipartite graph, whose edges are given as in `graph.py`."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from viame_score.core import limits
 from viame_score.core.arrays import (
@@ -68,15 +65,17 @@ def _best_rival(node: Ints, weight: Floats) -> Floats:
 
 
 def _assign(row: Ints, column: Ints, weight: Floats) -> Mask:
+    from viame_score.matching import solvers
+
     height, width = count_of(row), count_of(column)
     if height * width <= limits.CLUMP_CELLS:
         matrix = np.zeros((height, width))
         matrix[row, column] = weight
-        rows, columns = linear_sum_assignment(matrix, maximize=True)
+        rows, columns = solvers.linear_sum_assignment(matrix, maximize=True)
     else:
         # This solver must match every row, so each has a spare column; it takes 0 for no edge.
         spare = np.arange(height)
         cells = np.concatenate([row, spare]), np.concatenate([column, width + spare])
-        sparse = csr_matrix((np.concatenate([weight, np.zeros(height)]) + 1, cells))
-        rows, columns = min_weight_full_bipartite_matching(sparse, maximize=True)
+        sparse = solvers.csr_matrix((np.concatenate([weight, np.zeros(height)]) + 1, cells))
+        rows, columns = solvers.min_weight_full_bipartite_matching(sparse, maximize=True)
     return scatter(rows, columns, height, fill=-1)[row] == column

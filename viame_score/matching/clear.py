@@ -13,6 +13,7 @@ from viame_score.core import limits
 from viame_score.core.arrays import (
     Ints,
     Mask,
+    best_rows,
     count_of,
     group_codes,
     marked,
@@ -57,6 +58,13 @@ def match(links: Links, job: Limited) -> Mask:
     if not has_rival.any():
         return is_matched
 
+    is_lone = _of_passing_animals(links, clump)
+    best = best_rows(clump[is_lone], -links.cost[is_lone], count_of(clump))
+    is_matched[np.flatnonzero(is_lone)[best[best >= 0]]] = True
+    has_rival &= ~is_lone
+    if not has_rival.any():
+        return is_matched
+
     origin = links.first_of_run(clump)
     originals = np.flatnonzero(origin == np.arange(len(links)))
     by_animal = originals[np.argsort(links.truth_track[originals], kind="stable")]
@@ -69,6 +77,20 @@ def match(links: Links, job: Limited) -> Mask:
 
     is_matched[shown] = _accumulate(links[shown], clump[shown], job)
     return is_matched[origin]
+
+
+def _of_passing_animals(links: Links, clump: Ints) -> Mask:
+    """The `links` of an animal that has links on one frame only, and a `clump` to itself there.
+
+    It has no track to keep and no animal to yield to, so it takes its cheapest link.
+
+    >>> links = Links.between((0, 0, 7), (0, 0, 8), (0, 1, 9), (1, 1, 9))
+    >>> _of_passing_animals(links, links.clumps()[0])
+    array([ True,  True, False, False])
+    """
+    animal = links.truth_track
+    of_animal, of_box, of_clump = (np.bincount(key)[key] for key in (animal, links.truth, clump))
+    return (of_animal == of_box) & (of_box == of_clump)
 
 
 def changes(matches: Links) -> Changes:
@@ -103,7 +125,7 @@ def _previous(key: Ints) -> Ints:
 
 def _accumulate(links: Links, clump: Ints, job: Limited) -> Mask:
     """Feed the links to one accumulator, in as few updates as keep the order that matters."""
-    from motmetrics import MOTAccumulator  # slow to import, and detection never needs it
+    from viame_score.matching.solvers import MOTAccumulator
 
     animals_in, tracks_in = (
         np.bincount(scatter(group_codes(end), clump)) for end in (links.truth, links.computed)

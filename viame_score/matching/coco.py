@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from itertools import pairwise
+from threading import Lock
 
 import numpy as np
 from pycocotools.cocoeval import COCOeval
@@ -27,6 +28,7 @@ from viame_score.scene.problem import MatchProblem
 ANY_AREA = [0, np.inf]
 # COCOeval's time is the square of an image's boxes plus a fixed cost; this size balances them.
 BOXES_PER_CALL = 12
+_SILENCING = Lock()  # stdout is shared, so only one thread at a time may swap it
 ROUNDS = 3  # of taking the pairs whose outcome is plain, before COCOeval gets the rest
 
 
@@ -102,9 +104,7 @@ def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
     """
     if not truth_count:
         return np.nan
-    # Putting false alarms first among equal scores makes a tie one point on the curve.
-    tie = np.cumsum(run_starts(score))
-    is_hit = is_hit[np.argsort(2 * tie + is_hit, kind="stable")]
+    is_hit = is_hit[false_alarms_first(score, is_hit)]
     evaluator = _evaluator()
     length = _deciding_length(is_hit, truth_count, evaluator.params.recThrs)
     evaluator.params.maxDets = [max(length, 1)]
@@ -117,10 +117,18 @@ def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
             "gtIgnore": np.zeros(truth_count, bool),
         }
     ]
-    with redirect_stdout(io.StringIO()):
+    with _SILENCING, redirect_stdout(io.StringIO()):
         evaluator.accumulate()
     # It adds an epsilon to each denominator, which would leave a perfect AP just under 1.
     return round(float(evaluator.eval["precision"].mean()), 14)
+
+
+def false_alarms_first(score: Floats, is_hit: Mask) -> Ints:
+    """The order of boxes, by falling `score`, in which one that `is_hit` comes last in its tie.
+
+    That makes a tie one point on the curve.
+    """
+    return np.argsort(2 * np.cumsum(run_starts(score)) + is_hit, kind="stable")
 
 
 def _deciding_length(is_hit: Mask, truth_count: int, recall_steps: Floats) -> int:

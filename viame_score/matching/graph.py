@@ -8,8 +8,11 @@ from viame_score.core.arrays import (
     count_of,
     group_codes,
     latest,
+    marked,
     run_starts,
 )
+
+MOST_STEPS = 8  # most parts are this small, and are found without importing SciPy
 
 
 def contested(left: Ints, right: Ints) -> Mask:
@@ -29,9 +32,7 @@ def components(left: Ints, right: Ints) -> Ints:
     """
     if not len(left):
         return left
-    # SciPy takes a while to import, and many jobs never get here.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    from viame_score.matching.solvers import connected_components, coo_array
 
     left = group_codes(left)
     right = group_codes(right) + count_of(left)  # SciPy numbers the two sides together
@@ -40,6 +41,23 @@ def components(left: Ints, right: Ints) -> Ints:
     graph = coo_array((np.ones(len(left), bool), ends), shape=(size, size))
     _, part_of_node = connected_components(graph, directed=False)
     return part_of_node[left].astype(np.int64)
+
+
+def joined_to(left: Ints, right: Ints, is_start: Mask) -> Mask:
+    """The edges, from `left` to `right`, in the connected parts that hold an edge that `is_start`.
+
+    >>> joined_to(np.array([0, 1, 2]), np.array([5, 5, 6]), np.array([True, False, False]))
+    array([ True,  True, False])
+    """
+    is_reached, sizes = is_start, (count_of(left), count_of(right))
+    for _ in range(MOST_STEPS):
+        before = is_reached
+        for end, size in zip((left, right), sizes, strict=True):
+            is_reached = marked(end[is_reached], size)[end]
+        if (is_reached == before).all():
+            return is_reached
+    part = components(left, right)
+    return np.isin(part, part[is_start])
 
 
 def batches(part: Ints, size: int, stage: Ints | None = None) -> list[Ints]:

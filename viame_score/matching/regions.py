@@ -8,6 +8,7 @@ import numpy as np
 from viame_score.core.arrays import Mask, marked
 from viame_score.core.settings import Settings
 from viame_score.matching import coco
+from viame_score.matching.assignment import heaviest_matching
 from viame_score.scene import regions
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.geometry.overlaps import Overlaps
@@ -54,7 +55,6 @@ def _without_crowded(problem: MatchProblem, settings: Settings) -> MatchProblem:
 
 def _taken_by_distractors(scene: Scene, distractors: Distractors) -> Mask:
     """As TrackEval: one assignment on each frame, between all true rows and the kept boxes."""
-    from viame_score.matching.assignment import heaviest_matching  # SciPy is slow to import
 
     kept = np.unique(scene.class_scores.reaching(scene.settings.threshold).scene_box)
     pairs = iou(distractors.every_row, scene.computed.only(kept), scene.settings)

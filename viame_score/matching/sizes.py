@@ -11,7 +11,7 @@ import numpy as np
 
 from viame_score.core.arrays import Floats, Ints, marked, scatter
 from viame_score.matching import coco
-from viame_score.matching.graph import components, contested
+from viame_score.matching.graph import joined_to
 from viame_score.scene.geometry.areas import area
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
@@ -51,9 +51,7 @@ def matches_by_size(
     if not has_choice.any():
         yield from [matched] * len(SIZES)
         return
-    rivals = np.flatnonzero(contested(pairs.truth, pairs.computed))
-    clump = components(pairs.truth[rivals], pairs.computed[rivals])
-    pairs = pairs[rivals[np.isin(clump, clump[has_choice[rivals]])]]
+    pairs = pairs[joined_to(pairs.truth, pairs.computed, has_choice)]
     settled = matched[~marked(pairs.computed, len(problem.computed))[matched.computed]]
     for bit in range(len(SIZES)):
         is_of_size = true_bits[pairs.truth] & (1 << bit) > 0

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from viame_score.core import threads
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
 from viame_score.core.results import Method, Results
@@ -15,10 +16,9 @@ from viame_score.inputs.values import Input, as_input
 from viame_score.run.intervals import with_intervals
 from viame_score.run.job import Job, Progress, no_progress
 from viame_score.run.methods import Scored, score_methods
-from viame_score.run.sequence import named_tallies, tally_sequence
+from viame_score.run.sequence import import_solvers, named_tallies, tally_sequence
 from viame_score.run.summary import summarize
 from viame_score.run.workers.choice import Workers
-from viame_score.scorers.base import scorer_of
 from viame_score.scorers.review import LISTERS
 
 AT_OPERATING_POINT = ("prc", "mot", "hota", "counts")
@@ -64,8 +64,7 @@ def score(
     listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
     tasks = mode_names if settings.truth_is_counts else [*mode_names, *listers]
     rules = Rules.load(settings, truth_input)
-    for name in mode_names:  # import them once, and not again in each worker
-        scorer_of(SCORED_MODES[name])
+    workers = replace(workers, before_fork=partial(import_solvers, tasks))
 
     chooses = "all" in asked and settings.threshold is None and settings.filter is None
     at_point = [name for name in mode_names if name in AT_OPERATING_POINT] if chooses else []
@@ -73,7 +72,8 @@ def score(
     def score_one(name: str, given: Input) -> Scored:
         return _scored(Job(name, given, truth_input, workers, progress), tasks, at_point, rules)
 
-    results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
+    with threads.allowed(jobs):
+        results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
     results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
     if chooses:
         points = with_intervals(results.at_operating_point(), [MODES[name] for name in at_point])

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from viame_score.core import threads
 from viame_score.core.annotations import Annotations
 from viame_score.core.count_table import CountTable
 from viame_score.core.errors import InputError
@@ -54,7 +57,8 @@ def tally_sequence(sequence: SequenceInput, tasks: Sequence[str], rules: Rules) 
     """A tally of the `sequence` for each of the `tasks`. This is all that runs in a worker."""
     levels = {task: level_of(task, rules.settings) for task in tasks}
     try:
-        scenes, diagnostics = read_scenes(sequence, set(levels.values()), rules)
+        with threads.meanwhile(partial(import_solvers, tasks)):
+            scenes, diagnostics = read_scenes(sequence, set(levels.values()), rules)
         by_group = {}
         if rules.metadata and rules.metadata.is_by_image and sequence.group is None:
             of_modes = {task: level for task, level in levels.items() if task not in LISTERS}
@@ -64,6 +68,12 @@ def tally_sequence(sequence: SequenceInput, tasks: Sequence[str], rules: Rules) 
     except MemoryError:
         cause = "out of memory: the job is over this machine's limit"
         raise InputError(f"{sequence}: {cause}.") from None
+
+
+def import_solvers(tasks: Sequence[str]) -> None:
+    """Import the slow libraries, if any of the `tasks` needs them."""
+    if any(scorer_of(SCORED_MODES[task]).assigns for task in tasks if task not in LISTERS):
+        import_module("viame_score.matching.solvers")
 
 
 def tally_filtered(
@@ -79,11 +89,15 @@ def tally_filtered(
 def tally_scenes(scenes: Mapping[Level, Scene], levels: Mapping[str, Level]) -> dict[str, Any]:
     """A tally of the `scenes` for each task, which works at its one of the `levels`."""
     matches = {level: Matches(scene) for level, scene in scenes.items()}
-    tallies = {}
-    for task, level in levels.items():
+
+    def tally(task: str) -> Any:
         doer = LISTERS[task] if task in LISTERS else scorer_of(SCORED_MODES[task])
-        tallies[task] = doer.tally(scenes[level], matches[level])
-    return tallies
+        return doer.tally(scenes[levels[task]], matches[levels[task]])
+
+    # The listings come last, to use the matches that the modes have made.
+    modes, listers = ([task for task in levels if (task in LISTERS) == is_one] for is_one in (0, 1))
+    tallies = [*threads.each(tally, modes), *threads.each(tally, listers)]
+    return dict(zip([*modes, *listers], tallies, strict=True))
 
 
 def _by_group(

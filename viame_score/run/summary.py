@@ -75,12 +75,13 @@ class _Summary:
     def scores(self, tallies: Mapping[str, SequenceTally]) -> dict[str, Scores]:
         """Each mode's scores for these `tallies`, by result key."""
         diagnostics, scores = _added(tallies), {}
+        spellings = _computed_spellings(diagnostics, self.rules)
         for task in next(iter(tallies.values())).by_task:
             if task in LISTERS:
                 continue
             context = Context(
                 rules=self.rules,
-                spellings=_computed_spellings(diagnostics, self.rules),
+                spellings=spellings,
                 shown=self.shown,
                 survey=self.survey,
                 columns=scored_classes(diagnostics.columns, self.rules),

@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from viame_score.core import threads
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Mask
+from viame_score.core.arrays import Ints, Mask
 from viame_score.core.count_table import CountTable
 from viame_score.core.facts import Role
 from viame_score.core.modes import Level
@@ -126,12 +127,16 @@ def _labelled(
     rules: Rules,
 ) -> tuple[list[str], Side, Side]:
     """The scored classes, with those that a table has `counted`; and the two sides."""
-    truth_naming = Naming.of(truth, rules.settings.default_label)
-    computed_naming = Naming.of(computed, rules.settings.default_label)
-    if "tracks" in levels:
-        animal_frame = np.where(truth.rows.role == Role.ANIMAL, aligned.truth.rows, -1)
-        truth_naming.tracks.check_one_box_a_frame(truth, animal_frame)
-        computed_naming.tracks.check_one_box_a_frame(computed, aligned.computed.rows)
+
+    def naming_of(side: tuple[Annotations, Ints]) -> Naming:
+        naming = Naming.of(side[0], rules.settings.default_label)
+        if "tracks" in levels:
+            naming.tracks.check_one_box_a_frame(*side)
+        return naming
+
+    animal_frame = np.where(truth.rows.role == Role.ANIMAL, aligned.truth.rows, -1)
+    sides = (truth, animal_frame), (computed, aligned.computed.rows)
+    truth_naming, computed_naming = threads.each(naming_of, sides)
     classes = scored_classes(truth_naming.spellings + computed_naming.spellings + counted, rules)
     return (
         classes,

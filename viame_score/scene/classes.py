@@ -1,6 +1,7 @@
 """The classes and scores that the computed boxes are judged by."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -34,13 +35,14 @@ class ClassScores(Columns):
     score: Floats
     is_top: Mask  # a box whose top class is not in the labels file has no such row
 
-    @property
+    @cached_property
     def top(self) -> "ClassScores":
         return self[self.is_top]
 
     def reaching(self, threshold: float | None) -> "ClassScores":
         """The rows with a score of at least the `threshold`, if there is one."""
-        return self if threshold is None else self[self.score >= threshold]
+        keeps_all = threshold is None or self.score.min(initial=threshold) >= threshold
+        return self if keeps_all else self[self.score >= threshold]
 
 
 def class_scores(
@@ -70,7 +72,8 @@ def class_scores(
     top = scores.top
     is_no_animal = (top.label < 0) & (top.label != Unscored.UNLISTED)
     is_set_aside = marked(top.scene_box[is_no_animal], len(file_rows))
-    return _merge_synonyms(scores[(scores.label >= 0) & ~is_set_aside[scene_box]])
+    is_scored = (scores.label >= 0) & ~is_set_aside[scene_box]
+    return _merge_synonyms(scores if is_scored.all() else scores[is_scored])
 
 
 def _deepest_first(scene_box: Ints, spelling: Ints, spellings: list[str], config: Filter) -> Ints:
@@ -95,6 +98,8 @@ def _deepest_first(scene_box: Ints, spelling: Ints, spellings: list[str], config
 def _merge_synonyms(scores: ClassScores) -> ClassScores:
     """Keep a box's first, and so its best, score for each class."""
     box_and_class = scores.scene_box * count_of(scores.label) + scores.label
+    if run_starts(np.sort(box_and_class)).all():
+        return scores
     order = np.argsort(box_and_class, kind="stable")
     firsts = order[run_starts(box_and_class[order])]
     return scores[marked(firsts, len(scores))]

@@ -76,7 +76,8 @@ def _count_wavering_tracks(side: Side) -> int:
 def _count_dropped_by_last_frame(side: Side, scene: Scene, rules: Rules) -> int:
     """How many tracks fail the threshold or the filter, though most of their rows pass it."""
     threshold, boxes = rules.settings.threshold, side.layer.boxes
-    if threshold is None and not rules.filter:
+    lowest = side.file.rows.confidence if rules.settings.aux_confidence else side.top_score
+    if not rules.filter and (threshold is None or (lowest >= threshold).all()):
         return 0
     passing = []
     for whole_tracks in (True, False):

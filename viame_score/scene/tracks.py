@@ -9,6 +9,7 @@ from viame_score.core.arrays import (
     Floats,
     Ints,
     Texts,
+    count_of,
     distinct,
     first_true,
     run_starts,
@@ -44,6 +45,8 @@ class Tracks:
         """Stop if a track of the `file` has two rows with one `frame`. A frame of -1 is not
         scored.
         """
+        if count_of(self.code) == len(self.code):
+            return
         rows = self.by_frame(frame)
         is_repeat = ~run_starts(frame[rows], self.code[rows]) & (frame[rows] >= 0)
         if is_repeat.any():

@@ -55,6 +55,7 @@ class Scorer:
     summarize: Callable[[Mapping[str, Any], Context], Scores]  # takes tallies by sequence
     resampled: tuple[str, ...] = ()  # the formulas that get an interval
     has_detection_mode: bool = False
+    assigns: bool = False  # it needs `matching/solvers.py`
 
     def level_under(self, settings: Settings) -> Level:
         """Its level, which `--detection-mode` among the `settings` may change."""

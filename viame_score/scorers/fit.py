@@ -120,7 +120,7 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> FitScores:
     true_boxes = dict(zip(totals.names, totals["truth"].tolist(), strict=True))
     overlaps, rows, steps = _overlaps(context.settings.min_similarity), {}, {}
     for key, ranking in join_groups(tally.rankings for tally in tallies.values()):
-        ranking = ranking[np.argsort(-ranking.score)]
+        ranking = ranking.best_first()
         at_each = ranking.aps(range(len(overlaps)), 0, true_boxes[key])
         aps = dict(zip(overlaps, at_each, strict=True))
         mean = np.mean([aps[overlap] for overlap in COCO_OVERLAPS])

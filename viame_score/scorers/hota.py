@@ -127,4 +127,4 @@ def _summarize(tallies: Mapping[str, Sums], context: Context) -> Scores:
     return replace(scores, notes=[note])
 
 
-SCORER = Scorer("tracks", _tally, _summarize, resampled=("hota",))
+SCORER = Scorer("tracks", _tally, _summarize, resampled=("hota",), assigns=True)

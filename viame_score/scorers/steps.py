@@ -35,7 +35,8 @@ class Steps(Columns):
         >>> scores, totals.tolist()
         (array([0.9, 0.5]), [[1, 1], [2, 3]])
         """
-        steps = self[np.argsort(-self.score)]
+        is_sorted = (self.score[1:] <= self.score[:-1]).all()
+        steps = self if is_sorted else self[np.argsort(-self.score)]
         ends_tie = run_ends(steps.score)
         return steps.score[ends_tie], np.cumsum(steps.adds, axis=0, dtype=np.int64)[ends_tie]
 

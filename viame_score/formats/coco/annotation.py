@@ -1,16 +1,22 @@
-"""Read one COCO annotation."""
+"""Read COCO's annotations: their usual fields a column at a time, and the rest one by one."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from viame_score.core import limits
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.arrays import Floats, Mask, Texts, distinct, largest, marked, scatter, texts
 from viame_score.core.facts import Role
 from viame_score.core.names import fold
 from viame_score.core.tags import OF_BOX, OF_TRACK
 from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of, look_up
+from viame_score.formats.coco.entries import Entries
 from viame_score.formats.coco.masks import checked_rles, mask_corners
 from viame_score.formats.records import (
     Attribute,
@@ -28,58 +34,117 @@ from viame_score.formats.text.json_text import (
     mapping,
     name,
     number,
+    number_column,
     numbers,
+    reading,
 )
 
 _SCORE_KEYS = ("score", "confidence", "conf")
+_OTHER_SCORES = frozenset({"confidence", "conf", "attributes"})
+_DIVE_ATTRIBUTES = {"dive_detection_attributes": OF_BOX, "dive_track_attributes": OF_TRACK}
 _XYWH = 1  # Detectron2's `bbox_mode` for COCO's own layout
 # Stands in for a missing bbox, until the masks' own boxes are found all together.
 _FROM_MASK = [-limits.COORDINATE] * 4
 
 
-def add_annotation(
-    records: Records, place: int, entry: Entry, picture: CocoImage, track: int, catalogue: Catalogue
-) -> bool:
-    """Add the `entry` at a `place` in the file to the `records`, and say whether it has a box.
+_OF_SHAPES = frozenset({"segmentation", "keypoints", "attributes", *_DIVE_ATTRIBUTES})
+_OF_PAIRS = frozenset({"confidence_pairs", "dive_confidence_pairs", "prob"})
 
-    Its `picture` and `track` are already known, and its classes are in the `catalogue`.
-    """
-    outlines, mask = _segmentation(entry.get("segmentation"), picture)
-    if entry.get("bbox"):
-        if entry.get("bbox_mode", _XYWH) != _XYWH:
-            raise ValueError("its bbox_mode says that bbox is not x, y, width and height")
-        x, y, width, height = numbers(entry["bbox"], "bbox", 4)
-        corners = [x, y, x + width, y + height]
-    elif outlines:
-        corners = bounds([value for outline in outlines for value in outline[0]])
-    elif mask:
-        corners = _FROM_MASK
-    elif _marks_an_empty_image(entry, catalogue):
-        return False
-    else:
-        raise KeyError("bbox")
 
-    score, area = _score(entry), entry.get("area", 0)
-    is_crowd = entry.get("iscrowd") in (1, "1") or entry.get("ignore") in (1, "1")
-    records.add(
-        place,
-        picture.frame,
-        corners,
-        _pairs(entry, catalogue.classes, score),
-        track=track,
-        image=picture.name,
-        confidence=score,
-        length=number(entry.get("length") or 0, "length"),
-        role=Role.CROWD if is_crowd else Role.ANIMAL,
-        area=min(area, limits.COORDINATE**2)
-        if type(area) in (int, float) and area > 0
-        else math.nan,
-        outlines=outlines,
-        mask=mask,
-        keypoints=_keypoints(entry, catalogue) if entry.get("keypoints") else (),
-        attributes=_attributes(entry),
+class Boxes(NamedTuple):
+    """A row for each annotation."""
+
+    file: Annotations
+    video: Texts  # its video's id, or ""
+    has_box: Mask  # else it marks an empty image
+
+
+def read_annotations(entries: Entries, tracks: list[int], catalogue: Catalogue) -> Boxes:
+    """The boxes of the `entries`, given their `tracks` and the `catalogue` that they refer to."""
+    records = Records()
+    image, pictures = entries.by_value(catalogue.image_of, "image_id", "file_name")
+
+    corners = _stated_corners(entries)
+    for row in entries.having(_OF_SHAPES):
+        with reading(entries.place(row)):
+            _add_shapes(records, row, entries.every[row], pictures[image[row]], catalogue, corners)
+    has_box = ~np.isnan(corners[:, 0])
+    entries.each(partial(_check_marks_empty_image, catalogue), np.flatnonzero(~has_box).tolist())
+
+    score = entries.numbers("score")
+    unscored = np.flatnonzero(np.isnan(score)).tolist() if entries.keys & _OTHER_SCORES else []
+    score[unscored] = entries.each(_other_score, unscored)
+    pairs = _class_pairs(entries, catalogue, score)
+    best_of_pairs = largest(pairs.row, pairs.score, len(score), floor=-np.inf)
+    length, measured = np.zeros(len(score)), entries.having({"length"})
+    length[measured] = entries.each(lambda entry: number(entry["length"] or 0, "length"), measured)
+    flagged = entries.having({"iscrowd", "ignore"})
+    rows = Rows.of(
+        np.arange(1, len(score) + 1),
+        frame=np.array([picture.frame for picture in pictures], np.int64)[image],
+        corners=np.nan_to_num(corners, posinf=np.inf, neginf=-np.inf),
+        track=tracks,
+        image=texts(picture.name for picture in pictures)[image],
+        confidence=np.where(np.isnan(score), np.nan_to_num(best_of_pairs, neginf=1), score),
+        length=length,
+        role=scatter(np.array(flagged, int), np.array(entries.each(_role, flagged)), len(score)),
+        area=list(map(_area, entries.values("area"))) if "area" in entries.keys else np.nan,
     )
-    return True
+    spelling, spellings = distinct(pairs.name)
+    pairs = pairs[np.array([bool(text.strip()) for text in spellings], bool)[spelling]]
+    file = records.with_rows(entries.source, rows, pairs, place_name="annotation")
+    return Boxes(file, texts(picture.video or "" for picture in pictures)[image], has_box)
+
+
+def _stated_corners(entries: Entries) -> Floats:
+    """NaN for an annotation without a bbox."""
+    boxes = entries.values("bbox")
+    rows = [row for row, box in enumerate(boxes) if box]
+    given = [boxes[row] for row in rows]
+    if "bbox_mode" in entries.keys or set(map(type, given)) - {list} or set(map(len, given)) - {4}:
+        entries.each(_check_bbox, rows)
+    values = list(chain.from_iterable(given))
+    box = number_column(values, "bbox", lambda index: entries.place(rows[index // 4])).reshape(
+        -1, 4
+    )
+    corners = np.full((len(boxes), 4), np.nan)
+    with np.errstate(over="ignore"):  # the limit on coordinates then stops it
+        corners[rows] = np.hstack([box[:, :2], box[:, :2] + box[:, 2:]])
+    return corners
+
+
+def _check_bbox(entry: Entry) -> None:
+    if entry.get("bbox_mode", _XYWH) != _XYWH:
+        raise ValueError("its bbox_mode says that bbox is not x, y, width and height")
+    array(entry["bbox"], "bbox", 4)
+
+
+def _add_shapes(
+    records: Records,
+    row: int,
+    entry: Entry,
+    picture: CocoImage,
+    catalogue: Catalogue,
+    corners: Floats,
+) -> None:
+    """Tag the `row` with what its `entry` carries, and fill in its `corners` if it has no bbox."""
+    outlines, mask = _segmentation(entry.get("segmentation"), picture)
+    if outlines and not entry.get("bbox"):
+        corners[row] = bounds([value for outline in outlines for value in outline[0]])
+    elif mask and not entry.get("bbox"):
+        corners[row] = _FROM_MASK
+    keypoints = _keypoints(entry, catalogue) if entry.get("keypoints") else ()
+    records.tag(row, outlines, mask, keypoints, _attributes(entry))
+
+
+def _role(entry: Entry) -> Role:
+    is_crowd = entry.get("iscrowd") in (1, "1") or entry.get("ignore") in (1, "1")
+    return Role.CROWD if is_crowd else Role.ANIMAL
+
+
+def _area(given: Any) -> float:
+    is_stated = type(given) in (int, float) and given > 0
+    return min(given, limits.COORDINATE**2) if is_stated else math.nan
 
 
 def with_boxes_of_masks(file: Annotations) -> Annotations:
@@ -92,35 +157,48 @@ def with_boxes_of_masks(file: Annotations) -> Annotations:
     return replace(file, rows=replace(file.rows, corners=corners))
 
 
-def _marks_an_empty_image(entry: Entry, catalogue: Catalogue) -> bool:
+def _check_marks_empty_image(catalogue: Catalogue, entry: Entry) -> None:
     """COCO Camera Traps says so with a boxless annotation. One of an animal cannot be scored."""
-    if entry.get("category_id") is None:
-        return False
-    label = look_up(catalogue.classes, entry["category_id"], "category")
-    return fold(label) in ("empty", "blank", "background", "nothing", "none", "no animal")
+    label = _category(catalogue, entry) or ""
+    if fold(label) not in ("empty", "blank", "background", "nothing", "none", "no animal"):
+        raise KeyError("bbox")
 
 
-def _score(entry: Entry) -> float | None:
-    if entry.get("score") is not None:
-        return number(entry["score"], "score")
+def _category(catalogue: Catalogue, entry: Entry) -> str | None:
+    given = entry.get("category_id")
+    return None if given is None else look_up(catalogue.classes, given, "category")
+
+
+def _other_score(entry: Entry) -> float:
     attributes = entry.get("attributes")
     for holder in (entry, attributes) if isinstance(attributes, dict) else (entry,):
         for key in _SCORE_KEYS:
             if type(holder.get(key)) in (int, float):
                 return number(holder[key], key)
-    return None
+    return math.nan
 
 
-def _pairs(entry: Entry, classes: dict[str, str], score: float | None) -> list[tuple[str, float]]:
+def _class_pairs(entries: Entries, catalogue: Catalogue, score: Floats) -> ClassPairs:
+    """An annotation's list of class scores; or else its category, with its `score`."""
+    rows = entries.having(_OF_PAIRS)
+    lists = entries.each(partial(_listed_pairs, catalogue.classes), rows)
+    cells = [(row, *pair) for row, pairs in zip(rows, lists, strict=True) for pair in pairs]
+    listed = ClassPairs.of(*zip(*cells, strict=True))
+
+    others = np.flatnonzero(~marked(listed.row, len(score)))
+    code, names = entries.only(others).by_value(partial(_category, catalogue), "category_id")
+    has_category = np.array([name is not None for name in names], bool)[code]
+    single = ClassPairs.of(others, np.array(names, object)[code], score[others])
+    return listed.merged(single[has_category])
+
+
+def _listed_pairs(classes: dict[str, str], entry: Entry) -> list[tuple[str, float]]:
     if named := entry.get("confidence_pairs") or entry.get("dive_confidence_pairs"):
         return confidence_pairs(named, "confidence_pairs")
-    if entry.get("prob"):
-        scores = zip(classes.values(), numbers(entry["prob"], "prob", len(classes)), strict=True)
-        if pairs := [(label, value) for label, value in scores if value]:
-            return pairs
-    if entry.get("category_id") is None:
+    if not entry.get("prob"):
         return []
-    return [(look_up(classes, entry["category_id"], "category"), 1.0 if score is None else score)]
+    scores = zip(classes.values(), numbers(entry["prob"], "prob", len(classes)), strict=True)
+    return [(label, value) for label, value in scores if value]
 
 
 def _attributes(entry: Entry) -> list[Attribute]:
@@ -131,7 +209,7 @@ def _attributes(entry: Entry) -> list[Attribute]:
         attributes += turned_by_degrees(
             number(entry["attributes"].get("rotation") or 0, "rotation")
         )
-    for key, kind in (("dive_detection_attributes", OF_BOX), ("dive_track_attributes", OF_TRACK)):
+    for key, kind in _DIVE_ATTRIBUTES.items():
         if entry.get(key):
             attributes += as_attributes(kind, mapping(entry[key], key))
     return attributes

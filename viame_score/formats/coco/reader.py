@@ -1,17 +1,20 @@
 """Read COCO, with kwcoco's videos, tracks and class scores, or a bare list of results."""
 
-from collections import Counter
+from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import split_by
 from viame_score.core.errors import counted
 from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import natural_order
-from viame_score.formats.coco.annotation import add_annotation, with_boxes_of_masks
+from viame_score.formats.coco.annotation import read_annotations, with_boxes_of_masks
 from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of
+from viame_score.formats.coco.entries import Entries
 from viame_score.formats.coco.results import catalogue_for
 from viame_score.formats.document import Document
-from viame_score.formats.records import Records
 from viame_score.formats.text.json_text import array, integer, mapping, name, number, reading
 from viame_score.formats.text.numbers import is_number
 
@@ -32,29 +35,25 @@ def read(document: Document) -> list[Annotations]:
     is_bare = isinstance(content, list)
     with reading(str(path)):
         listed = content if is_bare else mapping(content, "COCO")["annotations"]
-        annotations = [mapping(entry, "an annotation") for entry in array(listed, "annotations")]
-        track_ids = _track_ids(annotations)
+        annotations = array(listed, "annotations")
+        if set(map(type, annotations)) - {dict}:
+            annotations = [mapping(entry, "an annotation") for entry in annotations]
+        entries = Entries(str(path), annotations, range(len(annotations)))
+        track_ids = _track_ids(entries)
         catalogue = catalogue_for(document, annotations) if is_bare else Catalogue.of(content)
 
-    pictures = catalogue.images_by_video()
-    records = {video: Records() for video in pictures}
-    boxless = Counter[str | None]()
-    for place, (entry, track) in enumerate(zip(annotations, track_ids, strict=True), 1):
-        with reading(f"{path}, annotation {place}"):
-            picture = catalogue.image_of(entry)
-            if not add_annotation(records[picture.video], place, entry, picture, track, catalogue):
-                boxless[picture.video] += 1
-
+    boxes, pictures = read_annotations(entries, track_ids, catalogue), catalogue.images_by_video()
+    video_code = pd.Index([video or "" for video in pictures], object).get_indexer(boxes.video)
     is_from_dive = not is_bare and _is_dive_export(document.json)
     files = []
-    for video, video_records in records.items():
+    for video, rows in zip(pictures, split_by(video_code, len(pictures)), strict=True):
         with reading(str(document.partner if is_bare else path)):
             details = _details(catalogue, video, pictures[video])
-        amount = counted(boxless[video], "annotation has", "annotations have")
-        notes = (f"{path}: {amount} no box, as on an empty image.",) if boxless[video] else ()
-        file = video_records.finish(
-            path, place_name="annotation", keyframes_only=is_from_dive, notes=notes, **details
-        )
+        boxless = int((~boxes.has_box[rows]).sum())
+        amount = counted(boxless, "annotation has", "annotations have")
+        notes = (f"{path}: {amount} no box, as on an empty image.",) if boxless else ()
+        file = boxes.file.take(rows[boxes.has_box[rows]])
+        file = replace(file, keyframes_only=is_from_dive, notes=notes, **details)
         files.append(with_boxes_of_masks(file))
     return files
 
@@ -80,11 +79,13 @@ def _is_dive_export(content: Entry) -> bool:
     return "dive_extensions" in info or str(info.get("description")).startswith("DIVE export for")
 
 
-def _track_ids(annotations: list[Entry]) -> list[int]:
+def _track_ids(entries: Entries) -> list[int]:
     """Tracks named by text are numbered. Without any tracks, an annotation's id stands in."""
-    ids = [_stated_track(entry) for entry in annotations]
+    if entries.keys.isdisjoint({"track_id", "instance_id", "attributes", "id"}):
+        return [-1] * len(entries.every)
+    ids = list(map(_stated_track, entries.every))
     if all(value is None for value in ids):
-        entry_ids = [entry.get("id") for entry in annotations]
+        entry_ids = entries.values("id")
         if all(type(value) is int for value in entry_ids) and len(set(entry_ids)) == len(ids):
             ids = entry_ids
     if any(isinstance(value, str) and not is_number(value) for value in ids):

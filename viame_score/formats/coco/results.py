@@ -35,7 +35,7 @@ def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:
     with reading(str(truth.path)):
         catalogue = Catalogue.of(mapping(truth.json, "COCO"))
     with reading(str(results.path)):
-        ids = {key_of(entry["image_id"]) for entry in entries if not entry.get("file_name")}
+        ids = _ids_of_images(entries)
         by_stem = {_stem(picture.name): picture for picture in catalogue.images.values()}
         is_by_stem = bool(ids - catalogue.images.keys()) and set(map(_plain, ids)) <= by_stem.keys()
         if not is_by_stem and results.settings.first_class is None:
@@ -50,7 +50,7 @@ def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:
 def _from_yolo(results: Document, entries: list[Entry], partner: Path) -> Catalogue:
     dataset = dataset_of(partner)
     with reading(str(results.path)):
-        ids = {key_of(entry["image_id"]) for entry in entries if not entry.get("file_name")}
+        ids = _ids_of_images(entries)
         names = [item.name for item in dataset.items]
         if not all(item.image for item in dataset.items):  # then it lacks the background images
             given = ids | {str(entry["file_name"]) for entry in entries if entry.get("file_name")}
@@ -64,6 +64,11 @@ def _from_yolo(results: Document, entries: list[Entry], partner: Path) -> Catalo
         aliases = {key: by_stem[_plain(key)] for key in ids if _plain(key) in by_stem}
         classes = _numbered(dataset.classes, entries, results)
     return replace(catalogue, aliases=aliases, classes=classes)
+
+
+def _ids_of_images(entries: list[Entry]) -> set[str]:
+    """Of the `entries` that do not name their image."""
+    return {key_of(entry["image_id"]) for entry in entries if not entry.get("file_name")}
 
 
 def _names(catalogue: Catalogue) -> list[str]:

@@ -6,11 +6,16 @@ Each check takes a `value`, and `what` to call it in a message. Use them within 
 import json
 import math
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
+import numpy as np
+
+from viame_score.core.arrays import Floats
 from viame_score.core.errors import InputError, quoted
+
+_Read = TypeVar("_Read")
 
 
 def parse(text: str, source: object) -> Any:
@@ -41,6 +46,30 @@ def reading(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {quoted(error.args[0])} is missing.") from None
     except (ValueError, OverflowError) as error:
         raise InputError(f"{place}: {error}.") from None
+
+
+def each(
+    function: Callable[[Any], _Read], values: Iterable[Any], place: Callable[[int], str]
+) -> list[_Read]:
+    """The `function` of each of the `values`, within `reading` the `place` of that one's index."""
+    done: list[_Read] = []
+    try:
+        done.extend(map(function, values))
+    except (KeyError, ValueError, OverflowError):
+        with reading(place(len(done))):
+            raise
+    return done
+
+
+def number_column(values: list[Any], what: str, place: Callable[[int], str]) -> Floats:
+    """As `number` of `each` of the `values`, which is at a `place`; but at once if all are
+    plain.
+    """
+    if set(map(type, values)) <= {int, float}:
+        with suppress(OverflowError):
+            if np.isfinite(column := np.array(values, float)).all():
+                return column
+    return np.array(each(lambda value: number(value, what), values, place), float)
 
 
 def mapping(value: Any, what: str) -> dict[str, Any]:

@@ -1,14 +1,15 @@
 """Delimited text as people save it: any separator, with comments, titles and empty rows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
+from typing import TypeVar
 
 import numpy as np
 import pyarrow.compute as pc
 
-from viame_score.core import limits
+from viame_score.core import limits, threads
 from viame_score.core.arrays import Ints, run_starts
 from viame_score.core.errors import InputError, quoted
 from viame_score.formats.text.cells import Cells
@@ -24,6 +25,7 @@ from viame_score.formats.text.strings import (
     to_strings,
 )
 
+_Block = TypeVar("_Block")
 DELIMITERS = ("\t", ";", ",", "|")
 DELIMITERS_OR_SPACES = (*DELIMITERS, SPACES)
 BLOCK_BYTES = 2_000_000  # enough to hide each step's fixed cost, and little memory
@@ -136,8 +138,8 @@ class Sheet:
         cells.refuse(split.is_unclosed, "a quote is opened and not closed on this line")
         return cells
 
-    def blocks(self) -> Iterator[Cells]:
-        """The cells, a block of rows at a time, so that a large file is never all split at once.
+    def read_blocks(self, read: Callable[[Cells], _Block]) -> list[_Block]:
+        """What `read` makes of each block of rows, so that a large file is never all split at once.
 
         Blocks are of even size, so that each has enough numbers to show its decimal mark.
         """
@@ -145,8 +147,8 @@ class Sheet:
         total = ends.max(initial=0) + 1
         block_count = total // BLOCK_BYTES + 1
         later_starts = np.flatnonzero(run_starts(ends * block_count // total))[1:]
-        for start, stop in pairwise([0, *later_starts, len(self)]):
-            yield self[start:stop].cells()
+        spans = pairwise([0, *later_starts, len(self)])
+        return threads.each(lambda span: read(self[span[0] : span[1]].cells()), spans)
 
     def _strings(self) -> Strings:
         if len(self) and self.numbers[-1] - self.numbers[0] == len(self) - 1:

@@ -54,7 +54,7 @@ def read(document: Document) -> list[Annotations]:
     try:
         body = sheet.below_heading(slice(3, 7), "VIAME CSV")
         _check_header(sheet, body)
-        file = Annotations.join([_read_block(cells) for cells in body.blocks()])
+        file = Annotations.join(body.read_blocks(_read_block))
     except InputError as error:
         last_rows = [sheet.row(index) for index in range(len(sheet))[-5:]]
         if document.is_truth and not any(is_number(row[0]) for row in last_rows):

@@ -1,11 +1,11 @@
 """Choose where the work runs."""
 
 import multiprocessing
-import os
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from viame_score.core import threads
 from viame_score.core.errors import InputError
 from viame_score.inputs.pairing import SequenceInput
 
@@ -20,6 +20,7 @@ BYTES_PER_SEQUENCE = 200_000  # what its fixed cost is worth
 class Workers:
     jobs: int | None = 1  # None: as many processes as pay
     scheduler: str | None = None  # the address of a Dask cluster
+    before_fork: Callable[[], None] = lambda: None  # what each worker would otherwise do again
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -39,6 +40,7 @@ class Workers:
         if jobs > 1:
             from viame_score.run.workers import pool
 
+            self.before_fork()
             return pool.run(work, sequences, jobs)
         return (work(sequence) for sequence in sequences)
 
@@ -49,5 +51,4 @@ def _worthwhile_jobs(sequences: Sequence[SequenceInput]) -> int:
     forks = multiprocessing.get_context().get_start_method() == "fork"
     if size < (BYTES_TO_FORK if forks else BYTES_TO_SPAWN):
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_AUTOMATIC_JOBS)
+    return min(threads.cores(), MOST_AUTOMATIC_JOBS)

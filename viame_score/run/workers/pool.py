@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from multiprocessing.connection import wait
 from typing import Any
 
+from viame_score.core import threads
 from viame_score.core.errors import InputError, listing
 from viame_score.inputs.pairing import SequenceInput
 
@@ -53,7 +54,8 @@ def _start(work: Callable[[SequenceInput], Any], stop: Any) -> None:
 def _call(sequence: SequenceInput) -> Any:
     _is_working.set()
     try:
-        return _work(sequence)
+        with threads.allowed(1):  # the other cores have workers of their own
+            return _work(sequence)
     finally:
         _is_working.clear()
 

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 import shapely
 
+from viame_score.core import threads
 from viame_score.core.arrays import Array, Floats, Ints, Mask, marked, ranges, scatter, starts_of
 from viame_score.core.sums import ratio
 from viame_score.core.tags import Outlines
-from viame_score.scene.geometry.neighbours import CHUNK, touching
+from viame_score.scene.geometry.neighbours import touching
 from viame_score.scene.geometry.overlaps import Layer
 
 HAIR = 1e-4
+PAIRS_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,15 @@ class Shapes:
         ours, theirs = np.flatnonzero(self.present), np.flatnonzero(other.present)
         # An outline may reach beyond its row's box, so it is found by its own bounds.
         i, j = touching(*self._bounds(ours), *other._bounds(theirs), other.layer.file.source)
-        i, j, shared = ours[i], theirs[j], np.zeros(len(i))
-        for start in range(0, len(i), CHUNK):
-            part = slice(start, start + CHUNK)
-            common = shapely.intersection(self.geometry[i[part]], other.geometry[j[part]])
-            shared[part] = shapely.area(common)
+        i, j = ours[i], theirs[j]
+
+        def shared_area(rows: Ints) -> Floats:
+            return shapely.area(
+                shapely.intersection(self.geometry[i[rows]], other.geometry[j[rows]])
+            )
+
+        chunks = np.array_split(np.arange(len(i)), len(i) // PAIRS_AT_ONCE + 1)
+        shared = np.concatenate(threads.each(shared_area, chunks))
         shared = np.minimum(shared, np.minimum(self.area[i], other.area[j]))  # against rounding
         return i[shared > 0], j[shared > 0], shared[shared > 0]
 

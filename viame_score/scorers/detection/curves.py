@@ -44,6 +44,10 @@ class Ranking(Columns):
     hit_bits: Ints  # it was matched
     ignored_bits: Ints  # it fell in a crowd or is of another size, and counts for nothing
 
+    def best_first(self) -> "Ranking":
+        """By falling score. Equal scores keep their order."""
+        return self[np.argsort(-self.score, kind="stable")]
+
     def counts(self, bit: int = 0, column: int = 0) -> Mask:
         """Which boxes count at the overlap with this `bit`, for the size in this `column`."""
         return self.ignored_bits[:, column] & (1 << bit) == 0
@@ -126,11 +130,11 @@ class Curve:
 
     @classmethod
     def of(cls, ranking: Ranking, truth_counts: Sequence[int], overlaps: list[float]) -> "Curve":
-        """The curve of a `ranking`, with AP at these `overlaps`.
+        """The curve of a `ranking`, which is by falling score, with AP at these `overlaps`.
 
         `truth_counts` has the true boxes for each of its columns.
         """
-        ranking, truth_count = ranking[np.argsort(-ranking.score)], truth_counts[0]
+        truth_count = truth_counts[0]
         score, is_hit = ranking.at()
         threshold, totals = Steps.of(score, is_hit, np.ones(len(score), bool)).running_totals()
         hits, kept = totals.T

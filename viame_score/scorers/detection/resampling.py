@@ -10,6 +10,7 @@ from viame_score.core.columns import Columns
 from viame_score.core.metrics import Formula
 from viame_score.core.sample import Sample, Terms
 from viame_score.core.sums import Sums, ratio
+from viame_score.matching.coco import false_alarms_first
 from viame_score.scorers.detection.curves import Ranking
 
 BINS = 40
@@ -31,14 +32,14 @@ def sample_of(
 ) -> Sample:
     """The sample of some `groups`, by shown name and with the classless one last.
 
-    In their tables, `frame` indexes the `units`, which are sequences unless it `is_of_images`.
-    The `formulas` may read "truth", "computed" and "matches".
+    The boxes are by falling score, and `frame` indexes the `units`, which are sequences unless it
+    `is_of_images`. The `formulas` may read "truth", "computed" and "matches".
     """
     parts = []
     for label, (ranking, animals) in enumerate(groups.values()):
         ranking = ranking[ranking.counts()]
         is_hit = ranking.at()[1]
-        order = np.lexsort((is_hit, -ranking.score))
+        order = false_alarms_first(ranking.score, is_hit)
         is_hit = is_hit[order]
         # Each bin has an equal share of the hits, and ends in one. A spare bin takes what follows.
         rank = (np.cumsum(is_hit) - is_hit) * BINS // max(is_hit.sum(), 1)

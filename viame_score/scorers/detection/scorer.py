@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core import threads
 from viame_score.core.arrays import Array, Ints, Texts, texts
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.names import ALL
@@ -152,18 +153,22 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> DetectionScor
 
     by_image = images_are_units(context, len(tallies))
     units, groups = _joined(tallies, by_image, shown)
-    everything, overlaps, curve_of = shown[ALL], curves.overlaps(context.settings), {}
-    for name, (ranking, animals) in groups.items():
+    everything, overlaps = shown[ALL], curves.overlaps(context.settings)
+
+    def curve_for(name: str) -> curves.Curve:
+        ranking, animals = groups[name]
         by_size = [int((animals.size_bits >> bit & 1).sum()) for bit in range(len(SIZES))]
         wanted = overlaps[:1] if name == everything else overlaps
-        curve_of[name] = curves.Curve.of(ranking, [len(animals), *by_size], wanted)
+        return curves.Curve.of(ranking, [len(animals), *by_size], wanted)
+
+    curve_of = dict(zip(groups, threads.each(curve_for, groups), strict=True))
     peaks = pd.DataFrame([curve.peaks for curve in curve_of.values()], list(curve_of))
     peaks["ap50_95"] = [curve.coco["50_95"] for curve in curve_of.values()]
 
     judged = {shown[key]: rows for key, rows in join_groups(t.judged for t in tallies.values())}
     steps = {name: rows.steps() for name, rows in judged.items()}
     truth_counts = {name: curve_of[name].truth_count for name in judged}
-    aps = [diagnosis.mended_aps(rows, truth_counts[name]) for name, rows in judged.items()]
+    aps = threads.each(lambda name: diagnosis.mended_aps(judged[name], truth_counts[name]), judged)
     mended = pd.DataFrame(aps, list(judged), ["ap", *KINDS], float)
     bins, ece = diagnosis.calibration(judged.values())
     score, is_hit = groups[everything][0].at()
@@ -211,7 +216,9 @@ def _joined(
         rankings.append({k: replace(r, frame=unit_of(r.frame)) for k, r in tally.rankings.items()})
         animals.append({k: replace(a, frame=unit_of(a.frame)) for k, a in tally.animals.items()})
     (everything, *classes), truth = join_groups(rankings), dict(join_groups(animals))
-    return texts(units), {shown[key]: (boxes, truth[key]) for key, boxes in (*classes, everything)}
+    keys, boxes = zip(*classes, everything, strict=True)
+    ranked = zip(keys, threads.each(curves.Ranking.best_first, boxes), strict=True)
+    return texts(units), {shown[key]: (ranking, truth[key]) for key, ranking in ranked}
 
 
 def _top_classes(steps: Mapping[str, Steps], truth_counts: Mapping[str, int]) -> pd.DataFrame:

@@ -70,4 +70,4 @@ def _summarize(tallies: Mapping[str, Sums], context: Context) -> Scores:
     return add_up(tallies, metrics, context.shown)
 
 
-SCORER = Scorer("tracks", _tally, _summarize, resampled=("mota", "idf1"))
+SCORER = Scorer("tracks", _tally, _summarize, resampled=("mota", "idf1"), assigns=True)

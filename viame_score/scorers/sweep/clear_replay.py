@@ -12,12 +12,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from motmetrics.lap import linear_sum_assignment
 
 from viame_score.core import limits
 from viame_score.core.arrays import Ints, count_of, group_codes, marked, run_starts, scatter
 from viame_score.core.limits import Limited
 from viame_score.matching.links import Links
+from viame_score.matching.solvers import cheapest_assignment
 
 NOBODY = -1  # in place of a computed track
 
@@ -198,4 +198,4 @@ def _cheapest(offers: list[Offer]) -> dict[int, int]:
     column_of = {track: column for column, track in enumerate(columns)}
     matrix = np.full((len(rows), len(columns)), np.nan)
     matrix[[row_of[s] for s in sightings], [column_of[t] for t in tracks]] = costs
-    return {rows[i]: columns[j] for i, j in zip(*linear_sum_assignment(matrix), strict=True)}
+    return {rows[i]: columns[j] for i, j in zip(*cheapest_assignment(matrix), strict=True)}

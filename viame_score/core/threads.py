@@ -1,0 +1,75 @@
+"""Share one sequence's work between cores. NumPy, Arrow and shapely let threads run at once.
+
+No thread starts unless a caller has `allowed` it, and work in a thread starts no more of them.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+NAME = "viame-score"
+MOST = 4  # beyond this they only wait for Python's lock, and use memory
+
+_allowed = ContextVar("allowed", default=1)
+
+
+def cores() -> int:
+    """How many this process may use."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return count or 1
+
+
+@contextmanager
+def allowed(count: int | None) -> Iterator[None]:
+    """Within this, use up to `count` threads; None is one for each core."""
+    token = _allowed.set(min(count or cores(), MOST))
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
+def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """The `function` of each of the `items`, in their order. Of several errors, the first is
+    raised.
+
+    >>> with allowed(2):
+    ...     each(abs, [-1, -2])
+    [1, 2]
+    """
+    items = list(items)
+    count = min(_allowed.get(), len(items))
+    if count < 2:
+        return list(map(function, items))
+    with _pool(count) as pool:
+        return list(pool.map(function, items))
+
+
+@contextmanager
+def meanwhile(function: Callable[[], object]) -> Iterator[None]:
+    """Call the `function` while the block runs, or else after it."""
+    if _allowed.get() < 2:
+        yield
+        function()
+        return
+    with _pool(1) as pool:
+        done = pool.submit(function)
+        yield
+        done.result()
+
+
+@contextmanager
+def _pool(count: int) -> Iterator[ThreadPoolExecutor]:
+    pool, waits = ThreadPoolExecutor(count, NAME), True
+    try:
+        yield pool
+    except KeyboardInterrupt:
+        waits = False
+        raise
+    finally:
+        pool.shutdown(waits, cancel_futures=True)

@@ -1,0 +1,71 @@
+"""COCO's list of annotations, read a field at a time."""
+
+from collections.abc import Callable, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from viame_score.core.arrays import Floats, Ints, distinct, scatter, texts
+from viame_score.formats.coco.catalogue import Entry
+from viame_score.formats.text import json_text
+from viame_score.formats.text.json_text import number_column
+
+_Read = TypeVar("_Read")
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The annotations of a file. An error in one is reported with its place."""
+
+    source: str
+    every: list[Entry]
+    file_rows: Sequence[int] | Ints  # where each stands in the file, from 0
+
+    def only(self, rows: Ints) -> "Entries":
+        """Just these `rows`."""
+        if len(rows) == len(self.every):
+            return self
+        return Entries(self.source, [self.every[row] for row in rows.tolist()], rows)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return set().union(*self.every)
+
+    def having(self, keys: Set[str]) -> list[int]:
+        """The rows that have any of these `keys`."""
+        if self.keys.isdisjoint(keys):
+            return []
+        return [row for row, entry in enumerate(self.every) if not keys.isdisjoint(entry)]
+
+    def values(self, key: str) -> list[Any]:
+        """Each one's value for a `key`, or None."""
+        return [entry.get(key) for entry in self.every]
+
+    def place(self, row: int) -> str:
+        """Where a `row` is, for a message."""
+        return f"{self.source}, annotation {self.file_rows[row] + 1}"
+
+    def each(self, function: Callable[[Entry], _Read], rows: Sequence[int]) -> list[_Read]:
+        """The `function` of each of these `rows`."""
+        entries = map(self.every.__getitem__, rows)
+        return json_text.each(function, entries, lambda index: self.place(rows[index]))
+
+    def numbers(self, key: str) -> Floats:
+        """NaN where the `key` is absent or null."""
+        values = self.values(key)
+        rows = [row for row, value in enumerate(values) if value is not None]
+        given = [values[row] for row in rows]
+        found = number_column(given, key, lambda index: self.place(rows[index]))
+        return scatter(np.array(rows, int), found, len(values), fill=np.nan)
+
+    def by_value(self, function: Callable[[Entry], _Read], *keys: str) -> tuple[Ints, list[_Read]]:
+        """A `function` that reads only these `keys`, once for each distinct value; and each
+        row's.
+        """
+        columns = [map(repr, self.values(key)) for key in keys if key in self.keys]
+        spelled = map("\n".join, zip(*columns, strict=True)) if columns else [""] * len(self.every)
+        code, _ = distinct(texts(spelled))
+        first_rows = scatter(code[::-1], np.arange(len(code))[::-1]).tolist()
+        return code, self.each(function, first_rows)
