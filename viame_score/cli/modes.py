@@ -47,9 +47,9 @@ def _run_boxes(mode: str, **given: Any) -> None:
     settings = take_settings(given)
     if given.get("images") and not given["output"]:
         raise click.UsageError("--images puts pictures in the report, so it needs -o.")
-    score = take_scorer(given)
+    jobs, score = given["jobs"], take_scorer(given)
     review = mode == "all" and bool(given["output"])
-    present(score(computed, truth, mode, settings, review=review), **given)
+    present(score(computed, truth, mode, settings, review=review), jobs=jobs, **given)
 
 
 def _run_points(**given: Any) -> None:
@@ -69,6 +69,7 @@ def present(
     fail_under: Sequence[tuple[str, float]],
     fail_over: Sequence[tuple[str, float]],
     images: Path | None = None,
+    jobs: int | None = None,
     **roc_style: Any,
 ) -> None:
     """Print and write the `results`, as the other arguments, which are options, say."""
@@ -78,7 +79,9 @@ def present(
 
     missed, written = missed_marks(results, fail_under, fail_over), []
     if output:
-        written = write(results, output, RocStyle(**roc_style), force=force, images=images)
+        written = write(
+            results, output, RocStyle(**roc_style), force=force, images=images, jobs=jobs
+        )
     tell(results.notes)
     show(to_json(results) if as_json else to_text(results))
     if output:

@@ -12,6 +12,7 @@ from viame_score.cli import options
 from viame_score.cli.command import Command, show, tell
 from viame_score.cli.options import PATH, Option
 from viame_score.cli.parsed import take_inputs, take_scorer, take_settings
+from viame_score.core import threads
 from viame_score.core.files import Files, write_all
 from viame_score.report.roc_style import RocStyle
 
@@ -39,7 +40,7 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
         given["paths"] = examples / "detections.csv", examples / "groundtruth.csv"
     computed, truth = take_inputs(given)
     settings = take_settings(given)
-    score = take_scorer(given)
+    jobs, score = given["jobs"], take_scorer(given)
 
     from viame_score.core.output_folder import OutputFolder
     from viame_score.report import viame_files
@@ -68,7 +69,8 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
         return viame_files.track_folder(results, mode, folder, thresholds)
 
     parts = [files_of(mode, path) for mode, path in outputs.items()]
-    write_all(chain.from_iterable(parts), results.inputs, list(folders.values()))
+    with threads.allowed(jobs):
+        write_all(chain.from_iterable(parts), results.inputs, list(folders.values()))
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
     show(to_text(results))
     click.echo(f"Wrote {', '.join(map(str, outputs.values()))}", err=True)

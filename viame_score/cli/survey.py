@@ -33,7 +33,7 @@ def _estimate(**given: Any) -> None:
     from viame_score.run.survey.totals import estimate
 
     settings, workers = take_settings(given), take_workers(given)
-    present(estimate(computed, truth, settings=settings, **workers), **given)
+    present(estimate(computed, truth, settings=settings, **workers), jobs=workers["jobs"], **given)
 
 
 SAMPLE = Command(

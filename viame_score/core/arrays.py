@@ -72,6 +72,17 @@ def _ranks(key: Ints) -> Ints:
     return np.unique(key, return_inverse=True)[1]
 
 
+def distinct_points(points: Floats) -> tuple[Floats, Ints]:
+    """The distinct rows of x and y among the `points`, sorted, and how often each occurs.
+
+    >>> distinct_points(np.array([[2, 1], [0, 5], [2, 1]]))
+    (array([[0., 5.],
+           [2., 1.]]), array([1, 2]))
+    """
+    places, repeats = np.unique(points[:, 0] + 1j * points[:, 1], return_counts=True)
+    return np.column_stack([places.real, places.imag]), repeats
+
+
 def count_of(codes: Ints) -> int:
     """How many slots an array needs, to be indexed by `codes`.
 

@@ -25,13 +25,18 @@ def cores() -> int:
 
 
 @contextmanager
-def allowed(count: int | None) -> Iterator[None]:
-    """Within this, use up to `count` threads; None is one for each core."""
-    token = _allowed.set(min(count or cores(), MOST))
+def allowed(jobs: int | None) -> Iterator[None]:
+    """Within this, do up to so many `jobs` at once; None is one for each core."""
+    token = _allowed.set(min(jobs or cores(), MOST))
     try:
         yield
     finally:
         _allowed.reset(token)
+
+
+def count() -> int:
+    """How many cores the work in hand is allowed."""
+    return _allowed.get()
 
 
 def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
@@ -43,17 +48,16 @@ def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_
     [1, 2]
     """
     items = list(items)
-    count = min(_allowed.get(), len(items))
-    if count < 2:
+    if count() < 2 or len(items) < 2:
         return list(map(function, items))
-    with _pool(count) as pool:
+    with _pool(count()) as pool:
         return list(pool.map(function, items))
 
 
 @contextmanager
 def meanwhile(function: Callable[[], object]) -> Iterator[None]:
     """Call the `function` while the block runs, or else after it."""
-    if _allowed.get() < 2:
+    if count() < 2:
         yield
         function()
         return
@@ -64,8 +68,8 @@ def meanwhile(function: Callable[[], object]) -> Iterator[None]:
 
 
 @contextmanager
-def _pool(count: int) -> Iterator[ThreadPoolExecutor]:
-    pool, waits = ThreadPoolExecutor(count, NAME), True
+def _pool(size: int) -> Iterator[ThreadPoolExecutor]:
+    pool, waits = ThreadPoolExecutor(size, NAME), True
     try:
         yield pool
     except KeyboardInterrupt:

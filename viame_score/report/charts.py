@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from viame_score.core.arrays import Floats
+from viame_score.core.arrays import Floats, distinct_points
 
 # The plot's edges, within a picture of 360 by 280.
 LEFT, RIGHT, TOP, BOTTOM = 52, 346, 12, 236
@@ -107,9 +107,7 @@ class Chart:
         A mark is larger where several coincide.
         """
         points = self._placed(x, y)
-        places, repeats = np.unique(
-            points[np.isfinite(points).all(axis=1)], axis=0, return_counts=True
-        )
+        places, repeats = distinct_points(points[np.isfinite(points).all(axis=1)])
         radii = (3.5 * repeats**0.25).clip(max=9).round(1)
         path = ""
         if bars is not None:

@@ -2,8 +2,10 @@
 
 import json
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
+from viame_score.core import threads
 from viame_score.core.files import Files, write_all
 from viame_score.core.output_folder import OutputFolder
 from viame_score.core.results import Results
@@ -60,6 +62,7 @@ def write(
     *,
     force: bool = False,
     images: FilePath | None = None,
+    jobs: int | None = 1,
 ) -> list[Path]:
     """Write the files that `-o` does, and return their paths.
 
@@ -69,29 +72,29 @@ def write(
         roc_style: How to draw any ROC plot.
         force: Whether to replace files that viame-score did not write, or that were edited since.
         images: A folder of the images or videos, from which the report crops the worst errors.
+        jobs: How many cores to use, or None for all.
     """
+    from viame_score.report import drawing
+
     output = OutputFolder(Path(folder), force)
-    files = _files(results, output, roc_style or RocStyle(), Path(images) if images else None)
-    return write_all(progress.bar(files, "Writing files", None), results.inputs, [output])
+    with (
+        threads.allowed(jobs),
+        drawing.pictures(results, results.keys, roc_style or RocStyle()) as drawn,
+    ):
+        pictures = (file for part, files in drawn for file in output.receive(part, files))
+        files = chain(_files(results, output, Path(images) if images else None), pictures)
+        return write_all(progress.bar(files, "Writing files", None), results.inputs, [output])
 
 
-def _files(
-    results: Results, output: OutputFolder, roc_style: RocStyle, images: Path | None
-) -> Files:
+def _files(results: Results, output: OutputFolder, images: Path | None) -> Files:
     from viame_score.report.page import html, view  # they are slow to import
 
     point = results.at_operating_point()
     yield from output.receive("results", [(Path("results.json"), to_json(results))])
     yield from output.receive("results", comparison.files(results))
     yield from output.receive("results", groups.files(point))
-    yield from output.receive(
-        "results", [(Path(name), png) for name, png in groups.pictures(point)]
-    )
     for key in results.keys:
-        presenter = presenter_of(key)
-        yield from output.receive(key, presenter.files(results))
-        pictures = presenter.pictures(results, roc_style)
-        yield from output.receive(key, [(Path(name), png) for name, png in pictures])
+        yield from output.receive(key, presenter_of(key).files(results))
     if results.methods[0].listings or results.is_overview:
         yield from output.receive("review", review.files(results))
     page = html.render(view.page_of(results, images))

@@ -15,13 +15,21 @@ from viame_score.report.tables import Table, overall_keys
 
 
 class Picture(NamedTuple):
-    file_name: str
+    file_name: str  # which may be in a folder
 
     png: bytes
 
 
 def no_pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     """For a mode that draws nothing."""
+    return []
+
+
+Drawing = Callable[[], list[Picture]]  # it may be sent to a worker, and so must pickle
+
+
+def no_drawings(results: Results) -> list[Drawing]:
+    """For a mode that has no pictures of single classes."""
     return []
 
 
@@ -48,6 +56,7 @@ class Presenter:
     # The overall metrics by which groups and methods are compared; by default the first few.
     headline: Callable[[Results], Sequence[str]] = field(default=leading())
     charts: Callable[[Results], list[Chart]] = no_charts
+    class_drawings: Callable[[Results], list[Drawing]] = no_drawings
     # Sentences that open the printed results and the page.
     opening: Callable[[Results], Sequence[str]] = field(default=leading())
 

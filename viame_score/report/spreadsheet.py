@@ -1,11 +1,12 @@
 """CSV that a spreadsheet shows as it was meant."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from viame_score.core import threads
 from viame_score.formats.text.lines import as_lines, csv_cell, numerals, with_point
 from viame_score.formats.text.strings import Strings, all_bytes, map_distinct, to_strings
 
@@ -21,7 +22,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
     >>> to_csv(pd.DataFrame({"class": ["=cod", "ray, young"], "ap": [1.0, None]})).decode()
     'class,ap\\n\\'=cod,1.0\\n"ray, young",n/a\\n'
     """
-    columns = [_from_pandas(table.iloc[:, index]) for index in range(table.shape[1])]
+    columns = _each(_from_pandas, [column for _, column in table.items()], len(table))
     content = header_line(table.columns) + as_lines([c.fill_null("n/a") for c in columns], ",")
     return content if content.isascii() else BYTE_ORDER_MARK + content
 
@@ -31,10 +32,20 @@ def csv_pieces(table: pa.Table) -> Iterator[bytes]:
     if not all(map(_is_ascii, table.columns)):
         yield BYTE_ORDER_MARK
     yield header_line(table.column_names)
-    for start in range(0, len(table), ROWS_AT_ONCE):
+
+    def piece(start: int) -> bytes:
         rows = table.slice(start, ROWS_AT_ONCE)
         cells = [csv_cells(column.combine_chunks()).fill_null("") for column in rows.columns]
-        yield as_lines(cells, ",")
+        return as_lines(cells, ",")
+
+    starts, at_once = range(0, len(table), ROWS_AT_ONCE), threads.count()
+    for first in range(0, len(starts), at_once):
+        yield from threads.each(piece, starts[first : first + at_once])
+
+
+def _each(function: Callable[[Any], Strings], columns: list[Any], rows: int) -> list[Strings]:
+    """A thread pays only for columns of many `rows`."""
+    return threads.each(function, columns) if rows > 10_000 else list(map(function, columns))
 
 
 def header_line(names: Iterable[str]) -> bytes:
@@ -70,6 +81,9 @@ def _is_ascii(column: pa.ChunkedArray) -> bool:
 def _from_pandas(column: pd.Series) -> Strings:
     if column.dtype.kind in "if":
         return csv_cells(pa.array(column, from_pandas=True))
+    if isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
+        codes, names = column.factorize()
+        return to_strings([*map(_any_cell, names.tolist()), None]).take(codes % (len(names) + 1))
     values = column.to_numpy(object, na_value=None)
     if pd.api.types.infer_dtype(values) == "string":
         return csv_cells(to_strings(values))

@@ -7,7 +7,7 @@ from viame_score.core.errors import InputError, listing
 from viame_score.core.files import Files, file_names
 from viame_score.core.output_folder import OutputFolder
 from viame_score.core.results import Results
-from viame_score.report import terminal
+from viame_score.report import drawing, terminal
 from viame_score.report.modes.kwant import hadwav_blocks
 from viame_score.report.modes.sweep import configurations
 from viame_score.report.output import to_json
@@ -26,8 +26,9 @@ def prc_folder(results: Results, folder: OutputFolder) -> Files:
     presenter = presenter_of("detection")
     yield from folder.receive("results", [(Path("results.json"), to_json(results))])
     yield from folder.receive("detection", presenter.files(results))
-    pictures = presenter.pictures(results, RocStyle())
-    yield from folder.receive("detection", [(Path(p.file_name), p.png) for p in pictures])
+    with drawing.pictures(results, ["detection"], RocStyle()) as drawn:
+        for part, files in drawn:
+            yield from folder.receive(part, files)
 
 
 def roc_image(results: Results, path: Path, look: RocStyle) -> Files:

@@ -16,7 +16,7 @@ from viame_score.inputs.values import Input, as_input
 from viame_score.run.intervals import with_intervals
 from viame_score.run.job import Job, Progress, no_progress
 from viame_score.run.methods import Scored, score_methods
-from viame_score.run.sequence import import_solvers, named_tallies, tally_sequence
+from viame_score.run.sequence import SceneStore, import_solvers, named_tallies, tally_sequence
 from viame_score.run.summary import summarize
 from viame_score.run.workers.choice import Workers
 from viame_score.scorers.review import LISTERS
@@ -74,23 +74,29 @@ def score(
 
     with threads.allowed(jobs):
         results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
-    results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
-    if chooses:
-        points = with_intervals(results.at_operating_point(), [MODES[name] for name in at_point])
-        pairs = zip(results.methods, points.methods, strict=True)
-        results = replace(results, methods=[replace(m, operating_point=p) for m, p in pairs])
+        results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
+        if chooses:
+            points = with_intervals(
+                results.at_operating_point(), [MODES[name] for name in at_point]
+            )
+            pairs = zip(results.methods, points.methods, strict=True)
+            results = replace(results, methods=[replace(m, operating_point=p) for m, p in pairs])
     return replace(results, is_overview="all" in asked)
 
 
 def _scored(job: Job, tasks: list[str], at_point: list[str], rules: Rules) -> Scored:
     """One method. The modes `at_point` are scored again at the operating point."""
-    first = job.first_pass(partial(tally_sequence, tasks=tasks), rules)
+    store = SceneStore()
+    build = store.build if at_point and not job.workers.scheduler else None
+    first = job.first_pass(partial(tally_sequence, tasks=tasks, build=build), rules)
     sequences, rules = first.pairing.sequences, first.rules
     method, notes = summarize(job.name, named_tallies(sequences, first.done), rules, job.workers)
     if at_point:  # matching and tracks change with the threshold
         settings = replace(rules.settings, threshold=_best_threshold(method, rules.settings))
         rules = replace(rules, settings=settings)
-        again = job.each(partial(tally_sequence, tasks=at_point), sequences, rules)
+        again = job.each(
+            partial(tally_sequence, tasks=at_point, build=build and store.again), sequences, rules
+        )
         point, _ = summarize(job.name, named_tallies(sequences, again), rules, job.workers)
         method = replace(method, operating_point=point)
     return Scored(method, first.pairing.notes + notes, first.files)

@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from viame_score.core import threads
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.modes import Mode
 from viame_score.core.results import Results, Scores
@@ -121,12 +122,15 @@ def _evaluate(
         drawn = rng.integers(count, size=(BATCH, count))
         slot = drawn + count * np.arange(BATCH)[:, None]  # of a table of resamples by blocks
         weights.append(np.bincount(slot.ravel(), minlength=drawn.size).reshape(drawn.shape) * 1.0)
-    parts: dict[str, list[Floats]] = {key: [] for key in keys}
-    for batch in weights:
+
+    def values(batch: Floats) -> list[Floats]:
         sums = Sums([], _Weighted(pooled, batch))
-        for key in keys:
-            parts[key].append(sample.formulas[key](sums).reshape(len(batch), -1))
-    return {key: np.concatenate(rows) for key, rows in parts.items()}
+        return [sample.formulas[key](sums).reshape(len(batch), -1) for key in keys]
+
+    # The first fills the cache. For a small sample, threads would cost more than they save.
+    share_out = threads.each if count * len(sample.classes) > 1000 else map
+    rows = [values(weights[0]), *share_out(values, weights[1:])]
+    return {key: np.concatenate([row[n] for row in rows]) for n, key in enumerate(keys)}
 
 
 class _Weighted(dict[str, Floats]):

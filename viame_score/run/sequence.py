@@ -1,7 +1,8 @@
 """The work on one sequence: read its two files, and reduce them to a small tally for each mode."""
 
+import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -46,6 +47,46 @@ class Tallied(NamedTuple):
     by_group: dict[str, dict[str, Any]]
 
 
+MOST_KEPT_SCORES = 2_000_000
+# Scenes before their regions are settled, in sets that come from the same two files.
+Built = list[tuple[dict[Level, Scene], InputDiagnostics]]
+
+
+class SceneStore:
+    """Keeps the scenes of a pass with no threshold, so that a pass with one need not read again.
+
+    It keeps one sequence of any size, or several small ones, and only in the process that made it.
+    """
+
+    def __init__(self) -> None:
+        self._kept: dict[str, Built] = {}
+        self._size, self._process = 0, os.getpid()
+
+    def build(self, sequence: SequenceInput, levels: Collection[Level], rules: Rules) -> Built:
+        """As `build_from_files`, of the `sequence` at these `levels` by the `rules`."""
+        if self._size > MOST_KEPT_SCORES or os.getpid() != self._process:
+            self._kept.clear()
+            return build_from_files(sequence, levels, rules)
+        built = build_from_files(sequence, levels, rules)
+        self._kept[sequence.name] = _under(rules, built)
+        self._size += sum(len(s.class_scores) for scenes, _ in built for s in scenes.values())
+        return built
+
+    def again(self, sequence: SequenceInput, levels: Collection[Level], rules: Rules) -> Built:
+        """The `sequence` at these `levels`, under `rules` that differ only in their threshold."""
+        if sequence.name not in self._kept:
+            return build_from_files(sequence, levels, rules)
+        return _under(rules, self._kept[sequence.name])
+
+
+def _under(rules: Rules, built: Built) -> Built:
+    """Copies of the scenes, which remember none of the problems that were made of them."""
+    return [
+        ({level: replace(s, settings=rules.settings) for level, s in scenes.items()}, found)
+        for scenes, found in built
+    ]
+
+
 def named_tallies(
     sequences: Sequence[SequenceInput], done: Iterable[Tallied]
 ) -> dict[str, SequenceTally]:
@@ -53,12 +94,21 @@ def named_tallies(
     return {s.name: SequenceTally(s, *part) for s, part in zip(sequences, done, strict=True)}
 
 
-def tally_sequence(sequence: SequenceInput, tasks: Sequence[str], rules: Rules) -> Tallied:
-    """A tally of the `sequence` for each of the `tasks`. This is all that runs in a worker."""
+def tally_sequence(
+    sequence: SequenceInput,
+    tasks: Sequence[str],
+    rules: Rules,
+    build: Callable[[SequenceInput, Collection[Level], Rules], Built] | None = None,
+) -> Tallied:
+    """A tally of the `sequence` for each of the `tasks`. This is all that runs in a worker.
+
+    It goes by the `rules`, and any `build` stands in for `build_from_files`.
+    """
     levels = {task: level_of(task, rules.settings) for task in tasks}
     try:
         with threads.meanwhile(partial(import_solvers, tasks)):
-            scenes, diagnostics = read_scenes(sequence, set(levels.values()), rules)
+            built = (build or build_from_files)(sequence, set(levels.values()), rules)
+            scenes, diagnostics = _ready(built, sequence, rules)
         by_group = {}
         if rules.metadata and rules.metadata.is_by_image and sequence.group is None:
             of_modes = {task: level for task, level in levels.items() if task not in LISTERS}
@@ -130,12 +180,23 @@ def read_scenes(
 
     Levels that have the same files share the reading and the overlaps.
     """
+    return _ready(build_from_files(sequence, levels, rules), sequence, rules)
+
+
+def build_from_files(sequence: SequenceInput, levels: Collection[Level], rules: Rules) -> Built:
+    """Read a `sequence`, and build its scenes at these `levels` by the `rules`."""
+    return [
+        build_scenes(truth, computed, shared_levels, sequence.reviewed, rules)
+        for truth, computed, shared_levels in read_files(sequence, levels, rules)
+    ]
+
+
+def _ready(
+    built: Built, sequence: SequenceInput, rules: Rules
+) -> tuple[dict[Level, Scene], InputDiagnostics]:
     scenes, diagnostics = {}, InputDiagnostics()
-    for truth_content, computed_file, shared_levels in read_files(sequence, levels, rules):
-        built, found = build_scenes(
-            truth_content, computed_file, shared_levels, sequence.reviewed, rules
-        )
-        scenes.update({level: settled(scene, found) for level, scene in built.items()})
+    for shared, found in built:
+        scenes.update({level: settled(scene, found) for level, scene in shared.items()})
         diagnostics.add(found, same_sequence=True)
     if rules.metadata and rules.metadata.is_by_image and sequence.group is not None:
         [(_, scenes)] = _by_group(scenes, sequence.name, rules.metadata, only=sequence.group)

@@ -63,16 +63,23 @@ class Tracks:
 def _by_content(file: Annotations) -> Ints:
     """Order rows that share an id and a frame by what they hold, and not by where they stand."""
     rows = file.rows
+    order = np.lexsort((rows.corners[:, 0], rows.frame, rows.track))
+    is_tied = ~run_starts(rows.track[order], rows.frame[order], rows.corners[order, 0])
+    tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))  # few are left for the slow sort
+    if not len(tied):
+        return order
+    rows = rows[order[tied]]
     first_to_last = [
         rows.track,
         rows.frame,
         *rows.corners.T,
         _alphabetical_rank(rows.image),
-        _fingerprint_of_pairs(file),
+        _fingerprint_of_pairs(file)[order[tied]],
         rows.confidence,
         rows.length,
     ]
-    return np.lexsort(first_to_last[::-1])
+    order[tied] = order[tied][np.lexsort(first_to_last[::-1])]
+    return order
 
 
 def _fingerprint_of_pairs(file: Annotations) -> Floats:

@@ -9,7 +9,7 @@ import pandas as pd
 from viame_score.core.files import Files, file_names
 from viame_score.core.metrics import COUNT, LOW, RATIO, Metrics
 from viame_score.core.results import Results
-from viame_score.report.presenter import Picture, Presenter
+from viame_score.report.presenter import Drawing, Picture, Presenter
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
@@ -27,6 +27,7 @@ from viame_score.report.wording import ERRORS, EVERY_THRESHOLD, threshold_words
 from viame_score.scorers.detection import measurements
 
 KEY = "detection"
+CLASS_DPI = 100  # there may be hundreds of these pictures, and they are for a quick look
 # The metrics of finding, and their headings in VIAME's metrics.csv.
 _FINDING = {
     "ap": "Detection AP",
@@ -93,8 +94,6 @@ def _files(results: Results) -> Files:
     yield Path("class_metrics.csv"), to_csv(table)
     for name, folder in file_names(table["Class"]).items():
         yield from _spreadsheets(results, Path(folder), only=name)
-        for picture in _draw(results, only=name):
-            yield Path(folder, picture.file_name), picture.png
 
 
 def _spreadsheets(results: Results, folder: Path, only: str | None) -> Files:
@@ -130,7 +129,13 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     return _draw(results, only=None)
 
 
-def _draw(results: Results, only: str | None) -> list[Picture]:
+def _class_drawings(results: Results) -> list[Drawing]:
+    names = (name for method in results.methods for name in method[KEY].classes.index)
+    folders = file_names(names) if results.settings.per_class else {}
+    return [partial(_draw, results, name, f"{folder}/") for name, folder in folders.items()]
+
+
+def _draw(results: Results, only: str | None, folder: str = "") -> list[Picture]:
     from viame_score.report.plots import detection, images, style
 
     if only:
@@ -143,15 +148,10 @@ def _draw(results: Results, only: str | None) -> list[Picture]:
         partial(detection.confusion_matrix, results, method=number, only=only)
         for number in range(len(results.methods))
     ]
+    size, dpi = detection.matrix_size(class_count), CLASS_DPI if only else images.DPI
     return [
-        Picture(
-            "pr_curves.png",
-            images.png(*curves),
-        ),
-        Picture(
-            "confusion_matrix.png",
-            images.png(*matrices, size=detection.matrix_size(class_count)),
-        ),
+        Picture(f"{folder}pr_curves.png", images.png(*curves, dpi=dpi)),
+        Picture(f"{folder}confusion_matrix.png", images.png(*matrices, size=size, dpi=dpi)),
     ]
 
 
@@ -161,4 +161,4 @@ def _headline(results: Results) -> list[str]:
     return ["precision", "recall", "f1"] + ([] if is_cut else ["map"])
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, _headline)
+PRESENTER = Presenter(_tables, _files, _pictures, _headline, class_drawings=_class_drawings)

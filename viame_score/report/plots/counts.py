@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.ticker import MaxNLocator
 
-from viame_score.core.arrays import Floats
+from viame_score.core.arrays import Floats, distinct_points
 from viame_score.core.results import Results
 from viame_score.report.counted import class_sizes, count_pairs, counted_thing
 from viame_score.report.plots import style
@@ -86,7 +86,7 @@ def _marks(
     ax: Axes, counts: Floats, look: dict, method: int, slot: tuple[int, int]
 ) -> PathCollection:
     """`slot` is this series' number, and how many there are."""
-    places, repeats = np.unique(counts, axis=0, return_counts=True)
+    places, repeats = distinct_points(counts)
     if slot[1] > 1:
         turn = 2 * np.pi * slot[0] / slot[1]
         places = places + SPREAD * np.array([np.cos(turn), np.sin(turn)])

@@ -5,45 +5,55 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing.connection import wait
 from typing import Any
 
 from viame_score.core import threads
 from viame_score.core.errors import InputError, listing
-from viame_score.inputs.pairing import SequenceInput
 
 MOST_JOBS = 61  # Windows allows no more
 
 # In a worker: its function, sent once, and whether it is running it.
-_work: Callable[[SequenceInput], Any]
+_work: Callable[[Any], Any]
 _is_working = threading.Event()
 
 
-def run(
-    work: Callable[[SequenceInput], Any], sequences: Sequence[SequenceInput], jobs: int
-) -> Generator[Any, None, None]:
+def run(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Generator[Any, None, None]:
+    """What the `work` gives for each of the `items`, in their order, from so many `jobs`."""
+    with started(work, items, jobs) as finished:
+        yield from finished
+
+
+@contextmanager
+def started(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterator[Iterator[Any]]:
+    """As `run`, but the `jobs` start their `work` on the `items` before any result is asked for."""
     stop, stopper = multiprocessing.Pipe(duplex=False)
     pool = ProcessPoolExecutor(min(jobs, MOST_JOBS), initializer=_start, initargs=(work, stop))
     waiting: deque[Any] = deque()
-    try:
-        waiting.extend((sequence, pool.submit(_call, sequence)) for sequence in sequences)
+
+    def finished() -> Iterator[Any]:
         while waiting:
             yield waiting[0][1].result()
             waiting.popleft()
+
+    try:
+        waiting.extend((item, pool.submit(_call, item)) for item in items)
+        yield finished()
     except BrokenExecutor:
-        suspects = [sequence for sequence, future in waiting if future.exception()][:jobs]
+        suspects = [item for item, future in waiting if future.exception()][:jobs]
         raise InputError(
-            f"A worker process died while scoring one of: {listing(suspects or sequences)}. "
-            "If memory ran out, use fewer --jobs."
+            f"A worker process died on one of: {listing(suspects or items)}. If memory ran out, "
+            "use fewer --jobs."
         ) from None
     finally:
         stopper.send(None)
         pool.shutdown(cancel_futures=True)
 
 
-def _start(work: Callable[[SequenceInput], Any], stop: Any) -> None:
+def _start(work: Callable[[Any], Any], stop: Any) -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
@@ -51,11 +61,11 @@ def _start(work: Callable[[SequenceInput], Any], stop: Any) -> None:
     threading.Thread(target=_exit_when_unwanted, args=(stop,), daemon=True).start()
 
 
-def _call(sequence: SequenceInput) -> Any:
+def _call(item: Any) -> Any:
     _is_working.set()
     try:
         with threads.allowed(1):  # the other cores have workers of their own
-            return _work(sequence)
+            return _work(item)
     finally:
         _is_working.clear()
 
