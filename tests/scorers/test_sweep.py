@@ -146,5 +146,8 @@ def test_a_given_threshold_is_a_floor():
 
 def test_too_much_work_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "REPLAYED_PAIRS", 20)
-    pile = [row(i, pairs=f"cod,0.{i}") for i in range(3)]
+    pile = [row(i, frame, pairs=f"cod,0.{i}") for i in range(3) for frame in (0, 1)]
     assert "limit of 20" in refusal(scores, "sweep", pile, pile)
+    by_distance = {"match": "distance", "max_distance": 5}
+    assert "lower --max-distance" in refusal(scores, "sweep", pile, pile, **by_distance)
+    assert scores("sweep", pile[::2], pile[::2]).classes["idf1"]["cod"] == 1  # stills need none

@@ -82,7 +82,7 @@ class Rows(Columns):
 
 @dataclass(frozen=True)
 class ClassPairs(PerRow):
-    """Each row's (class, score) pairs, in the file's order and spelling."""
+    """Each row's (class, score) pairs, in the file's spelling. Equal scores keep its order."""
 
     name: Texts
     score: Floats
@@ -95,11 +95,19 @@ class ClassPairs(PerRow):
 
     def best_first(self) -> "ClassPairs":
         """Sorted by row, and then by falling score. Equal scores keep their order."""
-        step = np.diff(self.row)
-        is_out_of_order = (step < 0) | ((step == 0) & (np.diff(self.score) > 0))
-        if not is_out_of_order.any():
-            return self
-        return self[np.lexsort((-self.score, self.row))]
+        pairs = self
+        if (self.row[1:] < self.row[:-1]).any():
+            pairs = self[np.argsort(self.row, kind="stable")]
+        is_first = run_starts(pairs.row)
+        if not ((pairs.score[1:] > pairs.score[:-1]) & ~is_first[1:]).any():
+            return pairs
+        # The rows with one number of pairs make a matrix, whose short lines sort quickly.
+        first, order = np.flatnonzero(is_first), np.arange(len(pairs))
+        count = np.diff(first, append=len(pairs))
+        for width in np.unique(count[count > 1]).tolist():
+            places = first[count == width, None] + np.arange(width)
+            order[places] = places[:, :1] + np.argsort(-pairs.score[places], kind="stable")
+        return pairs[order]
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def distinct(values: Texts, *, sort: bool = False) -> tuple[Ints, list[str]]:
     >>> distinct(texts(["hake", "cod", "hake"]))
     (array([0, 1, 0]), ['hake', 'cod'])
     """
-    codes, uniques = pd.factorize(values)
+    codes, uniques = pd.factorize(values, size_hint=1024)  # else it makes room for all to differ
     strings = uniques.tolist()
     if not sort:
         return codes, strings

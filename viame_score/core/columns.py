@@ -32,7 +32,7 @@ class Columns:
             return type(self)(*[column[rows] for column in self._columns()])
         if rows.dtype == bool:
             rows = rows.nonzero()[0]  # once, and not again for each column
-        return type(self)(*[column.take(rows, axis=0) for column in self._columns()])
+        return type(self)(*[_take(column, rows) for column in self._columns()])
 
     @classmethod
     def join(cls: type[_Table], parts: Sequence[_Table]) -> _Table:
@@ -42,3 +42,8 @@ class Columns:
 
     def _columns(self) -> list[Array]:
         return [getattr(self, name) for name in self.__dataclass_fields__]
+
+
+def _take(column: Array, rows: Ints) -> Array:
+    """`take` is the faster, but would first copy the whole of a column that is not contiguous."""
+    return column.take(rows, axis=0) if column.flags.c_contiguous else column[rows]

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from viame_score.core.errors import InputError
 
-FILE_BYTES = 500_000_000
+FILE_BYTES = 2_000_000_000  # Arrow counts the bytes of a column in 31 bits
+SMALL_FILE_BYTES = 500_000_000  # a larger one must fit in the memory that is free
 LINE_CHARACTERS = 1_000_000
 WORKBOOK_CELLS = 20_000_000
 COORDINATE = 1e12

@@ -71,6 +71,12 @@ class Document:
     def text(self) -> str:
         return read_text(self.path)
 
+    def take_text(self) -> str:
+        """Its text, of which it keeps no copy, as that may be large."""
+        text = self.text
+        del self.__dict__["text"]
+        return text
+
     @cached_property
     def json(self) -> Any:
         return json_text.parse(self.text, self.path)

@@ -28,6 +28,7 @@ class Rules:
     areas: Metadata | None = None
     sample: UnitList | None = None
     population: UnitList | None = None
+    sweeps: bool = False
 
     @classmethod
     def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
@@ -49,6 +50,11 @@ class Rules:
             sample=settings.sample and units.read_sample(settings.sample),
             population=settings.population and units.read_population(settings.population),
         )
+
+    @property
+    def needs_every_class(self) -> bool:
+        """Whether anything is scored from more than each box's best few classes."""
+        return self.sweeps or (self.settings.per_class and not self.settings.top_class)
 
     def judges_whole_tracks(self, level: Level) -> bool:
         """Whether modes of this `level` do. DIVE filters whole tracks, so under its filter all

@@ -63,7 +63,7 @@ def score(
         review = "all" in asked
     listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
     tasks = mode_names if settings.truth_is_counts else [*mode_names, *listers]
-    rules = Rules.load(settings, truth_input)
+    rules = replace(Rules.load(settings, truth_input), sweeps="sweep" in mode_names)
     workers = replace(workers, before_fork=partial(import_solvers, tasks))
 
     chooses = "all" in asked and settings.threshold is None and settings.filter is None

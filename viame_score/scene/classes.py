@@ -1,11 +1,12 @@
 """The classes and scores that the computed boxes are judged by."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
+from viame_score.core import threads
 from viame_score.core.arrays import (
     Floats,
     Ints,
@@ -14,6 +15,7 @@ from viame_score.core.arrays import (
     distinct,
     marked,
     ranges,
+    rank_in_run,
     run_starts,
     starts_of,
     texts,
@@ -24,6 +26,9 @@ from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
 from viame_score.scene.labelling import Unscored
 from viame_score.scene.naming import Naming
+
+MOST_GUESSES = 5  # that the top-N shares look at
+PAIRS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -54,10 +59,27 @@ def class_scores(
     pairs. Any DIVE filter among the `rules` is applied here, and their threshold later.
     """
     deciding = naming.deciding_rows(whole_tracks)[file_rows]
+    scoring_rows = deciding if whole_tracks else file_rows
+
+    def of_boxes(boxes: Ints) -> ClassScores:
+        scores = _scores(naming, deciding[boxes], scoring_rows[boxes], labels, rules)
+        if not rules.needs_every_class:
+            scores = scores[rank_in_run(scores.scene_box) < MOST_GUESSES]
+        return replace(scores, scene_box=boxes[scores.scene_box])
+
+    # A model may score 150 classes on every row, so they are taken a block at a time.
+    blocks = int(naming.pair_count[deciding].sum()) // PAIRS_AT_ONCE + 1
+    parts = threads.each(of_boxes, np.array_split(np.arange(len(file_rows)), blocks))
+    return ClassScores.join(parts) if blocks > 1 else parts[0]
+
+
+def _scores(
+    naming: Naming, deciding: Ints, scoring_rows: Ints, labels: Ints, rules: Rules
+) -> ClassScores:
+    """For boxes that take their pairs from the `deciding` rows, numbered by their place there."""
     scene_box, pair = naming.pairs_of(deciding)
     spelling, score = naming.pair_spelling[pair], naming.pair_score[pair]
     if rules.settings.aux_confidence:
-        scoring_rows = deciding if whole_tracks else file_rows
         score = naming.file.rows.confidence[scoring_rows][scene_box]
     if rules.filter:
         least = np.array([rules.filter.threshold(name) for name in naming.spellings])
@@ -71,7 +93,7 @@ def class_scores(
     # A box that is dropped, or is a region, takes its lesser classes with it.
     top = scores.top
     is_no_animal = (top.label < 0) & (top.label != Unscored.UNLISTED)
-    is_set_aside = marked(top.scene_box[is_no_animal], len(file_rows))
+    is_set_aside = marked(top.scene_box[is_no_animal], len(deciding))
     is_scored = (scores.label >= 0) & ~is_set_aside[scene_box]
     return _merge_synonyms(scores if is_scored.all() else scores[is_scored])
 

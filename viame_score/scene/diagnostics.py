@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -77,9 +78,9 @@ class InputDiagnostics:
         """Add the plain facts about an `aligned` `truth` or `table`, and `computed` side."""
         self.truth, self.unlisted_truth = _top_classes(truth.only(truth.role == Role.ANIMAL))
         self.computed, self.unlisted_computed = _top_classes(computed)
-        pair_spelling = computed.naming.pair_spelling
-        is_scored = computed.labels[pair_spelling] >= 0
-        self.mentioned = computed.naming.count_spellings(pair_spelling[is_scored])
+        every = computed.naming.count_spellings(computed.naming.pair_spelling)
+        scored = compress(computed.naming.spellings, computed.labels >= 0)
+        self.mentioned = Counter({spelling: every[spelling] for spelling in scored})
         self.spellings = {*truth.naming.spellings, *computed.naming.spellings}
         if table:
             self._describe_table(table, rules)

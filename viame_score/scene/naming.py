@@ -11,7 +11,6 @@ from viame_score.core.arrays import (
     Floats,
     Ints,
     count_of,
-    distinct,
     marked,
     ranges,
     scatter,
@@ -36,11 +35,15 @@ class Naming:
     def of(cls, file: Annotations, default_label: str) -> "Naming":
         """The pairs of a `file`. Rows of a track that has none get the `default_label`."""
         tracks = Tracks.of(file)
-        track_has_pairs = marked(tracks.code[file.pairs.row], count_of(tracks.code))
+        has_pairs = marked(file.pairs.row, len(file))
+        track_has_pairs = marked(tracks.code[has_pairs], count_of(tracks.code))
         bare = np.flatnonzero(~track_has_pairs[tracks.code])
         defaults = ClassPairs.of(bare, [default_label] * len(bare), file.rows.confidence[bare])
-        pairs = ClassPairs.join([file.pairs, defaults]).best_first()
-        spelling, spellings = distinct(pairs.name)
+        pairs = (ClassPairs.join([file.pairs, defaults]) if len(bare) else file.pairs).best_first()
+        # As `distinct`, but with no spare array, since there may be 150 pairs on every row.
+        code_of = {name: code for code, name in enumerate(dict.fromkeys(pairs.name))}
+        spelling = np.fromiter(map(code_of.__getitem__, pairs.name), np.int64, len(pairs))
+        spellings = list(code_of)
         count = np.bincount(pairs.row, minlength=len(file))
         return cls(file, tracks, spellings, spelling, pairs.score, starts_of(count), count)
 

@@ -1,8 +1,10 @@
 """Turn a user's file into text."""
 
+from pathlib import Path
+
 from charset_normalizer import from_bytes
 
-from viame_score.core import limits
+from viame_score.core import limits, memory
 from viame_score.core.errors import InputError
 from viame_score.core.places import Place, Value
 from viame_score.formats.text import workbook
@@ -22,17 +24,12 @@ def read_text(path: Place) -> str:
     if isinstance(path, Value):
         return path.text
     try:
-        limits.enforce(path.stat().st_size, limits.FILE_BYTES, "bytes in a file", path)
+        _check_size(path)
         if path.suffix.lower() in workbook.SUFFIXES:
             return workbook.workbook_text(path)
-        with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1 if not path.is_file() else -1)
+        text = _decoded(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
-    limits.enforce(len(data), limits.FILE_BYTES, "bytes in a file", path)
-    # The threshold is off because tables of numbers do not look like prose.
-    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    text = str(min(readings, key=lambda r: ENCODINGS.index(r.encoding), default="\0"))
     if "\0" in text:
         raise InputError(
             f"{path}: not text in UTF-8, UTF-16 or Windows-1252. "
@@ -41,3 +38,27 @@ def read_text(path: Place) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\ufeff", "").rstrip("\x1a")
+
+
+def _decoded(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(-1 if path.is_file() else limits.SMALL_FILE_BYTES + 1)
+    if not path.is_file():
+        limits.enforce(len(data), limits.SMALL_FILE_BYTES, "bytes from a pipe", path)
+    # The threshold is off because tables of numbers do not look like prose.
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    return str(min(readings, key=lambda r: ENCODINGS.index(r.encoding), default="\0"))
+
+
+def _check_size(path: Path) -> None:
+    """Refuse a large file at once, if scoring it would take more memory than there is."""
+    size = path.stat().st_size
+    limits.enforce(size, limits.FILE_BYTES, "bytes in a file", path, "Split it.")
+    if size <= limits.SMALL_FILE_BYTES:
+        return
+    needed, free = memory.needed_for(path), memory.available()
+    if needed > free:
+        raise InputError(
+            f"{path}: over this machine's limit. It needs about {needed / 1e9:.0f} GB of memory, "
+            f"and {free / 1e9:.1f} GB are free. Split it."
+        )

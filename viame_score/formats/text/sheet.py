@@ -1,12 +1,13 @@
 """Delimited text as people save it: any separator, with comments, titles and empty rows."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from viame_score.core import limits, threads
@@ -67,7 +68,11 @@ class Sheet:
 
         `source` names it in messages. Unless it `has_comments`, `#` may start a row.
         """
-        lines = pc.split_pattern(to_strings([text]), "\n").flatten()
+        has_comments = has_comments and "#" in text
+        pieces = [pc.split_pattern(to_strings([piece]), "\n").flatten() for piece in _pieces(text)]
+        del text  # a large file must not be in memory three times
+        lines = pa.concat_arrays(pieces) if len(pieces) > 1 else pieces[0]
+        del pieces
         if lengths_in_bytes(lines).max() > limits.LINE_CHARACTERS:
             _check_lengths(lines, source)
         is_filled = np.ones(len(lines), bool)
@@ -75,7 +80,7 @@ class Sheet:
         content = pc.utf8_ltrim(lines.take(unusual), _PADDING)
         is_filled[unusual] = ~is_empty(content)
         comments = {}
-        if has_comments and "#" in text:
+        if has_comments:
             for index in unusual[matching(content, "^'?#")].tolist():
                 if _COMMENT.match(line := lines[index].as_py()):
                     comments[index + 1], is_filled[index] = line, False
@@ -174,6 +179,15 @@ class Sheet:
         is_header = sum(map(bool, last)) >= width and not any(map(is_number, last))
         ends_in_comment = max(self.comments, default=0) > self.numbers[-1]
         return is_header or (len(self) <= 3 and ends_in_comment)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Stretches of whole lines, without the line ending between one and the next."""
+    start = 0
+    while (stop := text.find("\n", start + 20 * BLOCK_BYTES)) >= 0:
+        yield text[start:stop]
+        start = stop + 1
+    yield text[start:]
 
 
 def _check_lengths(lines: Strings, source: object) -> None:

@@ -71,7 +71,7 @@ def _check_size(path: Path) -> None:
     """calamine unpacks a sheet whole, and makes room for every cell up to its last."""
     with zipfile.ZipFile(path) as archive:
         size = sum(entry.file_size for entry in archive.infolist())
-        limits.enforce(size, limits.FILE_BYTES, "bytes, once unpacked", path)
+        limits.enforce(size, limits.SMALL_FILE_BYTES, "bytes, once unpacked", path)
         for name in {"xl/worksheets/sheet1.xml"} & set(archive.namelist()):
             with archive.open(name) as sheet:
                 found = _LAST_CELL.search(sheet.read(5000))

@@ -42,7 +42,7 @@ def recognises(document: Document) -> bool:
     rows = document.first_rows
     if any(len(row) > 3 and sum(map(is_number, [row[0], *row[2:7]])) >= 4 for row in rows):
         return True
-    if document.text.lstrip('" \n').startswith(("# 1:", "# metadata")):
+    if document.text[:2000].lstrip('" \n').startswith(("# 1:", "# metadata")):
         return True
     has_only_heading = not rows or len(rows[-1]) >= 7 or "\n#" in document.text[:2000]
     return has_only_heading and not document.sample
@@ -50,18 +50,22 @@ def recognises(document: Document) -> bool:
 
 def read(document: Document) -> list[Annotations]:
     """The boxes of each video in the `document`."""
-    sheet = Sheet.parse(document.text, document.path)
+    blocks, fps = _read_blocks(document)  # the text is freed before the blocks are joined
+    return by_video(replace(Annotations.join(blocks), fps=fps))
+
+
+def _read_blocks(document: Document) -> tuple[list[Annotations], float | None]:
+    sheet = Sheet.parse(document.take_text(), document.path)
     try:
         body = sheet.below_heading(slice(3, 7), "VIAME CSV")
         _check_header(sheet, body)
-        file = Annotations.join(body.read_blocks(_read_block))
+        return body.read_blocks(_read_block), _frame_rate(sheet)
     except InputError as error:
         last_rows = [sheet.row(index) for index in range(len(sheet))[-5:]]
         if document.is_truth and not any(is_number(row[0]) for row in last_rows):
             advice = "If this is a table of counts, add --truth-format counts."
             raise InputError(f"{error} {advice}") from None
         raise
-    return by_video(replace(file, fps=_frame_rate(sheet)))
 
 
 def _read_block(cells: Cells) -> Annotations:
@@ -82,7 +86,7 @@ def _read_block(cells: Cells) -> Annotations:
     pairs_stop = row_stop.copy()
     pairs_stop[tag_row[is_first_tag]] = tag_place[is_first_tag]
 
-    pairs = _class_pairs(cells, pairs_start, pairs_stop)
+    pairs = _class_pairs(cells, pairs_start, pairs_stop).best_first()
     file = Annotations(cells.source, rows, pairs)
     return with_tags(file, cells, tag_row, tag_place) if len(tag_row) else file
 

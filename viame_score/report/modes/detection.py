@@ -1,6 +1,8 @@
 """The tables and files of `prc`."""
 
+from collections.abc import Callable
 from functools import partial
+from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
@@ -126,32 +128,52 @@ def _matrices(results: Results, only: str | None) -> pd.DataFrame:
 
 
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    return _draw(results, only=None)
+    from viame_score.report.plots import detection, images, style
+
+    panels = style.in_panels(detection.class_sizes(results), len(results.methods))
+    curves = [partial(detection.pr_curves, results, classes=names) for names in panels]
+    size = detection.matrix_size(max(len(method[KEY].confusion) for method in results.methods) - 1)
+    return [
+        Picture("pr_curves.png", images.png(*curves)),
+        Picture("confusion_matrix.png", images.png(*_matrix_plots(results, None), size=size)),
+    ]
+
+
+def _matrix_plots(results: Results, only: str | None) -> list[Callable[..., object]]:
+    from viame_score.report.plots.detection import confusion_matrix
+
+    numbers = range(len(results.methods))
+    return [partial(confusion_matrix, results, method=number, only=only) for number in numbers]
 
 
 def _class_drawings(results: Results) -> list[Drawing]:
-    names = (name for method in results.methods for name in method[KEY].classes.index)
-    folders = file_names(names) if results.settings.per_class else {}
-    return [partial(_draw, results, name, f"{folder}/") for name, folder in folders.items()]
+    """The pictures of all the classes share the frames that the longest names need."""
+    names = file_names(name for method in results.methods for name in method[KEY].classes.index)
+    if not (results.settings.per_class and names):
+        return []
+    from viame_score.report.plots import detection, images
+
+    longest = nlargest(2, names, key=lambda name: len(name.encode(errors="replace")))
+    curves = [partial(detection.pr_curves, results, classes=[name]) for name in longest]
+    matrices = [plot for name in longest for plot in _matrix_plots(results, name)]
+    frames = (
+        images.frame_of(curves, images.SIZE, CLASS_DPI),
+        images.frame_of(matrices, detection.matrix_size(1), CLASS_DPI),
+    )
+    return [partial(_draw_class, results, name, folder, frames) for name, folder in names.items()]
 
 
-def _draw(results: Results, only: str | None, folder: str = "") -> list[Picture]:
-    from viame_score.report.plots import detection, images, style
+def _draw_class(results: Results, name: str, folder: str, frames: tuple[Any, Any]) -> list[Picture]:
+    from viame_score.report.plots import detection, images
 
-    if only:
-        panels, class_count = [[only]], 1
-    else:
-        panels = style.in_panels(detection.class_sizes(results), len(results.methods))
-        class_count = max(len(method[KEY].confusion) for method in results.methods) - 1
-    curves = [partial(detection.pr_curves, results, classes=names) for names in panels]
-    matrices = [
-        partial(detection.confusion_matrix, results, method=number, only=only)
-        for number in range(len(results.methods))
-    ]
-    size, dpi = detection.matrix_size(class_count), CLASS_DPI if only else images.DPI
+    curve = partial(detection.pr_curves, results, classes=[name])
+    matrices, size = _matrix_plots(results, name), detection.matrix_size(1)
     return [
-        Picture(f"{folder}pr_curves.png", images.png(*curves, dpi=dpi)),
-        Picture(f"{folder}confusion_matrix.png", images.png(*matrices, size=size, dpi=dpi)),
+        Picture(f"{folder}/pr_curves.png", images.png(curve, dpi=CLASS_DPI, frame=frames[0])),
+        Picture(
+            f"{folder}/confusion_matrix.png",
+            images.png(*matrices, size=size, dpi=CLASS_DPI, frame=frames[1]),
+        ),
     ]
 
 

@@ -92,7 +92,8 @@ def confusion_matrix(
     turn = slant if len(names) <= 12 else {"rotation": 90}
     ax.set_xticks(range(len(names)), labels, size=size, parse_math=False, **turn)
     ax.set_yticks(range(len(names)), labels, size=size, parse_math=False)
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.03, 1)))
+    if not only:
+        ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.03, 1)))
 
     keys = () if only else ("top1", "top2", "top3", "top5", "mcc")
     header = ", ".join(f"{scores.metrics[key].label} {_shown(scores.overall[key])}" for key in keys)

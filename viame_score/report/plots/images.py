@@ -4,12 +4,13 @@ import io
 import math
 import warnings
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 from PIL import Image
 
 from viame_score.report.plots.style import SIZE, wrapped
@@ -23,8 +24,7 @@ Draw = Callable[..., object]  # takes `ax`
 
 def render(draw: Draw, kind: str) -> bytes:
     """A file of this `kind`, such as "pdf", with the plot that `draw` makes."""
-    figure, file = Figure(figsize=SIZE), io.BytesIO()
-    draw(ax=figure.subplots())
+    figure, file = _drawn(draw, SIZE, DPI), io.BytesIO()
     with _any_glyphs():
         figure.savefig(file, format=kind, dpi=DPI, bbox_inches="tight")
     return file.getvalue()
@@ -48,12 +48,15 @@ def panels(draws: Sequence[Draw], signature: str, heading: str = "", wide: bool 
     return _encoded(_pixels(figure), DPI)
 
 
-def png(*panels: Draw, size: tuple[float, float] = SIZE, dpi: int = DPI) -> bytes:
+def png(
+    *panels: Draw, size: tuple[float, float] = SIZE, dpi: int = DPI, frame: Bbox | None = None
+) -> bytes:
     """The `panels` in rows of two, at so many `dpi`. Each has this `size`, and room for its labels.
 
-    Each is drawn alone, so that no label can run into a neighbour.
+    Each is drawn alone, so that no label can run into a neighbour. Measuring the labels is slow,
+    so plots that are alike may share one `frame`.
     """
-    tiles = [_pixels(_fitted(draw, size, dpi)) for draw in panels]
+    tiles = [_pixels(_fitted(draw, size, dpi, frame)) for draw in panels]
     if len(tiles) == 1:
         return _encoded(tiles[0], dpi)
     width = max(tile.width for tile in tiles) + _GAP
@@ -65,13 +68,26 @@ def png(*panels: Draw, size: tuple[float, float] = SIZE, dpi: int = DPI) -> byte
     return _encoded(sheet, dpi)
 
 
-def _fitted(draw: Draw, size: tuple[float, float], dpi: int) -> Figure:
-    """A figure cut or grown to what is drawn. `savefig` can do that too, but draws it all twice."""
+def frame_of(draws: Iterable[Draw], size: tuple[float, float], dpi: int) -> Bbox:
+    """Inches that hold each of the `draws` at this `size` and `dpi`, or one with wider letters."""
+    return Bbox.union([_ink(_drawn(draw, size, dpi)) for draw in draws]).padded(0.35, 0.1)
+
+
+def _drawn(draw: Draw, size: tuple[float, float], dpi: int) -> Figure:
     figure = Figure(figsize=size, dpi=dpi)
-    ax = figure.subplots()
-    draw(ax=ax)
+    draw(ax=figure.subplots())
+    return figure
+
+
+def _ink(figure: Figure) -> Bbox:
     with _any_glyphs():
-        inches = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).padded(0.1)
+        return figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
+
+
+def _fitted(draw: Draw, size: tuple[float, float], dpi: int, frame: Bbox | None) -> Figure:
+    """A figure cut or grown to what is drawn. `savefig` can do that too, but draws it all twice."""
+    figure = _drawn(draw, size, dpi)
+    ax, inches = figure.axes[0], _ink(figure).padded(0.1) if frame is None else frame
     left, bottom, width, height = ax.get_position(original=True).bounds * np.tile(size, 2)
     figure.set_size_inches(*inches.size)
     moved = np.array([left - inches.x0, bottom - inches.y0, width, height])

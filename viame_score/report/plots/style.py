@@ -128,7 +128,7 @@ def curve_name(results: Results, method: str, name: str) -> str:
 
 def finish(ax: Axes, results: Results, title: str, x_label: str, y_label: str) -> Axes:
     """Give `ax` its `title`, `x_label` and `y_label`, and the signature of the `results`."""
-    ax.set_title(title, parse_math=False, fontsize=10.5, pad=10)
+    ax.set_title(title, parse_math=False, fontsize=10.5, pad=10, y=1)  # finding y is slow
     ax.set_xlabel(x_label, parse_math=False)
     ax.set_ylabel(y_label, parse_math=False)
     ax.annotate(

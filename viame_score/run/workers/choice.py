@@ -1,11 +1,11 @@
 """Choose where the work runs."""
 
 import multiprocessing
-from collections import Counter
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, chain
-from pathlib import Path
+from heapq import nlargest
+from itertools import accumulate
 from typing import TypeVar
 
 from viame_score.core import memory, threads
@@ -17,7 +17,7 @@ MOST_AUTOMATIC_JOBS = 8
 # A pool pays once the work is this big. A forked worker starts at once; a spawned one must import.
 BYTES_TO_FORK, BYTES_TO_SPAWN = 4_000_000, 40_000_000
 BYTES_PER_SEQUENCE = 200_000  # what its fixed cost is worth
-WORKER_BYTES, MEMORY_PER_BYTE = 150_000_000, 15  # for the libraries; and for each byte of its files
+WORKER_BYTES = 150_000_000  # for the libraries
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,18 @@ class Workers:
         """How many of this machine's processes are to share the `sequences`."""
         if self.jobs or len(sequences) < 2:
             return min(self.jobs or 1, len(sequences))
-        sizes = sizes_of(sequences)
-        work = sum(sizes) + BYTES_PER_SEQUENCE * len(sequences)
+        files = {file: file.stat().st_size for s in sequences for file in s.files if file.is_file()}
+        work = sum(files.values()) + BYTES_PER_SEQUENCE * len(sequences)
         if work < (BYTES_TO_FORK if forks() else BYTES_TO_SPAWN):
             return 1
         # The largest sequences may all be in hand at once.
-        needs = (WORKER_BYTES + MEMORY_PER_BYTE * size for size in sorted(sizes, reverse=True))
+        largest = nlargest(
+            MOST_AUTOMATIC_JOBS, sequences, key=lambda s: sum(files.get(f, 0) for f in s.files)
+        )
+        needs = (WORKER_BYTES + _memory_for(sequence) for sequence in largest)
         free = memory.available()
         fitting = sum(total <= free for total in accumulate(needs))
-        return max(min(threads.cores(), MOST_AUTOMATIC_JOBS, fitting), 1)
+        return max(min(threads.cores(), fitting), 1)
 
 
 def forks() -> bool:
@@ -67,9 +70,8 @@ def forks() -> bool:
     return multiprocessing.get_context().get_start_method() == "fork"
 
 
-def sizes_of(sequences: Sequence[SequenceInput]) -> list[int]:
-    """The bytes in the files of each of the `sequences`. Those that share a file share its size."""
-    files = [set(filter(Path.is_file, sequence.files)) for sequence in sequences]
-    sharers = Counter(chain.from_iterable(files))
-    share = {file: file.stat().st_size // count for file, count in sharers.items()}
-    return [sum(map(share.__getitem__, own)) for own in files]
+def _memory_for(sequence: SequenceInput) -> int:
+    """A file that cannot be read needs none; the worker will say why."""
+    with suppress(OSError):
+        return sum(memory.needed_for(file) for file in set(sequence.files) if file.is_file())
+    return 0

@@ -105,9 +105,8 @@ def rank(
             animal_is_other, box_is_other = (bits & (1 << column - 1) == 0 for bits in sizes)
             ignored[column] |= box_is_other * (np.uint16(2 ** len(matched) - 1) ^ hits[column])
             np.add.at(ignored[column], pairs.computed, flag * animal_is_other[pairs.truth])
-    ranking = Ranking(
-        problem.computed.score, problem.computed.frame.astype(np.int32), hits.T, ignored.T
-    )
+    frame = problem.computed.frame.astype(np.int32)
+    ranking = Ranking(problem.computed.score, frame, hits.T.copy(), ignored.T.copy())
     return split_groups(ranking, problem.computed.group, problem.groups)
 
 
