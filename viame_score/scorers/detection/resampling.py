@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Ints, Texts
+from viame_score.core.arrays import Array, Ints, Texts, group_codes, scatter
 from viame_score.core.columns import Columns
 from viame_score.core.metrics import Formula
 from viame_score.core.sample import Sample, Terms
@@ -35,7 +35,7 @@ def sample_of(
     The boxes are by falling score, and `frame` indexes the `units`, which are sequences unless it
     `is_of_images`. The `formulas` may read "truth", "computed" and "matches".
     """
-    parts = []
+    boxes, truth = [], []
     for label, (ranking, animals) in enumerate(groups.values()):
         ranking = ranking[ranking.counts()]
         is_hit = ranking.at()[1]
@@ -43,16 +43,23 @@ def sample_of(
         is_hit = is_hit[order]
         # Each bin has an equal share of the hits, and ends in one. A spare bin takes what follows.
         rank = (np.cumsum(is_hit) - is_hit) * BINS // max(is_hit.sum(), 1)
-        labels = np.full(len(ranking), label), np.full(len(animals), label)
-        parts.append((ranking.frame[order], labels[0], is_hit, rank, animals.frame, labels[1]))
-    unit, label_of, hit, rank, true_unit, true_label = map(np.concatenate, zip(*parts, strict=True))
-    each = np.ones(len(unit))
+        # One term for each unit and bin is all that a resample needs, and far less than the boxes.
+        key = ranking.frame[order].astype(np.int64) * (BINS + 1) + rank
+        cell = group_codes(key)
+        unit, rank = np.divmod(scatter(cell, key), BINS + 1)
+        boxes.append(
+            (unit, np.full(len(unit), label), rank, np.bincount(cell), np.bincount(cell, is_hit))
+        )
+        unit, count = np.unique(animals.frame, return_counts=True)
+        truth.append((unit, np.full(len(unit), label), count))
+    unit, label_of, rank, count, hits = map(np.concatenate, zip(*boxes, strict=True))
+    true_unit, true_label, true_count = map(np.concatenate, zip(*truth, strict=True))
     terms = {
-        "truth": Terms(true_unit, true_label, np.ones(len(true_unit))),
-        "computed": Terms(unit, label_of, each),
-        "matches": Terms(unit, label_of, hit),
-        "binned_boxes": Terms(unit, label_of, each, rank, BINS + 1),
-        "binned_hits": Terms(unit, label_of, hit, rank, BINS + 1),
+        "truth": Terms(true_unit, true_label, true_count),
+        "computed": Terms(unit, label_of, count),
+        "matches": Terms(unit, label_of, hits),
+        "binned_boxes": Terms(unit, label_of, count, rank, BINS + 1),
+        "binned_hits": Terms(unit, label_of, hits, rank, BINS + 1),
     }
     served = {**formulas, "ap": _binned_ap}
     return Sample(
