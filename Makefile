@@ -9,6 +9,7 @@ install: $(INSTALLED)
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m compileall -q viame_score
 	touch $@
 
 demo: install
@@ -29,6 +30,7 @@ scripts: install
 RIVAL ?= output/rival/bin/viame
 
 bench: install $(RIVAL)
+	$(BIN)/python -m compileall -q viame_score
 	$(BIN)/python -m benchmarks.run $(if $(RIVAL),--rival $(RIVAL))
 
 output/rival/bin/viame:

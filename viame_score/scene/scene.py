@@ -17,6 +17,7 @@ from viame_score.core.arrays import (
     Floats,
     Ints,
     Texts,
+    count_of,
     group_codes,
     largest,
     positions,
@@ -140,7 +141,7 @@ class Scene:
 
     def _entries(self, layer: Layer, scene_box: Ints, group: Ints, score: Floats) -> Entries:
         if self.level == "tracks":
-            track = group_codes(layer.boxes.track[scene_box], group)
+            track = group_codes(layer.boxes.track[scene_box] * count_of(group) + group)
         else:  # each box is a track of its own
             track = np.arange(len(scene_box))
         return Entries(scene_box, layer.boxes.frame[scene_box], track, group, score)

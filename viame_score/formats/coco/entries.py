@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, distinct, scatter, texts
+from viame_score.core.arrays import Floats, Ints, distinct, group_codes, scatter, texts
 from viame_score.formats.coco.catalogue import Entry
 from viame_score.formats.text import json_text
 from viame_score.formats.text.json_text import number_column
@@ -64,8 +64,9 @@ class Entries:
         """A `function` that reads only these `keys`, once for each distinct value; and each
         row's.
         """
-        columns = [map(repr, self.values(key)) for key in keys if key in self.keys]
-        spelled = map("\n".join, zip(*columns, strict=True)) if columns else [""] * len(self.every)
-        code, _ = distinct(texts(spelled))
+        code = np.zeros(len(self.every), np.int64)
+        for values in map(self.values, self.keys.intersection(keys)):
+            is_plain = set(map(type, values)) <= {int, str}  # else 1, 1.0 and true would be one
+            code = group_codes(code, distinct(texts(values if is_plain else map(repr, values)))[0])
         first_rows = scatter(code[::-1], np.arange(len(code))[::-1]).tolist()
         return code, self.each(function, first_rows)

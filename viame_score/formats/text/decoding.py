@@ -42,8 +42,8 @@ def read_text(path: Place) -> str:
 
 def _decoded(path: Path) -> str:
     with path.open("rb") as file:
-        data = file.read(-1 if path.is_file() else limits.SMALL_FILE_BYTES + 1)
-    if not path.is_file():
+        data = file.read(-1 if (is_file := path.is_file()) else limits.SMALL_FILE_BYTES + 1)
+    if not is_file:
         limits.enforce(len(data), limits.SMALL_FILE_BYTES, "bytes from a pipe", path)
     # The threshold is off because tables of numbers do not look like prose.
     readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)

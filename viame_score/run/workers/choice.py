@@ -14,9 +14,10 @@ from viame_score.inputs.pairing import SequenceInput
 
 _Tally = TypeVar("_Tally")
 MOST_AUTOMATIC_JOBS = 8
-# A pool pays once the work is this big. A forked worker starts at once; a spawned one must import.
-BYTES_TO_FORK, BYTES_TO_SPAWN = 4_000_000, 40_000_000
-BYTES_PER_SEQUENCE = 200_000  # what its fixed cost is worth
+# A pool beats threads once the bytes of work, times the cores, reach this. A forked worker starts
+# at once; a spawned one must import.
+BYTES_TO_FORK, BYTES_TO_SPAWN = 80_000_000, 400_000_000
+BYTES_PER_SEQUENCE = 2_000_000  # what its fixed cost is worth, which threads cannot share
 WORKER_BYTES = 150_000_000  # for the libraries
 
 
@@ -53,7 +54,9 @@ class Workers:
             return min(self.jobs or 1, len(sequences))
         files = {file: file.stat().st_size for s in sequences for file in s.files if file.is_file()}
         work = sum(files.values()) + BYTES_PER_SEQUENCE * len(sequences)
-        if work < (BYTES_TO_FORK if forks() else BYTES_TO_SPAWN):
+        if work * min(threads.cores(), threads.MOST) < (
+            BYTES_TO_FORK if forks() else BYTES_TO_SPAWN
+        ):
             return 1
         # The largest sequences may all be in hand at once.
         largest = nlargest(
