@@ -172,7 +172,9 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows of a `table` as plain Python values, with None for NaN."""
     cells, keys = table.to_numpy(object, copy=True), table.columns.tolist()
     cells[pd.isna(cells)] = None
-    return [dict(zip(keys, map(_plain, row), strict=True)) for row in cells.tolist()]
+    for column in np.flatnonzero(table.dtypes.map(pd.api.types.is_object_dtype)):
+        cells[:, column] = texts(map(_plain, cells[:, column]))
+    return [dict(zip(keys, row, strict=True)) for row in cells.tolist()]
 
 
 def _plain(value: Any) -> Any:

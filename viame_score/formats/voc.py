@@ -15,7 +15,11 @@ from viame_score.formats.text.xml_text import Element
 
 def recognises(document: Document) -> bool:
     """By the root of an XML `document`."""
-    return document.is_xml and document.xml.tag == "annotation"
+    return (
+        document.is_xml
+        and "<annotations>" not in document.text[:200]
+        and document.xml.tag == "annotation"
+    )
 
 
 def recognises_folder(folder: Path) -> bool:

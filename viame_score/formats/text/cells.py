@@ -46,7 +46,7 @@ class Cells:
             line=np.concatenate([part.line for part in parts]),
             flat=pa.concat_arrays([part.flat for part in parts]),
             width=np.concatenate([part.width for part in parts]),
-            row_sources=np.repeat(texts(part.source for part in parts), list(map(len, parts))),
+            row_sources=np.concatenate([part._sources() for part in parts]),
         )
 
     def __len__(self) -> int:
@@ -63,8 +63,7 @@ class Cells:
 
     def error(self, row: int, cause: str) -> InputError:
         """An error that names a `row` and the `cause`."""
-        source = self.source if self.row_sources is None else self.row_sources[row]
-        return InputError(f"{source}, line {self.line[row]}: {cause}.")
+        return InputError(f"{self._sources()[row]}, line {self.line[row]}: {cause}.")
 
     def refuse(self, is_bad: Mask, cause: str) -> None:
         """Stop at the first row that `is_bad`, if there is one, and give the `cause`."""
@@ -157,6 +156,11 @@ class Cells:
             f"{what} {quoted(cell)} could be a decimal or have a thousands separator; "
             "save the file with one decimal mark and no thousands separators",
         )
+
+    def _sources(self) -> Texts:
+        if self.row_sources is None:
+            return texts([self.source]).repeat(len(self))
+        return self.row_sources
 
     def _whole_numbers(self, cells: Strings, what: str) -> Ints:
         values = self.parse(cells, np.arange(len(self)), what)

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import texts
+from viame_score.core.arrays import Ints, starts_of, texts
 from viame_score.core.errors import InputError
 from viame_score.core.facts import FrameNumbers, Images
 from viame_score.formats.document import Document
@@ -17,11 +18,19 @@ from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.numbers import is_number, plain_number
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.text.splitting import SPACES
 from viame_score.formats.yolo.dataset import YAML, Dataset, dataset_of, is_dataset
 from viame_score.formats.yolo.layout import Item, is_image_list, stem_of
 from viame_score.formats.yolo.rows import read_rows
 
+_PLAIN_ROWS = re.compile(r"(?:[0-9]+(?: [-+.0-9eE]+){4,} ?(?:\n+|\Z))*")
 _FRAME_OF_VIDEO = re.compile(r"(.+)_([1-9][0-9]{0,8})")
+
+
+class _LabelFile(NamedTuple):
+    frame: int
+    source: str
+    text: str
 
 
 def recognises(document: Document) -> bool:
@@ -87,17 +96,35 @@ def _with_frames_of_video(file: Annotations, items: list[Item]) -> Annotations:
 
 
 def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
-    items, cells_by_frame = dataset.items, {}
-    for number, item in enumerate(items):
-        if item.labels:
-            sheet = Sheet.parse(read_text(item.labels), item.labels, DELIMITERS_OR_SPACES)
-            if len(cells := sheet.below_heading(slice(1, 5), "YOLO").cells()):
-                cells_by_frame[number] = cells
-    if not cells_by_frame:
+    labelled = [(n, item.labels) for n, item in enumerate(dataset.items) if item.labels]
+    files = [_LabelFile(frame, str(path), read_text(path)) for frame, path in labelled]
+    parts: list[tuple[Cells, Ints]] = []
+    for is_plain, run in groupby(files, lambda file: bool(_PLAIN_ROWS.fullmatch(file.text))):
+        alike = list(run)
+        parts += [_split_together(alike)] if is_plain else map(_split_alone, alike)
+    parts = [(cells, frame) for cells, frame in parts if len(cells)]
+    if not parts:
         return Annotations("")
-    frame = np.repeat(list(cells_by_frame), [len(cells) for cells in cells_by_frame.values()])
-    image = texts(item.name for item in items)[frame]
-    return read_rows(Cells.join(list(cells_by_frame.values())), frame, image, dataset, is_truth)
+    cells, frame = Cells.join([c for c, _ in parts]), np.concatenate([f for _, f in parts])
+    image = texts(item.name for item in dataset.items)[frame]
+    return read_rows(cells, frame, image, dataset, is_truth)
+
+
+def _split_alone(file: _LabelFile) -> tuple[Cells, Ints]:
+    """The rows of a `file` that may have a title or another separator; and each one's frame."""
+    sheet = Sheet.parse(file.text, file.source, DELIMITERS_OR_SPACES)
+    cells = sheet.below_heading(slice(1, 5), "YOLO").cells()
+    return cells, np.full(len(cells), file.frame)
+
+
+def _split_together(files: list[_LabelFile]) -> tuple[Cells, Ints]:
+    """Likewise for plain `files`, as one text, since a set may have thousands of a few rows."""
+    cells = Sheet.parse("\n".join(file.text for file in files), files[0].source, [SPACES]).cells()
+    lines_before = starts_of(np.array([file.text.count("\n") + 1 for file in files]))
+    owner = np.searchsorted(lines_before, cells.line) - 1
+    sources, frames = texts(file.source for file in files), np.array([file.frame for file in files])
+    cells = replace(cells, line=cells.line - lines_before[owner], row_sources=sources[owner])
+    return cells, frames[owner]
 
 
 def _in_pixels(file: Annotations, items: list[Item]) -> Annotations:
