@@ -54,6 +54,7 @@ CASES = [
     Case("prc --json", "coco", 7_000, ""),
     Case("sweep --json", "video", 20_000, f"{PRINTED} --sweep-thresholds"),
     Case(SCORES, "video", 1_000_000, PRINTED),
+    Case("all --json", "allclasses", 50_000, None),
     Case(SCORES, "allclasses", 50_000, None),
     Case("sweep --match distance --max-distance 35 --json", "colony", 20_000, None),
     Case("prc --per-class -o out", "classes300", 100_000, None),

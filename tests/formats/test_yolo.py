@@ -11,6 +11,7 @@ from PIL import Image
 from tests.formats.test_document import JUNK
 from tests.helpers import boxes, read, refusal, row, run_python, write
 from viame_score import InputError, Settings, score
+from viame_score.formats.document import Document
 
 LABEL = "1 0.25 0.5 0.5 0.2"
 
@@ -135,3 +136,13 @@ def test_a_damaged_set_gives_a_result_or_our_own_error(name, seed):
     write(name, words)
     with suppress(InputError):
         hits("data.yaml", "data.yaml")
+
+
+def test_a_bad_row_is_found_in_its_own_file_among_plain_and_other_ones():
+    good = "0 0.5 0.5 0.2 0.2\n"
+    for name, text in {"a": good * 2, "b": "", "c": good.replace(" ", "\t"), "d": good}.items():
+        write(f"set/{name}.txt", text)
+    [file] = Document(Path("set")).read("yolo")
+    assert file.rows.image.tolist() == ["a", "a", "c", "d"]
+    write("set/e.txt", good + "\n0 0.5 0.5 0.2 0.2e\n")
+    assert "e.txt, line 3" in refusal(Document(Path("set")).read, "yolo")

@@ -113,3 +113,13 @@ def test_heads_and_tails():
     assert_includes(
         scores("prc", computed, truth).overall, {"keypoint_error": 3, "keypoint_pck": 0.5}
     )
+
+
+def test_only_the_best_five_guesses_count_for_top_n_and_all_for_a_class():
+    guesses = ",".join(f"c{n},0.{9 - n}" for n in range(7))
+    computed, truth = (
+        [row(1, f, pairs=guesses) for f in (0, 1)],
+        [row(1, 0, pairs="c4,1"), row(2, 1, pairs="c6,1")],
+    )
+    assert_includes(scores("prc", computed, truth).overall, {"top3": 0, "top5": 0.5})
+    assert scores("prc", computed, truth, per_class=True).classes.loc["c6", "tp"] == 1

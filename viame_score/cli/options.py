@@ -167,7 +167,7 @@ READ = [
     setting("Survey", "--area", "This column of the metadata is each unit's area; it adds density.", metavar="COLUMN"),
 ]
 WORKERS = [
-    Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Score this many sequences at once.  [default: as many as pay]"),
+    Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Use this many cores.  [default: as many as make it faster, and fit in memory]"),
     Option("Speed", "--scheduler", metavar="ADDRESS", help="Score them on this Dask cluster."),
 ]
 FORCE = Option("Output", "--force", is_flag=True, help="Replace files in an output folder even if they are yours, or were edited.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from viame_score.core import limits
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.paths import Parts, PathIndex, folded, image_path
 from viame_score.formats.tables.metadata import Metadata
@@ -104,6 +105,7 @@ def groups_of(
             raise InputError(f"{metadata.source}: {quoted(name)} has rows in two groups.")
     if not groups:
         return {}, replace(metadata, is_by_image=True)
+    limits.enforce(len(set(groups.values())), limits.GROUPS, "groups", "--by")  # before any work
     if missing := [name for name in scored if name not in groups]:
         raise InputError(f"{metadata.source} has no row for {listing(map(quoted, missing))}.")
     return groups, metadata

@@ -45,7 +45,7 @@ def score(
         settings: The command line's options.
         review: Whether to keep each box's outcome and each identity switch. "all" does by default.
             For only one of them, give ["matches"] or ["switches"].
-        jobs: How many processes score sequences, or None for as many as pay.
+        jobs: How many cores to use, or None for as many as make it faster and fit in memory.
         scheduler: The address of a Dask cluster to use instead.
         progress: May wrap the sequences as they finish, to show a bar.
 

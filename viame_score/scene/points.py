@@ -21,6 +21,7 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.columns import Columns
 from viame_score.core.errors import InputError, counted, listing, quoted
+from viame_score.core.limits import Limited
 from viame_score.core.names import natural_order
 from viame_score.formats.tables.points import NUMBERS, Associations, Points, Times
 from viame_score.scene.geometry.neighbours import check_pair_count, on_one_frame
@@ -75,12 +76,16 @@ class PointScene:
         notes = _notes(truth, computed, truth_states, states)
         return cls(computed.source, times, clock, truth_states, states, (truth_ids, ids), notes)
 
+    @property
+    def job(self) -> Limited:
+        return Limited(self.place, "Lower --max-distance, or split the files.")
+
     def within(self, most: float, measure: Measure) -> Pairs:
         """Every pair at one time that is at `most` so far apart, by a `measure`."""
         if measure in _NORMS:
             i, j = self._neighbours(most, _NORMS[measure])
         else:
-            i, j = on_one_frame(self.truth.moment, self.computed.moment, self.place)
+            i, j = on_one_frame(self.truth.moment, self.computed.moment, self.job)
         pairs = Pairs(i, j, self._distances(i, j, measure))
         return pairs[pairs.distance <= most]
 
@@ -116,7 +121,7 @@ class PointScene:
             for side in (self.truth, self.computed)
         )
         reach = most * (1 + 1e-9)
-        check_pair_count(int(truth_tree.count_neighbors(computed_tree, reach, norm)), self.place)
+        check_pair_count(int(truth_tree.count_neighbors(computed_tree, reach, norm)), self.job)
         near = truth_tree.sparse_distance_matrix(computed_tree, reach, norm, output_type="ndarray")
         order = np.lexsort((near["j"], near["i"]))
         return near["i"][order], near["j"][order]

@@ -51,6 +51,40 @@ def test_spawned_workers_write_the_same_files():
     assert contents("pool") == contents("alone")
 
 
+def test_spawned_workers_draw_the_same_pictures():
+    words = ["prc", *write_season(1), "--per-class"]
+    assert run(*words, "-o", "alone", "--jobs", 1).exit_code == 0
+    eager = "from viame_score.report import drawing\ndrawing.LEAST_TO_SPAWN = 1" + SPAWNING
+    assert run_python(write("spawning.py", eager), *words, "-o", "pool", "-j2").returncode == 0
+    assert contents("pool") == contents("alone")
+
+
+def test_threads_and_small_blocks_change_nothing(monkeypatch):
+    files = [f"{side}/dive0.csv" for side in write_season(1)]
+    alone = score(*files, "all", Settings(per_class=True)).to_dict()
+    monkeypatch.setattr("viame_score.formats.text.sheet.BLOCK_BYTES", 100)
+    monkeypatch.setattr("viame_score.scene.classes.PAIRS_AT_ONCE", 20)
+    assert score(*files, "all", Settings(per_class=True), jobs=3).to_dict() == alone
+
+
+def test_automatic_jobs_fit_in_memory(monkeypatch):
+    monkeypatch.setattr("viame_score.run.workers.choice.BYTES_PER_SEQUENCE", 10**9)
+    monkeypatch.setattr("viame_score.core.threads.cores", lambda: 8)
+    videos, jobs = sequences(6), []
+    for free in (10**10, 4 * 10**8, 10**6):  # a worker needs a little over 150 MB
+        monkeypatch.setattr("viame_score.core.memory.available", lambda free=free: free)
+        jobs.append(Workers(None).processes_for(videos))
+    assert jobs == [6, 2, 1]
+
+
+def test_a_large_file_is_read_only_if_it_fits_in_memory(monkeypatch):
+    monkeypatch.setattr("viame_score.core.limits.SMALL_FILE_BYTES", 10)
+    files = write("c.csv", row()), write("t.csv", row())
+    assert score(*files, "prc").methods[0]["prc"].overall["tp"] == 1
+    monkeypatch.setattr("viame_score.core.memory.available", lambda: 100)
+    assert "over this machine's limit" in refusal(score, *files, "prc")
+
+
 def test_the_first_bad_file_is_named_and_no_worker_is_left():
     write_season()
     for video in (1, 4):

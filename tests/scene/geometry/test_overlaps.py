@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from tests.helpers import outcome, refusal, row
 from viame_score.core import limits
+from viame_score.core.limits import Limited
 from viame_score.scene.geometry.neighbours import touching
 
 
@@ -16,7 +17,7 @@ def test_touching_finds_each_pair_once(seed, size):
     frame_a, frame_b = rng.integers(0, 3, (2, 80))
     meet = (a[:, None, :2] <= b[:, 2:]) & (b[:, :2] <= a[:, None, 2:])
     expected = np.nonzero(meet.all(axis=2) & (frame_a[:, None] == frame_b))
-    np.testing.assert_array_equal(touching(frame_a, a, frame_b, b, ""), expected)
+    np.testing.assert_array_equal(touching(frame_a, a, frame_b, b, Limited("")), expected)
 
 
 def test_iou_is_continuous_and_the_threshold_inclusive():

@@ -23,7 +23,7 @@ WORKER_BYTES = 150_000_000  # for the libraries
 
 @dataclass(frozen=True)
 class Workers:
-    jobs: int | None = 1  # None: as many processes as pay
+    jobs: int | None = 1  # None: chosen by the size of the work, the cores and the memory
     scheduler: str | None = None  # the address of a Dask cluster
     before_fork: Callable[[], None] = lambda: None  # what each worker would otherwise do again
 

@@ -14,6 +14,7 @@ import numpy as np
 from viame_score.core import limits
 from viame_score.core.arrays import Floats, Ints, Mask, group_codes, ranges, run_starts
 from viame_score.core.columns import Columns
+from viame_score.core.limits import Limited
 
 CHUNK = 200_000
 # Near misses are examined and discarded, so a sequence may have many more of them than pairs.
@@ -34,16 +35,16 @@ class _Strips(Columns):
 
 
 def touching(
-    frame_a: Ints, corners_a: Floats, frame_b: Ints, corners_b: Floats, place: str
+    frame_a: Ints, corners_a: Floats, frame_b: Ints, corners_b: Floats, job: Limited
 ) -> tuple[Ints, Ints]:
     """The pairs of boxes on one frame that overlap or touch, and perhaps a near miss.
 
     Two sets of boxes, a and b, are each given by their frames and corners. Returns each pair's
-    row in a and its row in b, sorted. `place` names the files if there are too many pairs.
+    row in a and its row in b, sorted. The `job` is refused if there are too many pairs.
 
     >>> a = np.array([[0.0, 0, 10, 10], [50, 0, 60, 10]])
     >>> b = np.array([[55.0, 5, 70, 20], [0, 0, 10, 10]])
-    >>> touching(np.array([0, 0]), a, np.array([0, 1]), b, "")
+    >>> touching(np.array([0, 0]), a, np.array([0, 1]), b, Limited("a.csv"))
     (array([1]), array([0]))
     """
     count_a, count_b = len(corners_a), len(corners_b)
@@ -53,33 +54,32 @@ def touching(
     a, b = strips[strips.row < count_a], strips[strips.row >= count_a]
 
     keys, total = [], 0
-    for i, j in _meeting(a, b, place):
+    for i, j in _meeting(a, b, job):
         touches = (a.top[i] <= b.bottom[j]) & (b.top[j] <= a.bottom[i])
         # Two boxes may share several bands. The pair counts once, in the first that they share.
         touches &= a.is_topmost[i] | b.is_topmost[j]
         row_a, row_b = a.row[i[touches]], b.row[j[touches]] - count_a
         keys.append(row_a * count_b + row_b)  # one number for a pair sorts faster than two
         total += len(row_a)
-        check_pair_count(total, place)
+        check_pair_count(total, job)
     return np.divmod(np.sort(np.concatenate(keys)), count_b)
 
 
-def on_one_frame(frame_a: Ints, frame_b: Ints, place: str) -> tuple[Ints, Ints]:
+def on_one_frame(frame_a: Ints, frame_b: Ints, job: Limited) -> tuple[Ints, Ints]:
     """Every pair of rows with the same value in `frame_a` and the sorted `frame_b`.
 
-    >>> on_one_frame(np.array([3, 5]), np.array([4, 5, 5]), place="")
+    >>> on_one_frame(np.array([3, 5]), np.array([4, 5, 5]), Limited("a.csv"))
     (array([1, 1]), array([1, 2]))
     """
     first = np.searchsorted(frame_b, frame_a, "left")
     count = np.searchsorted(frame_b, frame_a, "right") - first
-    check_pair_count(int(count.sum()), place)
+    check_pair_count(int(count.sum()), job)
     return ranges(first, count)
 
 
-def check_pair_count(count: int, place: str) -> None:
-    """Stop if the files at `place` have a `count` of candidate pairs that is over the limit."""
-    advice = "Drop low scores with --threshold, tighten the matching rule or split the files."
-    limits.enforce(count, limits.OVERLAPPING_PAIRS, "candidate pairs in a sequence", place, advice)
+def check_pair_count(count: int, job: Limited) -> None:
+    """Stop if a `job` has a `count` of candidate pairs that is over the limit."""
+    job.enforce(count, limits.OVERLAPPING_PAIRS, "candidate pairs in a sequence")
 
 
 def _cut(frame: Ints, corners: Floats) -> _Strips:
@@ -108,14 +108,14 @@ def _cut(frame: Ints, corners: Floats) -> _Strips:
     return strips[np.argsort(start)]
 
 
-def _meeting(a: _Strips, b: _Strips, place: str) -> Iterator[tuple[Ints, Ints]]:
+def _meeting(a: _Strips, b: _Strips, job: Limited) -> Iterator[tuple[Ints, Ints]]:
     """The pairs of strips that meet on the line, a chunk at a time."""
     # First the b that start inside each a, then the reverse. Equal starts fall to the first.
     first_b = np.searchsorted(b.start, a.start, "left")
     count_b = np.searchsorted(b.start, a.stop, "right") - first_b
     first_a = np.searchsorted(a.start, b.start, "right")
     count_a = np.searchsorted(a.start, b.stop, "right") - first_a
-    check_pair_count((int(count_b.sum()) + int(count_a.sum())) // NEAR_MISSES_PER_PAIR, place)
+    check_pair_count((int(count_b.sum()) + int(count_a.sum())) // NEAR_MISSES_PER_PAIR, job)
     yield from _ranges_in_chunks(first_b, count_b)
     for j, i in _ranges_in_chunks(first_a, count_a):
         yield i, j

@@ -58,7 +58,7 @@ class Shapes:
         """
         ours, theirs = np.flatnonzero(self.present), np.flatnonzero(other.present)
         # An outline may reach beyond its row's box, so it is found by its own bounds.
-        i, j = touching(*self._bounds(ours), *other._bounds(theirs), other.layer.file.source)
+        i, j = touching(*self._bounds(ours), *other._bounds(theirs), other.layer.job)
         i, j = ours[i], theirs[j]
 
         def shared_area(rows: Ints) -> Floats:

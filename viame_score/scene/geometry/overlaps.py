@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from viame_score.core.annotations import Annotations
 from viame_score.core.arrays import Floats, Ints, Mask
 from viame_score.core.columns import Columns
+from viame_score.core.limits import Limited
 from viame_score.scene.geometry.neighbours import touching
 
 
@@ -37,6 +38,11 @@ class Layer:
     file: Annotations
     boxes: Boxes
 
+    @property
+    def job(self) -> Limited:
+        """For when too many boxes touch these. No threshold of overlap changes that."""
+        return Limited(self.file.source, "Drop low scores with --threshold, or split the files.")
+
     def only(self, kept: Ints | Mask) -> "Layer":
         """The layer of the `kept` boxes."""
         return Layer(self.file, self.boxes[kept])
@@ -57,4 +63,4 @@ class Layer:
 def touching_boxes(first: Layer, second: Layer) -> tuple[Ints, Ints]:
     """The pairs of boxes that touch: an index into `first`, and one into `second`."""
     a, b = first.boxes, second.boxes
-    return touching(a.frame, a.corners, b.frame, b.corners, second.file.source)
+    return touching(a.frame, a.corners, b.frame, b.corners, second.job)

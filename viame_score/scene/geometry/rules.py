@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from viame_score.core.limits import Limited
 from viame_score.core.settings import Settings
 from viame_score.scene.geometry.areas import area, centres, share_of, shared_area
 from viame_score.scene.geometry.neighbours import on_one_frame, touching
@@ -50,14 +51,15 @@ def distance(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
     # Squares of this size about two centres touch whenever the centres are near enough.
     square = 0.5001 * most * np.array([-1, -1, 1, 1])
     near_a, near_b = np.tile(a, 2) + square, np.tile(b, 2) + square
-    i, j = touching(truth.boxes.frame, near_a, computed.boxes.frame, near_b, computed.file.source)
+    job = Limited(computed.file.source, settings.advice_on_crowding)
+    i, j = touching(truth.boxes.frame, near_a, computed.boxes.frame, near_b, job)
     apart = np.hypot(*(a[i] - b[j]).T)
     return Overlaps(i, j, 1 - apart / most)[apart <= most]
 
 
 def frame(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
     """Every pair on one frame, wherever its boxes are."""
-    i, j = on_one_frame(truth.boxes.frame, computed.boxes.frame, computed.file.source)
+    i, j = on_one_frame(truth.boxes.frame, computed.boxes.frame, computed.job)
     return Overlaps(i, j, np.ones(len(i)))
 
 

@@ -81,7 +81,7 @@ def _by_pixels(a: _Segments, b: _Segments, of_computed: bool) -> Overlaps:
         a.bounds[shaped_a] + margin,
         b.layer.boxes.frame[shaped_b],
         b.bounds[shaped_b] + margin,
-        b.layer.file.source,
+        b.layer.job,
     )
     i, j = shaped_a[i], shaped_b[j]
     has_mask = a.is_mask[i] | b.is_mask[j]
