@@ -141,8 +141,8 @@ def test_a_damaged_set_gives_a_result_or_our_own_error(name, seed):
 def test_a_bad_row_is_found_in_its_own_file_among_plain_and_other_ones():
     good = "0 0.5 0.5 0.2 0.2\n"
     for name, text in {"a": good * 2, "b": "", "c": good.replace(" ", "\t"), "d": good}.items():
-        write(f"set/{name}.txt", text)
-    [file] = Document(Path("set")).read("yolo")
+        write(f"mixed/{name}.txt", text)
+    [file] = Document(Path("mixed")).read("yolo")
     assert file.rows.image.tolist() == ["a", "a", "c", "d"]
-    write("set/e.txt", good + "\n0 0.5 0.5 0.2 0.2e\n")
-    assert "e.txt, line 3" in refusal(Document(Path("set")).read, "yolo")
+    write("mixed/e.txt", good + "\n0 0.5 0.5 0.2 0.2e\n")
+    assert "e.txt, line 3" in refusal(Document(Path("mixed")).read, "yolo")

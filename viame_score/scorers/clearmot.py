@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.errors import InputError
-from viame_score.core.limits import Limited
 from viame_score.core.metrics import FACT, TIME
 from viame_score.core.names import ALL
 from viame_score.core.results import Scores
@@ -48,9 +47,7 @@ def tally(scene: PointScene, pairs: Pairs, *, adjacent_only: bool) -> PointTally
     cost = pairs.distance / unit + tie_breaker(animal, track)
     links = Links(pairs.truth, pairs.computed, scene.truth.moment[pairs.truth], animal, track, cost)
 
-    is_matched = clear.match(
-        links, Limited(scene.place, "Lower --max-distance, or split the files.")
-    )
+    is_matched = clear.match(links, scene.job)
     matched = links[is_matched]
     changes = clear.changes(matched)
     is_switch = changes.switch
