@@ -111,3 +111,41 @@ def test_every_file_is_written(computed, truth):
     metrics(*words, computed=computed, truth=truth)
     assert all(Path(name).exists() for name in [*names, "plots/pr_curve_overall.png"])
     assert Path("conf-csv").read_text().startswith("gt_class,cod,hake,")
+
+
+def test_the_sweep_writes_into_the_working_folder_and_stays_above_conf():
+    found = metrics("--sweep-thresholds", "--sweep-interval", 4, "--conf", 0.7)
+    assert found["sweep"]["curves"]["default"]["true_positives"] == [2, 2, 2, 2]
+    assert json.loads(Path("dive.config.json").read_text())["confidenceFilters"]["default"] >= 0.7
+
+
+def test_the_sweep_leaves_a_filter_that_is_not_ours():
+    write("dive.config.json", "{}")
+    done = run("score", DETECTIONS, GROUNDTRUTH, "--sweep-thresholds", "--sweep-interval", 2)
+    assert (done.exit_code, Path("dive.config.json").read_text().strip()) == (2, "{}")
+
+
+def test_empty_values_and_switches_with_values():
+    words = ["--labels", "", "--list=", "--output-plots", "", "--defaultlabel", ""]
+    found = metrics(*words, "--per-class=true", "--no-tracking=false")
+    assert (found["config"]["per_class"], found["config"]["tracking"]) == (True, True)
+
+
+def test_the_summary_has_viames_labels():
+    metrics("--per-class", "--output-summary", "s.txt")
+    lines = [" ".join(line.split()) for line in Path("s.txt").read_text().splitlines()]
+    assert {"True Positives: 3", "Recall: 0.7500", "F1 Score: 0.6667", "MOTA: 0.2500"} <= {*lines}
+    assert any(line.startswith("cod 2 0 0 1.0000") for line in lines)
+
+
+def test_each_class_has_a_curve_under_viames_name():
+    rows = [row(1, 0, 0, "Skate/ray (sp.),1")]
+    metrics("--output-plots", "p", computed=rows, truth=rows)
+    assert Path("p/pr_curve_Skate_ray_(sp.).csv").exists()
+
+
+def test_a_sweeps_files_neither_hide_their_folder_nor_join_its_sequences():
+    write("survey/site/a.csv", TRUTH)
+    words = ["--sweep-thresholds", "--sweep-interval", 2, "--output-sweep", "survey/site"]
+    metrics(*words)
+    assert score("survey", "survey", "prc").methods[0]["detection"].overall["tp"] == len(TRUTH)

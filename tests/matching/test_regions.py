@@ -86,6 +86,17 @@ def test_a_class_that_only_crowds_have_is_scored_in_every_mode(mode):
     assert any(note.startswith("1 crowd region removed 1 computed box") for note in found.notes)
 
 
+@pytest.mark.parametrize(("match", "false_alarms"), [("iou", 1), ("polygon", 1), ("cover", 0)])
+def test_a_box_without_area_lies_in_a_crowd_only_if_the_rule_takes_points(match, false_alarms):
+    place = {"image_id": 1, "category_id": 1}
+    crowd = {"id": 1, "bbox": [0, 0, 50, 50], "iscrowd": 1, **place}
+    content = {"images": [{"id": 1}], "categories": [{"id": 1, "name": "cod"}]}
+    write("t.json", json.dumps(content | {"annotations": [crowd]}))
+    write("c.json", json.dumps([{"bbox": [5, 5, 0, 9], "score": 0.5, **place}]))
+    found = score("c.json", "t.json", "prc", Settings(match=match))
+    assert found.methods[0]["detection"].overall["fp"] == false_alarms
+
+
 @pytest.mark.parametrize("counts", ["0`", "2120", [5, 5], [1601, -1]])
 def test_a_mask_that_does_not_fill_its_image_is_refused(counts):
     synthetic_coco(0, with_masks=True)

@@ -1,8 +1,9 @@
 """`score`: the flags and the files of VIAME's own `viame score`, over our results."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,14 +22,39 @@ if TYPE_CHECKING:
 
 _OUTPUTS = {
     "metrics": ("-o --output-metrics", "FILE", "Write every metric as JSON."),
-    "summary": ("--output-summary", "FILE", "Write the printed tables."),
+    "summary": ("--output-summary", "FILE", "Write the printed summary."),
     "matches": ("--output-matches", "FILE", "Write each match, false alarm and miss as JSON."),
     "pr_csv": ("--output-pr-csv", "FILE", "Write the precision-recall curve."),
     "conf_csv": ("--output-conf-csv", "FILE", "Write the confusion matrix."),
     "roc_csv": ("--output-roc-csv", "FILE", "Write recall against false alarms for each frame."),
     "plots": ("--output-plots", "DIR", "Write those three here, as tables and as pictures."),
-    "sweep": ("--output-sweep", "DIR", "Write the best thresholds and dive.config.json here."),
+    "sweep": ("--output-sweep", "DIR", "Where the sweep's files go.  [default: .]"),
 }
+
+
+class _Score(Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        switches = {name for p in self.params if getattr(p, "is_flag", False) for name in p.opts}
+        return super().parse_args(ctx, list(_respelled(args, switches)))
+
+
+def _respelled(words: list[str], switches: set[str]) -> Iterator[str]:
+    """The `words` without VIAME's liberties: an empty value is none, and `switches` take one.
+
+    >>> list(_respelled(["--list", "", "--per-class=true", "-v=false"], {"--per-class", "-v"}))
+    ['--per-class']
+    """
+    for word, following in zip_longest(words, words[1:]):
+        name, has_value, value = word.partition("=")
+        if name in switches and value.lower() in ("true", "1"):
+            yield name
+        elif name in switches:
+            if value.lower() not in ("false", "0"):
+                yield word
+        else:
+            is_empty = word.startswith("-") and (value if has_value else following) == ""
+            if word and not is_empty:
+                yield word
 
 
 def _run(
@@ -39,30 +65,35 @@ def _run(
     force: bool,
     **given: Any,
 ) -> None:
+    from viame_score.report import viame_metrics, viame_summary
+
     outputs = {name: path for name in _OUTPUTS if (path := given.pop(name))}
+    if sweep_thresholds:
+        outputs.setdefault("sweep", Path())
     computed, truth = take_inputs(given)
     if len(computed) > 1:
         raise click.UsageError("score takes one COMPUTED; to compare models, use all.")
     given["match"] = {"box": "iou"}.get(given["match"], given["match"])
-    # VIAME's default format stands for no choice, and it takes an empty value for none.
+    # VIAME's default format stands for no choice.
     given["input_format"] = {"auto": None}.get(given["input_format"], given["input_format"])
-    settings = take_settings({name: value for name, value in given.items() if value != ""})
+    settings = take_settings(given)
     score = take_scorer(given)
 
     modes = ["prc", "fit"] if no_tracking else ["prc", "fit", "mot", "hota", "kwant"]
     review = ["matches"] if "matches" in outputs else []
     results = score(computed, truth, modes, replace(settings, engine="builtin"), review=review)
     swept = None
-    if sweep_thresholds:  # as in VIAME, the sweep tries every threshold, whatever --conf is
+    if sweep_thresholds:
         classless = settings.ignore_classes or not settings.per_class
-        every_score = replace(settings, threshold=None, ignore_classes=classless)
-        swept = score(computed, truth, ["sweep", "grid"], every_score)
+        sweeping = replace(settings, threshold=settings.threshold or None, ignore_classes=classless)
+        swept = score(computed, truth, ["sweep", "grid"], sweeping)
 
-    summary = _summary(results, swept)
+    metrics = viame_metrics.metrics(results, swept, json_curves)
+    summary = viame_summary.text(metrics)
     folders = {
         outputs[n]: OutputFolder(outputs[n], force) for n in ("plots", "sweep") if n in outputs
     }
-    files = _files(outputs, folders, results, swept, summary, json_curves)
+    files = _files(outputs, folders, results, swept, summary, metrics)
     write_all(files, results.inputs, list(folders.values()))
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
     if "sweep" in outputs and not swept:
@@ -71,23 +102,15 @@ def _run(
         show(summary)
 
 
-def _summary(results: "Results", swept: "Results | None") -> str:
-    from viame_score.report.output import to_text
-
-    scores = results.methods[0].scores | (swept.methods[0].scores if swept else {})
-    shown = {key: part for key, part in scores.items() if key not in ("fit", "grid", "kwant")}
-    return to_text(replace(results, methods=[replace(results.methods[0], scores=shown)]))
-
-
 def _files(
     outputs: dict[str, Path],
     folders: dict[Path, OutputFolder],
     results: "Results",
     swept: "Results | None",
     summary: str,
-    has_curves: bool,
+    metrics: dict[str, Any],
 ) -> Files:
-    from viame_score.report import viame_metrics, viame_outputs
+    from viame_score.report import viame_outputs
 
     of_method: dict[str, Callable[..., str | bytes]] = {
         "matches": viame_outputs.matches_json,
@@ -101,11 +124,8 @@ def _files(
         elif name == "summary":
             yield path, summary
         elif name == "metrics":
-            content = viame_metrics.metrics(results, swept, has_curves)
-            yield (
-                path,
-                json.dumps(content, indent=None if has_curves else 2, allow_nan=False) + "\n",
-            )
+            indent = None if "pr_curve" in metrics else 2  # curves would take millions of lines
+            yield path, json.dumps(metrics, indent=indent, allow_nan=False) + "\n"
         elif name == "plots":
             yield from folders[path].receive("score plots", viame_outputs.plot_files(results))
         elif swept:
@@ -132,7 +152,7 @@ _RESPELLED = [
     Option("Files", "--input-format", type=_choice("auto", *CHOICES["input_format"]), metavar="FORMAT", help="The format of both sides."),
 ]
 # fmt: on
-COMMAND = Command(
+COMMAND = _Score(
     "score",
     callback=_run,
     help="Score with the flags of VIAME's `viame score`, and write its files.",
@@ -144,7 +164,7 @@ COMMAND = Command(
         ),
         _flag("Output", "--json-curves", "Put every point of the curves in the JSON."),
         _flag("Output", "--no-tracking", "Leave out the metrics of tracks."),
-        _flag("Output", "--no-print", "Print no tables."),
+        _flag("Output", "--no-print", "Print no summary."),
         Option("Output", "-v", "--verbose", is_flag=True, expose_value=False, hidden=True),
         options.FORCE,
         _flag("Sweep", "--sweep-thresholds", "Also find the best thresholds."),

@@ -23,8 +23,9 @@ class Written(NamedTuple):
 
 
 def holds_results(folder: Path) -> bool:
-    """Whether any release has written results into a `folder`."""
-    return os.path.isfile(folder / MANIFEST) or _has_first_release_results(folder)
+    """Whether a mode of any release has written its results into a `folder`."""
+    is_listed = all(os.path.isfile(folder / name) for name in (MANIFEST, "results.json"))
+    return is_listed or _has_first_release_results(folder)
 
 
 class OutputFolder:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from viame_score.core.errors import InputError, listing
 from viame_score.core.formats import FORMATS
-from viame_score.core.output_folder import OutputFolder, holds_results
+from viame_score.core.output_folder import MANIFEST, OutputFolder, holds_results
 from viame_score.core.paths import Parts, folded
 from viame_score.core.places import Place, Value
 from viame_score.core.settings import Settings
@@ -93,8 +93,7 @@ def files_below(folder: Path, extension: str | None, leave_out: Sequence[Path] =
 
     Without an `extension`, they are the CSV files, or else the one other kind that it holds.
     """
-    our_own = OutputFolder(folder).written_files()  # if results were written among the input
-    unwanted = {os.path.realpath(path) for path in (*leave_out, *our_own)}
+    unwanted = {os.path.realpath(path) for path in leave_out}
     visible = _visible_files(folder)
     if unwanted:
         visible = [file for file in visible if os.path.realpath(file) not in unwanted]
@@ -127,6 +126,7 @@ def _visible_files(folder: Path) -> list[Path]:
 
     visited = set()  # links may lead in a circle
     visible: list[Path] = []
+    our_own: set[Path] = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         visited.add(os.path.realpath(parent))
         folders[:] = sorted(
@@ -136,6 +136,8 @@ def _visible_files(folder: Path) -> list[Path]:
             and os.path.realpath(Path(parent, name)) not in visited
             and not holds_results(Path(parent, name))
         )
+        if MANIFEST in files:  # we wrote files among the input
+            our_own.update(OutputFolder(Path(parent)).written_files())
         # Excel leaves a hidden ~$ file beside each one that it has open.
         visible += [Path(parent, n) for n in sorted(files) if not n.startswith((".", "~$"))]
-    return visible
+    return [file for file in visible if file not in our_own]

@@ -1,6 +1,8 @@
 """The files of `viame score` besides `metrics.json`: matches, curves, plots and the sweep."""
 
 import json
+import re
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -74,11 +76,8 @@ def plot_files(results: Results) -> Files:
     yield Path("pr_curve_overall.csv"), pr_csv(method)
     yield Path("roc_curve_overall.csv"), roc_csv(method)
     yield Path("confusion_matrix.csv"), confusion_csv(method)
-    if results.settings.per_class:
-        names = file_names(["overall", *viame_metrics.classes_with_truth(method)])
-        for name in viame_metrics.classes_with_truth(method):
-            safe = names[name] + "_class" * (name == "overall")
-            yield Path(f"pr_curve_{safe}.csv"), pr_csv(method, name)
+    for name, stem in _curve_stems(viame_metrics.classes_with_truth(method)).items():
+        yield Path(f"pr_curve_{stem}.csv"), pr_csv(method, name)
     draws: dict[str, images.Draw] = {
         "pr_curve_overall": viame_curves.pr_overall,
         "roc_curve_overall": viame_curves.roc_overall,
@@ -90,6 +89,20 @@ def plot_files(results: Results) -> Files:
     matrix = images.png(partial(detection.confusion_matrix, results), size=size)
     yield Path("confusion_matrix.png"), matrix
     yield Path("confusion_matrix_normalized.png"), matrix  # ours is shaded by share of the row
+
+
+def _curve_stems(names: list[str]) -> dict[str, str]:
+    """What stands for each of the class `names` in a file's name: VIAME's spelling, if it is free.
+
+    >>> _curve_stems(["Skate/ray (sp.)", "sea lion", "sea_lion", "overall"]).values()
+    dict_values(['Skate_ray_(sp.)', 'sea lion', 'sea_lion', 'overall_class'])
+    """
+    wanted = {name: re.sub(r"[ /\\]", "_", name) for name in names}
+    wanted = {name: "overall_class" if name == "overall" else stem for name, stem in wanted.items()}
+    uses = Counter(wanted.values())
+    wanted = {name: stem if uses[stem] == 1 else name for name, stem in wanted.items()}
+    safe = file_names(["overall", *wanted.values()])
+    return {name: safe[stem] for name, stem in wanted.items()}
 
 
 def sweep_files(swept: Results) -> Files:

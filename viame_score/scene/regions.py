@@ -18,6 +18,7 @@ from viame_score.core.arrays import Floats, Ints, Mask, marked
 from viame_score.core.columns import Columns
 from viame_score.core.facts import Role
 from viame_score.core.settings import Settings
+from viame_score.scene.geometry.areas import area
 from viame_score.scene.geometry.overlaps import Layer, Overlaps
 from viame_score.scene.geometry.rules import share_inside
 from viame_score.scene.labelling import Unscored
@@ -99,6 +100,8 @@ def crowds_of(crowds: Layer, label: Ints, computed: Layer, settings: Settings) -
     That is by mask, if the `settings` say so.
     """
     pairs = share_inside(crowds, computed)
+    if settings.match in ("iou", "polygon"):  # for pycocotools, a point or a line overlaps nothing
+        pairs = pairs[area(computed.boxes.corners)[pairs.computed] > 0]
     if settings.match == "polygon":
         from viame_score.scene.geometry.segments import by_segment
 

@@ -17,7 +17,7 @@ from viame_score.matching.matches import Matches
 from viame_score.scene.geometry.areas import area, centres
 from viame_score.scene.geometry.rules import polygon
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, join_groups, sums_by_group
+from viame_score.scorers.base import Context, Scorer, join_groups
 from viame_score.scorers.detection import curves, measurements
 from viame_score.scorers.detection.curves import COCO_OVERLAPS, Ranking
 from viame_score.scorers.steps import Steps
@@ -57,12 +57,15 @@ def _overlaps(least: float) -> list[float]:
 
 def _tally(scene: Scene, matches: Matches) -> _Tally:
     rankings: dict[str, Ranking] = {}
-    for problem in scene.problems:
+    problems = [scene.overall, scene.by_class]
+    for problem in problems:
         whole = problem.whole or problem  # a crowd takes other boxes at each overlap
         matched = {least: coco.match(whole, least) for least in _overlaps(problem.min_similarity)}
         rankings |= curves.rank(whole, matched, scene.settings)
     return _Tally(
-        true_boxes=sums_by_group(scene, lambda p: {"truth": p.total(p.truth.group)}),
+        true_boxes=Sums.stack(
+            [Sums(p.groups, {"truth": p.total(p.truth.group)}) for p in problems]
+        ),
         rankings=rankings,
         of_matches={key: v[~np.isnan(v)] for key, v in _measures(scene, matches).items()},
         frames=scene.coverage.frames_read or int(scene.coverage.is_scored.sum()),

@@ -38,7 +38,8 @@ def _thresholds(settings: Settings) -> Floats:
 
 def _tally(scene: Scene, matches: Matches) -> dict[str, Sums]:
     """Each mode's sums, in rows named by a threshold's number and a group."""
-    thresholds = _thresholds(scene.settings)
+    floor = scene.settings.threshold or 0  # what the user's own threshold drops stays dropped
+    thresholds = _thresholds(scene.settings).clip(floor)
     dropped = np.searchsorted(np.sort(scene.class_scores.score), thresholds)
     parts: dict[str, list[Sums]] = {mode: [] for mode in _METRICS}
     for step, threshold in enumerate(thresholds.tolist()):

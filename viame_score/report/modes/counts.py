@@ -157,7 +157,8 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
 
     sizes = class_sizes(results)
     draws = [
-        partial(counts.class_panel, results, name) for name in sizes.nlargest(MOST_PANELS).index
+        partial(counts.class_panel, results, name, has_legend=number == 0)
+        for number, name in enumerate(sizes.nlargest(MOST_PANELS).index)
     ]
     heading = counts.heading(results)
     if len(sizes) > MOST_PANELS:

@@ -49,8 +49,11 @@ def count_scatter(
     )
 
 
-def class_panel(results: Results, name: str, *, ax: Axes) -> None:
-    """On `ax`, the class of the `results` with this `name`, on its own scale and with its fit."""
+def class_panel(results: Results, name: str, *, has_legend: bool, ax: Axes) -> None:
+    """On `ax`, the class of the `results` with this `name`, on its own scale and with its fit.
+
+    Only one panel `has_legend`.
+    """
     methods, entries, slopes = results.methods, [], []
     drawn = [count_pairs(results, method, name) for method in methods]
     most = _frame(ax, drawn)
@@ -63,7 +66,7 @@ def class_panel(results: Results, name: str, *, ax: Axes) -> None:
             x = np.linspace(0, most, 200)
             ax.plot(x, intercept + slope * x, color=look["color"], linestyle=look["linestyle"])
             slopes.append(f"{slope:.2f}")
-    if len(methods) > 1:
+    if has_legend and len(methods) > 1:
         style.legend(ax, entries, place="best")
 
     fit = f", slope {' and '.join(slopes)}" if slopes else ""
