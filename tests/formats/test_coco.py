@@ -69,3 +69,11 @@ def test_stock_pycocotools_gets_our_ap_from_our_output():
     ours = score(computed, truth, "prc").methods[0]["detection"].overall
     assert 0 < ours["map"] < 1
     assert [ours["map50_95"], ours["map"], ours["map75"]] == pytest.approx(run.stats[:3])
+
+
+def test_a_null_among_a_models_scores_is_refused():
+    place = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9]}
+    content = {"images": [{"id": 1}], "categories": [{"id": 1, "name": "cod"}]}
+    write("t.json", json.dumps(content | {"annotations": [place]}))
+    write("c.json", json.dumps([place | {"score": 0.5}, place | {"score": None}]))
+    assert "annotation 2: score should be a number" in refusal(score, "c.json", "t.json", "prc")

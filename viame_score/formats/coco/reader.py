@@ -7,7 +7,7 @@ import pandas as pd
 
 from viame_score.core.annotations import Annotations
 from viame_score.core.arrays import split_by
-from viame_score.core.errors import counted
+from viame_score.core.errors import InputError, counted
 from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import natural_order
 from viame_score.formats.coco.annotation import read_annotations, with_boxes_of_masks
@@ -42,6 +42,8 @@ def read(document: Document) -> list[Annotations]:
         track_ids = _track_ids(entries)
         catalogue = catalogue_for(document, annotations) if is_bare else Catalogue.of(content)
 
+    if is_bare:
+        _check_no_score_is_null(entries)
     boxes, pictures = read_annotations(entries, track_ids, catalogue), catalogue.images_by_video()
     video_code = pd.Index([video or "" for video in pictures], object).get_indexer(boxes.video)
     is_from_dive = not is_bare and _is_dive_export(document.json)
@@ -56,6 +58,15 @@ def read(document: Document) -> list[Annotations]:
         file = replace(file, keyframes_only=is_from_dive, notes=notes, **details)
         files.append(with_boxes_of_masks(file))
     return files
+
+
+def _check_no_score_is_null(entries: Entries) -> None:
+    """No score means 1, so a model's NaN, saved as null among its scores, would rank first."""
+    scores = entries.values("score")
+    if 0 < scores.count(None) < len(scores):
+        for row in entries.having({"score"}):
+            if scores[row] is None:
+                raise InputError(f"{entries.place(row)}: score should be a number, not null.")
 
 
 def _details(catalogue: Catalogue, video: str | None, pictures: list[CocoImage]) -> dict[str, Any]:
