@@ -46,15 +46,14 @@ def _respelled(words: list[str], switches: set[str]) -> Iterator[str]:
     """
     for word, following in zip_longest(words, words[1:]):
         name, has_value, value = word.partition("=")
-        if name in switches and value.lower() in ("true", "1"):
-            yield name
-        elif name in switches:
-            if value.lower() not in ("false", "0"):
-                yield word
+        if name in switches:
+            is_dropped = value.lower() in ("false", "0")
+            word = name if value.lower() in ("true", "1") else word
         else:
-            is_empty = word.startswith("-") and (value if has_value else following) == ""
-            if word and not is_empty:
-                yield word
+            has_empty_value = word.startswith("-") and (value if has_value else following) == ""
+            is_dropped = has_empty_value or not word
+        if not is_dropped:
+            yield word
 
 
 def _run(
@@ -88,7 +87,7 @@ def _run(
         sweeping = replace(settings, threshold=settings.threshold or None, ignore_classes=classless)
         swept = score(computed, truth, ["sweep", "grid"], sweeping)
 
-    metrics = viame_metrics.metrics(results, swept, json_curves)
+    metrics = viame_metrics.metrics(results, swept, json_curves and "metrics" in outputs)
     summary = viame_summary.text(metrics)
     folders = {
         outputs[n]: OutputFolder(outputs[n], force) for n in ("plots", "sweep") if n in outputs

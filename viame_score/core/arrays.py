@@ -127,6 +127,15 @@ def scatter(codes: Ints, values: Array, size: int | None = None, fill: Any = 0) 
     return table
 
 
+def first_of(codes: Ints, values: Array) -> Array:
+    """For each of the `codes`, the first of its `values`.
+
+    >>> first_of(np.array([1, 0, 1]), np.array([7, 8, 9]))
+    array([8, 7])
+    """
+    return scatter(codes[::-1], values[::-1])
+
+
 def largest(codes: Ints, values: Array, size: int, floor: Any = 0) -> Array:
     """For each of `size` codes, the largest of its `values`, and at least `floor`.
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 # Keys of table rows that are not classes. No folded name has capitals, so none can collide.
 ALL = "(ALL)"
 NONE = "(NONE)"
+EVERYTHING = "(all)"  # `ALL`, as results show it
 SIDES = ("truth", "computed")
 # DIVE's class for an area that is not to be scored.
 REGION_CLASS = "Suppressed"

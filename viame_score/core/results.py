@@ -17,6 +17,10 @@ from viame_score.core.settings import Settings, Survey
 from viame_score.core.sums import Sums
 from viame_score.core.version import __version__
 
+# The columns of a table of intervals: a method's own, and its difference from the first method.
+OWN = ["value", "low", "high"]
+DIFFERENCE = ["difference", "difference_low", "difference_high"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
@@ -133,6 +137,10 @@ class Results:
     def at_operating_point(self) -> "Results":
         """Each method at its own operating point; or these results, if they have none."""
         return replace(self, methods=[method.operating_point or method for method in self.methods])
+
+    def keeps_every_box(self, method: Method) -> bool:
+        """Whether a `method` was scored with no threshold and no filter."""
+        return method.threshold is None and not self.settings.filter
 
     @property
     def is_of_stills(self) -> bool:

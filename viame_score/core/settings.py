@@ -222,6 +222,11 @@ class Settings:
         return self.match not in ("distance", "frame")
 
     @property
+    def scores_lesser_guesses(self) -> bool:
+        """Whether a box counts for every class that it names, and not only for its top one."""
+        return self.per_class and not self.top_class
+
+    @property
     def advice_on_crowding(self) -> str:
         """How to have fewer boxes compete, under this matching rule."""
         tighter = {"distance": "lower --max-distance, ", "frame": ""}

@@ -45,9 +45,11 @@ class SequenceFinder:
         tails = self._index.tails_of(folded(path))
         return self._names[tails[0]] if tails else None
 
-    def ending_in(self, tail: Parts) -> str | None:
-        """The one sequence whose name ends in this `tail`."""
-        longer = self._index.longer_than(folded(tail))
+    def of_video(self, video: str) -> str | None:
+        """The sequence that a table's `video` names, or else the only one whose name ends so."""
+        if name := self.named_by(video_name(video)):
+            return name
+        longer = self._index.longer_than(folded(video_name(video)))
         return self._names[longer[0]] if len(longer) == 1 else None
 
     def holding(self, image: Parts) -> str | None:
@@ -126,7 +128,7 @@ def _windows(
     windows: dict[str, list[Window]] = defaultdict(list)
     spellings: dict[str, str] = {}
     for video, spans in rules.windows.spans.items():
-        name = finder.named_by(video_name(video)) or finder.ending_in(video_name(video))
+        name = finder.of_video(video)
         if name is None:
             unknown.append(video)
             continue

@@ -54,7 +54,7 @@ class Rules:
     @property
     def needs_every_class(self) -> bool:
         """Whether anything is scored from more than each box's best few classes."""
-        return self.sweeps or (self.settings.per_class and not self.settings.top_class)
+        return self.sweeps or self.settings.scores_lesser_guesses
 
     def judges_whole_tracks(self, level: Level) -> bool:
         """Whether modes of this `level` do. DIVE filters whole tracks, so under its filter all

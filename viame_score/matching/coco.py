@@ -16,10 +16,10 @@ from viame_score.core.arrays import (
     Mask,
     best_rows,
     count_of,
+    first_of,
     group_codes,
     marked,
     run_starts,
-    scatter,
 )
 from viame_score.matching.graph import contested
 from viame_score.scene.geometry.overlaps import Overlaps
@@ -86,7 +86,7 @@ def _unopposed(pairs: Overlaps, queue: Ints) -> tuple[Ints, Ints]:
     """
     animal, box = group_codes(pairs.truth[queue]), np.cumsum(run_starts(pairs.computed[queue])) - 1
     favourite = best_rows(box, pairs.similarity[queue], count_of(box))  # of equals, the last
-    first_box = scatter(animal[::-1], box[::-1])
+    first_box = first_of(animal, box)
     sure = favourite[first_box[animal[favourite]] == box[favourite]]
     is_closed = (
         marked(animal[sure], len(first_box))[animal] | marked(box[sure], len(favourite))[box]

@@ -32,9 +32,7 @@ def size_bits(scene: Scene, problem: MatchProblem) -> tuple[Ints, Ints]:
             found[(low <= areas) & (areas <= high)] |= 1 << bit
         return found
 
-    truth = scene.truth
-    stated = truth.file.rows.area[truth.boxes.file_row]
-    true_areas = np.where(np.isnan(stated), area(truth.boxes.corners), stated)
+    true_areas = scene.truth.stated_areas()
     return bits(true_areas), bits(area(scene.computed.boxes.corners))[problem.computed.scene_box]
 
 

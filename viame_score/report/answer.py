@@ -7,6 +7,7 @@ import pandas as pd
 
 from viame_score.core.errors import counted
 from viame_score.core.metrics import COUNT, FACT, Metrics
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
 from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.tables import Table, glossary_of, side_by_side
@@ -36,7 +37,7 @@ def lead(results: Results) -> str:
 def answers(results: Results, method: Method) -> list[Answer]:
     """What the `results` say of one `method`, at its operating point if it has one."""
     point, keys = method.operating_point or method, shown_keys(results)
-    is_raw = point.threshold is None and not results.settings.filter
+    is_raw = results.keeps_every_box(point)
     found = []
     if "detection" in keys and is_raw and not results.has_operating_point:
         found += _over_all_thresholds(point)
@@ -90,7 +91,7 @@ def _over_all_thresholds(method: Method) -> list[Answer]:
     threshold = scores.overall["max_f1_threshold"]
     if threshold is None:
         return _found(method)
-    [(hits, boxes)] = scores.steps["(all)"].at(np.array([threshold]))
+    [(hits, boxes)] = scores.steps[EVERYTHING].at(np.array([threshold]))
     recall = hits / (scores.overall["tp"] + scores.overall["fn"])
     return [
         Answer(

@@ -6,14 +6,11 @@ import pandas as pd
 
 from viame_score.core.files import Files
 from viame_score.core.metrics import Metrics
-from viame_score.core.results import Results
+from viame_score.core.results import DIFFERENCE, OWN, Results
 from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
 from viame_score.report.wording import threshold_words, with_interval
-
-_OWN = ["value", "low", "high"]
-_DIFFERENCE = ["difference", "difference_low", "difference_high"]
 
 
 def tables(results: Results) -> list[Table]:
@@ -26,12 +23,12 @@ def tables(results: Results) -> list[Table]:
     samples = [scores.sample for scores in results.methods[0].scores.values() if scores.sample]
     unit = "images" if any(sample.is_of_images for sample in samples) else "sequences"
     title = f"95% intervals, from resampling {unit}, {threshold_words(results)}"
-    shown = [Table(title, _spans(table[_OWN], glossary, ""), glossary, is_summary=True)]
+    shown = [Table(title, _spans(table[OWN], glossary, ""), glossary, is_summary=True)]
     if "difference" in table:
         first, second, *rest = (method.name for method in results.methods)
         later = "each method" if rest else second
         title = f"Difference: {later} less {first}, on the same resamples"
-        others = table[_DIFFERENCE].drop(first, level="method", errors="ignore")
+        others = table[DIFFERENCE].drop(first, level="method", errors="ignore")
         shown.append(Table(title, _spans(others, glossary, "+"), glossary, is_summary=True))
     return shown
 

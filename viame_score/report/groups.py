@@ -10,8 +10,8 @@ from viame_score.core.arrays import Floats
 from viame_score.core.files import Files
 from viame_score.core.metrics import FACT, Metrics
 from viame_score.core.modes import MODE_OF_KEY
-from viame_score.core.names import natural_order
-from viame_score.core.results import Results, Scores, nested
+from viame_score.core.names import EVERYTHING, natural_order
+from viame_score.core.results import OWN, Results, Scores, nested
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.counted import class_sizes
 from viame_score.report.presenter import Picture, headline_of, shown_keys
@@ -38,20 +38,21 @@ def overview(results: Results) -> list[Table]:
     """One short table of the `results` by group, without intervals."""
     parts, glossary = [], Metrics()
     for key in _keys(results):
-        keys = headline_of(results, key)
-        keys = (
-            keys[:2]
-            if key == "detection"
-            else keys[2:4]
-            if not results.settings.line
-            else keys[-1:]
-        )
+        keys = _briefest(results, key)
         parts.append(
             side_by_side(results, key, partial(_headlines, keys=keys, has_intervals=False))
         )
         glossary = glossary.including(glossary_of(results, key))
     title = f"By {results.settings.by}, {threshold_words(results)}"
     return [Table(title, pd.concat(parts, axis=1), glossary)] if parts else []
+
+
+def _briefest(results: Results, key: str) -> list[str]:
+    """Of a headline: precision and recall, the error in passages, or a count's bias and error."""
+    keys = headline_of(results, key)
+    if key == "detection":
+        return keys[:2]
+    return keys[-1:] if results.settings.line else keys[2:4]
 
 
 def files(results: Results) -> Files:
@@ -147,18 +148,18 @@ def _headlines(scores: Scores, keys: list[str], has_intervals: bool = True) -> p
         row = rows[name] = {key: group.overall.get(key) for key in keys}
         if has_intervals and group.intervals is not None:
             for key in group.intervals.index.intersection(keys):
-                span = group.intervals.loc[key, ["value", "low", "high"]]
+                span = group.intervals.loc[key, OWN]
                 row[key] = with_interval(group.metrics[key], span) or row[key]
     return pd.DataFrame(list(rows.values()), pd.Index(rows, name="group"), keys, object)
 
 
 def _long(scores: Scores) -> pd.DataFrame:
-    by_class = {"(all)": scores.overall, **nested(scores.classes)}
+    by_class = {EVERYTHING: scores.overall, **nested(scores.classes)}
     values = {(name, key): value for name, row in by_class.items() for key, value in row.items()}
     table = pd.Series(values, dtype=object).rename_axis(["class", "metric"]).to_frame("value")
     spans = [] if scores.class_intervals is None else [scores.class_intervals]
     if scores.intervals is not None:
-        spans.append(pd.concat({"(all)": scores.intervals}, names=["class"]))
+        spans.append(pd.concat({EVERYTHING: scores.intervals}, names=["class"]))
     if not spans:
         return table.assign(low=np.nan, high=np.nan)
     return table.assign(**pd.concat(spans)[["low", "high"]].reindex(table.index))

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from viame_score.core.metrics import HIGH, ONE, Metric, Metrics
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Results
 from viame_score.report.wording import threshold_words
 
@@ -100,7 +101,7 @@ def by_class(
     if not len(values):
         return []
     title = _titled("By class", results, where)
-    if results.settings.per_class and not results.settings.top_class:
+    if results.settings.scores_lesser_guesses:
         title += ", from every box that names the class, even as a lesser guess"
     return [Table(title, values[list(columns or values)], glossary_of(results, key))]
 
@@ -145,7 +146,7 @@ def curve_points(results: Results, key: str, only: str | None = None) -> pd.Data
 
     def points(scores: Any) -> pd.DataFrame:
         curves = {name: curve for name, curve in scores.curves.items() if only in (None, name)}
-        return pd.concat(curves or {only: scores.curves["(all)"][:0]}, names=["class", "point"])
+        return pd.concat(curves or {only: scores.curves[EVERYTHING][:0]}, names=["class", "point"])
 
     return by_method(results, key, points).droplevel("point").reset_index()
 
@@ -157,9 +158,9 @@ def every_row(
 
     def rows(scores: Any) -> pd.DataFrame:
         parts = [
-            pd.DataFrame([scores.overall]).assign(sequence="(all)", **{"class": "(all)"}),
-            scores.classes.reset_index().assign(sequence="(all)"),
-            pick(scores).reset_index().assign(**{"class": "(all)"}),
+            pd.DataFrame([scores.overall]).assign(sequence=EVERYTHING, **{"class": EVERYTHING}),
+            scores.classes.reset_index().assign(sequence=EVERYTHING),
+            pick(scores).reset_index().assign(**{"class": EVERYTHING}),
         ]
         table = pd.concat([part.astype(object) for part in parts if len(part)])
         return table.set_index(["sequence", "class"])

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from viame_score.core.metrics import LOW, Metric, Metrics
-from viame_score.core.results import Method, Results
+from viame_score.core.results import DIFFERENCE, Method, Results
 from viame_score.report.presenter import shown_keys
 from viame_score.report.tables import Table
 from viame_score.report.wording import threshold_words, with_interval
-
-_DIFFERENCE = ["difference", "difference_low", "difference_high"]
 
 
 class _Measure(NamedTuple):
@@ -74,9 +72,7 @@ def tables(results: Results) -> list[Table]:
 
 def _measures(results: Results) -> list[_Measure]:
     keys, measures = shown_keys(results), []
-    is_raw = (
-        results.at_operating_point().methods[0].threshold is None and not results.settings.filter
-    )
+    is_raw = results.keeps_every_box(results.at_operating_point().methods[0])
     if "detection" in keys:
         measures.append(_Measure("detection", "map", "ap"))
         if not is_raw:
@@ -129,7 +125,7 @@ def _span(measure: _Measure, method: Method) -> pd.Series | None:
     table = measure.scores(method).intervals
     if table is None or "difference" not in table or measure.key not in table.index:
         return None
-    span = table.loc[measure.key, _DIFFERENCE]
+    span = table.loc[measure.key, DIFFERENCE]
     return None if span.isna().any() else span
 
 
@@ -151,10 +147,10 @@ def _class_gains(measure: _Measure, method: Method, first: Method) -> pd.DataFra
     ours, theirs = measure.scores(method), measure.scores(first)
     table = ours.class_intervals
     if table is not None and "difference" in table and measure.class_key in table.index.unique(1):
-        gains = table.xs(measure.class_key, level="metric")[_DIFFERENCE]
+        gains = table.xs(measure.class_key, level="metric")[DIFFERENCE]
     else:
         plain = ours.classes[measure.class_key] - theirs.classes[measure.class_key]
-        gains = plain.to_frame("difference").reindex(columns=_DIFFERENCE)
+        gains = plain.to_frame("difference").reindex(columns=DIFFERENCE)
     return gains.dropna(subset="difference")
 
 

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results, nested, records
 from viame_score.core.sums import ratio
 
-EVERYTHING, BACKGROUND = "(all)", "background"
+BACKGROUND = "background"
 # Its keys, and ours.
 FINDING = {
     "true_positives": "tp",

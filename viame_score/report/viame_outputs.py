@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.files import Files, file_names
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
 from viame_score.formats.tables import dive_config
 from viame_score.report import viame_metrics
 from viame_score.report.spreadsheet import BYTE_ORDER_MARK, to_csv
-from viame_score.report.viame_metrics import EVERYTHING
 
 
 def matches_json(method: Method) -> str:

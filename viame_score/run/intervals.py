@@ -15,7 +15,7 @@ import pandas as pd
 from viame_score.core import threads
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.modes import Mode
-from viame_score.core.results import Results, Scores
+from viame_score.core.results import DIFFERENCE, OWN, Results, Scores
 from viame_score.core.sample import Sample
 from viame_score.core.sums import Sums
 from viame_score.scorers.base import LEAST_UNITS, scorer_of
@@ -25,7 +25,6 @@ BATCH = 100
 SEED = 0
 # More units than this are pooled at random, which leaves the spread of a total as it was.
 MOST_UNITS, BLOCKS = 500, 200
-_OWN, _DIFFERENCE = ["value", "low", "high"], ["difference", "difference_low", "difference_high"]
 
 
 def with_intervals(results: Results, modes: Iterable[Mode]) -> Results:
@@ -60,7 +59,7 @@ def _with_intervals(scores: Scores, baseline: Scores | None, keys: Sequence[str]
     keys = [
         key for key in keys if key in scores.overall and key in {*sample.formulas, *sample.means}
     ]
-    table = _spread(_values(scores, units, keys), _OWN)
+    table = _spread(_values(scores, units, keys), OWN)
 
     if baseline and baseline.sample and baseline.sample.is_of_images == sample.is_of_images:
         theirs = set(baseline.sample.units)
@@ -70,7 +69,7 @@ def _with_intervals(scores: Scores, baseline: Scores | None, keys: Sequence[str]
         )
         if len(both) >= LEAST_UNITS:
             difference = _values(scores, both, keys) - _values(baseline, both, keys)
-            table = table.join(_spread(difference, _DIFFERENCE))
+            table = table.join(_spread(difference, DIFFERENCE))
     everything = sample.classes[-1]
     by_class = table.drop(everything, level="class")
     return replace(

@@ -151,8 +151,7 @@ def _one_sided(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) 
     if settings.ignore_classes:
         return
     truth, mentioned = classes(found.truth), classes(found.mentioned)
-    scores_every_pair = settings.per_class and not settings.top_class
-    computed = mentioned if scores_every_pair else classes(found.computed)
+    computed = mentioned if settings.scores_lesser_guesses else classes(found.computed)
     advice = "If the other side spells a class differently, join the spellings with --labels."
     if {fold(settings.default_label)} in (set(map(fold, truth)), set(map(fold, mentioned))):
         advice = "One side names no class, so use --ignore-classes or --default-label."

@@ -145,7 +145,8 @@ def tally_scenes(scenes: Mapping[Level, Scene], levels: Mapping[str, Level]) -> 
         return doer.tally(scenes[levels[task]], matches[levels[task]])
 
     # The listings come last, to use the matches that the modes have made.
-    modes, listers = ([task for task in levels if (task in LISTERS) == is_one] for is_one in (0, 1))
+    modes = [task for task in levels if task not in LISTERS]
+    listers = [task for task in levels if task in LISTERS]
     tallies = [*threads.each(tally, modes), *threads.each(tally, listers)]
     return dict(zip([*modes, *listers], tallies, strict=True))
 

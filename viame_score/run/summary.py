@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from viame_score.core.modes import SCORED_MODES
-from viame_score.core.names import ALL, NONE, fold, tidy
+from viame_score.core.names import ALL, EVERYTHING, NONE, fold, tidy
 from viame_score.core.results import Method, Scores
 from viame_score.core.settings import Survey
 from viame_score.formats.tables.dive_config import Filter
@@ -126,12 +126,12 @@ def shown_names(diagnostics: InputDiagnostics, rules: Rules) -> dict[str, str]:
     That is as the truth most often spells it, if it does.
     """
     listed = Counter(rules.labels.classes.values() if rules.labels else ())
-    shown = {ALL: "(all)", NONE: "(none)"}
+    shown = {ALL: EVERYTHING, NONE: "(none)"}
     for counts in (diagnostics.truth, listed, Counter(diagnostics.columns), diagnostics.mentioned):
         for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
             name = tidy(spelling)
             # Tables have rows of these names, so a real class that has one is shown in quotes.
-            is_reserved = name in ("(all)", "(none)", "(mean)")
+            is_reserved = name in (EVERYTHING, "(none)", "(mean)")
             shown.setdefault(fold(name), f'"{name}"' if is_reserved else name)
     if rules.settings.ignore_classes:
         shown[ONE_CLASS] = ONE_CLASS

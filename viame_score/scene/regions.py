@@ -101,7 +101,7 @@ def crowds_of(crowds: Layer, label: Ints, computed: Layer, settings: Settings) -
     """
     pairs = share_inside(crowds, computed)
     if settings.match in ("iou", "polygon"):  # for pycocotools, a point or a line overlaps nothing
-        pairs = pairs[area(computed.boxes.corners)[pairs.computed] > 0]
+        pairs = pairs[area(computed.boxes.corners[pairs.computed]) > 0]
     if settings.match == "polygon":
         from viame_score.scene.geometry.segments import by_segment
 

@@ -60,7 +60,7 @@ def _tally(scene: Scene, matches: Matches) -> _Tally:
     problems = [scene.overall, scene.by_class]
     for problem in problems:
         whole = problem.whole or problem  # a crowd takes other boxes at each overlap
-        matched = {least: coco.match(whole, least) for least in _overlaps(problem.min_similarity)}
+        matched = coco.match_at_each(whole, _overlaps(problem.min_similarity))
         rankings |= curves.rank(whole, matched, scene.settings)
     return _Tally(
         true_boxes=Sums.stack(
@@ -129,7 +129,7 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> FitScores:
         mean = np.mean([aps[overlap] for overlap in COCO_OVERLAPS])
         name, (score, is_hit) = context.shown[key], ranking.at()
         rows[name] = {"ap_any": aps[0], "ap50": aps[0.5], "ap75": aps[0.75], "ap50_95": mean}
-        steps[name] = Steps.of(score, is_hit, np.ones(len(score), bool))
+        steps[name] = Steps.of_hits(score, is_hit)
     table = pd.DataFrame.from_dict(rows, "index").rename_axis("class")
     if not context.settings.matches_by_overlap:
         table[:] = np.nan

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, run_ends
+from viame_score.core.arrays import Array, Floats, Ints, Mask, run_ends
 from viame_score.core.columns import Columns
 
 
@@ -19,6 +19,11 @@ class Steps(Columns):
     def of(cls, score: Floats, *adds: Array) -> "Steps":
         """Steps at each `score`, from a column of `adds` for each total."""
         return cls(score, np.column_stack(adds).astype(np.int32))
+
+    @classmethod
+    def of_hits(cls, score: Floats, is_hit: Mask) -> "Steps":
+        """The steps of hits, and of boxes, given each box's `score` and whether it `is_hit`."""
+        return cls.of(score, is_hit, np.ones(len(score), bool))
 
     def at(self, thresholds: Floats) -> Ints:
         """The totals when the scores that reach each of the `thresholds` are kept."""

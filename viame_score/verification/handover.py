@@ -87,9 +87,7 @@ def _xywh(corners: Floats) -> Floats:
 def _true_boxes(
     scene: Scene, problem: MatchProblem, first_image: int, category: Ints
 ) -> list[dict[str, Any]]:
-    boxes = scene.truth.boxes
-    stated = scene.truth.file.rows.area[boxes.file_row]
-    areas = np.where(np.isnan(stated), area(boxes.corners), stated)
+    boxes, areas = scene.truth.boxes, scene.truth.stated_areas()
     image, group = boxes.frame + first_image, problem.truth.group
     return _boxes(image, category[group], boxes.corners, area=areas, iscrowd=0 * group)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from viame_score.core.errors import counted
 from viame_score.core.files import write_all
 from viame_score.core.metrics import EXACT, FACT, Metrics
+from viame_score.core.names import EVERYTHING
 from viame_score.core.output_folder import OutputFolder
 from viame_score.core.results import records
 from viame_score.report import terminal
@@ -26,7 +27,7 @@ def to_text(done: Verification) -> str:
     for scorer, rows in done.table.groupby("scorer", sort=False):
         is_library = scorer in ("pycocotools", "motmetrics")
         title = f"{scorer} {version(scorer)}" if is_library else f"KWANT's {scorer}"
-        shown = rows[(rows["class"] == "(all)") | ~rows["agrees"] | (rows["metric"] == "ap")]
+        shown = rows[(rows["class"] == EVERYTHING) | ~rows["agrees"] | (rows["metric"] == "ap")]
         values = shown.assign(agrees=shown["agrees"].map({True: "same", False: "DIFFERS"}))
         values = values.set_index(["class", "metric", "method"]).drop(columns="scorer")
         blocks.append(terminal.table_text(Table(title, values, _GLOSSARY)))

@@ -93,6 +93,7 @@ def _checks(job: Job, rules: Rules) -> Iterator[Verification]:
     rules, sequences = first.rules, {s.name: s for s in first.pairing.sequences}
     found = InputDiagnostics.total(part.diagnostics for part in first.done)
     shown = shown_names(found, rules)
+    about_input = first.pairing.notes + input_notes(found, rules, shown)
     levels = {mode: level_of(mode, rules.settings) for mode in CHECKS}
     built_in = replace(rules, settings=replace(rules.settings, engine="builtin"))
 
@@ -121,7 +122,7 @@ def _checks(job: Job, rules: Rules) -> Iterator[Verification]:
             for key, value in theirs.values[group].items()
         ]
         table = _compared(pd.DataFrame(rows, columns=COLUMNS[:-1]), mode)
-        notes = [*first.pairing.notes, *input_notes(found, rules, shown), *theirs.notes]
+        notes = about_input + theirs.notes
         if len(table) and not is_whole:
             notes.append(_about_part(scorer, scenes))
         if not table["agrees"].all():

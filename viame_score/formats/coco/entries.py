@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, distinct, group_codes, scatter, texts
+from viame_score.core.arrays import Floats, Ints, distinct, first_of, group_codes, scatter, texts
 from viame_score.formats.coco.catalogue import Entry
 from viame_score.formats.text import json_text
 from viame_score.formats.text.json_text import number_column
@@ -68,5 +68,5 @@ class Entries:
         for values in map(self.values, self.keys.intersection(keys)):
             is_plain = set(map(type, values)) <= {int, str}  # else 1, 1.0 and true would be one
             code = group_codes(code, distinct(texts(values if is_plain else map(repr, values)))[0])
-        first_rows = scatter(code[::-1], np.arange(len(code))[::-1]).tolist()
+        first_rows = first_of(code, np.arange(len(code))).tolist()
         return code, self.each(function, first_rows)

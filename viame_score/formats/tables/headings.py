@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from viame_score.core.arrays import Ints, Texts, distinct, scatter, texts
+from viame_score.core.arrays import Ints, Texts, distinct, first_of, texts
 from viame_score.core.errors import InputError
 from viame_score.core.names import fold, tidy
 from viame_score.formats.text.cells import Cells
@@ -98,9 +98,9 @@ def same_names(words: Texts) -> tuple[Ints, Texts]:
     if joined.isascii() and len(joined.split()) == 1 and joined == joined.strip():
         # Only case can differ, which is quick to fold in a table of a million images.
         code, _ = distinct(texts(map(str.lower, spellings)))
-        return code[spelling], scatter(code[::-1], texts(spellings)[::-1])
+        return code[spelling], first_of(code, texts(spellings))
     code, _ = distinct(texts(map(fold, spellings)))
-    return code[spelling], scatter(code[::-1], texts(map(tidy, spellings))[::-1])
+    return code[spelling], first_of(code, texts(map(tidy, spellings)))
 
 
 def _are_whole(cells: Cells, column: int) -> bool:

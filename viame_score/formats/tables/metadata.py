@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viame_score.core.arrays import first_true, scatter
+from viame_score.core.arrays import first_of, first_true
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import is_image_file
 from viame_score.core.places import Place
@@ -86,7 +86,7 @@ def _pairs(table: Headed, key: int, column: int, blank: str = "") -> dict[str, s
     """Each name in the `key` column, and its one value in another `column`."""
     name, names = table.names(key)
     value, values = table.names(column)
-    first_row = scatter(name[::-1], np.arange(len(name))[::-1])
+    first_row = first_of(name, np.arange(len(name)))
     differs = value != value[first_row][name]
     if differs.any():
         row = first_true(differs)

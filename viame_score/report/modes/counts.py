@@ -62,7 +62,7 @@ def _tables(results: Results) -> list[Table | str]:
         )
     title = f"Counted: {what}"
     tables: list[Table | str] = [summary(results, KEY, title, headline + detail)]
-    if results.methods[0].threshold is None and not settings.filter:
+    if results.keeps_every_box(results.methods[0]):
         tables.append(terminal.paragraph(ADVICE))
     return [*tables, *_by_class(results, headline + of_class), *worst_counts(results)]
 

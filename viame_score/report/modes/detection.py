@@ -65,9 +65,9 @@ def _tables(results: Results) -> list[Table]:
     settings, measures = results.settings, list(measurements.METRICS.described)
     apart = (*_OF_CURVES, *_MEANS, *_NAMING, *measures)
     others = [key for key in overall_keys(results, KEY) if key not in apart]
-    is_raw = not settings.filter and all(method.threshold is None for method in results.methods)
+    is_raw = all(map(results.keeps_every_box, results.methods))
     curves = EVERY_THRESHOLD if is_raw else f"over the boxes kept {threshold_words(results)}"
-    lesser = ", lesser guesses included" * (settings.per_class and not settings.top_class)
+    lesser = ", lesser guesses included" * settings.scores_lesser_guesses
     tables = [
         summary(results, KEY, f"Found and named{lesser}", _MEANS, curves),
         summary(results, KEY, "Found, whatever the class", _OF_CURVES, curves),

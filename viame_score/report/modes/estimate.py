@@ -11,6 +11,7 @@ import pandas as pd
 from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted
 from viame_score.core.files import Files
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results, Scores
 from viame_score.report.charts import Axis, Chart
 from viame_score.report.presenter import Picture, Presenter
@@ -22,7 +23,6 @@ from viame_score.report.wording import threshold_words, with_interval
 from viame_score.scorers.estimate.regression import LEAST_SEEN
 
 KEY = "estimate"
-EVERYTHING = "(all)"
 MOST_SPECIES_DRAWN = 11
 # The three totals that plots set side by side, and the ends of their intervals.
 TOTALS = {

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from viame_score.core.files import Files
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Results
 from viame_score.report.charts import Axis, Chart
 from viame_score.report.modes.kwant import engines
@@ -32,7 +33,7 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
 
 
 def _charts(results: Results) -> list[Chart]:
-    curves = {method.name: method[KEY].curves["(all)"] for method in results.methods}
+    curves = {method.name: method[KEY].curves[EVERYTHING] for method in results.methods}
     across = Axis.fitted(
         "Boxes on nothing", [method[KEY].overall["fa"] for method in results.methods]
     )

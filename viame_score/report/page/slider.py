@@ -9,13 +9,13 @@ import numpy as np
 
 from viame_score.core.arrays import Floats
 from viame_score.core.metrics import Metric
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
 from viame_score.core.sums import ratio
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.wording import score_words
 
 MOST_ROWS = 60
-EVERYTHING = "(all)"
 
 
 @dataclass(frozen=True)

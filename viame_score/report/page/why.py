@@ -22,12 +22,9 @@ def parts(results: Results) -> list[Table | Matrix | list[Chart] | str]:
     """What the `results` of detection tell."""
     point = results.at_operating_point()
     kinds = " ".join(f"{label}: {meaning}." for label, meaning in ERRORS.values())
-    is_raw = results.settings.threshold is None and not results.settings.filter
-    where = EVERY_THRESHOLD if is_raw else None
+    where = EVERY_THRESHOLD if results.keeps_every_box(results.methods[0]) else None
     sizes = ("map_small", "map_medium", "map_large")
-    lesser = ", lesser guesses included" * (
-        results.settings.per_class and not results.settings.top_class
-    )
+    lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
     return [
         errors_table(point),
         f"{kinds} These judge each box within its own species, so they do not add up to the misses "

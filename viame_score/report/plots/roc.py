@@ -4,12 +4,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Results
 from viame_score.report.plots import style
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.terminal import printable
-
-AGGREGATE = "(all)"
 
 
 def roc_curves(results: Results, *, look: RocStyle | None = None, ax: Axes | None = None) -> Axes:
@@ -23,13 +22,13 @@ def roc_curves(results: Results, *, look: RocStyle | None = None, ax: Axes | Non
     ax, look = style.axes(ax), look or RocStyle()
     curves = [method["roc"].curves for method in results.methods]
     sizes = {name: len(curve) for by_class in curves for name, curve in by_class.items()}
-    del sizes[AGGREGATE]
+    del sizes[EVERYTHING]
     room = max(style.MOST_CURVES // len(curves) - 1, 1)
     classes, remark = style.commonest(pd.Series(sizes, dtype=int), room)
     methods = [*look.key, *(method.name for method in results.methods[len(look.key) :])]
 
     entries = []
-    for series, name in [(None, AGGREGATE), *enumerate(classes)]:
+    for series, name in [(None, EVERYTHING), *enumerate(classes)]:
         for number, by_class in enumerate(curves):
             if name not in by_class:
                 continue

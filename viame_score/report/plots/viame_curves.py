@@ -2,9 +2,10 @@
 
 from matplotlib.axes import Axes
 
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Results
 from viame_score.report.plots import style
-from viame_score.report.viame_metrics import EVERYTHING, pr_points, roc_points
+from viame_score.report.viame_metrics import pr_points, roc_points
 
 
 def pr_overall(results: Results, *, ax: Axes) -> None:

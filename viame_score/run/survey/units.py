@@ -62,7 +62,7 @@ def survey_of(sequences: Sequence[SequenceInput], done: Sequence[Counted], rules
         finder = SequenceFinder(sequence.name for sequence in sequences)
         if is_image_file(listed.names[0]):
             return "stills"
-        if _video(listed.names[0], finder):
+        if finder.of_video(listed.names[0]):
             return "video"
     sides = [part.computed for part in done if len(part.computed.images) or part.computed.classes]
     return "stills" if sides and all(side.looks_like_stills for side in sides) else "video"
@@ -130,15 +130,11 @@ def find_units(survey: Survey, computed: Side, truth: Side, rules: Rules) -> Uni
     return units
 
 
-def _video(name: str, finder: SequenceFinder) -> str | None:
-    return finder.named_by(video_name(name)) or finder.ending_in(video_name(name))
-
-
 def _video_codes(lists: list[Texts]) -> list[Ints]:
     """The same code for every name of one video. The computed files' names lead."""
     finder = SequenceFinder(lists[1])
     keys = [
-        [(_video(name, finder) or "/".join(video_name(name))).casefold() for name in names]
+        [(finder.of_video(name) or "/".join(video_name(name))).casefold() for name in names]
         for names in lists
     ]
     code = {key: number for number, key in enumerate(sorted(set().union(*keys)))}

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from viame_score.core.annotations import Annotations
 from viame_score.core.arrays import Floats, Ints, Mask
 from viame_score.core.columns import Columns
 from viame_score.core.limits import Limited
+from viame_score.scene.geometry.areas import area
 from viame_score.scene.geometry.neighbours import touching
 
 
@@ -54,6 +57,11 @@ class Layer:
     def lengths(self, scene_box: Ints) -> Floats:
         """The length of each `scene_box`; NaN if it was not measured."""
         return self.file.rows.length[self.boxes.file_row[scene_box]]
+
+    def stated_areas(self) -> Floats:
+        """Each box's area as its file states it, which is often a mask's; or else the box's."""
+        stated = self.file.rows.area[self.boxes.file_row]
+        return np.where(np.isnan(stated), area(self.boxes.corners), stated)
 
     def keypoints(self, name: str, scene_box: Ints) -> Floats:
         """The x and y of the point with this `name` on each `scene_box`; NaN if it has none."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from viame_score.core.arrays import Floats, starts_of, texts
 from viame_score.core.metrics import COUNT, Metrics
-from viame_score.core.names import NONE, SIDES
+from viame_score.core.names import EVERYTHING, NONE, SIDES
 from viame_score.core.results import Scores, records
 from viame_score.core.sample import Sample, Terms
 from viame_score.core.sums import Sums
@@ -192,7 +192,7 @@ def _by_image(
     metrics: Metrics,
 ) -> Sample:
     """The errors by frame, with the image as the unit."""
-    classes = [*scores.classes.index, "(all)"]
+    classes = [*scores.classes.index, EVERYTHING]
     unit = np.tile(counts["image"], 2)  # each row counts for its class, and for them all
     of_class = pd.Index(classes).get_indexer(counts["class"])
     label = np.append(of_class, np.full(len(counts), len(classes) - 1))

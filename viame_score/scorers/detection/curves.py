@@ -135,7 +135,7 @@ class Curve:
         """
         truth_count = truth_counts[0]
         score, is_hit = ranking.at()
-        threshold, totals = Steps.of(score, is_hit, np.ones(len(score), bool)).running_totals()
+        threshold, totals = Steps.of_hits(score, is_hit).running_totals()
         hits, kept = totals.T
         truth = truth_count or np.nan
         points = {

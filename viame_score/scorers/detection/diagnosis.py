@@ -41,7 +41,7 @@ class Judged(Columns):
     def steps(self) -> Steps:
         """Of hits, and of boxes."""
         boxes = self.boxes()
-        return Steps.of(boxes.score, boxes.kind == NO_ERROR, np.ones(len(boxes), bool))
+        return Steps.of_hits(boxes.score, boxes.kind == NO_ERROR)
 
 
 def judge(scene: Scene, errors: Errors) -> dict[str, Judged]:

@@ -193,7 +193,7 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> DetectionScor
         error_costs=records(mended[list(KINDS)].sub(mended["ap"], axis=0).mean().to_frame().T)[0],
         calibration=bins,
         top_classes=_top_classes(steps, truth_counts).assign(ap=mended["ap"]),
-        steps=steps | {everything: Steps.of(score, is_hit, np.ones(len(score), bool))},
+        steps=steps | {everything: Steps.of_hits(score, is_hit)},
         places={name: tally.places for name, tally in tallies.items()},
         shown=shown,
     )

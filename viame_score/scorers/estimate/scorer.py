@@ -11,6 +11,7 @@ from viame_score.core.arrays import Floats, Ints, Mask, Texts, positions, split_
 from viame_score.core.columns import Columns
 from viame_score.core.errors import listing
 from viame_score.core.metrics import AMOUNT, COUNT, FACT, Metrics
+from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Scores, records
 from viame_score.scorers.estimate.regression import (
     LEAST_SEEN,
@@ -88,7 +89,7 @@ def summarize(survey: SampledSurvey) -> Scores:
         for model, true in zip(model_rows, true_rows, strict=True)
     ]
     rows.append(_totals(survey, survey.model, survey.true))
-    table = pd.DataFrame(rows, pd.Index([*survey.classes, "(all)"], name="class"))
+    table = pd.DataFrame(rows, pd.Index([*survey.classes, EVERYTHING], name="class"))
     return Scores(
         overall=records(table[-1:])[0],
         classes=table[:-1],
