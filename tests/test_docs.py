@@ -93,7 +93,7 @@ def test_the_recipes_add_a_format_a_metric_and_a_mode():
     assert method["mot"]["overall"]["boxes_per_true_box"] == 3 / 2
     assert method["sizes"]["overall"] == {"true_area": 150}
     page = Path("out/report.html").read_text("utf-8")
-    assert "Box ratio" in page
+    assert "Box ratio" in run_python("-m", "viame_score", "mot", "c.dots", "t.csv").stdout
     assert "True area" in page
     assert Path("out/sizes.csv").exists()
     assert "How large" in run_python("-m", "viame_score", "sizes", "--help").stdout

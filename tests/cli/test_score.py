@@ -149,3 +149,43 @@ def test_a_sweeps_files_neither_hide_their_folder_nor_join_its_sequences():
     words = ["--sweep-thresholds", "--sweep-interval", 2, "--output-sweep", "survey/site"]
     metrics(*words)
     assert score("survey", "survey", "prc").methods[0]["detection"].overall["tp"] == len(TRUTH)
+
+
+STEADY = [row(1, frame) for frame in range(7)]
+
+
+@pytest.mark.parametrize(
+    ("computed", "truth", "hits", "false_alarms", "note"),
+    [
+        (STEADY, STEADY[::2], 4, 3, "--all-frames"),
+        (["# metadata,fps: 10\n", *STEADY], ["# metadata,fps: 5\n", *STEADY[:4]], 4, 0, "time"),
+        ([row(image="a.png")], [row(image="b.png")], 1, 0, "as with --align frame"),
+        ([row(image="a.png"), row(1, 1)], [row(image="a.png")], 1, 1, "as with --align frame"),
+    ],
+)
+def test_it_goes_on_where_only_an_option_would_help(computed, truth, hits, false_alarms, note):
+    found = metrics("--keypoint-threshold", 0, computed=computed, truth=truth)
+    assert (found["true_positives"], found["false_positives"]) == (hits, false_alarms)
+    assert note in " ".join(found["notes"])
+    assert run("prc", "computed", "truth").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (" \n", {"a": 1, "b": 1, "c": 1}),
+        ("a: b\nc: b\n", {"a": 1, "c": 2}),
+        ("a: b\nb: c\n", {"a": 1, "b": 2}),
+        ("b: c\na: b\n", {"a": 2, "b": 1}),
+    ],
+)
+def test_blank_repeated_and_chained_synonyms(labels, expected):
+    rows = [row(i, x=20 * i, pairs=f"{name},1") for i, name in enumerate("abc")]
+    found = metrics("--per-class", "--labels", write("l.txt", labels), computed=rows, truth=rows)
+    assert {name: values["total_gt"] for name, values in found["per_class"].items()} == expected
+    assert "l.txt" in " ".join(found["notes"])
+
+
+def test_a_class_without_truth_has_a_best_threshold_above_its_scores():
+    best = metrics("--per-class", "--sweep-thresholds")["sweep"]["curves"]["ling"]["best"]
+    assert (best["idf1_thresh"], best["mota_thresh"]) == (0.601, 0.601)

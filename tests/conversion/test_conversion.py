@@ -137,3 +137,14 @@ def test_dive_web_can_import_what_is_written():
     assert tracked["dive_confidence_pairs"] == [["cod", 0.9], ["hake", 0.2]]
     assert tracked["dive_detection_attributes"]["length"] == 31
     assert alone["track_id"] != tracked["track_id"]
+
+
+def test_the_notes_name_what_no_reader_keeps():
+    track = {"id": 0, "features": [{"frame": 0, "bounds": [0, 0, 9, 9]}]}
+    write("a.json", json.dumps({"tracks": {"0": track}, "groups": {"0": {"id": 0}}}))
+    assert convert("a.json", "a.csv").notes == ["Not converted: the file's 'groups'."]
+
+    write("b.csv", "image,left,top,right,bottom,observer\na.png,0,0,9,9,Ann\nb.png,,,,,Ann\n")
+    notes = " ".join(convert("b.csv", "b2.csv").notes)
+    assert "the column 'observer'" in notes
+    assert "images or frames without boxes" in notes

@@ -130,3 +130,9 @@ def test_a_row_of_totals_is_not_scored_as_a_box():
     table = "image,xmin,ymin,xmax,ymax,label\na.jpg,1,1,5,5,cod\nTotal,1,1,5,5,\n"
     with pytest.raises(InputError, match="line 3: a row of totals"):
         score(write("c.csv", table), write("t.csv", row()))
+
+
+def test_a_taxon_without_a_genus_keeps_its_family():
+    taxa = ["Labridae,,spp", "Monacanthidae,,spp", "Gadidae,Gadus,morhua", "Gadidae,,Gadus morhua"]
+    file = read("a.csv", ["image,x,y,family,genus,species\n", *(f"a,1,1,{t}\n" for t in taxa)])
+    assert list(file.pairs.name) == ["Labridae spp", "Monacanthidae spp", *["Gadus morhua"] * 2]

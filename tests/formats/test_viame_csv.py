@@ -98,3 +98,12 @@ def test_a_broken_tag_stops_only_a_run_that_needs_it(tag, settings, cause):
     rows = [row(pairs=f"cod,1,{tag}")]
     assert outcome(rows, [row()]) == (1, 0, 0)
     assert cause in refusal(outcome, rows, rows, **settings)
+
+
+def test_a_quoted_attribute_may_have_line_breaks():
+    rows = [row(1, pairs='cod,1,"(atr) note a\nb",(atr) sex f'), row(2)]
+    file = read(rows)
+    assert tags(file) == ["(atr) note a b", "(atr) sex f"]
+    assert file.rows.place.tolist() == [1, 3]
+    unclosed = [row(1, pairs='cod,1,"(note) a'), row(2), row(3, pairs='cod,1,"(note) b"')]
+    assert "line 1" in refusal(read, unclosed)

@@ -129,3 +129,21 @@ def test_distractors_equal_trackevals_preprocessing(survey, seed):
     assert (tracked["num_objects"], kept) == (data["num_gt_dets"], data["num_tracker_dets"])
     expected = trackeval.metrics.HOTA().eval_sequence(data)["HOTA"].mean()
     assert ours["hota"].overall["hota"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("truth", "false_alarms"),
+    [("mot2024/gt.txt", 1), ("MOT20/train/a/gt/gt.txt", 1), ("MOT20-01/gt/gt.txt", 0)],
+)
+def test_the_extra_distractor_goes_by_the_sequences_name(truth, false_alarms):
+    write(truth, "1,1,10,10,20,20,1,1,1\n1,2,100,10,20,20,0,6,1\n")
+    write("c.txt", "1,1,10,10,20,20,1,-1,-1,-1\n1,2,100,10,20,20,1,-1,-1,-1\n")
+    assert score("c.txt", truth, "mot").flat()["mot/num_false_positives"] == false_alarms
+
+
+@pytest.mark.parametrize(("key", "misses"), [("ignore", 0), ("iscrowd", 0), ("other", 1)])
+def test_a_box_that_coco_ignores_is_no_animal(key, misses):
+    box = {"id": 1, "image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], key: 1}
+    truth = {"images": [{"id": 1, "file_name": "a.png"}], "annotations": [box]}
+    truth["categories"] = [{"id": 1, "name": "cod"}]
+    assert score([], truth, "prc").flat()["detection/fn"] == misses

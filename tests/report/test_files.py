@@ -6,9 +6,16 @@ import pytest
 
 from tests.helpers import refusal, results, row, write
 from viame_score import report
-from viame_score.core.files import file_names, write_all
+from viame_score.core.files import file_names
+from viame_score.core.outputs import writing
 
 AWKWARD = ["../../up", "a/b", "a_b", "=1+1", r"$\x$", "_x", "CON", "metrics.csv", "鱼" * 200, "."]
+
+
+def write_all(files, inputs):
+    with writing(inputs) as outputs:
+        for path, content in files:
+            outputs.add_target(path, content)
 
 
 def files_here():

@@ -163,11 +163,12 @@ def test_a_long_table_says_what_it_leaves_out(monkeypatch):
 )
 def test_a_comparison_says_which_is_better(order, verdict):
     for video in "abcde":
-        write(f"truth/{video}.csv", [row(1), row(2, x=50)])
-        write(f"old/{video}.csv", [row(1)])
-        write(f"new/{video}.csv", [row(1), row(2, x=50)])
+        found = [row(1, pairs="cod,0.9"), row(1, 1, pairs="cod,0.9"), row(2, 0, 50, "cod,0.8")]
+        write(f"truth/{video}.csv", [*found, row(3, x=90)])
+        write(f"old/{video}.csv", found)
+        write(f"new/{video}.csv", [*found, row(3, 0, 90, "cod,0.8")])
     text = html(score(order.split(), "truth"))
-    assert f"{verdict} than {order[:3]}, beyond chance, in mAP, F1 and IDF1." in text
+    assert f"{verdict} than {order[:3]}, beyond chance, in mAP50, F1 and IDF1." in text
     assert Path("out/new/review/a.csv").exists()
 
 

@@ -31,7 +31,7 @@ def test_pr_is_the_envelope_of_precision_against_recall():
     assert ax.lines[0].get_xydata().tolist() == [[0, 1], [0.25, 1], [0.5, 2 / 3]]
     assert ax.lines[0].get_drawstyle() == "steps-pre"
     assert labels(ax) == ("Recall", "Precision")
-    assert legend(ax) == ["cod (AP 0.422, max F1 0.571)"]  # (26 + 25 * 2/3) / 101, and 4/7
+    assert legend(ax) == ["cod (AP50 0.422, max F1 0.571)"]  # (26 + 25 * 2/3) / 101, and 4/7
 
 
 def test_each_legend_entry_belongs_to_its_curve():

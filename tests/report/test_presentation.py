@@ -31,10 +31,10 @@ def test_the_pr_plot_names_every_class_as_plain_text():
     ax = plots.pr_curves(results("prc", rows[:1], rows), ax=Figure().subplots())
     ax.figure.draw_without_rendering()
     assert [text.get_text() for text in ax.get_legend().get_texts()] == [
-        r"$\x$ (AP 0.000, max F1 0.000)",
-        "_x (AP 1.000, max F1 1.000)",
+        r"$\x$ (AP50 0.000, max F1 0.000)",
+        "_x (AP50 1.000, max F1 1.000)",
     ]
-    assert ax.get_title() == "c: mAP 0.500"
+    assert ax.get_title() == "c: mAP50 0.500"
 
 
 def test_fifty_classes_each_look_different():

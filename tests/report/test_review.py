@@ -60,9 +60,10 @@ def test_review_has_a_track_for_each_outcome():
         (2, 0, {"wrong_class": 0.7}),
         (3, 1, {"miss": 1}),
         (4, 1, {"hit": 0.9}),
-        (5, 2, {"false_alarm": 0.2}),
-        (6, 4, {"hit": 0.8}),
+        (5, 4, {"hit": 0.8}),
     ]
+    [file] = Document(written("review/t.csv", threshold=0.2)).read()
+    assert boxes(file)[4][3] == {"false_alarm": 0.2}
     assert {"(atr) computed_class =cod", "(atr) truth_class hake"} <= set(tags(file))
 
 

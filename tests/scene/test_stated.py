@@ -105,4 +105,20 @@ def test_a_truth_threshold():
 )
 def test_a_suspicion_gets_a_note(computed, truth, settings, advice):
     assert advice in " ".join(results("mot", computed, truth, **settings).notes)
-    assert not results("mot", [row()], [row()], **settings).notes
+    track = [row(), row(1, 1)]
+    assert not results("mot", track, track, **settings).notes
+
+
+@pytest.mark.parametrize(
+    ("computed", "truth", "advice"),
+    [
+        (row(box=(3, 3, 3, 3)), row(box=(5, 5, 5, 5)), "--match distance"),
+        (row(box=(3, 3, 3, 3)), row(), "--match cover"),
+        (row(box=(0.1, 0.1, 0.2, 0.2)), row(x=50), "fractions"),
+        (row(x=500), row(), "same images"),
+    ],
+)
+def test_no_match_is_said_first_with_the_advice_that_fits(computed, truth, advice):
+    first = results("mot", [computed], [truth]).notes[0]
+    assert first.startswith("No box matches")
+    assert advice in first

@@ -119,7 +119,7 @@ def test_one_table_by_image_serves_a_folder_of_transects():
 
 def test_all_prints_no_tracking_for_stills():
     assert "Tracked" not in report.to_text(results("all", stills(1, 2), stills(1, 1)))
-    assert "Tracked" in report.to_text(results("all", [row(1, 0)], [row(1, 0), row(1, 1)]))
+    assert "Tracked" in report.to_text(results("all", *[[row(1, 0), row(1, 1)]] * 2))
     assert "IDF1" in report.to_text(results("mot", stills(1, 2), stills(1, 1)))
 
 
@@ -132,6 +132,13 @@ def test_passage(line):
     found = scores("counts", track(1, 0, 90) + track(2, 0, 90), truth, line=line).overall
     expected = {"truth_right": 1, "truth_left": 1, "computed_right": 2, "passage_nmae": 1}
     assert_includes(found, expected)
+
+
+def test_a_passage_undercount_has_no_plus_sign():
+    crossing = [row(1, 0, 0), row(1, 1, 90)]
+    found = results("counts", crossing, [*crossing, row(2, 5, 0), row(2, 6, 90)], line="x=50")
+    [line] = [line for line in report.to_text(found).splitlines() if line.startswith("  t ")]
+    assert line.split() == ["t", "cod", "1", "2", "1", "0", "0"]
 
 
 def test_means_are_undefined_unless_the_frames_read_are_known():
@@ -222,7 +229,7 @@ def test_a_pair_that_was_not_counted_is_left_out_on_both_sides(code, options):
     assert counts.classes["mae"].to_dict() == {"cod": 1, "ray": 1 / 2}
     assert counts.overall["mae"] == 2 / 2
     report.write(found, "out")
-    assert "a,cod,n/a,n/a" in Path("out/counts.csv").read_text()
+    assert "a,cod,NA,NA" in Path("out/counts.csv").read_text()
     assert "b,ray,0,0" in Path("out/counts.csv").read_text()
 
 

@@ -94,12 +94,13 @@ def test_matches_csv_has_error_types_and_pairs():
 def test_the_operating_point_is_all_at_that_threshold(survey):
     files = list(map(as_csv, survey))
     [method] = results("all", *files, all_frames=True).to_dict()["methods"]
-    point = method["operating_point"]
-    assert point["threshold"] == method["detection"]["overall"]["max_f1_threshold"]
-    [given] = results("all", *files, all_frames=True, threshold=point.pop("threshold")).to_dict()[
-        "methods"
-    ]
-    assert point == {key: given[key] for key in ("detection", "mot", "hota", "counts")}
+    point, best = method["operating_point"], method["detection"]["overall"]
+    assume(best["max_f1"])
+    assert point["threshold"] == best["max_f1_threshold"]
+    [given] = results("all", *files, all_frames=True, threshold=point["threshold"]).methods
+    assert point == given.to_dict()["operating_point"]
+    assert point["mot"] == given["mot"].to_dict()
+    assert point["detection"]["classes"] == given["detection"].to_dict()["classes"]
 
 
 def test_with_a_table_the_operating_point_has_the_least_count_error():

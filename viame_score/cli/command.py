@@ -58,11 +58,16 @@ def _tune_process() -> None:
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """Make SIGTERM, which a job scheduler sends, clean up as Ctrl-C does."""
+    """Make a job scheduler's SIGTERM, and a closed terminal's SIGHUP, clean up as Ctrl-C does."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    stops = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
+    before = {
+        stop: signal.signal(stop, signal.default_int_handler)
+        for stop in stops
+        if signal.getsignal(stop) != signal.SIG_IGN  # as under nohup
+    }
     try:
         yield
     except KeyboardInterrupt:
@@ -72,7 +77,8 @@ def _stopping_cleanly() -> Iterator[None]:
             os._exit(1)
         raise
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
 
 
 def show(text: str) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from viame_score.cli.command import Command, tell
-from viame_score.cli.options import PATH, Option
+from viame_score.cli.options import FORCE, PATH, Option
 from viame_score.core.errors import counted
 from viame_score.core.formats import FORMATS, WRITABLE
 
@@ -49,5 +49,6 @@ COMMAND = Command(
         _file("Image index", "--write-file", "--out-file", help="Save the index of image names."),
         _file("Image index", "--read-file", "--in-file", help="Number frames by this index."),
         Option("Image index", "--cache-only", is_flag=True, help="Skip images that it lacks."),
+        FORCE,
     ],
 )

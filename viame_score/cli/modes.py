@@ -73,16 +73,14 @@ def present(
     **roc_style: Any,
 ) -> None:
     """Print and write the `results`, as the other arguments, which are options, say."""
-    from viame_score.report.output import to_json, to_text, write
+    from viame_score.report.gate import missed_marks
+    from viame_score.report.output import to_json, to_text, write_folder
     from viame_score.report.terminal import printable
-    from viame_score.run.marks import missed_marks
 
-    missed, written = missed_marks(results, fail_under, fail_over), []
+    missed, notes = missed_marks(results, fail_under, fail_over), list[str]()
     if output:
-        written = write(
-            results, output, RocStyle(**roc_style), force=force, images=images, jobs=jobs
-        )
-    tell(results.notes)
+        written, notes = write_folder(results, output, RocStyle(**roc_style), force, images, jobs)
+    tell([*results.notes, *notes])
     show(to_json(results) if as_json else to_text(results))
     if output:
         click.echo(f"Wrote {len(written)} files; open {output / 'report.html'}", err=True)

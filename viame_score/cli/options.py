@@ -110,7 +110,7 @@ FRAMES = [
 ]
 GROUPING = [
     setting("Survey", "--metadata", "A table whose first column names sequences or images.", type=PATH, metavar="FILE"),
-    setting("Survey", "--by", "Also give results for each value of this column, such as year.", metavar="COLUMN"),
+    setting("Survey", "--by", "Also give results for each value of this column, such as year; given twice, it crosses them.", multiple=True, metavar="COLUMN"),
 ]
 SURVEY = [
     *GROUPING,
@@ -170,7 +170,7 @@ WORKERS = [
     Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Use this many cores.  [default: as many as make it faster, and fit in memory]"),
     Option("Speed", "--scheduler", metavar="ADDRESS", help="Score them on this Dask cluster."),
 ]
-FORCE = Option("Output", "--force", is_flag=True, help="Replace files in an output folder even if they are yours, or were edited.")
+FORCE = Option("Output", "--force", is_flag=True, help="Replace files even if they are yours, or were edited.")
 JSON = Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 OUTPUT = [
     JSON,

@@ -13,8 +13,7 @@ from viame_score.cli import options
 from viame_score.cli.command import Command, show, tell
 from viame_score.cli.options import PATH, Option, setting
 from viame_score.cli.parsed import take_inputs, take_scorer, take_settings
-from viame_score.core.files import Files, write_all
-from viame_score.core.output_folder import OutputFolder
+from viame_score.core.outputs import Outputs, writing
 from viame_score.core.settings import CHOICES
 
 if TYPE_CHECKING:
@@ -75,7 +74,7 @@ def _run(
     given["match"] = {"box": "iou"}.get(given["match"], given["match"])
     # VIAME's default format stands for no choice.
     given["input_format"] = {"auto": None}.get(given["input_format"], given["input_format"])
-    settings = take_settings(given)
+    settings = replace(take_settings(given), lenient=True)  # DIVE's users cannot add an option
     score = take_scorer(given)
 
     modes = ["prc", "fit"] if no_tracking else ["prc", "fit", "mot", "hota", "kwant"]
@@ -89,11 +88,9 @@ def _run(
 
     metrics = viame_metrics.metrics(results, swept, json_curves and "metrics" in outputs)
     summary = viame_summary.text(metrics)
-    folders = {
-        outputs[n]: OutputFolder(outputs[n], force) for n in ("plots", "sweep") if n in outputs
-    }
-    files = _files(outputs, folders, results, swept, summary, metrics)
-    write_all(files, results.inputs, list(folders.values()))
+    with writing(results.inputs, force) as files:
+        _add_files(files, outputs, results, swept, summary, metrics)
+
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
     if "sweep" in outputs and not swept:
         tell(["--output-sweep writes nothing without --sweep-thresholds."])
@@ -101,14 +98,14 @@ def _run(
         show(summary)
 
 
-def _files(
+def _add_files(
+    files: Outputs,
     outputs: dict[str, Path],
-    folders: dict[Path, OutputFolder],
     results: "Results",
     swept: "Results | None",
     summary: str,
     metrics: dict[str, Any],
-) -> Files:
+) -> None:
     from viame_score.report import viame_outputs
 
     of_method: dict[str, Callable[..., str | bytes]] = {
@@ -119,16 +116,16 @@ def _files(
     }
     for name, path in outputs.items():
         if name in of_method:
-            yield path, of_method[name](results.methods[0])
+            files.add_target(path, of_method[name](results.methods[0]))
         elif name == "summary":
-            yield path, summary
+            files.add_target(path, summary)
         elif name == "metrics":
             indent = None if "pr_curve" in metrics else 2  # curves would take millions of lines
-            yield path, json.dumps(metrics, indent=indent, allow_nan=False) + "\n"
+            files.add_target(path, json.dumps(metrics, indent=indent, allow_nan=False) + "\n")
         elif name == "plots":
-            yield from folders[path].receive("score plots", viame_outputs.plot_files(results))
+            files.add(path, "score plots", viame_outputs.plot_files(results))
         elif swept:
-            yield from folders[path].receive("score sweep", viame_outputs.sweep_files(swept))
+            files.add(path, "score sweep", viame_outputs.sweep_files(swept))
 
 
 def _flag(section: str, name: str, help: str) -> Option:
@@ -149,6 +146,7 @@ _RESPELLED = [
     Option("Classes and scores", "--conf", "--confidence-threshold", "--threshold", "threshold", type=float, default=0.0, metavar="T", help="Keep computed scores of T or more."),
     setting("Classes and scores", "--defaultlabel --default-label", "The class of a track that names none.", field="default_label", metavar="NAME"),
     Option("Files", "--input-format", type=_choice("auto", *CHOICES["input_format"]), metavar="FORMAT", help="The format of both sides."),
+    Option("Files", "--unpaired", type=_choice(*CHOICES["unpaired"]), default="skip", show_default=True, help="What to do with a file that has no partner."),
 ]
 # fmt: on
 COMMAND = _Score(

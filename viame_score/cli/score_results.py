@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from viame_score.cli.command import Command, show, tell
 from viame_score.cli.options import PATH, Option
 from viame_score.cli.parsed import take_inputs, take_scorer, take_settings
 from viame_score.core import threads
-from viame_score.core.files import Files, write_all
+from viame_score.core.outputs import writing
 from viame_score.report.roc_style import RocStyle
 
 _LEGEND_PLACES = [
@@ -42,7 +41,6 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
     settings = take_settings(given)
     jobs, score = given["jobs"], take_scorer(given)
 
-    from viame_score.core.output_folder import OutputFolder
     from viame_score.report import viame_files
     from viame_score.report.output import to_text
 
@@ -53,24 +51,21 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
         swept = score(
             computed, truth, "sweep", replace(settings, threshold=None, ignore_classes=classless)
         )
-    folders: dict[Path, OutputFolder] = {}
+    with threads.allowed(jobs), writing(results.inputs, force) as files:
+        for mode, path in outputs.items():
+            thresholds = swept if mode == "mot" else None
+            if mode == "prc":
+                viame_files.add_prc_folder(files, results, path)
+            elif mode == "roc":
+                files.add_target(path, viame_files.roc_image(results, path, RocStyle(**given)))
+            elif mode == "kwant":
+                viame_files.add_kwant_text(files, results, path)
+            elif settings.per_class:
+                by_class = viame_files.class_files(results, mode, thresholds)
+                files.add(path, f"{mode} by class", by_class)
+            else:
+                files.add_target(path, viame_files.track_text(results, mode, thresholds))
 
-    def files_of(mode: str, path: Path) -> Files:
-        if mode == "roc":
-            return viame_files.roc_image(results, path, RocStyle(**given))
-        if mode == "kwant":
-            return viame_files.kwant_text(results, path)
-        thresholds = swept if mode == "mot" else None
-        if mode != "prc" and not settings.per_class:
-            return viame_files.track_file(results, mode, path, thresholds)
-        folder = folders.setdefault(path, OutputFolder(path, force))
-        if mode == "prc":
-            return viame_files.prc_folder(results, folder)
-        return viame_files.track_folder(results, mode, folder, thresholds)
-
-    parts = [files_of(mode, path) for mode, path in outputs.items()]
-    with threads.allowed(jobs):
-        write_all(chain.from_iterable(parts), results.inputs, list(folders.values()))
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
     show(to_text(results))
     click.echo(f"Wrote {', '.join(map(str, outputs.values()))}", err=True)

@@ -10,11 +10,11 @@ from viame_score.cli.command import Command, tell
 from viame_score.cli.modes import mode_command, present
 from viame_score.cli.options import PATH, Option
 from viame_score.cli.parsed import take_inputs, take_settings, take_workers
-from viame_score.core.files import write_all
 from viame_score.core.modes import MODES
+from viame_score.core.outputs import writing
 
 
-def _sample(computed: Path, size: int, seed: int, output: Path, **given: Any) -> None:
+def _sample(computed: Path, size: int, seed: int, output: Path, force: bool, **given: Any) -> None:
     from viame_score.formats.text.workbook import SUFFIXES
     from viame_score.report.spreadsheet import to_csv
     from viame_score.run.survey.totals import sample
@@ -22,7 +22,8 @@ def _sample(computed: Path, size: int, seed: int, output: Path, **given: Any) ->
     if output.suffix.lower() in SUFFIXES:
         raise click.UsageError("The sample is written as CSV, which Excel opens; name it .csv.")
     drawn = sample(computed, size, take_settings(given), seed=seed, **take_workers(given))
-    write_all([(output, to_csv(drawn))], drawn.attrs["inputs"])
+    with writing(drawn.attrs["inputs"], force) as outputs:
+        outputs.add_new(output, to_csv(drawn))  # it is the only record of its probabilities
     tell(drawn.attrs["notes"])
     click.echo(f"Drew {size:,} of {drawn.attrs['population']}; wrote {output}", err=True)
 
@@ -54,6 +55,7 @@ SAMPLE = Command(
             help="The table to write: unit,probability.",
         ),
         Option("Sample", "--seed", default=0, metavar="S", help="Another seed draws other units."),
+        options.FORCE,
         *options.COUNTING,
     ],
 )

@@ -8,8 +8,9 @@ from viame_score.conversion.numbering import Numbering
 from viame_score.core.annotations import Annotations
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.facts import Images
-from viame_score.core.files import Files, file_names, write_all
+from viame_score.core.files import file_names
 from viame_score.core.formats import FORMATS, WRITABLE
+from viame_score.core.outputs import CONVERTED, writing
 from viame_score.core.settings import FilePath
 from viame_score.formats.document import Document, module_of
 from viame_score.formats.tables import frame_list
@@ -39,6 +40,7 @@ def convert(
     write_file: FilePath | None = None,
     cache_only: bool = False,
     like: FilePath | None = None,
+    force: bool = False,
 ) -> Conversion:
     """Convert a file, or every file below a folder.
 
@@ -52,6 +54,7 @@ def convert(
         write_file: Where to save that index.
         cache_only: Whether to skip images that the index lacks.
         like: A file whose images and classes are listed too, so that COCO ids agree.
+        force: Whether to replace files that viame-score did not write, or that were edited since.
     """
     source, target = Path(source), Path(target)
     like_path = Path(like) if like else None
@@ -71,7 +74,7 @@ def convert(
     companions = Document(like_path).read() if like_path else []
     inputs, notes = [*paths, *extras], list[str]()
 
-    def files() -> Files:
+    with writing(inputs, force) as outputs:
         for path in paths:
             videos = Document(path, partner=like_path).read(from_format)
             inputs.extend(videos[0].sidecars)
@@ -84,11 +87,17 @@ def convert(
                 fitted = fit(numbering.apply(file), chosen)
                 notes.extend(fitted.notes)
                 for suffix, content in module_of(chosen).write(fitted).items():
-                    yield Path(f"{place}{suffix}"), content
+                    output = Path(f"{place}{suffix}")
+                    if output == target:
+                        outputs.add_target(output, content)
+                    else:
+                        folder = target.parent if place == target else target
+                        outputs.add(folder, CONVERTED, [(output.relative_to(folder), content)])
         if write_file:
-            yield Path(write_file), frame_list.write_index(numbering.index)
+            saved, content = Path(write_file), frame_list.write_index(numbering.index)
+            outputs.add(saved.parent, CONVERTED, [(Path(saved.name), content)])
 
-    return Conversion(write_all(files(), inputs), list(dict.fromkeys(notes)))
+    return Conversion(outputs.written, list(dict.fromkeys(notes)))
 
 
 def _target_format(target: Path, given: str | None) -> str:

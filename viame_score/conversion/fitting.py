@@ -14,6 +14,7 @@ from viame_score.core.settings import Settings
 from viame_score.core.tags import NOTE
 from viame_score.formats.document import module_of
 from viame_score.formats.writing import Feature, best_pairs, best_scores
+from viame_score.scene.geometry.areas import area
 from viame_score.scene.images import ImageColumn
 from viame_score.scene.naming import Naming
 from viame_score.scene.stated import upright, with_stated_lengths
@@ -46,8 +47,11 @@ def fit(file: Annotations, format_name: str) -> Annotations:
             f"Regions to ignore are written with the class {REGION_CLASS}, which also hides any "
             "box that lies under one."
         )
-    if lost := [feature.value for feature in Feature if feature in present - holds]:
+    lost = [feature.value for feature in Feature if feature in present - holds]
+    if lost:
         notes.append(f"{title} cannot hold, and so leaves out: {listing(lost, len(lost))}.")
+    if file.unused:
+        notes.append(f"Not converted: {listing(file.unused, 30)}.")
     if format_name == "coco" and len(file.outlines) and np.isnan(file.images.size).all():
         notes.append(
             "pycocotools needs image sizes to use the outlines; --like FILE can give them."
@@ -77,8 +81,14 @@ def _features(file: Annotations, explicit: Annotations, naming: Naming) -> set[F
     every_score = np.bincount(explicit.pairs.row, explicit.pairs.score, len(file))
     file.check_keypoints()
     points = {name.lower() for name in set(file.keypoints.name)}
+    column, stated_area = ImageColumn.of(file), np.nan_to_num(file.rows.area)
     found = {
-        Feature.IMAGE_NAMES: ImageColumn.of(file).names_images,
+        Feature.IMAGE_NAMES: column.names_images,
+        Feature.CLOCK_TIMES: any(texts(column.values)[~column.is_name]),
+        Feature.EMPTY_IMAGES: not np.isin(file.images.frame, file.rows.frame).all(),
+        Feature.IMAGE_SIZES: len(file.images.with_sizes()),
+        Feature.AREAS: (stated_area * ~np.isclose(stated_area, area(file.rows.corners))).any(),
+        Feature.UNUSED_CLASSES: set(map(fold, file.classes)) - set(map(fold, naming.spellings)),
         Feature.CLASSES: len(file.pairs),
         Feature.LESSER_CLASSES: len(explicit.pairs) > len(file),
         Feature.ROW_CLASSES: (continues_track & run_starts(top[order])).any(),

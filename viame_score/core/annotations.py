@@ -133,6 +133,7 @@ class Annotations:
     keyframes_only: bool = False  # it leaves out any boxes that were interpolated
     classes: tuple[str, ...] = ()  # even if unused
     missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
+    unused: tuple[str, ...] = ()  # in words, what else the file holds, which nothing here keeps
     sidecars: tuple[Path, ...] = ()  # other files that were read with it
     chapters: tuple[str, ...] = ()  # if it joins files: the kth starts at frame k * CHAPTER_FRAMES
 

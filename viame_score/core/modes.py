@@ -97,9 +97,10 @@ BOX_MODES = {mode.name: mode for mode in _TABLE if mode.scores_boxes}
 MODE_OF_KEY = {mode.key: mode for mode in _TABLE}
 IN_ALL = [mode for mode in _TABLE if mode.in_all]
 
-# Scorers of what only `viame-score score` reports. They have no command and no presenter.
+# Scorers without a command or a presenter: two for `score`, and one for the slider.
 SCORED_MODES = BOX_MODES | {
-    key: Mode(name=key, key=key, help="", title="", in_all=False) for key in ("fit", "grid")
+    key: Mode(name=key, key=key, help="", title="", in_all=False)
+    for key in ("fit", "grid", "slider")
 }
 
 # Whether a mode scores boxes one by one, or as parts of tracks.

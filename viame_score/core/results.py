@@ -12,6 +12,7 @@ import pyarrow as pa
 from viame_score.core.arrays import texts
 from viame_score.core.metrics import Metrics
 from viame_score.core.modes import MODES
+from viame_score.core.places import is_path
 from viame_score.core.sample import Sample
 from viame_score.core.settings import Settings, Survey
 from viame_score.core.sums import Sums
@@ -35,6 +36,8 @@ class Scores:
     notes: list[str] = field(default_factory=list)
     intervals: pd.DataFrame | None = None  # 95%, by metric; needs five sequences or still images
     class_intervals: pd.DataFrame | None = None  # likewise, by class and metric
+    # By each other method's name: the paired difference from it, by metric.
+    differences: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
     groups: dict[str, "Scores"] = field(default_factory=dict, repr=False)  # by value of `--by`
     metrics: Metrics = field(repr=False)  # what each key means
     sums: Sums | None = field(default=None, repr=False)  # by sequence
@@ -72,6 +75,25 @@ class Listing:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Which computed boxes some scores are of. Every label that says so is worded from this."""
+
+    threshold: float | None = None
+    filter: str | None = None  # the name of DIVE's configuration; "" if it is no file
+    chosen_for: str = ""  # if we chose the threshold, what it is best for
+    is_moot: bool = False  # every box has one score, so there was nothing to choose
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Cut":
+        name = Path(settings.filter).name if is_path(settings.filter) else ""
+        return cls(settings.threshold, None if settings.filter is None else name)
+
+    @property
+    def keeps_every_box(self) -> bool:
+        return self.is_moot or (self.threshold is None and self.filter is None)
+
+
+@dataclass(frozen=True)
 class Method:
     """One model's results. Index it by result key or by mode: `method["mot"]`."""
 
@@ -83,9 +105,17 @@ class Method:
     # By sequence. `run.summary.summarize` turns any of them into the scores of those alone.
     tallies: dict[str, Any] = field(default_factory=dict, repr=False)
     survey: Survey = "video"
-    threshold: float | None = None  # that these scores are at
-    # If `all` was given no threshold: the same method, at the best one for these data.
+    cut: Cut = Cut()
+    has_tracks: bool = False  # on both sides, so that tracking means something
+    # After `all`: the same method as DIVE shows it, with one set of boxes for every mode.
     operating_point: "Method | None" = None
+    # By class and "(all)": the hits and the boxes that each score adds, as the threshold falls.
+    # An operating point has them below its own threshold too.
+    steps: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def threshold(self) -> float | None:
+        return self.cut.threshold
 
     def __getitem__(self, key: str) -> Any:
         return self.scores[MODES[key].key if key in MODES else key]
@@ -138,9 +168,9 @@ class Results:
         """Each method at its own operating point; or these results, if they have none."""
         return replace(self, methods=[method.operating_point or method for method in self.methods])
 
-    def keeps_every_box(self, method: Method) -> bool:
-        """Whether a `method` was scored with no threshold and no filter."""
-        return method.threshold is None and not self.settings.filter
+    @property
+    def keeps_every_box(self) -> bool:
+        return all(method.cut.keeps_every_box for method in self.methods)
 
     @property
     def is_of_stills(self) -> bool:

@@ -88,10 +88,12 @@ class Settings:
     truth_frames_only: bool = False
     all_frames: bool = False
     fps: float | None = None
+    # Where only an option would settle a stop, go on as `viame score` does, with a note.
+    lenient: bool = field(default=False, metadata=_INERT)
     # The survey
     survey: Survey | None = None
     metadata: FileOrValue = field(default=None, metadata=_FILE)
-    by: str | None = None
+    by: str | Sequence[str] | None = ()  # several columns are crossed
     missing_count: Sequence[int] = ()
     merge_counts: MergeCounts | None = None
     line: str | None = None
@@ -111,8 +113,9 @@ class Settings:
     sweep_interval: int = field(default=100, metadata=_INERT)
 
     def __post_init__(self) -> None:
-        for name in ("drop_class", "dont_care", "missing_count"):
+        for name in ("drop_class", "dont_care", "missing_count", "by"):
             value = getattr(self, name)
+            value = () if value is None else value
             is_bare = isinstance(value, str | int)  # one name is not a list of letters
             object.__setattr__(self, name, (value,) if is_bare else tuple(value))
         if isinstance(self.columns, Mapping):
@@ -137,9 +140,10 @@ class Settings:
         _require(is_whole, "--frame-offset must be a whole number of frames")
         _require(bool(self.default_label.strip()), "--default-label is empty")
         _require(1 <= self.sweep_interval <= 10_000, "--sweep-interval must be from 1 to 10,000")
-        for name in ("max_distance", "keypoint_threshold", "gsd", "duration", "fps"):
+        for name in ("max_distance", "gsd", "duration", "fps"):
             value = getattr(self, name)
             _require(value is None or 1e-9 < value < 1e12, f"{_option(name)} must be above 0")
+        _require(0 <= self.keypoint_threshold < 1e12, "--keypoint-threshold must be 0 or more")
         _require(self.aoi is None or bool(self.aoi_box), f"--aoi {quoted(self.aoi)} is not WxH+X+Y")
         _require(
             self.line is None or bool(self.line_ends),
@@ -189,6 +193,15 @@ class Settings:
         """Each role in `columns`, and the heading that is given for it."""
         parts = (part.partition("=") for part in str(self.columns or "").split(",") if part.strip())
         return [(ours.strip().lower(), theirs.strip()) for ours, _, theirs in parts]
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.by or ()))
+
+    @property
+    def grouping(self) -> str:
+        """What the groups are by, as in `year / region`."""
+        return " / ".join(self.group_columns)
 
     @property
     def line_ends(self) -> tuple[float, ...] | None:

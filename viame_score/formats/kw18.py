@@ -14,7 +14,7 @@ from viame_score.formats.document import Document
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.lines import as_lines, numerals
-from viame_score.formats.text.numbers import is_number
+from viame_score.formats.text.numbers import is_number, to_floats
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 from viame_score.formats.writing import Feature, best_pairs, best_scores, with_track_ids
 
@@ -41,6 +41,8 @@ def read(document: Document) -> list[Annotations]:
     sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(9, 13), "kw18")
     file = Annotations.join(body.read_blocks(_read_block))
+    if document.is_truth is None and _has_motion(body.cells()):
+        file = replace(file, unused=("velocities and world coordinates",))
     types_path = Path(f"{document.path}{TYPES}")
     if not types_path.exists():
         return [file]
@@ -95,6 +97,11 @@ def _read_block(cells: Cells) -> Annotations:
         confidence=confidence,
     )
     return Annotations(cells.source, rows)
+
+
+def _has_motion(cells: Cells) -> bool:
+    values = (to_floats(cells.column(index)) for index in (3, 4, 5, 6, 14, 15, 16))
+    return any((~np.isin(column, (0, -1))).any() for column in values)
 
 
 def _read_types(path: Path) -> dict[int, str]:

@@ -49,8 +49,8 @@ def read(document: Document) -> list[Annotations]:
     sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(2, 6), "MOTChallenge")
     blocks = body.read_blocks(_read_block)
-    rows = Rows.join([rows for rows, _ in blocks])
-    number = np.concatenate([number for _, number in blocks])
+    rows = Rows.join([rows for rows, _, _ in blocks])
+    number = np.concatenate([number for _, number, _ in blocks])
     has_classes = bool(len(rows)) and bool(((number >= 1) & (number % 1 == 0)).all())
     names_file = _names_file(document) if has_classes else None
 
@@ -65,6 +65,8 @@ def read(document: Document) -> list[Annotations]:
         rows = replace(rows, role=role.astype(np.int8))
 
     file = Annotations(str(document.path), rows, frame_numbers=FrameNumbers.STATED_FROM_ONE)
+    if any(has_more for _, _, has_more in blocks):
+        file = replace(file, unused=("visibility" if has_classes else "world coordinates",))
     return [_with_classes(file, number, names_file) if has_classes else file]
 
 
@@ -77,8 +79,8 @@ def write(file: Annotations) -> dict[str, bytes]:
     return {"": as_lines([*cells, "-1,-1,-1"], ",")}
 
 
-def _read_block(cells: Cells) -> tuple[Rows, Floats]:
-    """The rows, and their class numbers where they have nine columns."""
+def _read_block(cells: Cells) -> tuple[Rows, Floats, bool]:
+    """The rows; their class numbers, where they have nine columns; and whether they say more."""
     cells.require(6, "MOTChallenge")
     names = "the left edge", "the top edge", "the width", "the height"
     x, y, width, height = cells.number_columns(2, *names).T
@@ -90,13 +92,24 @@ def _read_block(cells: Cells) -> tuple[Rows, Floats]:
         corners=np.column_stack([x, y, x + width, y + height]),
         confidence=cells.numbers(6, "the score", optional=True),
     )
-    return rows, np.where(np.isnan(tenth) & ~np.isnan(ninth), number, -1)
+    has_more = bool((np.nan_to_num(ninth, nan=-1) != -1).any())
+    return rows, np.where(np.isnan(tenth) & ~np.isnan(ninth), number, -1), has_more
 
 
 def _distractors(document: Document) -> tuple[int, ...]:
-    if "mot20" in str(document.path).lower():
+    names = (_sequence_name(file) for file in (document.file, document.partner_file) if file)
+    if any(name.startswith("mot20-") for name in names):
         return *DISTRACTORS, MOT20_DISTRACTOR
     return DISTRACTORS
+
+
+def _sequence_name(file: Path) -> str:
+    """
+    >>> _sequence_name(Path("mot2024/MOT17-02/gt/gt.txt"))
+    'mot17-02'
+    """
+    names = [part.lower() for part in (*file.absolute().parent.parts, file.stem)]
+    return next(name for name in reversed(names) if name != "gt")
 
 
 def _names_file(document: Document) -> Path | None:

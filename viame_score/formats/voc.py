@@ -12,6 +12,8 @@ from viame_score.formats.text.json_text import number, reading
 from viame_score.formats.text.numbers import plain_number
 from viame_score.formats.text.xml_text import Element
 
+_UNSET = ("", "0", "Unspecified")
+
 
 def recognises(document: Document) -> bool:
     """By the root of an XML `document`."""
@@ -50,9 +52,16 @@ def read(document: Document) -> list[Annotations]:
             with reading(f"{file}, line {entry.line}"):
                 _add(records, entry, frame, name)
     images = Images.of(names, size=sizes)
+    unused = tuple(
+        f"each object's <{tag}>"
+        for tag in ("pose", "truncated", "occluded")
+        if document.is_truth is None
+        and any(o.text_at(tag) not in _UNSET for root in roots for o in root.every("object"))
+    )
+    numbering = FrameNumbers.OF_SOME_IMAGES
     return [
         records.finish(
-            path, images=images, frame_numbers=FrameNumbers.OF_SOME_IMAGES, sidecars=tuple(files)
+            path, images=images, frame_numbers=numbering, sidecars=tuple(files), unused=unused
         )
     ]
 

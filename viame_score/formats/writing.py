@@ -32,6 +32,11 @@ class Feature(Enum):
     ATTRIBUTES = "attributes"
     NOTES = "notes"
     OTHER_TAGS = "other tagged cells"
+    EMPTY_IMAGES = "the list of images or frames without boxes"
+    IMAGE_SIZES = "image sizes"
+    AREAS = "stated areas"
+    UNUSED_CLASSES = "classes without boxes"
+    CLOCK_TIMES = "the times or video names in column 2"
     FRAME_RATE = "the frame rate"
     REGIONS = "regions to ignore"
 

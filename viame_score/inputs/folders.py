@@ -7,7 +7,7 @@ from pathlib import Path
 
 from viame_score.core.errors import InputError, listing
 from viame_score.core.formats import FORMATS
-from viame_score.core.output_folder import MANIFEST, OutputFolder, holds_results
+from viame_score.core.outputs import RECORD, holds_results, result_files
 from viame_score.core.paths import Parts, folded
 from viame_score.core.places import Place, Value
 from viame_score.core.settings import Settings
@@ -136,8 +136,8 @@ def _visible_files(folder: Path) -> list[Path]:
             and os.path.realpath(Path(parent, name)) not in visited
             and not holds_results(Path(parent, name))
         )
-        if MANIFEST in files:  # we wrote files among the input
-            our_own.update(OutputFolder(Path(parent)).written_files())
+        if RECORD in files:  # we wrote files among the input
+            our_own.update(result_files(Path(parent)))
         # Excel leaves a hidden ~$ file beside each one that it has open.
         visible += [Path(parent, n) for n in sorted(files) if not n.startswith((".", "~$"))]
     return [file for file in visible if file not in our_own]

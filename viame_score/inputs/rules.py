@@ -34,18 +34,21 @@ class Rules:
     def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
         """Read the files that the `settings` name. A `truth` of counts may hold the metadata."""
         settings, columns = with_places(settings), {}
+        by = settings.group_columns
         if settings.metadata:
-            columns = metadata.read(settings.metadata, *filter(None, [settings.by, settings.area]))
-        elif settings.by and isinstance(truth, Place):
-            columns = {settings.by: metadata.of_counts(truth, settings.by)}
+            columns = metadata.read(settings.metadata, *by, *filter(None, [settings.area]))
+        elif by and isinstance(truth, Place):
+            columns = {column: metadata.of_counts(truth, column) for column in by}
         return cls(
             settings,
-            labels=settings.labels and labels.read(settings.labels),
+            labels=settings.labels and labels.read(settings.labels, settings.lenient),
             filter=settings.filter and dive_config.read(settings.filter),
             frame_list=settings.frame_list and frame_list.read(settings.frame_list),
             windows=settings.windows and windows.read(settings.windows),
             sequences=settings.sequences and metadata.read_sequences(settings.sequences),
-            metadata=columns.get(settings.by or ""),
+            metadata=metadata.crossed([columns[column] for column in by])
+            if by and columns
+            else None,
             areas=columns.get(settings.area or ""),
             sample=settings.sample and units.read_sample(settings.sample),
             population=settings.population and units.read_population(settings.population),

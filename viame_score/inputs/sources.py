@@ -85,6 +85,10 @@ class Source:
     def __str__(self) -> str:
         return self.title
 
+    @property
+    def is_written_twice(self) -> bool:
+        return self.detections is not self.tracks
+
     def loader(self, level: Level) -> Loader:
         """What the modes of this `level` read."""
         return self.tracks if level == "tracks" else self.detections

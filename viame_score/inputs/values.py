@@ -131,7 +131,7 @@ def _windows(given: Any, settings: Settings) -> Value:
 
 def _metadata(given: Any, settings: Settings) -> Value:
     """Each sequence's or image's group, or its values by column."""
-    columns = [column for column in (settings.by, settings.area) if column]
+    columns = [column for column in (*settings.group_columns, settings.area) if column]
     rows = (
         [name, *(map(values.get, columns) if isinstance(values, Mapping) else [values])]
         for name, values in given.items()

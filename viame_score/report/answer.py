@@ -1,17 +1,24 @@
 """The answer, in plain sentences. The terminal and the page both open with it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core.errors import counted
+from viame_score.core.errors import counted, listing
 from viame_score.core.metrics import COUNT, FACT, Metrics
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
-from viame_score.report.presenter import headline_of, shown_keys
+from viame_score.report.presenter import headline_of, is_tracked, shown_keys
 from viame_score.report.tables import Table, glossary_of, side_by_side
-from viame_score.report.wording import ERRORS, percent, score_words, threshold_words
+from viame_score.report.wording import (
+    ERRORS,
+    curve_words,
+    cut_words,
+    percent,
+    score_words,
+    threshold_words,
+)
 
 FEW_BOXES = 10  # a class with fewer is not called the weakest, if another has more
 
@@ -23,32 +30,34 @@ class Answer(NamedTuple):
 
 
 def lead(results: Results) -> str:
-    """Which threshold the answers of the `results` are at, and why."""
-    point = results.at_operating_point()
-    where = threshold_words(point)
-    if not results.has_operating_point or all(m.threshold is None for m in point.methods):
-        return f"Scored {where}."
-    aim = "least count error" if results.settings.truth_is_counts else "best F1"
-    return (
-        f"Scored {where}, chosen on these data for the {aim}. Expect a little worse on other data."
-    )
+    """Which boxes the answers are of, and why."""
+    points = results.at_operating_point().methods
+    words = f"Scored {cut_words(points)}"
+    if aims := [m.cut.chosen_for for m in points if m.cut.chosen_for and not m.cut.keeps_every_box]:
+        words += f", chosen on these data for the {aims[0]}. Expect a little worse on other data"
+    if moot := [method.name for method in points if method.cut.is_moot]:
+        words += f". Every box of {listing(moot)} has the same score, so no threshold can be chosen"
+    is_cut = any(method.has_tracks and not method.cut.keeps_every_box for method in points)
+    if results.is_overview and is_cut and results.settings.filter_by == "track":
+        words += ". As in DIVE, a track is kept or dropped whole, by its last score"
+    return f"{words}."
 
 
 def answers(results: Results, method: Method) -> list[Answer]:
-    """What the `results` say of one `method`, at its operating point if it has one."""
+    """What the results say of one method: at its operating point, and then over all scores."""
     point, keys = method.operating_point or method, shown_keys(results)
-    is_raw = results.keeps_every_box(point)
-    found = []
-    if "detection" in keys and is_raw and not results.has_operating_point:
-        found += _over_all_thresholds(point)
-    elif "detection" in keys:
-        found += [*_found(point), *_named(method, point)]
+    is_raw, found = _is_raw(method), []
+    if "detection" in keys:
+        found += _over_all_thresholds(method) if is_raw else [*_found(point), *_named(point)]
     if "counts" in keys:
-        found += _passage(point) if results.settings.line else _counted(point, is_raw)
-    if "mot" in keys:
+        is_uncut = not method.operating_point and method.cut.keeps_every_box
+        found += _passage(point) if results.settings.line else _counted(point, is_uncut)
+    if "mot" in keys and point.has_tracks:
         found += _tracked(point)
     if "detection" in keys:
-        found += [*_weakest(point, by="ap" if is_raw else "f1"), *_costliest(point)]
+        found += _weakest(point, by="ap" if is_raw else "f1")
+        found += [] if is_raw else [*_commonest_error(point), *_to_publish(method)]
+        found += _costliest(method, results.settings.scores_lesser_guesses)
     elif "counts" in keys:
         found += _worst_counted(point)
     if "sweep" in keys:
@@ -57,15 +66,23 @@ def answers(results: Results, method: Method) -> list[Answer]:
 
 
 def by_species(results: Results) -> list[Table]:
-    """One table of the `results` by top class, at the operating point, the commonest first."""
+    """One table by top class, at the operating point, the commonest first."""
     point, parts, glossary = results.at_operating_point(), [], Metrics()
+    title = f"By species, {threshold_words(point)}"
     if "detection" in results.keys:
-        found = side_by_side(point, "detection", lambda scores: scores.top_classes)
-        ap = side_by_side(results, "detection", lambda scores: scores.top_classes)["ap"]
-        parts.append(found[["recall", "precision"]].assign(ap=ap))
-        parts[0].insert(0, "true_boxes", found["tp"] + found["fn"])
+        kept = side_by_side(point, "detection", lambda scores: scores.top_classes)
+        curves = side_by_side(results, "detection", _ranked_classes)
         glossary = glossary_of(results, "detection").including()
         glossary.describe("true_boxes", "True boxes", COUNT, FACT, "boxes in the truth")
+        if all(map(_is_raw, results.methods)):
+            parts.append(curves[["ap", "max_f1", "max_f1_threshold"]].reindex(kept.index))
+            title = f"By species, {_ap_words(results)}"
+        else:
+            parts.append(kept[["recall", "precision"]])
+            if len(curves):
+                parts[0] = parts[0].assign(ap=curves["ap"])
+                title += f"; {glossary['ap'].label} is {_ap_words(results)}"
+        parts[0].insert(0, "true_boxes", kept["tp"] + kept["fn"])
     if "counts" in results.keys:
         counts = side_by_side(point, "counts", lambda s: s.classes[s.classes["n"] > 0])
         keys = headline_of(results, "counts")
@@ -79,29 +96,40 @@ def by_species(results: Results) -> list[Table]:
     values = pd.concat(parts, axis=1)
     size = values.filter(regex="^tru").iloc[:, 0].groupby(level="class").transform("max")
     values = values.iloc[(-size.fillna(0)).argsort(kind="stable")]
-    title = f"By species, {threshold_words(point)}" + (
-        "; AP is over all thresholds" * ("ap" in values)
-    )
     return [Table(title, values, glossary, is_ordered=True)]
 
 
+def _is_raw(method: Method) -> bool:
+    """Nobody runs a model with no threshold, so the precision of every faint box is no answer."""
+    if method.operating_point or "detection" not in method.scores:
+        return False
+    return method.cut.keeps_every_box and not method["detection"].has_one_score
+
+
+def _ranked_classes(scores: Any) -> pd.DataFrame:
+    return scores.classes[:0] if scores.has_one_score else scores.classes
+
+
+def _ap_words(results: Results) -> str:
+    lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
+    return curve_words(results.methods) + lesser
+
+
 def _over_all_thresholds(method: Method) -> list[Answer]:
-    """Nobody runs a model with no threshold, so its raw precision is no answer."""
     scores = method["detection"]
-    threshold = scores.overall["max_f1_threshold"]
-    if threshold is None:
+    if not scores.overall["tp"]:
         return _found(method)
+    threshold = scores.overall["max_f1_threshold"]
     [(hits, boxes)] = scores.steps[EVERYTHING].at(np.array([threshold]))
     recall = hits / (scores.overall["tp"] + scores.overall["fn"])
+    mean_ap = f"is the {scores.metrics['map'].label}, {curve_words([method])}."
     return [
+        Answer("Found and named", f"{scores.overall['map']:.3f}", mean_ap),
         Answer(
-            "Found and named", f"{scores.overall['map']:.3f}", "is the mAP, over all thresholds."
-        ),
-        Answer(
-            "Best threshold",
-            score_words(threshold),
-            f"gives the best F1 on these data. There, {percent(recall)} of the true boxes were "
-            f"found, and {percent(hits / boxes)} of the model's boxes are real.",
+            "Best F1",
+            f"{scores.overall['max_f1']:.3f}",
+            f"is at threshold {score_words(threshold)}, on these data. There, {percent(recall)} of "
+            f"the true boxes were found, and {percent(hits / boxes)} of the model's are real.",
         ),
     ]
 
@@ -119,15 +147,11 @@ def _found(method: Method) -> list[Answer]:
     return found
 
 
-def _named(method: Method, point: Method) -> list[Answer]:
-    right, mean_ap = (
-        point["detection"].overall["top1"],
-        method["detection"].top_classes["ap"].mean(),
-    )
-    if right is None:
+def _named(method: Method) -> list[Answer]:
+    scores = method["detection"]
+    if scores.overall["top1"] is None or not scores.has_several_classes:
         return []
-    words = f"of those found have the right name. mAP is {mean_ap:.3f}."
-    return [Answer("Named", percent(right), words)]
+    return [Answer("Named", percent(scores.overall["top1"]), "of those found have the right name.")]
 
 
 def _counted(method: Method, is_raw: bool) -> list[Answer]:
@@ -169,8 +193,8 @@ def _passage(method: Method) -> list[Answer]:
 def _tracked(method: Method) -> list[Answer]:
     stats = method["mot"].overall
     animals = stats["num_unique_objects"]
-    if animals == stats["num_objects"]:
-        return []  # no animal has two boxes to follow
+    if not animals:
+        return []
     changes = counted(stats["num_switches"], "change of id", "changes of id")
     words = f"of {counted(animals, 'animal')} were followed for 80% of their time, with {changes}."
     return [Answer("Tracked", percent(stats["mostly_tracked"] / animals), words)]
@@ -178,17 +202,19 @@ def _tracked(method: Method) -> list[Answer]:
 
 def _weakest(method: Method, by: str) -> list[Answer]:
     scores = method["detection"]
-    table = scores.top_classes.assign(true=lambda rows: rows["tp"] + rows["fn"])
+    table = (scores.classes if by == "ap" else scores.top_classes).assign(
+        true=lambda rows: rows["tp"] + rows["fn"]
+    )
     table = table[table["true"] >= (FEW_BOXES if (table["true"] >= FEW_BOXES).sum() > 1 else 1)]
     if len(table) < 2 or table[by].min() == 1:
         return []
     name = table[by].idxmin()
     row = table.loc[name]
     if by == "ap":
-        words = f"has an AP of {row['ap']:.3f}."
-    else:
-        words = f"is found and named {percent(row['recall'])} of the time"
-        words += f", and {percent(row['precision'])} of its boxes are right." if row["tp"] else "."
+        label = scores.metrics["ap"].label
+        return [Answer("Weakest species", name, f"has an {label} of {row['ap']:.3f}.")]
+    words = f"is found and named {percent(row['recall'])} of the time"
+    words += f", and {percent(row['precision'])} of its boxes are right." if row["tp"] else "."
     taken_for = scores.confusion.loc[name].drop(name).iloc[:-1]
     mistaken = scores.confusion[name].drop(name).iloc[:-1]
     if taken_for.max() >= max(mistaken.max(), 1):
@@ -201,14 +227,48 @@ def _weakest(method: Method, by: str) -> list[Answer]:
     return [Answer("Weakest species", name, words)]
 
 
-def _costliest(method: Method) -> list[Answer]:
+def _commonest_error(method: Method) -> list[Answer]:
+    errors = method["detection"].errors
+    kind = max(errors, key=errors.__getitem__)
+    label, meaning = ERRORS[kind]
+    words = f"({counted(errors[kind], 'box', 'boxes')}): {meaning}."
+    return [Answer("Commonest error", label, words)] if errors[kind] else []
+
+
+def _to_publish(method: Method) -> list[Answer]:
+    """The figures that papers quote. They are of the plain scores, not of the operating point."""
+    keys = (
+        []
+        if method["detection"].has_one_score
+        else [("detection", "map"), ("detection", "map50_95")]
+    )
+    if is_tracked(method):
+        keys += [("hota", "hota"), ("mot", "idf1"), ("mot", "mota")]
+    figures = [
+        f"{method[mode].metrics[key].label} {method[mode].metrics[key].show(value)}"
+        for mode, key in keys
+        if mode in method.scores and (value := method[mode].overall[key]) is not None
+    ]
+    if not figures:
+        return []
+    if method.cut.keeps_every_box:
+        return [Answer("To publish", "", f"With no threshold: {', '.join(figures)}.")]
+    where = curve_words([method])
+    return [Answer("Usual figures", "", f"{where[0].upper()}{where[1:]}: {', '.join(figures)}.")]
+
+
+def _costliest(method: Method, has_other_map: bool) -> list[Answer]:
+    """Costs go by top class, so where `map` does not, they come with a mAP of their own."""
     scores = method["detection"]
     kind = max(scores.errors, key=lambda kind: scores.error_costs[kind] or 0)
-    if not scores.error_costs[kind]:
+    if scores.has_one_score or (scores.error_costs[kind] or 0) < 0.0005:
         return []
-    boxes = counted(scores.errors[kind], "box", "boxes")
-    gain = f"({boxes}): mending them would add {scores.error_costs[kind]:.3f} to mAP."
-    return [Answer("Costliest error", ERRORS[kind][0], gain)]
+    mean_ap = scores.metrics["map"].label + " by top class" * has_other_map
+    words = (
+        f"cost most, {curve_words([method])}: mending them would add "
+        f"{scores.error_costs[kind]:.3f} to the {mean_ap} of {scores.top_class_map:.3f}."
+    )
+    return [Answer("Costliest error", ERRORS[kind][0], words)]
 
 
 def _worst_counted(method: Method) -> list[Answer]:

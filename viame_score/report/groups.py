@@ -1,12 +1,14 @@
 """The tables, file and picture of `--by`, for every mode."""
 
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Floats
+from viame_score.core.errors import counted, listing
 from viame_score.core.files import Files
 from viame_score.core.metrics import FACT, Metrics
 from viame_score.core.modes import MODE_OF_KEY
@@ -17,24 +19,26 @@ from viame_score.report.counted import class_sizes
 from viame_score.report.presenter import Picture, headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
+from viame_score.report.terminal import paragraph
 from viame_score.report.wording import threshold_words, with_interval
+from viame_score.scorers.base import LEAST_UNITS
 
 
-def tables(results: Results) -> list[Table]:
+def tables(results: Results) -> list[Table | str]:
     """For each mode of the `results`, its headline in each group, with any intervals."""
-    found = []
+    found: list[Table | str] = []
     for key in _keys(results):
         values = side_by_side(results, key, partial(_headlines, keys=headline_of(results, key)))
-        title = f"{MODE_OF_KEY[key].title} by {results.settings.by}"
+        title = f"{MODE_OF_KEY[key].title} by {results.settings.grouping}"
         if key == "sweep":
             title += ", each tuned alone. To see the one filter's effect on each, use --filter"
         elif MODE_OF_KEY[key].scores_boxes:
             title += f", {threshold_words(results)}"
         found.append(Table(title, values, glossary_of(results, key), is_ordered=True))
-    return found
+    return found + _about_small_groups(results)
 
 
-def overview(results: Results) -> list[Table]:
+def overview(results: Results) -> list[Table | str]:
     """One short table of the `results` by group, without intervals."""
     parts, glossary = [], Metrics()
     for key in _keys(results):
@@ -43,8 +47,28 @@ def overview(results: Results) -> list[Table]:
             side_by_side(results, key, partial(_headlines, keys=keys, has_intervals=False))
         )
         glossary = glossary.including(glossary_of(results, key))
-    title = f"By {results.settings.by}, {threshold_words(results)}"
-    return [Table(title, pd.concat(parts, axis=1), glossary)] if parts else []
+    title = f"By {results.settings.grouping}, {threshold_words(results)}"
+    if not parts:
+        return []
+    return [Table(title, pd.concat(parts, axis=1), glossary), *_about_small_groups(results)]
+
+
+def _about_small_groups(results: Results) -> list[Table | str]:
+    small: dict[str, str] = {}
+    for key, method in product(_keys(results)[:1], results.methods):
+        for name, group in method[key].groups.items():
+            size, word = len(group.sample.units if group.sample else group.sequences), "sequence"
+            word = "image" if group.sample and group.sample.is_of_images else word
+            if 0 < size < LEAST_UNITS:
+                small[name] = f"{name} ({counted(size, word)})"
+    if not small:
+        return []
+    return [
+        paragraph(
+            f"A group of under five is too small for an interval, so chance alone may set it "
+            f"apart: {listing(small.values())}."
+        )
+    ]
 
 
 def _briefest(results: Results, key: str) -> list[str]:
@@ -77,7 +101,9 @@ def pictures(results: Results) -> list[Picture]:
     draws = [
         partial(groups.by_group, results, key, m, only=name) for key, m, name in _drawn(results)
     ]
-    heading = f"By {results.settings.by}, {threshold_words(results)}. A bar is a 95% interval."
+    heading = (
+        f"By {results.settings.grouping}, {threshold_words(results)}. A bar is a 95% interval."
+    )
     return [Picture("groups.png", images.panels(draws, results.signature, heading, wide=True))]
 
 
@@ -87,7 +113,7 @@ def charts(results: Results) -> list[Chart]:
     for key, metric, only in _drawn(results):
         names, spans = spans_by_group(results, key, metric, only)
         label = glossary_of(results, key)[metric].label
-        across = Axis(str(results.settings.by), -0.5, len(names) - 0.5, names)
+        across = Axis(results.settings.grouping, -0.5, len(names) - 0.5, names)
         found.append(
             Chart(f"{only}: {label}" if only else label, across, Axis.fitted(label, spans))
         )

@@ -2,12 +2,11 @@
 
 import json
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 
 from viame_score.core import threads
-from viame_score.core.files import Files, write_all
-from viame_score.core.output_folder import OutputFolder
+from viame_score.core.errors import counted, listing
+from viame_score.core.outputs import writing
 from viame_score.core.results import Results
 from viame_score.core.settings import FilePath
 from viame_score.report import answer, comparison, groups, progress, review, terminal, verdict
@@ -35,7 +34,7 @@ def _overview(results: Results) -> list[Table | str]:
     for method in results.methods:
         lines = [terminal.printable(method.name)] if len(results.methods) > 1 else []
         lines += [
-            terminal.entry(a.question, f"{a.figure} {a.words}")
+            terminal.entry(a.question, f"{a.figure} {a.words}".strip())
             for a in answer.answers(results, method)
         ]
         parts.append("\n".join(lines))
@@ -74,28 +73,51 @@ def write(
         images: A folder of the images or videos, from which the report crops the worst errors.
         jobs: How many cores to use, or None for all.
     """
+    pictures = Path(images) if images else None
+    return write_folder(results, Path(folder), roc_style or RocStyle(), force, pictures, jobs)[0]
+
+
+def write_folder(
+    results: Results,
+    folder: Path,
+    roc_style: RocStyle,
+    force: bool,
+    images: Path | None,
+    jobs: int | None,
+) -> tuple[list[Path], list[str]]:
+    """As `write`, and also return any note about the folder."""
     from viame_score.report import drawing
 
-    output = OutputFolder(Path(folder), force)
     with (
         threads.allowed(jobs),
-        drawing.pictures(results, results.keys, roc_style or RocStyle()) as drawn,
+        drawing.pictures(results, results.keys, roc_style) as drawn,
+        writing(results.inputs, force) as outputs,
     ):
-        pictures = (file for part, files in drawn for file in output.receive(part, files))
-        files = chain(_files(results, output, Path(images) if images else None), pictures)
-        return write_all(progress.bar(files, "Writing files", None), results.inputs, [output])
+        from viame_score.report.page import html, view  # slow, so not before the drawing starts
+
+        outputs.add(folder, "results", [(Path("results.json"), to_json(results))])
+        outputs.add(folder, "results", comparison.files(results))
+        outputs.add(folder, "results", groups.files(results.at_operating_point()))
+        for key in results.keys:
+            outputs.add(
+                folder, key, progress.bar(presenter_of(key).files(results), "Writing", None)
+            )
+        if results.methods[0].listings or results.is_overview:
+            outputs.add(folder, "review", progress.bar(review.files(results), "Writing", None))
+        page = view.page_of(results, images)
+        for part, files in drawn:
+            outputs.add(folder, part, files)
+
+        notes = _about_earlier_files(outputs.left_over(folder, still_to_come=["page"]))
+        text = html.render(replace(page, notes=[*page.notes, *notes]))
+        outputs.add(folder, "page", [(Path("report.html"), text)])
+    return outputs.written, notes
 
 
-def _files(results: Results, output: OutputFolder, images: Path | None) -> Files:
-    from viame_score.report.page import html, view  # they are slow to import
-
-    point = results.at_operating_point()
-    yield from output.receive("results", [(Path("results.json"), to_json(results))])
-    yield from output.receive("results", comparison.files(results))
-    yield from output.receive("results", groups.files(point))
-    for key in results.keys:
-        yield from output.receive(key, presenter_of(key).files(results))
-    if results.methods[0].listings or results.is_overview:
-        yield from output.receive("review", review.files(results))
-    page = html.render(view.page_of(results, images))
-    yield from output.receive("page", [(Path("report.html"), page)])
+def _about_earlier_files(names: list[str]) -> list[str]:
+    if not names:
+        return []
+    return [
+        f"The output folder also holds {counted(len(names), 'file')} of an earlier run, perhaps "
+        f"of another model, which this report does not describe: {listing(names, 5)}."
+    ]

@@ -76,9 +76,14 @@ def headline_of(results: Results, key: str) -> list[str]:
     return list(presenter_of(key).headline(results)) or overall_keys(results, key)[:4]
 
 
+def is_tracked(method: Method) -> bool:
+    """Whether its figures of tracking have any ground."""
+    return method.has_tracks and method.survey == "video"
+
+
 def shown_keys(results: Results) -> list[str]:
-    """The modes of the `results` to show. `all` leaves out tracking for still images."""
-    hides_tracks = results.is_overview and results.is_of_stills
+    """The modes of the `results` to show. `all` leaves out tracking where there is none."""
+    hides_tracks = results.is_overview and not any(map(is_tracked, results.methods))
     return [key for key in results.keys if not (hides_tracks and MODE_OF_KEY[key].is_of_tracks)]
 
 

@@ -20,10 +20,10 @@ from viame_score.scorers.review import EDGES
 
 
 def files(results: Results) -> Files:
-    """The files of whatever listings the `results` have."""
+    """The listings of every box, and for DIVE the boxes that the page counts."""
     for name in results.methods[0].listings:
         yield Path(f"{name}.csv"), _spreadsheet(results, name)
-    for method in results.methods:
+    for method in results.at_operating_point().methods:
         for sequence, path in review_paths(results, method).items():
             yield path, viame_csv.write(_for_dive(method.listings["matches"][sequence]))[""]
 
@@ -46,7 +46,7 @@ def _spreadsheet(results: Results, name: str) -> Iterator[bytes]:
         for method in results.methods
         for sequence, part in method.listings[name].items()
     )
-    return csv_pieces(table)
+    return csv_pieces(table, null="")  # these cells are not undefined, but do not apply
 
 
 def _with_names(rows: pa.Table, **names: str) -> pa.Table:

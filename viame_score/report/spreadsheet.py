@@ -13,29 +13,30 @@ from viame_score.formats.text.strings import Strings, all_bytes, map_distinct, t
 # Excel needs it to read UTF-8, and other programs are better off without.
 BYTE_ORDER_MARK = "\ufeff".encode()
 ROWS_AT_ONCE = 50_000
+UNDEFINED = "NA"  # R and pandas both read it as missing
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """A whole `table` without its index, with `n/a` where a value is undefined.
+    """A whole `table` without its index, with `NA` where a value is undefined.
 
     >>> to_csv(pd.DataFrame({"class": ["=cod", "ray, young"], "ap": [1.0, None]})).decode()
-    'class,ap\\n\\'=cod,1.0\\n"ray, young",n/a\\n'
+    'class,ap\\n\\'=cod,1.0\\n"ray, young",NA\\n'
     """
     columns = _each(_from_pandas, [column for _, column in table.items()], len(table))
-    content = header_line(table.columns) + as_lines([c.fill_null("n/a") for c in columns], ",")
+    content = header_line(table.columns) + as_lines([c.fill_null(UNDEFINED) for c in columns], ",")
     return content if content.isascii() else BYTE_ORDER_MARK + content
 
 
-def csv_pieces(table: pa.Table) -> Iterator[bytes]:
-    """A `table` that may have millions of rows, in pieces. An undefined value is an empty cell."""
+def csv_pieces(table: pa.Table, null: str = UNDEFINED) -> Iterator[bytes]:
+    """A `table` that may have millions of rows, in pieces."""
     if not all(map(_is_ascii, table.columns)):
         yield BYTE_ORDER_MARK
     yield header_line(table.column_names)
 
     def piece(start: int) -> bytes:
         rows = table.slice(start, ROWS_AT_ONCE)
-        cells = [csv_cells(column.combine_chunks()).fill_null("") for column in rows.columns]
+        cells = [csv_cells(column.combine_chunks()).fill_null(null) for column in rows.columns]
         return as_lines(cells, ",")
 
     starts, at_once = range(0, len(table), ROWS_AT_ONCE), threads.count()

@@ -4,6 +4,8 @@ More false alarms can raise recall, and can mend a count that is too low. So whe
 boxes, the verdict rests only on mAP, F1 and IDF1, which they cannot improve.
 """
 
+import math
+from itertools import permutations, starmap
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -12,7 +14,8 @@ from viame_score.core.metrics import LOW, Metric, Metrics
 from viame_score.core.results import DIFFERENCE, Method, Results
 from viame_score.report.presenter import shown_keys
 from viame_score.report.tables import Table
-from viame_score.report.wording import threshold_words, with_interval
+from viame_score.report.wording import curve_words, threshold_words, with_interval
+from viame_score.run.notes import is_saved_lower
 
 
 class _Measure(NamedTuple):
@@ -22,18 +25,41 @@ class _Measure(NamedTuple):
     decides: bool = True
 
     def scores(self, method: Method) -> Any:
-        """mAP is over all thresholds; the others are at any operating point."""
+        """mAP is of the whole curve; the others are at any operating point."""
         return (method if self.key == "map" else method.operating_point or method)[self.mode]
 
     def metric(self, method: Method) -> Metric:
         return method[self.mode].metrics[self.key]
 
+    def merit(self, method: Method) -> float:
+        """Its value, signed so that higher is better."""
+        value = self.scores(method).overall[self.key]
+        if value is None:
+            return -math.inf
+        return -value if self.metric(method).better == LOW else value
+
+
+class _Comparison(NamedTuple):
+    """One method against another: the labels of the measures, by how each came out."""
+
+    better: list[str]
+    worse: list[str]
+    unclear: list[str]
+    untested: list[str]  # with the two values
+
+    @property
+    def is_win(self) -> bool:
+        return bool(self.better) and not self.worse
+
 
 def verdicts(results: Results) -> list[str]:
-    """A few sentences on each later method of the `results`, against the first."""
+    """Which method is best, if there are over two; and how each compares with the first."""
     first, *others = results.methods
     measures = [measure for measure in _measures(results) if measure.decides]
-    return [_verdict(method, first, measures) for method in others if measures]
+    if not measures:
+        return []
+    best = [_best(results.methods, measures)] if len(others) > 1 else []
+    return best + [_verdict(method, first, measures) for method in others]
 
 
 def tables(results: Results) -> list[Table]:
@@ -43,7 +69,7 @@ def tables(results: Results) -> list[Table]:
         return []
     where = threshold_words(results.at_operating_point())
     if any(measure.key == "map" for measure in measures):
-        where += "; AP and mAP are over all thresholds"
+        where += f"; AP and mAP are {curve_words(results.methods)}"
     glossary = Metrics({m.key: m.metric(first) for m in measures})
     rows = {m.name: {s.key: _own(s, m) for s in measures} for m in results.methods}
     for method in others:
@@ -72,15 +98,17 @@ def tables(results: Results) -> list[Table]:
 
 def _measures(results: Results) -> list[_Measure]:
     keys, measures = shown_keys(results), []
-    is_raw = results.keeps_every_box(results.at_operating_point().methods[0])
     if "detection" in keys:
-        measures.append(_Measure("detection", "map", "ap"))
-        if not is_raw:
+        are_ranked = not any(method["detection"].has_one_score for method in results.methods)
+        if are_ranked:
+            measures.append(_Measure("detection", "map", "ap"))
+        if results.has_operating_point or not (results.keeps_every_box and are_ranked):
             measures.append(_Measure("detection", "f1", "f1"))
-    if "mot" in keys:
-        measures.append(_Measure("mot", "idf1", None))
-    if "hota" in keys and not measures:
-        measures.append(_Measure("hota", "hota", None))
+    if all(method.has_tracks for method in results.methods):
+        if "mot" in keys:
+            measures.append(_Measure("mot", "idf1", None))
+        if "hota" in keys and not measures:
+            measures.append(_Measure("hota", "hota", None))
     if "counts" in keys:
         key = "frame_mae" if results.is_of_stills else "mae"
         key = "passage_nmae" if results.settings.line else key
@@ -88,20 +116,70 @@ def _measures(results: Results) -> list[_Measure]:
     return measures
 
 
-def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
-    better, worse, unclear, untested = (list[str]() for _ in range(4))
+def _compare(method: Method, other: Method, measures: list[_Measure]) -> _Comparison:
+    found = _Comparison([], [], [], [])
     for measure in measures:
-        metric, span = measure.metric(method), _span(measure, method)
+        metric, span = measure.metric(method), _span(measure, method, other)
+        leader, follower = sorted([method, other], key=measure.merit, reverse=True)
+        if measure.key == "map" and _may_lead_by_faint_boxes(leader, follower):
+            continue
         if span is None:
-            values = (metric.show(measure.scores(m).overall[measure.key]) for m in (method, first))
-            untested.append(f"{metric.label} {' against '.join(values)}")
+            values = (metric.show(measure.scores(m).overall[measure.key]) for m in (method, other))
+            found.untested.append(f"{metric.label} {' against '.join(values)}")
         elif span["difference_low"] <= 0 <= span["difference_high"]:
-            unclear.append(metric.label)
+            found.unclear.append(metric.label)
         else:
             is_better = (span["difference"] > 0) != (metric.better == LOW)
-            (better if is_better else worse).append(metric.label)
+            (found.better if is_better else found.worse).append(metric.label)
+    return found
 
+
+def _may_lead_by_faint_boxes(leader: Method, follower: Method) -> bool:
+    """Whether a lead in mAP may come from how far down the boxes were saved."""
+    if is_saved_lower(leader, follower):
+        return True
+    if not (leader.operating_point and follower.operating_point):
+        return False
+    plain, kept = (
+        {method["detection"].overall["map"] for method in pair}
+        for pair in ((leader, follower), (leader.operating_point, follower.operating_point))
+    )
+    return len(kept) == 1 < len(plain)  # the whole lead is in boxes that neither keeps
+
+
+def _best(methods: list[Method], measures: list[_Measure]) -> str:
+    """The method that beats most others beyond chance; of equals, the one with the best figure."""
+    beaten = {
+        m.name: [o.name for o in methods if o is not m and _compare(m, o, measures).is_win]
+        for m in methods
+    }
+    figure = next((measure for measure in measures if measure.key != "map"), measures[0])
+    if figure.key == "map" and any(starmap(is_saved_lower, permutations(methods, 2))):
+        return f"Their mAP cannot say which of the {len(methods)} models is best; run all."
+    best = max(methods, key=lambda method: (len(beaten[method.name]), figure.merit(method)))
+    rivals = [m.name for m in methods if m is not best and m.name not in beaten[best.name]]
+    start = f"Of the {len(methods)} models, {best.name}"
+    if not rivals:
+        return f"{start} is the best: it beats each of the others, beyond chance."
+    if beaten[best.name]:
+        return (
+            f"{start} seems the best. It beats {_all_of(beaten[best.name])} beyond chance, but "
+            f"not {_all_of(rivals)}."
+        )
+    metric = figure.metric(best)
+    leaders = [method.name for method in methods if figure.merit(method) == figure.merit(best)]
+    return (
+        f"None of the {len(methods)} models is shown to be the best beyond chance. "
+        f"{_all_of(leaders)} {'have' if leaders[1:] else 'has'} the best {metric.label}, "
+        f"{metric.show(figure.scores(best).overall[figure.key])}."
+    )
+
+
+def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
+    better, worse, unclear, untested = _compare(method, first, measures)
     both = f"{method.name} and {first.name}"
+    if not (better or worse or unclear or untested):
+        return f"The mAP of {both} cannot be compared, as their lowest scores differ; run all."
     if not (better or worse or unclear):
         return (
             f"Telling {both} apart from chance takes five or more sequences, or still images. "
@@ -121,11 +199,11 @@ def _all_of(labels: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
 
 
-def _span(measure: _Measure, method: Method) -> pd.Series | None:
-    table = measure.scores(method).intervals
-    if table is None or "difference" not in table or measure.key not in table.index:
+def _span(measure: _Measure, method: Method, other: Method) -> pd.Series | None:
+    table = measure.scores(method).differences.get(other.name)
+    if table is None or measure.key not in table.index:
         return None
-    span = table.loc[measure.key, DIFFERENCE]
+    span = table.loc[measure.key]
     return None if span.isna().any() else span
 
 
@@ -137,7 +215,7 @@ def _own(measure: _Measure, method: Method) -> Any:
 
 
 def _gain(measure: _Measure, method: Method, first: Method) -> str | None:
-    if (span := _span(measure, method)) is not None:
+    if (span := _span(measure, method, first)) is not None:
         return with_interval(measure.metric(method), span, "+")
     ours, theirs = (measure.scores(m).overall[measure.key] for m in (method, first))
     return None if None in (ours, theirs) else _signed(measure.metric(method), ours - theirs)

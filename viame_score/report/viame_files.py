@@ -5,7 +5,7 @@ from pathlib import Path
 
 from viame_score.core.errors import InputError, listing
 from viame_score.core.files import Files, file_names
-from viame_score.core.output_folder import OutputFolder
+from viame_score.core.outputs import Outputs
 from viame_score.core.results import Results
 from viame_score.report import drawing, terminal
 from viame_score.report.modes.kwant import hadwav_blocks
@@ -21,45 +21,44 @@ _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh"]
 _IMAGE_KINDS = ("png", "jpg", "jpeg", "pdf", "svg", "tif", "tiff")
 
 
-def prc_folder(results: Results, folder: OutputFolder) -> Files:
-    """`results.json` and the files of `prc` from the `results`, in a `folder`."""
-    presenter = presenter_of("detection")
-    yield from folder.receive("results", [(Path("results.json"), to_json(results))])
-    yield from folder.receive("detection", presenter.files(results))
+def add_prc_folder(outputs: Outputs, results: Results, folder: Path) -> None:
+    """Add `results.json` and the files of `prc`."""
+    outputs.add(folder, "results", [(Path("results.json"), to_json(results))])
+    outputs.add(folder, "detection", presenter_of("detection").files(results))
     with drawing.pictures(results, ["detection"], RocStyle()) as drawn:
         for part, files in drawn:
-            yield from folder.receive(part, files)
+            outputs.add(folder, part, files)
 
 
-def roc_image(results: Results, path: Path, look: RocStyle) -> Files:
-    """The ROC plot of the `results` with this `look`, in the format that its `path` names."""
+def roc_image(results: Results, path: Path, look: RocStyle) -> bytes:
+    """The ROC plot, in the format that the path's extension names."""
     from viame_score.report.plots import images, roc
 
     kind = path.suffix[1:].lower() or "png"
     if kind not in _IMAGE_KINDS:
         raise InputError(f"{path}: the plot's name must end in one of {listing(_IMAGE_KINDS)}.")
-    yield path, images.render(partial(roc.roc_curves, results, look=look), kind=kind)
+    return images.render(partial(roc.roc_curves, results, look=look), kind=kind)
 
 
-def kwant_text(results: Results, path: Path) -> Files:
-    """The HADWAV blocks of the `results`: at `path`, or under that name in a folder per method."""
+def add_kwant_text(outputs: Outputs, results: Results, path: Path) -> None:
+    """Add the HADWAV blocks: at the path, or under its name in a folder for each method."""
     for method, folder in method_folders(results):
-        yield from hadwav_blocks(method, path.parent / folder / path.name)
+        for name, block in hadwav_blocks(method, folder / path.name):
+            if name == Path(path.name):
+                outputs.add_target(path, block)
+            else:
+                outputs.add(path.parent, f"beside {path.name}", [(name, block)])
 
 
-def track_file(results: Results, key: str, path: Path, swept: Results | None) -> Files:
-    """The "mot" or "hota" tables, by `key`, at a `path`; then any `swept` results' thresholds."""
+def track_text(results: Results, key: str, swept: Results | None) -> str:
+    """The "mot" or "hota" tables, and then the best thresholds of any sweep."""
     tables = presenter_of(key).tables(results)
     # A sweep that is not per class has one class, which holds everything.
-    yield path, terminal.render(results, [*tables, *_best_thresholds(swept, ONE_CLASS)])
+    return terminal.render(results, [*tables, *_best_thresholds(swept, ONE_CLASS)])
 
 
-def track_folder(results: Results, key: str, folder: OutputFolder, swept: Results | None) -> Files:
-    """As `track_file`, with a file for each class in a `folder`."""
-    return folder.receive(f"{key} by class", _class_files(results, key, swept))
-
-
-def _class_files(results: Results, key: str, swept: Results | None) -> Files:
+def class_files(results: Results, key: str, swept: Results | None) -> Files:
+    """As `track_text`, with a file for each class."""
     summary_table = presenter_of(key).tables(results)[0]
     assert isinstance(summary_table, Table)
     names = (name for method in results.methods for name in method[key].classes.index)

@@ -200,7 +200,10 @@ def sweep_curves(swept: Results) -> dict[str, pd.DataFrame]:
 
 def sweep_best(swept: Results) -> pd.DataFrame:
     """The best thresholds of each class that was `swept`, among all its scores."""
-    table = swept.methods[0]["sweep"].classes[BEST]
+    scores = swept.methods[0]["sweep"]
+    # DIVE takes an undefined threshold for 0, which would keep all of a class that has no truth.
+    keeping_nothing = pd.Series(scores.keeping_nothing, dtype=float)
+    table = scores.classes[BEST].fillna(dict.fromkeys(BEST[1::2], keeping_nothing))
     return table if swept.settings.per_class else table.set_axis(["default"] * len(table))
 
 

@@ -14,7 +14,7 @@ from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
 from viame_score.formats.tables import dive_config
 from viame_score.report import viame_metrics
-from viame_score.report.spreadsheet import BYTE_ORDER_MARK, to_csv
+from viame_score.report.spreadsheet import BYTE_ORDER_MARK, UNDEFINED, to_csv
 
 
 def matches_json(method: Method) -> str:
@@ -54,7 +54,7 @@ def matches_json(method: Method) -> str:
 def pr_csv(method: Method, name: str = EVERYTHING) -> bytes:
     """The precision-recall curve of a `method`, for the class with this `name`."""
     peaks = viame_metrics.pr_peaks(method, name).items()
-    comment = ",".join(f"{key}={'n/a' if value is None else value}" for key, value in peaks)
+    comment = ",".join(f"{key}={UNDEFINED if value is None else value}" for key, value in peaks)
     return f"# {comment}\n".encode() + to_csv(viame_metrics.pr_points(method, name))
 
 

@@ -61,6 +61,7 @@ def text(metrics: Mapping[str, Any]) -> str:
     sections = {title: list(_labelled(metrics, labels)) for title, labels in _SECTIONS.items()}
     sections["Per-Class Metrics"] = _per_class(metrics.get("per_class", {}))
     sections["Threshold Sweep"] = list(_best(metrics.get("sweep", {}).get("curves", {})))
+    sections["Notes"] = [f"  {printable(note)}" for note in metrics["notes"]]  # DIVE keeps stdout
     blocks = ["\n".join([f"--- {title} ---", *lines]) for title, lines in sections.items() if lines]
     return "\n\n".join([*blocks, printable(metrics["signature"])]) + "\n"
 

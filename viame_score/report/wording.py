@@ -1,15 +1,13 @@
 """Phrases that tables, plots and the page share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_FLOOR, Context
-from pathlib import Path
 
 import pandas as pd
 
 from viame_score.core.errors import listing
 from viame_score.core.metrics import Metric
-from viame_score.core.places import is_path
-from viame_score.core.results import Results
+from viame_score.core.results import Method, Results
 
 # What each kind of error is called, and what it is.
 ERRORS = {
@@ -23,22 +21,35 @@ ERRORS = {
     "duplicate": ("Second boxes", "a better box already found that animal"),
     "background": ("Boxes on background", "the truth has no animal there"),
 }
-EVERY_THRESHOLD = "over all thresholds"
 
 
 def threshold_words(results: Results) -> str:
-    """Which boxes the `results` keep."""
-    settings, parts = results.settings, []
-    chosen = {m.name: score_words(m.threshold) for m in results.methods if m.threshold is not None}
-    if len(chosen) == len(results.methods) and len(set(chosen.values())) == 1:
-        parts.append(f"at threshold {next(iter(chosen.values()))}")
-    elif chosen:
+    """Which boxes the results are of."""
+    return cut_words(results.methods)
+
+
+def cut_words(methods: Sequence[Method]) -> str:
+    """Which boxes some methods keep, as in "at threshold 0.5"."""
+    cuts, parts = {method.name: method.cut for method in methods}, []
+    chosen = {
+        name: "none" if cut.threshold is None or cut.is_moot else score_words(cut.threshold)
+        for name, cut in cuts.items()
+    }
+    if len(values := set(chosen.values())) > 1:
         each = listing(f"{name} {threshold}" for name, threshold in chosen.items())
         parts.append(f"at each model's threshold ({each})")
-    if settings.filter:
-        name = f" {Path(settings.filter).name}" if is_path(settings.filter) else ""
-        parts.append(f"under the filter{name}")
+    elif values != {"none"}:
+        parts.append(f"at threshold {values.pop()}")
+    if (name := methods[0].cut.filter) is not None:
+        parts.append(f"under the filter {name}".strip())
     return " and ".join(parts) or "with no threshold"
+
+
+def curve_words(methods: Sequence[Method]) -> str:
+    """Which boxes an AP, or any other figure of a whole curve, is of."""
+    if all(method.cut.keeps_every_box for method in methods):
+        return "over all thresholds"
+    return f"cut {cut_words(methods)}".replace("cut under", "cut by")
 
 
 def score_words(threshold: float) -> str:

@@ -5,7 +5,7 @@ of the units' sums, which the scorer's own formulas turn into metrics.
 """
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -15,7 +15,7 @@ import pandas as pd
 from viame_score.core import threads
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.modes import Mode
-from viame_score.core.results import DIFFERENCE, OWN, Results, Scores
+from viame_score.core.results import DIFFERENCE, OWN, Method, Results, Scores
 from viame_score.core.sample import Sample
 from viame_score.core.sums import Sums
 from viame_score.scorers.base import LEAST_UNITS, scorer_of
@@ -26,58 +26,89 @@ SEED = 0
 # More units than this are pooled at random, which leaves the spread of a total as it was.
 MOST_UNITS, BLOCKS = 500, 200
 
+_Values = Callable[[Scores, list[str], Sequence[str]], pd.DataFrame]
+
 
 def with_intervals(results: Results, modes: Iterable[Mode]) -> Results:
-    """The `results` with intervals for each of the `modes` that has any to give."""
-    first = results.methods[0]
-    resampled = {mode.key: scorer_of(mode).resampled for mode in modes}
-    methods = []
-    for method in results.methods:
-        scores = dict(method.scores)
-        for key, metric_keys in resampled.items():
-            if metric_keys:
-                baseline = None if method is first else first[key]
-                scores[key] = _with_intervals(scores[key], baseline, metric_keys)
-        methods.append(replace(method, scores=scores))
+    """The results with intervals for each mode that has any to give, at operating points too."""
+    resampled = {mode.key: keys for mode in modes if (keys := scorer_of(mode).resampled)}
+    memo: dict[tuple[int, tuple[str, ...]], pd.DataFrame] = {}
+
+    def values(scores: Scores, units: list[str], keys: Sequence[str]) -> pd.DataFrame:
+        if (key := (id(scores.sample), tuple(units))) not in memo:
+            memo[key] = _values(scores, units, keys)
+        return memo[key]
+
+    def finished(methods: list[Method]) -> list[Method]:
+        by_key = {
+            key: _with_intervals({method.name: method[key] for method in methods}, keys, values)
+            for key, keys in resampled.items()
+        }
+        return [
+            replace(m, scores=m.scores | {key: each[m.name] for key, each in by_key.items()})
+            for m in methods
+        ]
+
+    methods = finished(results.methods)
+    if results.has_operating_point:
+        points = finished(results.at_operating_point().methods)
+        methods = [replace(m, operating_point=p) for m, p in zip(methods, points, strict=True)]
     return replace(results, methods=methods)
 
 
-def _with_intervals(scores: Scores, baseline: Scores | None, keys: Sequence[str]) -> Scores:
-    """With another method's scores as a `baseline`, the difference from those too.
-
-    The difference is paired: both get the same resamples of the sequences that they share.
-    """
+def _with_intervals(
+    by_method: Mapping[str, Scores | None], keys: Sequence[str], values: _Values
+) -> dict[str, Scores]:
+    """Each method's scores of one mode or group, with its intervals and its differences."""
+    present = {name: scores for name, scores in by_method.items() if scores}
     groups = {
-        name: _with_intervals(group, baseline.groups.get(name) if baseline else None, keys)
-        for name, group in scores.groups.items()
-    }
-    sample = scores.sample
-    assert sample
-    units = sample.units.tolist()
-    if len(units) < LEAST_UNITS:
-        return replace(scores, groups=groups)
-    keys = [
-        key for key in keys if key in scores.overall and key in {*sample.formulas, *sample.means}
-    ]
-    table = _spread(_values(scores, units, keys), OWN)
-
-    if baseline and baseline.sample and baseline.sample.is_of_images == sample.is_of_images:
-        theirs = set(baseline.sample.units)
-        # An image that only one model has a box on is empty for the other.
-        both = (
-            sorted({*units, *theirs}) if sample.is_of_images else [u for u in units if u in theirs]
+        group: _with_intervals(
+            {name: scores and scores.groups.get(group) for name, scores in by_method.items()},
+            keys,
+            values,
         )
-        if len(both) >= LEAST_UNITS:
-            difference = _values(scores, both, keys) - _values(baseline, both, keys)
-            table = table.join(_spread(difference, DIFFERENCE))
-    everything = sample.classes[-1]
-    by_class = table.drop(everything, level="class")
-    return replace(
-        scores,
-        intervals=table.xs(everything).loc[keys],
-        class_intervals=by_class if len(by_class) else None,
-        groups=groups,
-    )
+        for group in {group for scores in present.values() for group in scores.groups}
+    }
+    first, finished = next(iter(by_method)), {}
+    for name, scores in present.items():
+        finished[name] = replace(scores, groups={g: groups[g][name] for g in scores.groups})
+        sample = scores.sample
+        assert sample
+        if len(sample.units) < LEAST_UNITS:
+            continue
+        served = [k for k in keys if k in scores.overall and k in {*sample.formulas, *sample.means}]
+        table, everything = (
+            _spread(values(scores, sample.units.tolist(), served), OWN),
+            sample.classes[-1],
+        )
+        differences = {}
+        for other_name, other in present.items():
+            if other_name != name and (units := _shared_units(sample, other.sample)):
+                # The difference is paired: both get the same resamples of those units.
+                gain = values(scores, units, served) - values(other, units, served)
+                spread = _spread(gain if other_name == first else gain[[everything]], DIFFERENCE)
+                differences[other_name] = spread.xs(everything)
+                table = table.join(spread) if other_name == first else table
+        by_class = table.drop(everything, level="class")
+        finished[name] = replace(
+            finished[name],
+            intervals=table.xs(everything).loc[served],
+            class_intervals=by_class if len(by_class) else None,
+            differences=differences,
+        )
+    return finished
+
+
+def _shared_units(ours: Sample, theirs: Sample | None) -> list[str]:
+    """The units on which two methods can be compared, if there are enough."""
+    if theirs is None or theirs.is_of_images != ours.is_of_images:
+        return []
+    known = set(theirs.units)
+    if ours.is_of_images:  # an image that only one model has a box on is empty for the other
+        units = sorted({*ours.units, *known})
+    else:
+        units = [unit for unit in ours.units if unit in known]
+    return units if len(units) >= LEAST_UNITS else []
 
 
 def _values(scores: Scores, units: list[str], keys: Sequence[str]) -> pd.DataFrame:

@@ -66,6 +66,7 @@ class Job:
             final = replace(rules, labels=rules.labels.settled(spellings))
             if any(class_of(name, final) != class_of(name, rules) for name in spellings):
                 return self.first_pass(work, final, look_inside)
+            pairing.notes.extend(final.labels.notes if final.labels else ())
         return FirstPass(pairing, sequence_rules, done)
 
     def each(self, work: Work, sequences: Sequence[SequenceInput], rules: Rules) -> list[Any]:

@@ -8,6 +8,7 @@ from viame_score.core.names import encodable
 from viame_score.core.places import is_path
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
+from viame_score.run.notes import said_once
 
 _Input = TypeVar("_Input")
 
@@ -29,16 +30,15 @@ def score_methods(
 
     They carry the `signature` and the `settings` that they were scored under, and name the `truth`.
     """
-    methods, notes, inputs = [], [], list(settings.files)
+    methods, notes, inputs = [], {}, list(settings.files)
     for name, given in computed.items():
         scored = score_one(name, given)
         methods.append(scored.method)
-        prefix = f"{name}: " if len(computed) > 1 else ""
-        notes += [prefix + note for note in scored.notes]
+        notes[name] = scored.notes
         inputs += scored.inputs
     roles = {f"Computed ({n})" if len(computed) > 1 else "Computed": c for n, c in computed.items()}
     named = {role: _described(one) for role, one in (roles | {"Truth": truth}).items()}
-    return Results(methods, notes, signature, settings, inputs, named)
+    return Results(methods, said_once(notes), signature, settings, inputs, named)
 
 
 def _described(given: object) -> str:

@@ -1,11 +1,16 @@
 """Put what is worth noting about the input into words."""
 
+import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, permutations, starmap
+
+import numpy as np
 
 from viame_score.core.errors import counted, listing, quoted
-from viame_score.core.names import fold, tidy
-from viame_score.core.results import Listing
+from viame_score.core.names import SIDES, fold, tidy
+from viame_score.core.results import Listing, Method
 from viame_score.inputs.rules import Rules
 from viame_score.scene import regions
 from viame_score.scene.diagnostics import InputDiagnostics
@@ -13,6 +18,8 @@ from viame_score.scene.labelling import class_of, scored_classes
 from viame_score.scene.suspicions import DIVES_FILTER
 
 MOST_REMARKS = 10
+LOWEST_SCORE_GAP = 0.05
+NO_MATCH = "No box matches"
 
 
 def input_notes(
@@ -23,6 +30,7 @@ def input_notes(
     Only a run that `has_truth` can have a class on one side alone.
     """
     return [
+        *_few_matches(found, rules),
         *_remarks(found),
         *_left_out(found),
         *_regions(found),
@@ -176,30 +184,106 @@ def _suspicions(found: InputDiagnostics) -> Iterator[str]:
     if 2 * signs["beyond truth"] > signs["computed"]:
         yield (
             f"{signs['beyond truth']:,} of the {signs['computed']:,} computed boxes come before "
-            "the truth's first frame or after its last, and are false alarms. If those frames "
-            "were not read, say which were with --windows or --list."
-        )
-    if signs["found by cover"] >= max(2 * signs["found"], signs["truth"] / 10, 1):
-        yield (
-            f"At most {signs['found']:,} of the {signs['truth']:,} true boxes can match, and about "
-            f"{signs['found by cover']:,} would with --match cover. Try that if one side draws its "
-            "boxes much larger than the other."
+            "the truth's first frame or after its last. Any that are kept are false alarms, so if "
+            "those frames were not read, say which were with --windows or --list."
         )
     if count := signs["wavering tracks"]:
         yield (
             f"{counted(count, 'track changes', 'tracks change')} top class on the way. As in DIVE, "
             "a track goes by its last frame; --filter-by row judges each row."
         )
-    if count := signs["dropped by last frame"]:
+
+
+def _few_matches(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
+    """That few boxes match, or none, and the likeliest cause."""
+    signs, settings = found.signs, rules.settings
+    advice = ""
+    if signs["found by cover"] >= max(2 * signs["found"], signs["truth"] / 10, 1):
+        advice = (
+            f"About {signs['found by cover']:,} would with --match cover. Try that if one side "
+            "draws its boxes much larger than the other, or has points."
+        )
+    elif signs["points"] and 2 * signs["found"] <= signs["truth"]:
+        advice = "Points have no area to overlap, so use --match distance --max-distance D."
+    if signs["fractions"] == len(found.unmatched) > 0:
+        advice = "One side seems to be in fractions of the image. Give both in pixels."
+
+    if signs["found"] and advice:
+        yield f"At most {signs['found']:,} of the {signs['truth']:,} true boxes can match. {advice}"
+    elif found.unmatched:
+        usual = "Check that the files are of the same images, at the same size and frame rate"
+        usual += ", and that --max-distance is large enough." if settings.max_distance else "."
+        files = listing(dict.fromkeys(found.unmatched), 5)
+        yield f"{NO_MATCH} between {files}. {advice or usual}"
+
+
+def fading_notes(found: InputDiagnostics, threshold: float | None) -> Iterator[str]:
+    """The note on tracks that the threshold, or a filter, drops for their last frame alone."""
+    last, usual = np.concatenate([np.zeros((0, 2)), *found.fading]).T
+    least = np.finfo(float).min if threshold is None else threshold
+    if count := int(((last < least) & (usual >= least)).sum()):
         yield (
             f"{counted(count, 'track is', 'tracks are')} dropped for a low score on the last "
             "frame, though most rows pass. DIVE does the same; --filter-by row judges each row."
         )
-    if found.unmatched:
+
+
+def trackless_notes(found: InputDiagnostics) -> Iterator[str]:
+    """For a run that asks about tracks, the note on a side that has none."""
+    boxes = {"truth": found.truth, "computed": found.computed}
+    names = {"truth": "the truth", "computed": "the model's output"}
+    if sides := [names[side] for side in SIDES if boxes[side] and side not in found.with_tracks]:
         yield (
-            f"No box matches between {listing(dict.fromkeys(found.unmatched), 5)}. Check that "
-            "the files are of the same images, at the same size and frame rate."
+            f"There are no tracks in {' or in '.join(sides)}: no id has two boxes. So figures of "
+            "tracking and passage mean nothing."
         )
+
+
+def is_saved_lower(method: Method, other: Method) -> bool:
+    """Whether a method's boxes go down to a much lower score, which alone can raise its mAP."""
+    gap = other["detection"].lowest_score - method["detection"].lowest_score
+    return math.isfinite(gap) and round(gap, 9) > LOWEST_SCORE_GAP
+
+
+def lowest_score_notes(methods: Sequence[Method]) -> Iterator[str]:
+    if "detection" in methods[0].scores and any(starmap(is_saved_lower, permutations(methods, 2))):
+        lowest = {method.name: method["detection"].lowest_score for method in methods}
+        each = (f"{name} {score:.3g}" for name, score in lowest.items() if math.isfinite(score))
+        yield (
+            f"The models differ in their lowest score: {listing(each, len(methods))}. Fainter "
+            "boxes raise mAP, so a lead that they may explain is not counted. To compare mAP, "
+            "save every model's boxes down to one score."
+        )
+
+
+def said_once(notes_by_method: Mapping[str, Iterable[str]]) -> list[str]:
+    """The notes on several methods, with what they have in common said once.
+
+    A note's first sentence is what was seen, and the rest is advice.
+
+    >>> said_once({"a": ["No ray.", "2 are odd. Look."], "b": ["No ray.", "3 are odd. Look."]})
+    ['No ray.', 'a: 2 are odd. b: 3 are odd. Look.']
+    """
+    if len(notes_by_method) == 1:
+        return _most_urgent_first(dict.fromkeys(chain(*notes_by_method.values())))
+    # By advice (or, without any, by the note), and then by what was seen: the methods.
+    topics: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for method, notes in notes_by_method.items():
+        for note in dict.fromkeys(notes):
+            seen, *rest = re.split(r"(?<=\.) (?=[A-Z])", note, maxsplit=1)
+            topics[("".join(rest), "" if rest else seen)][seen].append(method)
+    merged = []
+    for (advice, _), cases in topics.items():
+        sentences = (
+            seen if len(methods) == len(notes_by_method) else f"{', '.join(methods)}: {seen}"
+            for seen, methods in cases.items()
+        )
+        merged.append(" ".join([*sentences, advice]).strip())
+    return _most_urgent_first(merged)
+
+
+def _most_urgent_first(notes: Iterable[str]) -> list[str]:
+    return sorted(notes, key=lambda note: NO_MATCH not in note)
 
 
 def _with_counts(spellings: Counter[str]) -> str:

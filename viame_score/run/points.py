@@ -39,7 +39,7 @@ def clearmot(
     switches: Literal["any", "adjacent"] = "any",
     unpaired: Unpaired = "error",
     metadata: FilePath | None = None,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
 ) -> Results:
     """CLEAR MOT for points with an `id`, a `time` and any number of coordinates.
 

@@ -31,20 +31,34 @@ from viame_score.scorers.base import scorer_of
 from viame_score.scorers.review import LISTERS
 
 
+class Task(NamedTuple):
+    name: str  # of a mode, or of a listing
+    level: Level
+
+    @classmethod
+    def of(cls, name: str, settings: Settings) -> "Task":
+        return cls(name, level_of(name, settings))
+
+    @property
+    def at_point(self) -> "Task":
+        """At the operating point, every task is of the boxes that tracking has."""
+        return Task(self.name, "tracks")
+
+
 @dataclass(frozen=True)
 class SequenceTally:
     sequence: SequenceInput
-    by_task: dict[str, Any]  # a *task* is the name of a mode, or of a listing
+    by_task: dict[Task, Any]
     diagnostics: InputDiagnostics
-    by_group: dict[str, dict[str, Any]]  # likewise, for each group of its images
+    by_group: dict[str, dict[Task, Any]]  # likewise, for each group of its images
 
 
 class Tallied(NamedTuple):
     """What comes back from a worker: a `SequenceTally`, without sending its input back."""
 
-    by_task: dict[str, Any]
+    by_task: dict[Task, Any]
     diagnostics: InputDiagnostics
-    by_group: dict[str, dict[str, Any]]
+    by_group: dict[str, dict[Task, Any]]
 
 
 MOST_KEPT_SCORES = 2_000_000
@@ -96,7 +110,7 @@ def named_tallies(
 
 def tally_sequence(
     sequence: SequenceInput,
-    tasks: Sequence[str],
+    tasks: Sequence[Task],
     rules: Rules,
     build: Callable[[SequenceInput, Collection[Level], Rules], Built] | None = None,
 ) -> Tallied:
@@ -104,17 +118,17 @@ def tally_sequence(
 
     It goes by the `rules`, and any `build` stands in for `build_from_files`.
     """
-    levels = {task: level_of(task, rules.settings) for task in tasks}
+    levels = {task.level for task in tasks}
     try:
-        with threads.meanwhile(partial(import_solvers, tasks)):
-            built = (build or build_from_files)(sequence, set(levels.values()), rules)
+        with threads.meanwhile(partial(import_solvers, [task.name for task in tasks])):
+            built = (build or build_from_files)(sequence, levels, rules)
             scenes, diagnostics = _ready(built, sequence, rules)
         by_group = {}
         if rules.metadata and rules.metadata.is_by_image and sequence.group is None:
-            of_modes = {task: level for task, level in levels.items() if task not in LISTERS}
+            of_modes = [task for task in tasks if task.name not in LISTERS]
             for group, parts in _by_group(scenes, sequence.name, rules.metadata):
                 by_group[group] = tally_scenes(parts, of_modes)
-        return Tallied(tally_scenes(scenes, levels), diagnostics, by_group)
+        return Tallied(tally_scenes(scenes, tasks), diagnostics, by_group)
     except MemoryError:
         cause = "out of memory: the job is over this machine's limit"
         raise InputError(f"{sequence}: {cause}.") from None
@@ -133,22 +147,26 @@ def tally_filtered(
     settings = replace(rules.settings, per_class=True)
     metadata = None if sequence.group is None else rules.metadata
     rules = replace(rules, settings=settings, filter=filters[sequence.name], metadata=metadata)
-    return tally_sequence(sequence, tasks, rules)
+    return tally_sequence(sequence, [Task.of(name, settings) for name in tasks], rules)
 
 
-def tally_scenes(scenes: Mapping[Level, Scene], levels: Mapping[str, Level]) -> dict[str, Any]:
-    """A tally of the `scenes` for each task, which works at its one of the `levels`."""
+def tally_scenes(scenes: Mapping[Level, Scene], tasks: Sequence[Task]) -> dict[Task, Any]:
+    """A tally for each task. Where tracks have one score each, both levels share theirs."""
     matches = {level: Matches(scene) for level, scene in scenes.items()}
+    are_alike = len(scenes) > 1 and scenes["tracks"].has_boxes_of(scenes["detections"])
+    stand_in = {task: task.at_point if are_alike else task for task in tasks}
 
-    def tally(task: str) -> Any:
-        doer = LISTERS[task] if task in LISTERS else scorer_of(SCORED_MODES[task])
-        return doer.tally(scenes[levels[task]], matches[levels[task]])
+    def tally(task: Task) -> Any:
+        doer = LISTERS.get(task.name) or scorer_of(SCORED_MODES[task.name])
+        return doer.tally(scenes[task.level], matches[task.level])
 
     # The listings come last, to use the matches that the modes have made.
-    modes = [task for task in levels if task not in LISTERS]
-    listers = [task for task in levels if task in LISTERS]
+    distinct = list(dict.fromkeys(stand_in.values()))
+    modes = [task for task in distinct if task.name not in LISTERS]
+    listers = [task for task in distinct if task.name in LISTERS]
     tallies = [*threads.each(tally, modes), *threads.each(tally, listers)]
-    return dict(zip([*modes, *listers], tallies, strict=True))
+    done = dict(zip([*modes, *listers], tallies, strict=True))
+    return {task: done[stand_in[task]] for task in tasks}
 
 
 def _by_group(

@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
-from viame_score.core.modes import SCORED_MODES
+from viame_score.core.modes import SCORED_MODES, Level
 from viame_score.core.names import ALL, EVERYTHING, NONE, fold, tidy
-from viame_score.core.results import Method, Scores
+from viame_score.core.results import Cut, Method, Scores
 from viame_score.core.settings import Survey
 from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
@@ -16,7 +16,7 @@ from viame_score.run.groups import with_groups
 from viame_score.run.notes import input_notes, listing_notes
 from viame_score.run.sequence import (
     SequenceTally,
-    level_of,
+    Task,
     named_tallies,
     read_scenes,
     tally_filtered,
@@ -30,28 +30,40 @@ from viame_score.scorers.review import LISTERS, with_distinct_pairs, with_shown_
 
 
 def summarize(
-    name: str, tallies: Mapping[str, SequenceTally], rules: Rules, workers: Workers | None = None
+    name: str,
+    tallies: Mapping[str, SequenceTally],
+    tasks: Sequence[Task],
+    rules: Rules,
+    workers: Workers | None = None,
 ) -> tuple[Method, list[str]]:
-    """The method of this `name`, from its `tallies` by sequence; and the notes about it.
+    """A method's scores and listings for some tasks, and the notes about it.
 
-    A scorer that must read the files again does so on these `workers`.
+    A scorer that must read the files again does so on the `workers`.
     """
     diagnostics = _added(tallies)
     shown, survey = shown_names(diagnostics, rules), diagnostics.survey_under(rules.settings)
     summary = _Summary(rules, shown, survey, workers or Workers())
-    scores = summary.scores(tallies)
+    modes = [task for task in tasks if task.name not in LISTERS]
+    scores = summary.scores(tallies, modes)
     notes = input_notes(diagnostics, rules, shown)
     notes += [note for mode_scores in scores.values() for note in mode_scores.notes]
 
     listings = {}
-    for task in filter(LISTERS.__contains__, next(iter(tallies.values())).by_task):
-        parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
-        named = {key: with_shown_names(part, shown) for key, part in parts.items()}
-        listings[task] = with_distinct_pairs(named)
-        notes += listing_notes(parts)
-    paired_by = " or ".join(sorted(diagnostics.paired_by))
+    for task in tasks:
+        if task.name in LISTERS:
+            parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
+            named = {key: with_shown_names(part, shown) for key, part in parts.items()}
+            listings[task.name] = with_distinct_pairs(named)
+            notes += listing_notes(parts)
     method = Method(
-        name, scores, paired_by, listings, dict(tallies), survey, rules.settings.threshold
+        name,
+        scores,
+        frames_paired_by=" or ".join(sorted(diagnostics.paired_by)),
+        listings=listings,
+        tallies=dict(tallies),
+        survey=survey,
+        cut=Cut.of(rules.settings),
+        has_tracks=len(diagnostics.with_tracks) == 2,
     )
     if rules.metadata:
         # --duration is of all the sequences together, so a group has no rates.
@@ -59,7 +71,7 @@ def summarize(
         if settings.engine == "auto":  # it would start KWANT's programs again for every group
             settings = replace(settings, engine="builtin")
         of_group = replace(summary, rules=replace(rules, settings=settings))
-        method = with_groups(method, _members(tallies), of_group.scores)
+        method = with_groups(method, _members(tallies), partial(of_group.scores, tasks=modes))
     return method, notes
 
 
@@ -72,24 +84,25 @@ class _Summary:
     survey: Survey
     workers: Workers
 
-    def scores(self, tallies: Mapping[str, SequenceTally]) -> dict[str, Scores]:
+    def scores(
+        self, tallies: Mapping[str, SequenceTally], tasks: Sequence[Task]
+    ) -> dict[str, Scores]:
         """Each mode's scores for these `tallies`, by result key."""
         diagnostics, scores = _added(tallies), {}
         spellings = _computed_spellings(diagnostics, self.rules)
-        for task in next(iter(tallies.values())).by_task:
-            if task in LISTERS:
-                continue
+        for task in tasks:
             context = Context(
                 rules=self.rules,
                 spellings=spellings,
                 shown=self.shown,
                 survey=self.survey,
                 columns=scored_classes(diagnostics.columns, self.rules),
-                scenes=partial(_scenes_again, tallies, task, self.rules),
+                scenes=partial(_scenes_again, tallies, task.level, self.rules),
                 rescore=partial(self._rescore, tallies),
             )
             parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
-            scores[SCORED_MODES[task].key] = scorer_of(SCORED_MODES[task]).summarize(parts, context)
+            mode = SCORED_MODES[task.name]
+            scores[mode.key] = scorer_of(mode).summarize(parts, context)
         return scores
 
     def _rescore(
@@ -101,7 +114,8 @@ class _Summary:
         work = partial(tally_filtered, tasks=modes, rules=self.rules, filters=filters)
         sequences = [tally.sequence for tally in tallies.values()]
         with closing(self.workers.run(work, sequences)) as finished:
-            return self.scores(named_tallies(sequences, finished))
+            tasks = [Task.of(mode, self.rules.settings) for mode in modes]
+            return self.scores(named_tallies(sequences, finished), tasks)
 
 
 def _members(tallies: Mapping[str, SequenceTally]) -> Iterator[tuple[str, str, SequenceTally]]:
@@ -146,8 +160,9 @@ def _computed_spellings(diagnostics: InputDiagnostics, rules: Rules) -> dict[str
     return spellings
 
 
-def _scenes_again(tallies: Mapping[str, SequenceTally], task: str, rules: Rules) -> Iterator[Scene]:
-    level = level_of(task, rules.settings)
+def _scenes_again(
+    tallies: Mapping[str, SequenceTally], level: Level, rules: Rules
+) -> Iterator[Scene]:
     for tally in tallies.values():
         scenes, _ = read_scenes(tally.sequence, [level], rules)
         yield scenes[level]

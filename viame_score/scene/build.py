@@ -10,6 +10,7 @@ from viame_score.core import threads
 from viame_score.core.annotations import Annotations
 from viame_score.core.arrays import Ints, Mask
 from viame_score.core.count_table import CountTable
+from viame_score.core.errors import InputError
 from viame_score.core.facts import Role
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
@@ -70,7 +71,12 @@ def build_scenes(
     truth, true_suppressed = _without_hidden(truth, "true", found)
     computed, _ = _without_hidden(computed, "computed", found)
     if not (settings.all_frames or settings.truth_frames_only or truth_file.only_listed_were_read):
-        check_truth_is_not_sparse(truth, aligned)
+        try:
+            check_truth_is_not_sparse(truth, aligned)
+        except InputError as doubt:
+            if not settings.lenient:
+                raise
+            found.remarks.append(f"{doubt} Going on as with --all-frames.")
     animals = truth.layer.only(truth.is_animal)
 
     # 3. Give the computed boxes their class scores, and find what they overlap.

@@ -44,6 +44,9 @@ class ClassScores(Columns):
     def top(self) -> "ClassScores":
         return self[self.is_top]
 
+    def equals(self, other: "ClassScores") -> bool:
+        return all(map(np.array_equal, self._columns(), other._columns()))
+
     def reaching(self, threshold: float | None) -> "ClassScores":
         """The rows with a score of at least the `threshold`, if there is one."""
         keeps_all = threshold is None or self.score.min(initial=threshold) >= threshold

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from viame_score.core.arrays import count_of
+from viame_score.core.arrays import Floats, count_of
 from viame_score.core.count_table import CountTable
 from viame_score.core.errors import counted
 from viame_score.core.facts import Role
@@ -38,6 +38,7 @@ class InputDiagnostics:
     columns: set[str] = field(default_factory=set)  # the classes of a table, even if always 0
     paired_by: set[str] = field(default_factory=set)
     surveys: set[Survey] = field(default_factory=set)  # what each truth looks like
+    with_tracks: set[str] = field(default_factory=set)  # the sides in which some id has two boxes
     remarks: list[str] = field(default_factory=list)  # by the readers
     regions: Counter[str] = field(default_factory=Counter)  # by kind
     removed: Counter[tuple[str, str]] = field(
@@ -47,6 +48,8 @@ class InputDiagnostics:
     signs: Counter[str] = field(default_factory=Counter)
     named_as: Counter[tuple[str, str]] = field(default_factory=Counter)  # true and computed class
     unmatched: list[str] = field(default_factory=list)  # pairs of files in which nothing matches
+    # A row for each track that ends below most of its boxes: its score, and the one most reach.
+    fading: list[Floats] = field(default_factory=list)
 
     @classmethod
     def total(cls, parts: Iterable["InputDiagnostics"]) -> "InputDiagnostics":
@@ -87,9 +90,11 @@ class InputDiagnostics:
 
         for name, placed in zip(SIDES, (aligned.truth, aligned.computed), strict=True):
             self.unread[name] = int((placed.rows < 0).sum())
-        self.remarks += [*truth.file.notes, *computed.file.notes]
-        has_tracks = count_of(truth.naming.tracks.code) < len(truth.file)
-        if aligned.truth_names_images and not has_tracks:
+        self.remarks += [*truth.file.notes, *computed.file.notes, *aligned.notes]
+        for name, side in zip(SIDES, (truth, computed), strict=True):
+            if count_of(side.naming.tracks.code) < len(side.file):
+                self.with_tracks.add(name)
+        if aligned.truth_names_images and "truth" not in self.with_tracks:
             self.surveys = {"stills"}
         elif table or len(truth.file):
             self.surveys = {"video"}

@@ -20,7 +20,7 @@ from viame_score.core.arrays import (
 from viame_score.core.columns import Columns
 from viame_score.core.errors import InputError
 from viame_score.core.facts import FrameNumbers
-from viame_score.core.settings import Settings
+from viame_score.core.settings import Align, Settings
 from viame_score.scene import frame_checks
 from viame_score.scene.clocks import Clock
 from viame_score.scene.images import ImageColumn, image_codes
@@ -64,11 +64,25 @@ class Alignment:
     stride: float = 1  # one of the truth's frames in so many is scored
     has_truths_numbers: bool = True  # even on the images where it has no row
     truth_names_images: bool = False
+    notes: tuple[str, ...] = ()
 
 
 def align(truth_file: Annotations, computed_file: Annotations, settings: Settings) -> Alignment:
     """Put a `truth_file` and a `computed_file` on one list of frames, as the `settings` say."""
-    how = settings.align
+    try:
+        return _align(truth_file, computed_file, settings, settings.align)
+    except InputError as doubt:
+        if not (settings.lenient and settings.align == "auto"):
+            raise
+        rates = truth_file.fps, computed_file.fps
+        how: Align = "time" if all(rates) and rates[0] != rates[1] else "frame"
+        aligned = _align(truth_file, computed_file, settings, how)
+        return replace(aligned, notes=(f"{doubt} Going on as with --align {how}.",))
+
+
+def _align(
+    truth_file: Annotations, computed_file: Annotations, settings: Settings, how: Align
+) -> Alignment:
     truth = ImageColumn.of(truth_file, trusted=how == "name")
     computed = ImageColumn.of(computed_file, trusted=how == "name")
     if settings.frame_offset is None:

@@ -93,6 +93,11 @@ class Scene:
         top = self.class_scores.top
         return scatter(top.scene_box, top.label, len(self.computed.boxes), fill=-1)
 
+    def has_boxes_of(self, other: "Scene") -> bool:
+        """Whether the scene of another level has the same boxes, with the same scores."""
+        is_same = self.computed.file is other.computed.file and self.truth.file is other.truth.file
+        return is_same and self.class_scores.equals(other.class_scores)
+
     def image_keys(self) -> Texts:
         """What each frame is called, alike for every model; "" if it is not scored."""
         frames = self.frames

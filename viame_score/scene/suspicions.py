@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import best_rows, marked, run_starts
+from viame_score.core.arrays import Floats, best_rows, largest, rank_in_run, run_starts
 from viame_score.inputs.rules import Rules
-from viame_score.scene.classes import class_scores
+from viame_score.scene.classes import ClassScores, class_scores
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.geometry.overlaps import Layer, Overlaps
 from viame_score.scene.geometry.rules import cover
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import Side
@@ -28,7 +28,7 @@ def look_for_mistakes(
     for judged in scenes:
         if rules.judges_whole_tracks(judged.level):
             signs["wavering tracks"] = _count_wavering_tracks(computed)
-            signs["dropped by last frame"] = _count_dropped_by_last_frame(computed, judged, rules)
+            found.fading = [_fading_tracks(computed, judged, rules)]
             break
 
     problem = scene.overall
@@ -40,7 +40,9 @@ def look_for_mistakes(
         pairs = cover(scene.truth, scene.computed.only(problem.computed.scene_box), rules.settings)
         signs["found by cover"] = _most_matches(pairs[pairs.similarity >= problem.min_similarity])
     signs["truth"] = len(problem.truth)
-    if not signs["found by cover"]:
+    if 2 * signs["found"] <= len(problem.truth) and rules.settings.match in ("iou", "polygon"):
+        signs.update(_specks(scene.truth) + _specks(scene.computed))
+    if not signs["found"]:
         found.unmatched = [f"{_with_frames(computed.file)} and {_with_frames(truth.file)}"]
     elif scene.coverage.frames_read is None and not rules.settings.all_frames:
         frame, true_frame = problem.computed.frame, truth.layer.boxes.frame
@@ -73,19 +75,40 @@ def _count_wavering_tracks(side: Side) -> int:
     return len(np.unique(track[run_starts(top) & ~run_starts(track)]))
 
 
-def _count_dropped_by_last_frame(side: Side, scene: Scene, rules: Rules) -> int:
-    """How many tracks fail the threshold or the filter, though most of their rows pass it."""
-    threshold, boxes = rules.settings.threshold, side.layer.boxes
-    lowest = side.file.rows.confidence if rules.settings.aux_confidence else side.top_score
-    if not rules.filter and (threshold is None or (lowest >= threshold).all()):
-        return 0
-    passing = []
-    for whole_tracks in (True, False):
-        scores = class_scores(side.naming, boxes.file_row, side.labels, rules, whole_tracks)
-        is_passing = marked(scores.reaching(threshold).scene_box, len(boxes))
-        passing.append(np.bincount(boxes.track, is_passing))
-    as_tracks, as_rows = passing
-    return int(((as_tracks == 0) & (2 * as_rows > np.bincount(boxes.track))).sum())
+def _specks(layer: Layer) -> list[str]:
+    """A sign, if most boxes are a pixel at most: they are points, or fractions of their image."""
+    corners = layer.boxes.corners
+    is_speck = (corners[:, 2:] - corners[:, :2] <= 1).all(axis=1)
+    if layer.file.missing_image or 2 * is_speck.sum() <= len(corners):
+        return []
+    return ["fractions" if np.abs(corners).max() <= 1 and (corners % 1).any() else "points"]
+
+
+def _fading_tracks(side: Side, scene: Scene, rules: Rules) -> Floats:
+    """For each track that ends below most of its boxes: its score, and the one that most reach.
+
+    A score that fails a filter is minus infinity.
+    """
+    boxes = side.layer.boxes
+
+    def best_of_each_box(scores: ClassScores) -> Floats:
+        return largest(scores.scene_box, scores.score, len(boxes), floor=-np.inf)
+
+    as_track = best_of_each_box(scene.class_scores)
+    if rules.filter:
+        as_row = best_of_each_box(
+            class_scores(side.naming, boxes.file_row, side.labels, rules, False)
+        )
+    else:
+        confidence = side.file.rows.confidence[boxes.file_row]
+        as_row = confidence if rules.settings.aux_confidence else side.top_score
+        as_row = np.where(np.isfinite(as_track), as_row, -np.inf)
+    # Sort each track's higher rows from the best down, and take the one that makes a majority.
+    higher = np.flatnonzero(as_row > as_track)
+    higher = higher[np.lexsort((-as_row[higher], boxes.track[higher]))]
+    track = boxes.track[higher]
+    middle = higher[rank_in_run(track) == np.bincount(boxes.track)[track] // 2]
+    return np.column_stack([as_track[middle], as_row[middle]])
 
 
 def _with_frames(file: Annotations) -> str:

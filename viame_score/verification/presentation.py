@@ -5,10 +5,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from viame_score.core.errors import counted
-from viame_score.core.files import write_all
 from viame_score.core.metrics import EXACT, FACT, Metrics
 from viame_score.core.names import EVERYTHING
-from viame_score.core.output_folder import OutputFolder
+from viame_score.core.outputs import writing
 from viame_score.core.results import records
 from viame_score.report import terminal
 from viame_score.report.spreadsheet import to_csv
@@ -48,6 +47,6 @@ def to_json(done: Verification) -> str:
 
 def write(done: Verification, folder: Path, force: bool) -> list[Path]:
     """Write what was `done` into a `folder`; by `force`, even over files that are not ours."""
-    output = OutputFolder(folder, force)
-    files = [(Path("verify.csv"), to_csv(done.table)), *done.files]
-    return write_all(output.receive("verify", files), done.inputs, [output])
+    with writing(done.inputs, force) as outputs:
+        outputs.add(folder, "verify", [(Path("verify.csv"), to_csv(done.table)), *done.files])
+    return outputs.written

@@ -22,6 +22,7 @@ from viame_score.run.job import Job, Progress, no_progress
 from viame_score.run.notes import input_notes
 from viame_score.run.sequence import (
     SequenceTally,
+    Task,
     level_of,
     read_scenes,
     tally_scenes,
@@ -89,7 +90,9 @@ def verify(
 
 def _checks(job: Job, rules: Rules) -> Iterator[Verification]:
     """One for each stock scorer. Each may take its own part of a large job."""
-    first = job.first_pass(partial(tally_sequence, tasks=["roc", "counts"]), rules)
+    first = job.first_pass(
+        partial(tally_sequence, tasks=[Task("roc", "detections"), Task("counts", "tracks")]), rules
+    )
     rules, sequences = first.rules, {s.name: s for s in first.pairing.sequences}
     found = InputDiagnostics.total(part.diagnostics for part in first.done)
     shown = shown_names(found, rules)
@@ -106,12 +109,12 @@ def _checks(job: Job, rules: Rules) -> Iterator[Verification]:
 
     def ours(scenes: Mapping[str, Scene], mode: str) -> dict[str, dict[str, Any]]:
         """By the usual route. One tally carries all that was `found`, so names show alike."""
-        tallies, diagnostics = {}, found
+        tallies, diagnostics, task = {}, found, Task(mode, levels[mode])
         for name, scene in scenes.items():
-            by_task = tally_scenes({scene.level: scene}, {mode: scene.level})
+            by_task = tally_scenes({scene.level: scene}, [task])
             tallies[name] = SequenceTally(sequences[name], by_task, diagnostics, {})
             diagnostics = InputDiagnostics()
-        return _by_class(summarize(job.name, tallies, built_in)[0][mode], shown)
+        return _by_class(summarize(job.name, tallies, [task], built_in)[0][mode], shown)
 
     for mode, (scorer, check) in CHECKS.items():
         scenes, is_whole = portion_of(list(sequences), partial(scene_of, level=levels[mode]))

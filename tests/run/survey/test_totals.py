@@ -195,3 +195,36 @@ def test_from_the_draw_to_the_report():
         "is an input"
         in run("sample", "c.csv", "--size", 2, "--population", "all.txt", "-o", "all.txt").stderr
     )
+
+
+def of_transects(drawn, counts=None, **settings):
+    """Four transects of ten images, of which the `drawn` were read, and found to have one."""
+    names = [f"t{n // 10}_{n % 10}" for n in range(40)]
+    computed = boxes(dict(zip(names, counts or [1] * 40, strict=True)))
+    truth = boxes({names[n]: 1 for n in settings.pop("read", drawn)})
+    images = [f"{name}.png" for name in names]
+    return of_stills([images[n] for n in drawn], computed, truth, images, **settings)
+
+
+def test_a_plain_list_must_look_like_an_even_draw():
+    assert "whole transects" in refusal(of_transects, range(20))
+    assert cod(of_transects(range(0, 40, 2)))["total"] == pytest.approx(40)
+    assert "mean count is 5" in refusal(of_transects, range(0, 40, 4), [5, 0, 0, 0] * 10)
+
+
+def test_reading_must_be_at_least_half_finished():
+    drawn = range(0, 40, 4)
+    assert cod(of_transects(drawn, read=drawn[:5]))["total"] == pytest.approx(20)
+    assert "--unpaired empty" in refusal(of_transects, drawn, read=drawn[:4])
+    assert cod(of_transects(drawn, read=drawn[:4], unpaired="empty"))["total"] == pytest.approx(16)
+
+
+def test_density_is_each_total_over_the_area():
+    names = [f"{n}.png" for n in range(60)]
+    model, true = (boxes({str(n): 1 + n % m for n in range(0, 60, s)}) for m, s in ((4, 1), (7, 3)))
+    areas = {name: {"m2": 2.5} for name in names}
+    found = cod(of_stills(names[::3], model, true, names, metadata=areas, area="m2"))
+    assert found["low"] < found["total"] < found["high"]
+    expected = {"area": 150, "density": found["total"] / 150, "mean": found["total"] / 60}
+    expected |= {"density_low": found["low"] / 150, "density_high": found["high"] / 150}
+    assert_includes(found, expected | {"units": 60, "units_read": 20, "units_seen": 20})

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import DETECTIONS, GROUNDTRUTH, assert_includes
+from tests.helpers import DETECTIONS, GROUNDTRUTH
 from tests.scorers.kwant import recordings
 from viame_score import Settings, score
 
@@ -31,5 +31,4 @@ def test_the_engines_agree_per_class():
         .classes
         for engine in ("kwant", "builtin")
     )
-    for name, values in ours.iterrows():
-        assert_includes(real.loc[name], {key: float(f"{v:g}") for key, v in values.items()})
+    assert real.to_numpy(float) == pytest.approx(ours.to_numpy(float), rel=1e-5, nan_ok=True)

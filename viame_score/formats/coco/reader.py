@@ -15,8 +15,26 @@ from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_
 from viame_score.formats.coco.entries import Entries
 from viame_score.formats.coco.results import catalogue_for
 from viame_score.formats.document import Document
-from viame_score.formats.text.json_text import array, integer, mapping, name, number, reading
+from viame_score.formats.text.json_text import (
+    array,
+    integer,
+    mapping,
+    name,
+    number,
+    reading,
+    unused_fields,
+)
 from viame_score.formats.text.numbers import is_number
+
+_USED_FIELDS = {
+    "the file": "images annotations categories videos keypoint_categories",
+    "each image": "id file_name width height video_id frame_index frame_id",
+    "each category": "id name keypoints",
+    "each annotation": "id image_id file_name category_id bbox bbox_mode area iscrowd ignore score "
+    "confidence conf prob confidence_pairs dive_confidence_pairs track_id instance_id length "
+    "segmentation keypoints num_keypoints attributes dive_detection_attributes "
+    "dive_track_attributes",
+}
 
 
 def recognises(document: Document) -> bool:
@@ -47,6 +65,7 @@ def read(document: Document) -> list[Annotations]:
     boxes, pictures = read_annotations(entries, track_ids, catalogue), catalogue.images_by_video()
     video_code = pd.Index([video or "" for video in pictures], object).get_indexer(boxes.video)
     is_from_dive = not is_bare and _is_dive_export(document.json)
+    unused = _unused(content, annotations) if document.is_truth is None else ()
     files = []
     for video, rows in zip(pictures, split_by(video_code, len(pictures)), strict=True):
         with reading(str(document.partner if is_bare else path)):
@@ -55,9 +74,24 @@ def read(document: Document) -> list[Annotations]:
         amount = counted(boxless, "annotation has", "annotations have")
         notes = (f"{path}: {amount} no box, as on an empty image.",) if boxless else ()
         file = boxes.file.take(rows[boxes.has_box[rows]])
-        file = replace(file, keyframes_only=is_from_dive, notes=notes, **details)
+        file = replace(file, keyframes_only=is_from_dive, notes=notes, unused=unused, **details)
         files.append(with_boxes_of_masks(file))
     return files
+
+
+def _unused(content: Any, annotations: list[Entry]) -> tuple[str, ...]:
+    whole = content if isinstance(content, dict) else {}
+    owners = {
+        "the file": [whole],
+        "each image": whole.get("images") or [],
+        "each category": whole.get("categories") or [],
+        "each annotation": annotations,
+    }
+    return tuple(
+        words
+        for owner, entries in owners.items()
+        for words in unused_fields(entries, set(_USED_FIELDS[owner].split()), owner)
+    )
 
 
 def _check_no_score_is_null(entries: Entries) -> None:

@@ -22,7 +22,8 @@ from viame_score.formats.writing import (
 HOLDS = {
     Feature.IMAGE_NAMES, Feature.CLASSES, Feature.LESSER_CLASSES, Feature.ROW_CLASSES,
     Feature.ROW_SCORES, Feature.LENGTHS, Feature.OUTLINES, Feature.MASKS, Feature.HEADS_AND_TAILS,
-    Feature.ATTRIBUTES, Feature.FRAME_RATE, Feature.REGIONS,
+    Feature.ATTRIBUTES, Feature.FRAME_RATE, Feature.REGIONS, Feature.EMPTY_IMAGES,
+    Feature.IMAGE_SIZES, Feature.UNUSED_CLASSES,
 }  # fmt: skip
 _ENDS = ("head", "tail")
 

@@ -64,7 +64,13 @@ def read(document: Document) -> list[Annotations]:
 
     tag_count = len(root.find("image", "tag"))
     note = f"{path}: left out {counted(tag_count, 'whole-image tag')}, as a tag has no box."
-    file = records.finish(path, notes=(note,) if tag_count else ())
+    parts = [*holders, *(shape for holder in holders for shape in holder.children)]
+    unused = tuple(
+        f"each shape's {quoted(key)}"
+        for key in ("occluded", "group_id", "z_order")
+        if document.is_truth is None and any(part.attributes.get(key, "0") != "0" for part in parts)
+    )
+    file = records.finish(path, notes=(note,) if tag_count else (), unused=unused)
     if listed:  # an export of images lists just those that the reader was shown
         frames, sizes = zip(*listed.values(), strict=True)
         images = Images.of(listed, frames, sizes)

@@ -23,9 +23,16 @@ from viame_score.formats.text.json_text import (
     number,
     numbers,
     reading,
+    unused_fields,
 )
 
 Entry = dict[str, Any]
+
+_TRACK_FIELDS = {"id", "trackId", "begin", "end", "confidencePairs", "attributes", "features"}
+_FEATURE_FIELDS = {
+    "frame", "bounds", "keyframe", "interpolate", "fishLength", "geometry", "head", "tail",
+    "attributes", "notes",
+}  # fmt: skip
 
 
 def recognises(document: Document) -> bool:
@@ -68,9 +75,31 @@ def read(document: Document) -> list[Annotations]:
     limits.enforce(sum(gaps), limits.INTERPOLATED_BOXES, "boxes made by interpolation", path)
     note = f"{path}: {counted(boxless, 'feature has', 'features have')} no box."
     keyframes = records.finish(
-        path, fps=fps if fps > 0 else None, place_name="feature", notes=(note,) if boxless else ()
+        path,
+        fps=fps if fps > 0 else None,
+        place_name="feature",
+        notes=(note,) if boxless else (),
+        unused=_unused(content, tracks) if document.is_truth is None else (),
     )
     return [Annotations.join([keyframes, _interpolate(keyframes, np.array(gaps, np.int64))])]
+
+
+def _unused(content: Entry, tracks: Entry) -> tuple[str, ...]:
+    features = [feature for track in tracks.values() for feature in track["features"] or ()]
+    boxed = (feature for feature in features if feature.get("bounds") is not None)
+    shapes = (s for f in boxed for s in (f.get("geometry") or {}).get("features") or ())
+    has_lines = any(
+        shape["geometry"]["type"] not in ("Polygon", "Point")
+        and shape.get("properties") != {"key": "HeadTails"}
+        for shape in shapes
+    )
+    whole = [] if content is tracks else [content]
+    return (
+        *unused_fields(whole, {"tracks", "version", "fps"}, "the file"),
+        *unused_fields(tracks.values(), _TRACK_FIELDS, "each track"),
+        *unused_fields(features, _FEATURE_FIELDS, "each feature"),
+        *["lines"] * has_lines,
+    )
 
 
 def _add_track(records: Records, track_id: int, track: Entry, features: list[Entry]) -> list[int]:

@@ -72,6 +72,7 @@ def read(document: Document) -> list[Annotations]:
         ClassPairs.of(named, name[named], rows.confidence[named]),
         frame_numbers=FrameNumbers.STATED if columns.has("frame") else FrameNumbers.OF_SOME_IMAGES,
         notes=_notes(columns, document),
+        unused=tuple(f"the column {quoted(heading)}" for heading in columns.unused()),
     )
     size = np.column_stack(
         [columns.numbers(f"image_{side}", np.nan) for side in ("width", "height")]
@@ -125,6 +126,12 @@ class _Columns:
 
     def frames(self) -> Ints:
         return self.cells.integers(self.roles["frame"][0], "the frame number")
+
+    def unused(self) -> list[str]:
+        """The headings of the columns that play no part."""
+        used = {columns[0] for role, columns in self.roles.items() if role not in RANKS}
+        used |= set(self.of_taxon().values())
+        return [name for index, name in enumerate(self.table.header) if name and index not in used]
 
     def of_taxon(self) -> dict[str, int]:
         """Where a class has both a number and a name, the name is taken."""

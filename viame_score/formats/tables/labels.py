@@ -43,10 +43,15 @@ class Labels:
     source: str
     lines: list[Line]
     only_renames: bool = False  # a class that it leaves out is still scored
+    lenient: bool = False
+    notes: tuple[str, ...] = ()
+    last_line_wins: bool = False  # for a name in two classes, as in `viame score`
 
     @cached_property
     def classes(self) -> dict[str, str]:
         """Each folded name or synonym, and the name of its class."""
+        if self.last_line_wins:
+            return {fold(name): tidy(line.names[0]) for line in self.lines for name in line.names}
         classes = {fold(line.whole): tidy(line.whole) for line in self.lines if line.is_bare}
         for line in sorted(self.lines, key=lambda line: line.is_bare):
             for name in line.names:
@@ -70,11 +75,21 @@ class Labels:
             return line.is_bare and (fold(line.whole) in seen or is_harmless)
 
         lines = [Line(li.place, [li.whole] if is_one_name(li) else li.names) for li in self.lines]
-        _check_one_class_a_name(self.source, lines)
-        return replace(self, lines=lines)
+        return replace(self, lines=lines).checked(lines)
+
+    def checked(self, lines: list[Line]) -> "Labels":
+        """These labels, unless some of their `lines` put one name in two classes."""
+        try:
+            _check_one_class_a_name(self.source, lines)
+        except InputError as error:
+            if not self.lenient:
+                raise
+            note = f"{error} Going on as viame score does: the later line wins."
+            return replace(self, last_line_wins=True, notes=(note,))
+        return self
 
 
-def read(path: Place) -> Labels:
+def read(path: Place, lenient: bool = False) -> Labels:
     """The labels at `path`. Its extension tells the kind: `.csv`, `.json`, or text."""
     text, suffix = read_text(path), suffix_of(path)
     only_renames = suffix not in (".csv", ".json") and _has_colons(text)
@@ -82,19 +97,16 @@ def read(path: Place) -> Labels:
         lines = _colon_lines(path, text)
     else:
         lines = {".csv": _csv_lines, ".json": _json_lines}.get(suffix, _word_lines)(path, text)
-    return labels_from(str(path), lines, only_renames)
-
-
-def labels_from(source: str, lines: Iterable[Line], only_renames: bool = False) -> Labels:
-    """The labels on these `lines` of a `source`, checked as far as they can be without the
-    files.
-    """
     filled = [line._replace(names=[name for name in line.names if name.strip()]) for line in lines]
     filled = [line for line in filled if line.names]
     if not filled:
-        raise InputError(f"{source}: the labels file lists no class.")
-    _check_one_class_a_name(source, [line for line in filled if not line.is_bare])
-    return Labels(source, filled, only_renames)
+        cause = f"{path}: the labels file lists no class."
+        if not lenient:
+            raise InputError(cause)
+        return Labels(str(path), [], only_renames=True, notes=(f"{cause} It is not used.",))
+    # Lines of bare words can be checked only once the files' classes are known.
+    labels = Labels(str(path), filled, only_renames, lenient)
+    return labels.checked([line for line in filled if not line.is_bare])
 
 
 def _check_one_class_a_name(source: str, lines: list[Line]) -> None:

@@ -1,6 +1,7 @@
 """Tables that say something of each sequence or image: its group, or the truth's name for it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -51,6 +52,12 @@ def of_counts(path: Place, column: str) -> Metadata:
     """As `read`, from a `column` of the table of counts at `path`."""
     layout = layout_of(path)
     return _groups(layout.table, layout.key, column, layout.is_by_image)
+
+
+def crossed(columns: Sequence[Metadata]) -> Metadata:
+    """A group for each combination of values in some columns of one table, as `2031 / east`."""
+    groups = {name: " / ".join(c.groups[name] for c in columns) for name in columns[0].groups}
+    return replace(columns[0], groups=groups)
 
 
 def read_sequences(path: Place) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Each row's class, in a table that may spread it over family, genus and species."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -9,12 +10,15 @@ from viame_score.core.names import fold
 from viame_score.formats.text.cells import Cells
 
 RANKS = ("family", "genus", "class")
+_BINOMIAL = re.compile(r"[A-Z][a-z]+[ _][a-z]")
+_UNNAMED = re.compile(r"spp?\b", re.IGNORECASE)
 
 
 def class_names(cells: Cells, columns: dict[str, int]) -> Texts:
     """The name on each row of `cells`, given the `columns` of any of the `RANKS`; "" if none.
 
-    Genus and species join as one name. The family leads it only where that name is in several.
+    Genus and species join as one name. The family leads it where the genus is blank, as in
+    `Labridae spp`, or where that name is in several families.
     """
     ranks = [_words(cells, columns.get(rank)) for rank in RANKS]
     taxon = group_codes(*(distinct(words)[0] for words in ranks))
@@ -27,7 +31,9 @@ def class_names(cells: Cells, columns: dict[str, int]) -> Texts:
     names = []
     for family, genus, species in taxa:
         name = _joined(genus, species)
-        needs_family = not name or (genus and len(families[fold(name)]) > 1)
+        has_blank_genus = "genus" in columns and not genus and not _BINOMIAL.match(species)
+        is_shared = len(families[fold(name)]) > 1
+        needs_family = not name or has_blank_genus or is_shared or _UNNAMED.match(name)
         names.append(f"{family} {name}".strip() if needs_family else name)
     return texts(names)[taxon]
 

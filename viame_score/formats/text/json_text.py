@@ -6,7 +6,7 @@ Each check takes a `value`, and `what` to call it in a message. Use them within 
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -132,3 +132,14 @@ def _wrong(value: Any, what: str, wanted: str) -> ValueError:
     return ValueError(
         f"{what} should be {wanted}" + ("" if is_nested else f", not {quoted(value)}")
     )
+
+
+def unused_fields(entries: Iterable[Any], used: Set[str], owner: str) -> list[str]:
+    """In words, the fields that some entry fills and that are not `used`.
+
+    >>> unused_fields([{"id": 1, "depth": 30, "meta": {}}], {"id"}, "each track")
+    ["each track's 'depth'"]
+    """
+    objects = [entry for entry in entries if isinstance(entry, dict)]
+    others = sorted(set().union(*objects) - used, key=str)
+    return [f"{owner}'s {quoted(key)}" for key in others if any(e.get(key) for e in objects)]

@@ -32,6 +32,9 @@ from viame_score.formats.viame_csv.tagged_cells import find_tags, with_tags
 from viame_score.formats.videos import by_video
 
 FIXED_COLUMNS = 9
+# From a quoted tag that has a line break, to the end of its row.
+_QUOTED = r'[^"]*(?:""[^"]*)*"(?![^,;\t\n])'
+_BROKEN_ROW = re.compile(rf'"\([^"\n]*(?:""[^"\n]*)*\n{_QUOTED}(?:"\({_QUOTED}|[^\n])*')
 _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
 
 
@@ -55,7 +58,7 @@ def read(document: Document) -> list[Annotations]:
 
 
 def _read_blocks(document: Document) -> tuple[list[Annotations], float | None]:
-    sheet = Sheet.parse(document.take_text(), document.path)
+    sheet = Sheet.parse(_with_tags_on_one_line(document.take_text()), document.path)
     try:
         body = sheet.below_heading(slice(3, 7), "VIAME CSV")
         _check_header(sheet, body)
@@ -66,6 +69,17 @@ def _read_blocks(document: Document) -> tuple[list[Annotations], float | None]:
             advice = "If this is a table of counts, add --truth-format counts."
             raise InputError(f"{error} {advice}") from None
         raise
+
+
+def _with_tags_on_one_line(text: str) -> str:
+    r"""DIVE quotes an attribute that has line breaks. They move to its row's end, as empty lines.
+
+    >>> _with_tags_on_one_line('1,"(atr) note a\nb",(kp) head 1 2\n2')
+    '1,"(atr) note a b",(kp) head 1 2\n\n2'
+    """
+    if '"(' not in text:
+        return text
+    return _BROKEN_ROW.sub(lambda row: row[0].replace("\n", " ") + "\n" * row[0].count("\n"), text)
 
 
 def _read_block(cells: Cells) -> Annotations:

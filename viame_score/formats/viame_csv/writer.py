@@ -21,7 +21,10 @@ from viame_score.formats.text.strings import (
 )
 from viame_score.formats.writing import Feature, with_track_ids
 
-HOLDS = set(Feature) - {Feature.REGIONS, Feature.MASKS}
+HOLDS = set(Feature) - {
+    Feature.REGIONS, Feature.MASKS, Feature.EMPTY_IMAGES, Feature.IMAGE_SIZES, Feature.AREAS,
+    Feature.UNUSED_CLASSES,
+}  # fmt: skip
 HEADER = (
     "# 1: Detection or Track-id,2: Video or Image Identifier,3: Unique Frame Identifier,"
     "4-7: Img-bbox(TL_x,TL_y,BR_x,BR_y),8: Confidence,9: Length,10-11+: Species,Confidence Pairs\n"

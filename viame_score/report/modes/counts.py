@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from viame_score.core.arrays import Floats, Ints, distinct, scatter
 from viame_score.core.files import Files
-from viame_score.core.results import Method, Results
+from viame_score.core.results import Cut, Method, Results
 from viame_score.formats.text.strings import to_strings
 from viame_score.report import terminal
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
@@ -62,7 +62,7 @@ def _tables(results: Results) -> list[Table | str]:
         )
     title = f"Counted: {what}"
     tables: list[Table | str] = [summary(results, KEY, title, headline + detail)]
-    if results.keeps_every_box(results.methods[0]):
+    if results.methods[0].cut == Cut():
         tables.append(terminal.paragraph(ADVICE))
     return [*tables, *_by_class(results, headline + of_class), *worst_counts(results)]
 
@@ -95,7 +95,7 @@ def worst_counts(results: Results) -> list[Table]:
     error = values.iloc[:, 1] - values.iloc[:, 0]
     if results.settings.line:
         error = error.abs() + (values["computed_left"] - values["truth_left"]).abs()
-    values.insert(0, "error", error)
+    values.insert(0, "miscounted" if results.settings.line else "error", error)
     title = f"By {unit}, largest error first, {threshold_words(results)}"
     return [Table(title, values, glossary_of(results, KEY)).worst_first()]
 

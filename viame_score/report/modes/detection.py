@@ -1,6 +1,7 @@
 """The tables and files of `prc`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from heapq import nlargest
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from viame_score.core.errors import listing
 from viame_score.core.files import Files, file_names
 from viame_score.core.metrics import COUNT, LOW, RATIO, Metrics
-from viame_score.core.results import Results
+from viame_score.core.results import Cut, Results
 from viame_score.report.presenter import Drawing, Picture, Presenter
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
@@ -21,11 +23,12 @@ from viame_score.report.tables import (
     by_method,
     by_sequence,
     curve_points,
+    glossary_of,
     overall_keys,
     side_by_side,
     summary,
 )
-from viame_score.report.wording import ERRORS, EVERY_THRESHOLD, threshold_words
+from viame_score.report.wording import ERRORS, curve_words, threshold_words
 from viame_score.scorers.detection import measurements
 
 KEY = "detection"
@@ -43,48 +46,74 @@ _FINDING = {
 }
 _OF_CURVES = ("ap", "max_f1", "max_f1_threshold")
 _MEANS = ("map", "map75", "map50_95", "map_small", "map_medium", "map_large", "mar")
-_NAMING = ("top1", "top2", "top3", "top5", "mcc", "ece")
+_OF_GUESSES = ("top2", "top3", "top5")
+_NAMING = ("top1", *_OF_GUESSES, "mcc", "ece")
 _COUNTS = ("precision", "recall", "f1", "tp", "fp", "fn")
 
 
-def errors_table(results: Results) -> Table:
-    """How many errors of each kind the `results` have, and what each costs."""
+def error_tables(results: Results) -> list[Table]:
+    """How many errors of each kind the kept boxes have, and what each kind costs in mAP."""
+    point, mean_ap = results.at_operating_point(), glossary_of(results, KEY)["map"].label
+    kinds = [kind for kind in ERRORS if has_names(results) or "class" not in kind]
 
-    def rows(scores: Any) -> pd.DataFrame:
-        table = pd.DataFrame({"cost": scores.error_costs, "count": scores.errors}, dtype=float)
-        return table.rename(index=lambda kind: ERRORS[kind][0]).rename_axis("error")
+    def by_kind(values: dict[str, Any], column: str) -> pd.DataFrame:
+        index = pd.Index([ERRORS[kind][0] for kind in kinds], name="error")
+        return pd.DataFrame({column: [values[kind] for kind in kinds]}, index, dtype=float)
 
     glossary = Metrics()
-    glossary.describe("cost", "Cost", RATIO, LOW, "the mAP that mending these would gain")
     glossary.describe("count", "Boxes", COUNT, LOW, "how many there are")
-    title = f"Kinds of error, by top class, {threshold_words(results)}"
-    return Table(title, side_by_side(results, KEY, rows), glossary).worst_first()
+    glossary.describe("cost", "Cost", RATIO, LOW, f"the {mean_ap} that mending these would gain")
+    counts = side_by_side(point, KEY, lambda scores: by_kind(scores.errors, "count"))
+    tables = [Table(f"Kinds of error, by top class, {threshold_words(point)}", counts, glossary)]
+    ranked = with_ranking(results)
+    if ranked.methods:
+        costs = side_by_side(ranked, KEY, lambda scores: by_kind(scores.error_costs, "cost"))
+        each = (
+            f"{method.name} " * (len(results.methods) > 1)
+            + glossary["cost"].show(method[KEY].top_class_map)
+            for method in ranked.methods
+        )
+        title = f"What each kind costs the {mean_ap} by top class ({listing(each)})"
+        tables.append(Table(f"{title}, {curve_words(ranked.methods)}", costs, glossary))
+    return [table.worst_first() for table in tables]
+
+
+def with_ranking(results: Results) -> Results:
+    """Only the methods whose scores differ, since AP ranks nothing for the others."""
+    return replace(results, methods=[m for m in results.methods if not m[KEY].has_one_score])
+
+
+def has_names(results: Results) -> bool:
+    return any(method[KEY].has_several_classes for method in results.methods)
 
 
 def _tables(results: Results) -> list[Table]:
-    settings, measures = results.settings, list(measurements.METRICS.described)
+    """The figures of whole curves first, and then those of the boxes that are kept."""
+    point, curves = results.at_operating_point(), curve_words(results.methods)
+    measures = list(measurements.METRICS.described)
     apart = (*_OF_CURVES, *_MEANS, *_NAMING, *measures)
     others = [key for key in overall_keys(results, KEY) if key not in apart]
-    is_raw = all(map(results.keeps_every_box, results.methods))
-    curves = EVERY_THRESHOLD if is_raw else f"over the boxes kept {threshold_words(results)}"
-    lesser = ", lesser guesses included" * settings.scores_lesser_guesses
+    lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
     tables = [
         summary(results, KEY, f"Found and named{lesser}", _MEANS, curves),
         summary(results, KEY, "Found, whatever the class", _OF_CURVES, curves),
-        summary(
-            results, KEY, "Found, whatever the class", list(dict.fromkeys([*_COUNTS, *others]))
-        ),
-        summary(results, KEY, "Named", _NAMING),
+        summary(point, KEY, "Found, whatever the class", list(dict.fromkeys([*_COUNTS, *others]))),
     ]
-    overalls = [method[KEY].overall for method in results.methods]
+    if has_names(point):
+        has_guesses = any(method[KEY].has_lesser_guesses for method in point.methods)
+        naming = [key for key in _NAMING if has_guesses or key not in _OF_GUESSES]
+        tables.append(summary(point, KEY, "Named", naming))
+    elif with_ranking(results).methods:
+        tables.append(summary(point, KEY, "Scores", ["ece"]))
+    overalls = [method[KEY].overall for method in point.methods]
     if carried := [key for key in measures if any(o[key] is not None for o in overalls)]:
-        tables.append(summary(results, KEY, "Found and measured", carried))
+        tables.append(summary(point, KEY, "Found and measured", carried))
     return [
         *tables,
-        errors_table(results),
+        *error_tables(results),
         *by_class(results, KEY, ("ap", "ap50_95", *_OF_CURVES[1:]), curves),
-        *by_class(results, KEY, _COUNTS),
-        *by_sequence(results, KEY, _COUNTS, errors=("fp", "fn")),
+        *by_class(point, KEY, _COUNTS),
+        *by_sequence(point, KEY, _COUNTS, errors=("fp", "fn")),
     ]
 
 
@@ -178,9 +207,11 @@ def _draw_class(results: Results, name: str, folder: str, frames: tuple[Any, Any
 
 
 def _headline(results: Results) -> list[str]:
-    """A threshold cuts mAP short, and it would then pass for the usual one."""
-    is_cut = any(method.threshold is not None for method in results.methods)
-    return ["precision", "recall", "f1"] + ([] if is_cut else ["map"])
+    """A cut mAP would pass for the usual one, and the precision of every faint box misleads."""
+    is_raw = all(method.cut == Cut() for method in results.methods)
+    if is_raw and with_ranking(results).methods:
+        return ["map", "ap", "max_f1", "max_f1_threshold"]
+    return ["precision", "recall", "f1"]
 
 
 PRESENTER = Presenter(_tables, _files, _pictures, _headline, class_drawings=_class_drawings)

@@ -78,7 +78,7 @@ def _tables(results: Results) -> list[Table | str]:
     tables = [Table(f"Totals and their 95% intervals, {where}", by_species, glossary, False, True)]
     if results.settings.by:
         by_group = side_by_side(results, KEY, lambda scores: shown(_rows_by_group(scores)))
-        tables.append(Table(f"By {results.settings.by}", by_group, glossary, is_ordered=True))
+        tables.append(Table(f"By {results.settings.grouping}", by_group, glossary, is_ordered=True))
     basis = (
         "These totals rest on two things: the sample was drawn at random, and the reader's counts "
         "are right. Each row is corrected by itself, so the rows need not add up exactly."
@@ -141,7 +141,7 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     for name, by_group in (("estimate.png", False), ("groups.png", True)):
         if panels := list(_panels(results, by_group)):
             draws = [partial(totals.side_by_side, *p, has_legend=p is panels[0]) for p in panels]
-            by = f" by {results.settings.by}" if by_group else ""
+            by = f" by {results.settings.grouping}" if by_group else ""
             heading = f"Totals{by}, {threshold_words(results)}. A line is a 95% interval."
             pictures.append(Picture(name, images.panels(draws, results.signature, heading, True)))
     return pictures
@@ -150,7 +150,7 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
 def _charts(results: Results) -> list[Chart]:
     charts = []
     for title, places, totals in [*_panels(results, False), *_panels(results, True)]:
-        by = "" if places == ["Whole survey"] else str(results.settings.by)
+        by = "" if places == ["Whole survey"] else results.settings.grouping
         across = Axis(by, -0.5, len(places) - 0.5, places)
         chart = Chart(
             f"{title}, by {by}" if by else title, across, Axis.fitted("Animals", [*totals.values()])

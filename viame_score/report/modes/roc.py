@@ -12,6 +12,7 @@ from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_class, curve_points, summary
+from viame_score.report.wording import curve_words
 
 KEY = "roc"
 
@@ -37,7 +38,7 @@ def _charts(results: Results) -> list[Chart]:
     across = Axis.fitted(
         "Boxes on nothing", [method[KEY].overall["fa"] for method in results.methods]
     )
-    chart = Chart("ROC, over all thresholds", across, Axis("Probability of detection"))
+    chart = Chart(f"ROC, {curve_words(results.methods)}", across, Axis("Probability of detection"))
     for number, (name, curve) in enumerate(curves.items()):
         chart.line(name, [*curve["fa"], 0], [*curve["pd"], 0], number, number)
     return [chart]

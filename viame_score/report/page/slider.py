@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viame_score.core.arrays import Floats
+from viame_score.core.arrays import Floats, Ints
 from viame_score.core.metrics import Metric
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
 from viame_score.core.sums import ratio
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.wording import score_words
+from viame_score.scorers.steps import Steps
 
 MOST_ROWS = 60
 
@@ -28,6 +29,7 @@ class Row:
 class Slider:
     thresholds: list[str]
     start: int
+    basis: str  # what its values are of
     marked: dict[str, int]  # the stops that have a button, by its words
     headings: list[str]
     metrics: list[Metric]
@@ -39,14 +41,14 @@ def slider_of(results: Results) -> Slider | None:
     """The slider of the `results`, if they have boxes or counts and their scores differ."""
     first = results.methods[0]
     keys = [key for key in ("detection", "counts") if key in results.keys]
-    every = (s.score for m in results.methods for key in keys for s in m[key].steps.values())
+    every = (s.score for m in results.methods for part in _steps(m) for s in part.values())
     scores = np.concatenate([np.zeros(0), *every])
     if not len(scores) or not np.ptp(scores):
         return None
     best = {m.name: t for m in results.methods if (t := _best(m)) is not None}
     stops = _stops(scores, list(best.values()), results.settings.threshold)
-    # It starts where the answer is: at the given threshold, or else at the last method's best.
-    is_given = results.settings.threshold is not None or results.settings.filter or not best
+    # It starts where the answer is: at any given cut, or else at the last method's best.
+    is_given = not (results.keeps_every_box and best)
     start = 0 if is_given else int(np.searchsorted(stops, list(best.values())[-1]))
 
     values = {method.name: _values(method, stops) for method in results.methods}
@@ -69,6 +71,7 @@ def slider_of(results: Results) -> Slider | None:
     return Slider(
         thresholds=[repr(stop).removesuffix(".0") for stop in stops.tolist()],
         start=start,
+        basis=_basis(results),
         marked={
             f"Best for {name}: {score_words(threshold)}": int(np.searchsorted(stops, threshold))
             for name, threshold in best.items()
@@ -82,10 +85,38 @@ def slider_of(results: Results) -> Slider | None:
     )
 
 
+def _basis(results: Results) -> str:
+    if results.is_overview and results.settings.filter_by == "track":
+        return "As DIVE's does, it keeps or drops a track whole, under its top class."
+    return "Its values are those of --threshold, by each box's top class."
+
+
+def _steps(method: Method) -> list[dict[str, Steps]]:
+    """Those of finding and then of counting, as far as it has them."""
+    steps = [method[key].steps for key in ("detection", "counts") if key in method.scores]
+    if method.operating_point and method.operating_point.steps:
+        steps[0] = method.operating_point.steps
+    return steps
+
+
 def _best(method: Method) -> float | None:
+    if point := method.operating_point:
+        return point.threshold if point.cut.chosen_for and not point.cut.is_moot else None
     if "detection" in method.scores:
-        return method["detection"].overall["max_f1_threshold"]
+        scores = method["detection"]
+        return None if scores.has_one_score else scores.overall["max_f1_threshold"]
     return method["counts"].least_error_threshold()
+
+
+def _hits_and_boxes(method: Method, name: str, stops: Floats) -> Ints:
+    """From the operating point up they are its own, as distractors take other boxes there."""
+    point, nothing = method.operating_point or method, Steps.of_hits(np.zeros(0), np.zeros(0))
+    kept = point["detection"].steps.get(name, nothing).at(stops)
+    if point.threshold is None:
+        return kept
+    return np.where(
+        stops[:, None] >= point.threshold, kept, _steps(method)[0].get(name, nothing).at(stops)
+    )
 
 
 def _stops(scores: Floats, best: list[float], floor: float | None) -> Floats:
@@ -96,14 +127,17 @@ def _stops(scores: Floats, best: list[float], floor: float | None) -> Floats:
         stops = [stop for stop in stops if not 0.01 < stop < 0.99] + (np.arange(101) / 100).tolist()
     else:
         stops += [float(f"{score:.4g}") for score in np.linspace(scores.min(), scores.max(), 81)]
+    if min(stops) > scores.min():  # the first stop keeps every box
+        stops.append(scores.min())
     every = np.unique([*stops, *best, *([] if floor is None else [floor])])
     return every if floor is None else every[every >= floor]
 
 
 def _sizes(method: Method) -> dict[str, float]:
     if "detection" in method.scores:
-        table = method["detection"].top_classes
-        return (table["tp"] + table["fn"]).to_dict()
+        table = (method.operating_point or method)["detection"].top_classes
+        names = sorted(_steps(method)[0].keys() - {EVERYTHING})
+        return (table["tp"] + table["fn"]).reindex(names, fill_value=0).to_dict()
     table = method["counts"].classes
     return table.loc[table["n"] > 0, "truth_maxn_total"].to_dict()
 
@@ -114,7 +148,7 @@ def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
     values: dict[str, dict[str, Floats]] = {name: {} for name in (EVERYTHING, *sizes)}
     if "detection" in method.scores:
         for name, truth in {EVERYTHING: sum(sizes.values()), **sizes}.items():
-            hits, boxes = method["detection"].steps[name].at(stops).T
+            hits, boxes = _hits_and_boxes(method, name, stops).T
             values[name] = {"precision": ratio(hits, boxes), "recall": ratio(hits, np.array(truth))}
             values[name] |= {"fp": boxes - hits, "fn": truth - hits}
     if "counts" in method.scores:

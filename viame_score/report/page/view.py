@@ -18,7 +18,7 @@ from viame_score.report.modes.counts import worst_counts
 from viame_score.report.page import why
 from viame_score.report.page.slider import slider_of
 from viame_score.report.page.where import where_of
-from viame_score.report.presenter import openings, presenter_of, shown_keys
+from viame_score.report.presenter import is_tracked, openings, presenter_of, shown_keys
 from viame_score.report.tables import Table
 
 LIBRARIES = ("pycocotools", "motmetrics", "shapely", "scipy", "numpy", "pandas")
@@ -94,7 +94,9 @@ def _questions(results: Results, images: Path | None) -> list[Section]:
         Section("where", "Where are the errors?", list(where)),
         Section("why", "Why?", why.parts(results) if has_boxes else []),
         Section(
-            "groups", f"By {results.settings.by}", [*groups.tables(point), groups.charts(point)]
+            "groups",
+            f"By {results.settings.grouping}",
+            [*groups.tables(point), groups.charts(point)],
         ),
     ]
     if images and has_boxes:
@@ -105,9 +107,7 @@ def _questions(results: Results, images: Path | None) -> list[Section]:
 
 
 def _details(results: Results) -> list[Section]:
-    """Each mode's own tables. Those of detection are over all thresholds, where there is a
-    choice.
-    """
+    """Each mode's own tables, at the operating point. Detection has whole curves too."""
     point, sections = results.at_operating_point(), []
     if intervals := comparison.tables(point):
         meaning = (
@@ -119,9 +119,11 @@ def _details(results: Results) -> list[Section]:
         )
     for mode in sorted(MODES.values(), key=lambda mode: mode.last_on_page):
         if mode.key in shown_keys(results):
-            shown = point if mode.key in point.keys and mode.key != "detection" else results
+            shown = results if mode.key == "detection" else point
+            if mode.is_of_tracks and results.is_overview:
+                shown = replace(point, methods=list(filter(is_tracked, point.methods)))
             presenter = presenter_of(mode.key)
-            charts = [] if mode.key == "counts" else presenter.charts(shown)
+            charts = [] if mode.key == "counts" else presenter.charts(results)
             parts = [charts, *presenter.tables(shown)]
             sections.append(Section(mode.key, f"{mode.title}, in full", parts, results.is_overview))
     return sections

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from viame_score.core.results import Method, Results
 from viame_score.report.charts import Axis, Chart
-from viame_score.report.modes.detection import errors_table
+from viame_score.report.modes.detection import error_tables, with_ranking
 from viame_score.report.tables import Table, summary
-from viame_score.report.wording import ERRORS, EVERY_THRESHOLD, threshold_words
+from viame_score.report.wording import ERRORS, curve_words, threshold_words
 
 MOST_CONFUSED = 12
 
@@ -22,17 +22,19 @@ def parts(results: Results) -> list[Table | Matrix | list[Chart] | str]:
     """What the `results` of detection tell."""
     point = results.at_operating_point()
     kinds = " ".join(f"{label}: {meaning}." for label, meaning in ERRORS.values())
-    where = EVERY_THRESHOLD if results.keeps_every_box(results.methods[0]) else None
-    sizes = ("map_small", "map_medium", "map_large")
+    sizes, ranked = ("map_small", "map_medium", "map_large"), with_ranking(results)
     lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
-    return [
-        errors_table(point),
+    shown: list[Table | Matrix | list[Chart] | str] = [
+        *error_tables(results),
         f"{kinds} These judge each box within its own species, so they do not add up to the misses "
         "and false alarms above.",
-        *(_matrix(point, m) for m in point.methods if len(m["detection"].confusion) > 2),
-        summary(results, "detection", f"AP by the animal's size{lesser}", sizes, where),
-        [_calibration(results, where or threshold_words(results))],
+        *(_matrix(point, m) for m in point.methods if m["detection"].has_several_classes),
     ]
+    if ranked.methods:
+        title = f"mAP50-95 by the animal's size{lesser}"
+        shown.append(summary(ranked, "detection", title, sizes, curve_words(ranked.methods)))
+        shown.append([_calibration(ranked.at_operating_point())])
+    return shown
 
 
 def _matrix(results: Results, method: Method) -> Matrix:
@@ -52,7 +54,8 @@ def _matrix(results: Results, method: Method) -> Matrix:
     )
 
 
-def _calibration(results: Results, where: str) -> Chart:
+def _calibration(results: Results) -> Chart:
+    where = threshold_words(results)
     title = f"Calibration, {where}. Below the grey line, scores promise too much"
     chart = Chart(title, Axis("Score"), Axis("Share found and rightly named"), has_diagonal=True)
     for number, method in enumerate(results.methods):

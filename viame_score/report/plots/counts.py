@@ -39,7 +39,9 @@ def count_scatter(
             marks = _marks(ax, counts, look, number, (series * len(methods) + number, slots))
             bias = method["counts"].classes.loc[name, _prefix(results) + "bias"]
             label = style.curve_name(results, method.name, name)
-            entries.append((marks, f"{label} (bias {bias:+.2f})"))
+            entries.append(
+                (marks, label if results.settings.line else f"{label} (bias {bias:+.2f})")
+            )
             drawn.append(counts)
     _frame(ax, drawn)
     style.legend(ax, entries, remark)

@@ -10,7 +10,8 @@ from viame_score.core.arrays import Floats
 from viame_score.core.metrics import RATIO
 from viame_score.core.results import Results
 from viame_score.report.plots import style
-from viame_score.report.tables import by_method
+from viame_score.report.tables import by_method, glossary_of
+from viame_score.report.wording import curve_words, cut_words
 
 MOST_MATRIX_CLASSES = 60
 
@@ -38,17 +39,22 @@ def pr_curves(
             look = style.look(series, number, len(results.methods), len(names))
             recall, precision = _envelope(points)
             drawn = style.line(ax, recall, precision, look | {"drawstyle": "steps-pre"})
-            values = f"AP {_shown(row['ap'])}, max F1 {_shown(row['max_f1'])}"
+            values = (
+                f"{scores.metrics['ap'].label} {_shown(row['ap'])}, max F1 {_shown(row['max_f1'])}"
+            )
             detail = values if sizes[name] else "no truth"
             entries.append((drawn, f"{style.curve_name(results, method.name, name)} ({detail})"))
     ax.set(xlim=(-0.01, 1.02), ylim=(-0.01, 1.02))
     style.light_grid(ax)
     style.legend(ax, entries, remark)
+    mean_ap = glossary_of(results, "detection")["map"].label
     means = [
-        f"{style.wrapped(method.name, 50)}: mAP {_shown(method['detection'].overall['map'])}"
+        f"{style.wrapped(method.name, 50)}: {mean_ap} {_shown(method['detection'].overall['map'])}"
         for method in results.methods
     ]
     title = style.wrapped(names[0], 60) if len(names) == 1 < len(sizes) else "\n".join(means)
+    if not results.keeps_every_box:
+        title += f"\n{style.wrapped(curve_words(results.methods), 60)}"
     return style.finish(ax, results, title, "Recall", "Precision")
 
 
@@ -95,9 +101,11 @@ def confusion_matrix(
     if not only:
         ax.figure.colorbar(image, cax=ax.inset_axes((1.03, 0, 0.03, 1)))
 
-    keys = () if only else ("top1", "top2", "top3", "top5", "mcc")
+    guesses = ("top2", "top3", "top5") if scores.has_lesser_guesses else ()
+    keys = ("top1", *guesses, "mcc") if scores.has_several_classes and not only else ()
     header = ", ".join(f"{scores.metrics[key].label} {_shown(scores.overall[key])}" for key in keys)
-    title = "\n".join(filter(None, [style.wrapped(name, 60), header, remark]))
+    subject = style.wrapped(f"{name}, {cut_words([results.methods[method]])}", 60)
+    title = "\n".join(filter(None, [subject, header, remark]))
     return style.finish(ax, results, title, "Computed", "Truth (shaded by share of row)")
 
 

@@ -7,7 +7,7 @@ from viame_score.core.arrays import Ints, Texts, texts
 from viame_score.core.errors import InputError, counted
 from viame_score.inputs.rules import Rules
 from viame_score.run.job import Job
-from viame_score.run.notes import input_notes
+from viame_score.run.notes import fading_notes, input_notes
 from viame_score.run.summary import shown_names
 from viame_score.run.survey.counting import count_sequence
 from viame_score.run.survey.units import OUTSIDE, Side, Units, find_units, side_of, survey_of
@@ -60,6 +60,7 @@ def take_census(job: Job, rules: Rules) -> Census:
 
     shown = shown_names(found, first.rules)
     notes = input_notes(found, first.rules, shown, has_truth=job.truth is not None)
+    notes += fading_notes(found, rules.settings.threshold)
     if outside := int((units.of_computed == OUTSIDE).sum()):
         notes.append(f"Left out, as not in the population: {counted(outside, units.word)}.")
     return Census(

@@ -13,6 +13,7 @@ from viame_score.core.arrays import (
     Texts,
     distinct,
     first_true,
+    group_codes,
     marked,
     scatter,
     texts,
@@ -20,7 +21,7 @@ from viame_score.core.arrays import (
 from viame_score.core.errors import InputError, counted, listing, quoted
 from viame_score.core.names import natural_order
 from viame_score.core.paths import image_path
-from viame_score.core.results import Method, Results
+from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import Settings
 from viame_score.formats.tables.metadata import Metadata
 from viame_score.formats.text.numbers import to_floats
@@ -33,9 +34,12 @@ from viame_score.run.methods import Scored, score_methods
 from viame_score.run.survey.census import Census, take_census
 from viame_score.run.survey.units import OUTSIDE, Units
 from viame_score.run.workers.choice import Workers
+from viame_score.scorers.estimate import randomness
 from viame_score.scorers.estimate.draw import chances, draw
 from viame_score.scorers.estimate.regression import LEAST_SEEN
 from viame_score.scorers.estimate.scorer import SampledSurvey, summarize
+
+FALSE_STOPS = 1e-4  # the most often that an even draw is refused
 
 
 def sample(
@@ -119,7 +123,7 @@ def estimate(
 
     def score_one(name: str, given: Input) -> Scored:
         census = take_census(Job(name, given, truth_input, workers, progress), rules)
-        survey, notes = _sampled(census, rules)
+        survey, notes = _sampled(census, rules, FALSE_STOPS / len(inputs))
         scores = summarize(survey)
         if rules.metadata:
             group, names = distinct(_of_each_unit(rules.metadata, census.units))
@@ -132,7 +136,7 @@ def estimate(
                     f"Nothing was read in these groups, so they have no total: {listing(unread)}."
                 )
         method = Method(
-            name, {"estimate": scores}, survey=census.units.survey, threshold=settings.threshold
+            name, {"estimate": scores}, survey=census.units.survey, cut=Cut.of(settings)
         )
         return Scored(method, census.notes + notes + scores.notes, census.files)
 
@@ -155,11 +159,13 @@ def _with_lists(settings: Settings | None, **lists: Any) -> Settings:
     return settings
 
 
-def _sampled(census: Census, rules: Rules) -> tuple[SampledSurvey, list[str]]:
+def _sampled(census: Census, rules: Rules, false_stops: float) -> tuple[SampledSurvey, list[str]]:
     assert rules.sample
     units, probability = census.units, rules.sample.probability
     _check_read(census, rules)
+    _check_finished(census, rules)
     if probability is None:
+        _check_random(census, rules.sample.source, false_stops)
         probability = np.full(len(units.of_sample), len(units.of_sample) / len(units.names))
     order = np.argsort(units.of_sample)
     survey = SampledSurvey(
@@ -171,7 +177,6 @@ def _sampled(census: Census, rules: Rules) -> tuple[SampledSurvey, list[str]]:
         probability=probability[order],
         area=_areas(rules.areas, units) if rules.areas else None,
     )
-    _check_any_animal(survey, census, rules)
     notes = list(_notes(survey, census))
     if rules.sample.probability is None and len(order) < survey.size:
         notes.append(f"The sample gives no probabilities, so every {units.word} had the same.")
@@ -202,14 +207,48 @@ def _check_read(census: Census, rules: Rules) -> None:
         raise InputError(f"{problem} Every one must be read. {advice}")
 
 
-def _check_any_animal(survey: SampledSurvey, census: Census, rules: Rules) -> None:
-    """A truth without one box, where the model sees many animals, is more likely the wrong file."""
-    seen_by_model = np.isin(survey.drawn, survey.model.unit).sum()
-    is_settled = rules.settings.truth_is_counts or rules.settings.unpaired == "empty"
-    if not len(census.true) and seen_by_model >= LEAST_SEEN and not is_settled:
+def _check_finished(census: Census, rules: Rules) -> None:
+    """Stop if the truth is silent where the model sees animals: it is unfinished, or misread."""
+    if rules.settings.unpaired == "empty":
+        return
+    units = census.units
+    seen = units.of_sample[np.isin(units.of_sample, census.model.unit)]
+    if not len(census.true) and len(seen) >= LEAST_SEEN and not rules.settings.truth_is_counts:
         raise InputError(
             "The truth has no animal at all. If it is a table of counts, add --truth-format "
             "counts; if the reader really saw none, --unpaired empty."
+        )
+    unread = seen[~np.isin(seen, units.of_truth)]
+    if 2 * len(unread) > len(seen):
+        raise InputError(
+            f"The model counts animals in {counted(len(seen), f'drawn {units.word}')}, and the "
+            f"truth lacks {len(unread):,} of them: {listing(map(quoted, units.names[unread]))}. "
+            "Finish reading them or, if they were read and have no animals, add --unpaired empty."
+        )
+
+
+def _check_random(census: Census, source: str, false_stops: float) -> None:
+    """Stop if a plain list is no even draw. One that is stops with a chance of `false_stops`."""
+    units, word = census.units, census.units.word
+    drawn, size = units.of_sample, len(units.names)
+    rare = false_stops / 4  # for each of two orders of the units, and each side of the mean
+    advice = (
+        f"So it does not seem an even, random draw, and the interval would be wrong. Give each "
+        f"{word}'s chance of being drawn in a probability column, or draw with viame-score sample."
+    )
+    for places in (drawn, group_codes(units.listed_at)[drawn]):  # by name, and as listed
+        count = randomness.neighbours(places)
+        if randomness.chance_of_neighbours(count, len(drawn), size) < rare:
+            raise InputError(
+                f"{source}: {count:,} of its {len(drawn):,} {word}s directly follow another of "
+                f"them, as in whole transects; by chance, about "
+                f"{len(drawn) * (len(drawn) - 1) / size:,.0f} would. {advice}"
+            )
+    counts = np.bincount(census.model.unit, census.model.count, size)
+    if randomness.chance_of_mean(counts, drawn) < rare:
+        raise InputError(
+            f"{source}: the model's mean count is {counts[drawn].mean():.3g} in its {word}s, and "
+            f"{counts.mean():.3g} in the whole survey. {advice}"
         )
 
 

@@ -43,6 +43,7 @@ class Side(NamedTuple):
 class Units:
     survey: Survey
     names: Texts  # of every unit, in an order that does not depend on any list's
+    listed_at: Ints  # where each unit first stands in the population, or in the computed files
     # For each name in a list, its unit.
     of_computed: Ints
     of_truth: Ints
@@ -118,7 +119,9 @@ def find_units(survey: Survey, computed: Side, truth: Side, rules: Rules) -> Uni
     in_population, first_mention = np.unique(codes[listed], return_index=True)
     size = max(map(count_of, codes))
     unit_of = scatter(in_population, np.arange(len(in_population)), size, fill=OUTSIDE)
-    units = Units(survey, lists[listed][1][first_mention], *(unit_of[c] for c in codes[1:]))
+    units = Units(
+        survey, lists[listed][1][first_mention], first_mention, *(unit_of[c] for c in codes[1:])
+    )
 
     for (source, names), unit in zip(lists[1:3], (units.of_computed, units.of_truth), strict=True):
         if (row := _first_repeat(unit)) is not None:

@@ -56,7 +56,9 @@ def started(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iter
 def _start(work: Callable[[Any], Any], stop: Any) -> None:
     global _work
     _work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    for stop_signal in signal.Signals:
+        if stop_signal.name in ("SIGINT", "SIGHUP"):  # the parent answers the terminal
+            signal.signal(stop_signal, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # and not as the parent does, if forked
     threading.Thread(target=_exit_when_unwanted, args=(stop,), daemon=True).start()
 

@@ -32,6 +32,9 @@ def passage_nmae(sums: Sums) -> Array:
     return ratio(sums["passage_distance"], sums["truth_right"] + sums["truth_left"])
 
 
+METRICS.describe("miscounted", "Miscounted", COUNT, LOW, "passages too many or too few, either way")
+
+
 def crossings(layer: Layer, entries: Entries, line: tuple[float, ...]) -> dict[str, Ints]:
     """For each direction, the last of the `entries` of each track that crosses the `line` so."""
     side = side_of(centres(layer.boxes.corners[entries.scene_box]), line)

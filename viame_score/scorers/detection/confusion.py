@@ -60,17 +60,26 @@ METRICS.describe("top5", "Top-5", RATIO, HIGH, "share with the right name in the
 
 
 def count_top_n(scene: Scene, matched: Overlaps) -> dict[str, float]:
-    """How many `matched` boxes of the `scene` have the true class among their best N."""
+    """How many `matched` boxes of the `scene` have the true class among their best N.
+
+    The keys that start with "kept" count only guesses that reach the threshold, as a filter does.
+    """
     scene_box = scene.overall.computed.scene_box[matched.computed]
     true_label = scatter(scene_box, scene.truth_label[matched.truth], len(scene.computed.boxes), -1)
     scores = scene.class_scores
-    rank_of_truth = rank_in_run(scores.scene_box)[scores.label == true_label[scores.scene_box]]
-    return {f"top{n}": int((rank_of_truth < n).sum()) for n in TOP_N}
+    is_right = scores.label == true_label[scores.scene_box]
+    rank, threshold = rank_in_run(scores.scene_box)[is_right], scene.settings.threshold
+    kept_rank = rank if threshold is None else rank[scores.score[is_right] >= threshold]
+    return {
+        **{f"top{n}": int((rank < n).sum()) for n in TOP_N},
+        **{f"kept top{n}": int((kept_rank < n).sum()) for n in TOP_N},
+        "lesser guesses": int((~scores.is_top).sum()),
+    }
 
 
-def top_n(counts: Mapping[str, float], match_count: int) -> dict[str, float | None]:
-    """The `counts` that `count_top_n` made, as shares of all `match_count` matches."""
-    return {f"top{n}": counts[f"top{n}"] / match_count if match_count else None for n in TOP_N}
+def top_n(counts: Mapping[str, float], matches: int, prefix: str = "") -> dict[str, float | None]:
+    """The `counts` that `count_top_n` made, as shares of all the matches."""
+    return {f"top{n}": counts[f"{prefix}top{n}"] / matches if matches else None for n in TOP_N}
 
 
 METRICS.describe("mcc", "MCC", RATIO, HIGH, "agreement of names; 0 is chance, 1 perfect")

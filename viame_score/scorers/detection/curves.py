@@ -1,7 +1,7 @@
 """Precision against recall, with a point for each distinct score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -117,7 +117,7 @@ METRICS.describe(
 )
 
 
-METRICS.describe("ap50_95", "AP 0.5-0.95", RATIO, HIGH, "AP averaged over COCO's ten overlaps")
+METRICS.describe("ap50_95", "AP50-95", RATIO, HIGH, "AP averaged over COCO's ten overlaps")
 
 
 @dataclass(frozen=True)
@@ -173,14 +173,31 @@ class Curve:
 
 
 METRICS.describe("map", "mAP", RATIO, HIGH, "mean of the classes' AP: found and named")
-METRICS.describe("map75", "mAP at 0.75", RATIO, HIGH, "mAP when only tight boxes match")
-METRICS.describe("map50_95", "mAP 0.5-0.95", RATIO, HIGH, "mAP averaged over COCO's ten overlaps")
+METRICS.describe("map75", "mAP75", RATIO, HIGH, "mAP when only tight boxes match")
+METRICS.describe("map50_95", "mAP50-95", RATIO, HIGH, "mAP averaged over COCO's ten overlaps")
 
 
-METRICS.describe("map_small", "Small", RATIO, HIGH, "mAP 0.5-0.95 up to 32 x 32 pixels of area")
-METRICS.describe("map_medium", "Medium", RATIO, HIGH, "mAP 0.5-0.95 from there up to 96 x 96")
-METRICS.describe("map_large", "Large", RATIO, HIGH, "mAP 0.5-0.95 for larger animals")
+METRICS.describe("map_small", "Small", RATIO, HIGH, "mAP50-95 up to 32 x 32 pixels of area")
+METRICS.describe("map_medium", "Medium", RATIO, HIGH, "mAP50-95 from there up to 96 x 96")
+METRICS.describe("map_large", "Large", RATIO, HIGH, "mAP50-95 for larger animals")
 METRICS.describe("mar", "mAR", RATIO, HIGH, "recall, averaged over the classes and those overlaps")
+
+
+def labelled_by_overlap(settings: Settings) -> Metrics:
+    """AP and mAP, under labels that say how well a box had to fit.
+
+    >>> labelled_by_overlap(Settings(iou_thresh=0.3))["map"].label
+    'mAP30'
+    """
+    if not settings.matches_by_overlap:
+        suffix = f" by {settings.match}"
+    elif settings.iou_thresh:
+        suffix = f"{100 * settings.iou_thresh:g}" + " by cover" * (settings.match == "cover")
+    else:
+        suffix = " at any overlap"
+    return Metrics(
+        {key: replace(METRICS[key], label=METRICS[key].label + suffix) for key in ("ap", "map")}
+    )
 
 
 def mean_aps(curves: list[Curve]) -> dict[str, float | None]:

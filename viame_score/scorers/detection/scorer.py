@@ -15,7 +15,7 @@ import pandas as pd
 from viame_score.core import threads
 from viame_score.core.arrays import Array, Ints, Texts, texts
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
-from viame_score.core.names import ALL
+from viame_score.core.names import ALL, EVERYTHING
 from viame_score.core.results import Scores, nested, records
 from viame_score.core.sums import Sums, ratio
 from viame_score.matching import coco
@@ -83,6 +83,36 @@ class DetectionScores(Scores):
     steps: dict[str, Steps] = field(repr=False)  # by class and "(all)": of hits, and of boxes
     places: dict[str, Places] = field(repr=False)  # by sequence
     shown: Mapping[str, str] = field(repr=False)  # the folded names in those
+
+    kept_top_n: dict[str, float | None] = field(repr=False)  # of guesses that reach the threshold
+    has_lesser_guesses: bool
+
+    @property
+    def top_class_map(self) -> float:
+        """The mAP that `error_costs` would add to. It is `map`, unless lesser guesses count."""
+        return float(self.top_classes["ap"].mean())
+
+    @property
+    def lowest_score(self) -> float:
+        return float(self.steps[EVERYTHING].score.min(initial=np.inf))
+
+    @property
+    def has_one_score(self) -> bool:
+        """Then AP ranks nothing, and no threshold can be chosen."""
+        return bool(self.steps[EVERYTHING].score.max(initial=-np.inf) == self.lowest_score)
+
+    @property
+    def has_several_classes(self) -> bool:
+        return len(self.confusion) > 2
+
+    def as_filtered(self) -> "DetectionScores":
+        """As under DIVE's filter, which also takes a box's guesses that fail the threshold."""
+        groups: Any = self.groups
+        return replace(
+            self,
+            overall=self.overall | self.kept_top_n,
+            groups={name: group.as_filtered() for name, group in groups.items()},
+        )
 
     def class_confusion(self, name: str) -> pd.DataFrame:
         """The class with this `name` against `(none)`, from that class's own matching."""
@@ -184,7 +214,7 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> DetectionScor
         },
         classes=counts.classes.join(peaks)[["ap", *counts.classes, *peaks.columns[1:]]],
         sequences=counts.sequences,
-        metrics=METRICS,
+        metrics=METRICS.including(curves.labelled_by_overlap(context.settings)),
         sums=counts.sums,
         sample=sample_of(groups, units, METRICS.formulas, by_image),
         curves={name: curve_of[name].points for name in (everything, *counts.classes.index)},
@@ -196,6 +226,8 @@ def _summarize(tallies: Mapping[str, _Tally], context: Context) -> DetectionScor
         steps=steps | {everything: Steps.of_hits(score, is_hit)},
         places={name: tally.places for name, tally in tallies.items()},
         shown=shown,
+        kept_top_n=confusion.top_n(over_matches, counts.overall["tp"], "kept "),
+        has_lesser_guesses=over_matches["lesser guesses"] > 0,
     )
 
 

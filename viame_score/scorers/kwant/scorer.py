@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,8 @@ from viame_score.scorers.kwant.formulas import METRICS, RATES
 
 
 def _tally(scene: Scene, matches: Matches) -> Sums:
+    if scene.settings.detection_mode:  # even at the operating point, whose scene is of tracks
+        scene = replace(scene, level="detections")
     return sums_by_group(scene, _count)
 
 

@@ -16,6 +16,7 @@ from viame_score.core.names import ALL
 from viame_score.core.results import Scores, records
 from viame_score.formats.tables.dive_config import Filter
 from viame_score.scorers.base import Context, Scorer
+from viame_score.scorers.steps import above
 from viame_score.scorers.sweep import choice, cuts
 from viame_score.scorers.sweep.tally import Tally, tally
 from viame_score.scorers.sweep.tuning import Tuning, tune
@@ -33,6 +34,7 @@ class SweepScores(Scores):
     grid: pd.DataFrame  # the same values by class and evenly spaced threshold
     filters: dict[str, float] | None  # DIVE's confidenceFilters
     measure: str  # the estimator's own
+    keeping_nothing: dict[str, float]  # for each class without truth, a threshold above its scores
 
     def to_dict(self) -> dict[str, Any]:
         """These scores as `results.json` holds them."""
@@ -76,6 +78,7 @@ def _summarize(tallies: Mapping[str, Tally], context: Context) -> SweepScores:
         grid=_grid(tuning, context),
         filters=tuning.config,
         measure=measure,
+        keeping_nothing={shown[key]: above(tuning.highest[key]) for key in tuning.untuned},
         notes=notes,
     )
 

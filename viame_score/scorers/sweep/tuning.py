@@ -26,6 +26,7 @@ class Tuning:
     count_curves: dict[str, pd.DataFrame]
     best: dict[str, dict[str, float]]
     untuned: list[str]  # the classes that only the model has
+    highest: dict[str, float]  # score, of every computed class
     config: dict[str, float] | None  # DIVE's confidenceFilters
 
     def curves_of(self, key: str) -> list[pd.DataFrame]:
@@ -55,7 +56,7 @@ def tune(tallies: Collection[Tally], context: Context) -> Tuning:
     if settings.filter_estimator != "none":
         tuned = {key: row["filter"] for key, row in best.items()}
         config = choice.confidence_filters(tuned, highest, context)
-    return Tuning(curves, of_counts, best, sorted(steps.keys() - best.keys()), config)
+    return Tuning(curves, of_counts, best, sorted(steps.keys() - best.keys()), highest, config)
 
 
 def _count_curves(
