@@ -89,9 +89,9 @@ def test_matches_csv_has_error_types_and_pairs():
     assert table["pair"].tolist() == ["1", "", "1", "", "2", "", "2", ""]
 
 
-@given(surveys(row_scores=st.booleans()))
+@given(surveys())
 @settings(max_examples=10)
-def test_the_operating_point_is_all_at_that_threshold(survey):
+def test_with_one_score_a_track_the_operating_point_is_all_at_that_threshold(survey):
     files = list(map(as_csv, survey))
     [method] = results("all", *files, all_frames=True).to_dict()["methods"]
     point, best = method["operating_point"], method["detection"]["overall"]
