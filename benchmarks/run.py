@@ -5,6 +5,7 @@ python -m benchmarks.run [--rival PATH] [--runs N] [--seed N] [--only TEXT]     
 
 import argparse
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -17,6 +18,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 WORKLOADS = PROJECT / "output" / "workloads"
 OURS = Path(sys.executable).with_name("viame-score")
 SURVEYS = ("video", "stills", "school")  # from make_workload.py; the others are make_shapes.py's
+GROUPS = 200
 FASTER_COCO_EVAL = """
 import sys
 from faster_coco_eval import COCO, COCOeval_faster
@@ -50,6 +52,10 @@ CASES = [
     Case(SCORES, "school", 100_000, PRINTED),
     Case(SCORES, "raw", 4_000, PRINTED),
     Case(SCORES, "tiny", 50_000, PRINTED),
+    Case(SCORES, "tiny", 300_000, PRINTED),
+    Case("all --json", "stills", 20_000, None),
+    Case("all --json --by group", "stills", 20_000, None),
+    Case('score(results, truth, "prc", jobs=None)', "memory", 17_500, ""),
     Case(f"{SCORES} --match polygon", "tagged", 20_000, f"{PRINTED} --match-mode polygon"),
     Case("prc --json", "coco", 7_000, ""),
     Case("sweep --json", "video", 20_000, f"{PRINTED} --sweep-thresholds"),
@@ -77,9 +83,36 @@ def workload(case: Case, seed: int) -> list[Path]:
     return [next(folder.glob(f"{side}*")) for side in ("computed", "truth")]
 
 
+def metadata(inputs: list[Path]) -> Path:
+    """A table that deals the images of some VIAME CSV files into `GROUPS`."""
+    path = inputs[0].with_name("groups.csv")
+    files = [file for side in inputs for file in (side.glob("*.csv") if side.is_dir() else [side])]
+    lines = (line for file in files for line in file.read_text().splitlines() if line[0] != "#")
+    images = sorted({line.split(",")[1] for line in lines})
+    rows = (f"{image},g{number % GROUPS}\n" for number, image in enumerate(images))
+    path.write_text("image,group\n" + "".join(rows))
+    return path
+
+
 def commands(case: Case, rival: Path | None, seed: int) -> dict[str, list]:
+    if case.kind == "memory":
+        script, size = (
+            PROJECT / "benchmarks" / "in_memory.py",
+            [str(case.truth_boxes // 7), str(seed)],
+        )
+        found = {"ours": [sys.executable, script, "viame_score", *size]}
+        if rival:
+            found["peer"] = [
+                rival.absolute().with_name("python"),
+                script,
+                "faster_coco_eval",
+                *size,
+            ]
+        return found
     inputs = workload(case, seed)
     found = {"ours": [OURS, *case.options.split(), *inputs]}
+    if "--by" in case.options:
+        found["ours"] += ["--metadata", metadata(inputs)]
     if rival and case.kind == "coco":
         found["peer"] = [rival.absolute().with_name("python"), "-c", FASTER_COCO_EVAL, *inputs]
     elif rival and case.peer is not None:
@@ -93,9 +126,12 @@ def measure(command: list) -> Cost:
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
+        log.seek(max(log.seek(0, os.SEEK_END) - 2000, 0))
+        ending = log.read().decode(errors="replace")
         if status:
-            log.seek(0)
-            sys.exit(f"{command[0]} failed:\n{log.read()[-2000:].decode(errors='replace')}")
+            sys.exit(f"{command[0]} failed:\n{ending}")
+        if timed_itself := re.search(r"^seconds (\S+)$", ending, re.MULTILINE):
+            seconds = float(timed_itself[1])
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 

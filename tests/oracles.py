@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from viame_score.verification import stock
+from viame_score.scorers.stock import libraries as stock
 
 
 def xywh(box):

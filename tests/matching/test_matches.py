@@ -5,7 +5,8 @@ from viame_score.inputs.rules import Rules
 from viame_score.matching import clear, coco
 from viame_score.matching.errors import DUPLICATE, LOOSE_BOX, MISSED, NO_ERROR
 from viame_score.matching.matches import Matches
-from viame_score.run.sequence import read_scenes
+from viame_score.run.batches import build
+from viame_score.scene.diagnostics import InputDiagnostics
 
 
 def test_each_box_has_its_partner_and_its_kind_of_error():
@@ -14,7 +15,7 @@ def test_each_box_has_its_partner_and_its_kind_of_error():
     pairing, rules = pair_inputs(
         write("c.csv", computed), write("t.csv", truth), Rules.load(Settings())
     )
-    scenes, _ = read_scenes(pairing.sequences[0], ["detections"], rules)
+    scenes = build(pairing.sequences, ["detections"], rules, InputDiagnostics())
     table = Matches(scenes["detections"]).table
     # Rows 0 to 2 are the truth. Row 4 is a second box on row 0, and row 5 is too loose for row 1.
     assert table.partner.tolist() == [3, -1, -1, 0, -1, -1]

@@ -131,10 +131,8 @@ FILES = [
     UNPAIRED,
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]
-ENGINE = [
-    setting("KWANT", "--engine", "Whether KWANT's own programs run; auto has them confirm small jobs, if they are installed."),
-    setting("KWANT", "--kwant-dir", "Where they are, if not on PATH.", type=PATH, metavar="DIR"),
-]
+ENGINE = [setting("Engine", "--engine", "Who computes. With stock, unmodified pycocotools, motmetrics and KWANT do it all, slowly; auto has KWANT's programs confirm small jobs, if they are installed.")]
+PROGRAMS = [setting("Engine", "--kwant-dir", "Where KWANT's programs are, if not on PATH.", type=PATH, metavar="DIR")]
 HADWAV = [
     setting("KWANT", "--detection-mode", "Make each box a track of its own."),
     setting("KWANT", "--aoi", "For NFAR: the area watched, in pixels.", metavar="WxH+X+Y"),
@@ -203,6 +201,7 @@ ESTIMATE = [
 # What a row of the table of modes may add to those.
 GROUPS = {
     "engine": ENGINE,
+    "programs": PROGRAMS,
     "hadwav": HADWAV,
     "roc_plot": ROC_PLOT,
     "sweep": SWEEP,

@@ -98,6 +98,7 @@ main = Command(
         *options.SWEEP,
         *options.BOXES,
         *options.ENGINE,
+        *options.PROGRAMS,
         *options.HADWAV,
         *options.ROC_PLOT,
         Option("ROC plot", "-xlabel", "--xlabel", help="The label of the x axis."),

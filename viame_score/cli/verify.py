@@ -46,6 +46,7 @@ COMMAND = Command(
         options.FORCE,
         *options.BOXES,
         *options.ENGINE,
+        *options.PROGRAMS,
         *options.HADWAV,
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ class Rows(Columns):
     length: Floats  # NaN if not measured
     role: Ints  # a `Role`
     area: Floats  # COCO's, which is often the mask's; NaN if not stated
+    sequence: Ints  # 0, until the files of a batch are laid end to end
 
     @classmethod
     def of(
@@ -77,6 +79,7 @@ class Rows(Columns):
             length=np.where(lengths > 0, lengths, np.nan),
             role=column(role, np.int8),
             area=column(area, np.float32),
+            sequence=column(0, np.int32),
         )
 
 
@@ -159,6 +162,22 @@ class Annotations:
         tables: dict[str, Any] = {name: getattr(self, name).of_rows(rows) for name in _PER_ROW}
         return replace(self, rows=self.rows[rows], **tables)
 
+    def split(self, sizes: Ints) -> list["Annotations"]:
+        """The opposite of `join`: parts with so many rows each."""
+        bounds = np.append(0, np.cumsum(sizes))
+        parts: list[dict[str, Any]] = [
+            {"rows": self.rows[a:b]} for a, b in pairwise(bounds.tolist())
+        ]
+        for name in _PER_ROW:
+            if len(table := getattr(self, name)):
+                table_bounds = np.searchsorted(table.row, bounds)
+                table = replace(
+                    table, row=table.row - np.repeat(bounds[:-1], np.diff(table_bounds))
+                )
+                for part, (a, b) in zip(parts, pairwise(table_bounds.tolist()), strict=True):
+                    part[name] = table[a:b]
+        return [replace(self, **part) for part in parts]
+
     @staticmethod
     def join(parts: Sequence["Annotations"]) -> "Annotations":
         """Put the `parts` of one file end to end; the first gives the file's own details."""
@@ -167,9 +186,10 @@ class Annotations:
         offsets = starts_of(np.array([len(part) for part in parts]))
         tables: dict[str, Any] = {}
         for name in _PER_ROW:
-            pieces = zip((getattr(part, name) for part in parts), offsets, strict=True)
-            if filled := [table.shifted(offset) for table, offset in pieces if len(table)]:
-                tables[name] = filled[0].join(filled)
+            pieces = [getattr(part, name) for part in parts]
+            if any(sizes := [len(table.row) for table in pieces]):
+                tables[name] = pieces[0].join(pieces)
+                tables[name].row[:] += np.repeat(offsets, sizes)
         return replace(parts[0], rows=Rows.join([part.rows for part in parts]), **tables)
 
     def scaled(self, size: Floats) -> "Annotations":

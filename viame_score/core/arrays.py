@@ -169,6 +169,27 @@ def best_rows(codes: Ints, values: Array, size: int) -> Ints:
     return scatter(codes[leaders], leaders, size, fill=-1)
 
 
+def numbered_within(owner: Ints, codes: Ints) -> Ints:
+    """Codes that run on from one owner to the next, started again from 0 for each.
+
+    >>> numbered_within(np.array([0, 0, 1, 1]), np.array([1, 0, 3, 2]))
+    array([1, 0, 1, 0])
+    """
+    return codes - smallest(owner, codes, count_of(owner), count_of(codes))[owner]
+
+
+def commonest(codes: Ints, values: Ints, size: int, fill: int) -> Ints:
+    """For each of `size` codes, its most frequent value (the lowest of equals), or `fill`.
+
+    >>> commonest(np.array([0, 0, 0, 2, 2]), np.array([4, 7, 7, 5, 3]), size=3, fill=-1)
+    array([ 7, -1,  3])
+    """
+    pair = group_codes(codes, values)
+    pair = pair.max(initial=0) - pair  # so that the last of equals is the lowest
+    best = best_rows(scatter(pair, codes), np.bincount(pair), size)
+    return np.append(scatter(pair, values), fill)[best]
+
+
 def positions(keys: Array, wanted: Array) -> Ints:
     """Where each of `wanted` stands among the sorted `keys`; -1 if it is absent.
 

@@ -19,6 +19,9 @@ CLUMP_CELLS = 25_000_000
 REPLAYED_PAIRS = 200_000_000
 CLASSES = 2_000
 GROUPS = 1_000
+# For `--engine stock`, whose libraries keep a Python object for each box, and for each pair.
+STOCK_BOXES, STOCK_PAIRS, STOCK_CELLS = 1_000_000, 10_000_000, 5_000_000
+STOCK_TRACKS = 10_000  # motmetrics' IDF1 has a matrix of them all
 
 
 def enforce(amount: int, limit: int, what: str, place: object, advice: str = "") -> None:

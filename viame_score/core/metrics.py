@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from viame_score.core.arrays import Array
-from viame_score.core.sums import Sums
+from viame_score.core.tally import Sums
 
 # Which way is better.
 HIGH, LOW = "higher is better", "lower is better"
@@ -42,7 +42,7 @@ class Metrics:
     >>> @metrics.formula("Recall", RATIO, HIGH, "share of true boxes that were found")
     ... def recall(sums):
     ...     return sums["tp"] / sums["truth"]
-    >>> metrics.evaluate(Sums(["cod"], {"tp": np.array([3]), "truth": np.array([4])}))
+    >>> metrics.evaluate({"tp": np.array([3]), "truth": np.array([4])})
     {'recall': array([0.75])}
     >>> metrics["recall"].show(0.75)
     '0.750'

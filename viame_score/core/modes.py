@@ -27,14 +27,14 @@ _TABLE = [
         key="detection",
         help="Precision, recall, AP and the confusion matrix.",
         title="Finding and naming",
-        options=("pictures",),
+        options=("engine", "pictures"),
     ),
     Mode(
         name="roc",
         key="roc",
         help="Pd against false alarms, as KWANT draws it.",
         title="KWANT ROC",
-        options=("engine", "roc_plot"),
+        options=("engine", "programs", "roc_plot"),
         last_on_page=True,
     ),
     Mode(
@@ -42,6 +42,7 @@ _TABLE = [
         key="mot",
         help="Tracking: MOTA, IDF1 and identity switches.",
         title="Tracking",
+        options=("engine",),
         is_of_tracks=True,
     ),
     Mode(
@@ -49,7 +50,7 @@ _TABLE = [
         key="kwant",
         help="KWANT's HADWAV track statistics.",
         title="KWANT track statistics",
-        options=("engine", "hadwav"),
+        options=("engine", "programs", "hadwav"),
         is_of_tracks=True,
         last_on_page=True,
     ),

@@ -70,9 +70,11 @@ def names_video(value: str) -> bool:
 
 def may_name_image(value: str) -> bool:
     """False for what else VIAME's column 2 holds: nothing, a clock time, a video or a list."""
-    if ":" in value and _CLOCK.fullmatch(value):
-        return False
-    return bool(value) and not names_video(value)
+    return bool(value) and not is_clock(value) and not names_video(value)
+
+
+def is_clock(value: str) -> bool:
+    return ":" in value and _CLOCK.fullmatch(value) is not None
 
 
 def natural_order(name: str) -> list[object]:

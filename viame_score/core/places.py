@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """A value as the text that a file of it would hold, so that the same readers serve."""
+    """What a file would hold, already parsed, so that the same readers serve."""
 
     name: str  # for messages
     suffix: str  # as that file's would be
-    text: str = field(repr=False)
+    # A DataFrame; JSON's values or an array of COCO results; `Annotations`; or an option's text.
+    data: Any = field(repr=False)
 
     def __str__(self) -> str:
         return self.name

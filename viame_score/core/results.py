@@ -1,22 +1,28 @@
 """What scoring returns: dataclasses of DataFrames, and their JSON form."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from viame_score.core.arrays import texts
+from viame_score.core.arrays import Floats, Ints
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.figures import Figures
 from viame_score.core.metrics import Metrics
 from viame_score.core.modes import MODES
+from viame_score.core.names import EVERYTHING
 from viame_score.core.places import is_path
 from viame_score.core.sample import Sample
 from viame_score.core.settings import Settings, Survey
-from viame_score.core.sums import Sums
+from viame_score.core.tally import Sums
 from viame_score.core.version import __version__
+
+_Scores = TypeVar("_Scores", bound="Scores")
 
 # The columns of a table of intervals: a method's own, and its difference from the first method.
 OWN = ["value", "low", "high"]
@@ -31,33 +37,60 @@ class Scores:
     """
 
     overall: dict[str, Any]
-    classes: pd.DataFrame
-    sequences: pd.DataFrame
+    class_figures: Figures = field(default_factory=Figures, repr=False)
+    sequence_figures: Figures = field(default_factory=lambda: Figures({"sequence": []}), repr=False)
     notes: list[str] = field(default_factory=list)
-    intervals: pd.DataFrame | None = None  # 95%, by metric; needs five sequences or still images
-    class_intervals: pd.DataFrame | None = None  # likewise, by class and metric
-    # By each other method's name: the paired difference from it, by metric.
-    differences: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
     groups: dict[str, "Scores"] = field(default_factory=dict, repr=False)  # by value of `--by`
-    metrics: Metrics = field(repr=False)  # what each key means
-    sums: Sums | None = field(default=None, repr=False)  # by sequence
+    metrics: Metrics = field(default_factory=Metrics, repr=False)  # what each key means
+    totals: Sums = field(default_factory=dict, repr=False)  # by class, and then over them all
     sample: Sample | None = field(default=None, repr=False)
+    # 95% intervals, which need five sequences or still images: by metric, and by class and metric.
+    interval_figures: Figures | None = field(default=None, repr=False)
+    class_interval_figures: Figures | None = field(default=None, repr=False)
+    # By each other method's name: the paired difference from it, by metric.
+    differences: dict[str, Figures] = field(default_factory=dict, repr=False)
+    # Under `--engine stock`: the scorer with its version, and by class the keys that it computed.
+    stock_scorer: str = ""
+    stock_keys: dict[str, list[str]] = field(default_factory=dict, repr=False)
 
-    def to_dict(self) -> dict[str, Any]:
+    @property
+    def classes(self) -> pd.DataFrame:
+        return self.class_figures.frame
+
+    @property
+    def sequences(self) -> pd.DataFrame:
+        return self.sequence_figures.frame
+
+    @property
+    def intervals(self) -> pd.DataFrame | None:
+        return self.interval_figures.frame if self.interval_figures else None
+
+    @property
+    def class_intervals(self) -> pd.DataFrame | None:
+        return self.class_interval_figures.frame if self.class_interval_figures else None
+
+    def with_values(self: _Scores, values: Mapping[str, Mapping[str, Any]]) -> _Scores:
+        """These scores with some values replaced, which are by class or "(all)" and then by key."""
+        columns = {key: column.copy() for key, column in self.class_figures.columns.items()}
+        for row, name in enumerate(self.class_figures.index["class"]):
+            for key, value in values.get(name, {}).items():
+                columns[key][row] = np.nan if value is None else value
+        overall = self.overall | dict(values.get(EVERYTHING, {}))
+        return replace(
+            self, overall=overall, class_figures=self.class_figures.with_columns(columns)
+        )
+
+    def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
         """These scores as `results.json` holds them."""
-        content = {
-            "overall": self.overall,
-            "classes": nested(self.classes),
-            "sequences": nested(self.sequences),
-        }
-        if self.intervals is not None:
-            content["intervals"] = nested(self.intervals)
-        if self.class_intervals is not None:
-            content["class_intervals"] = nested(self.class_intervals)
+        content = {"overall": self.overall, "classes": self.class_figures.nested()}
+        if by_sequence:
+            content["sequences"] = self.sequence_figures.nested()
+        if self.interval_figures:
+            content["intervals"] = self.interval_figures.nested()
+        if self.class_interval_figures:
+            content["class_intervals"] = self.class_interval_figures.nested()
         if self.groups:
-            content["groups"] = {name: group.to_dict() for name, group in self.groups.items()}
-            for group_content in content["groups"].values():
-                del group_content["sequences"]
+            content["groups"] = {name: group.to_dict(False) for name, group in self.groups.items()}
         return content
 
     def _repr_html_(self) -> str:
@@ -67,11 +100,12 @@ class Scores:
 
 @dataclass(frozen=True)
 class Listing:
-    """One sequence's rows of `matches.csv` or `switches.csv`."""
+    """The rows of `matches.csv` or `switches.csv`, in the order of their sequences."""
 
     rows: pa.Table
-    fps: float | None = None
-    has_truths_numbers: bool = True
+    sequences: list[str]
+    fps: Floats  # of each; NaN if it is not known
+    row_counts: Ints  # of each
 
 
 @dataclass(frozen=True)
@@ -100,10 +134,8 @@ class Method:
     name: str
     scores: dict[str, Scores]
     frames_paired_by: str = ""
-    # "matches" and "switches", by sequence, if they were asked for
-    listings: dict[str, dict[str, Listing]] = field(default_factory=dict, repr=False)
-    # By sequence. `run.summary.summarize` turns any of them into the scores of those alone.
-    tallies: dict[str, Any] = field(default_factory=dict, repr=False)
+    listings: dict[str, Listing] = field(default_factory=dict, repr=False)  # "matches", "switches"
+    group_of: dict[str, str] = field(default_factory=dict, repr=False)  # by sequence, under `--by`
     survey: Survey = "video"
     cut: Cut = Cut()
     has_tracks: bool = False  # on both sides, so that tracking means something
@@ -126,19 +158,24 @@ class Method:
         about = {"name": self.name, "frames_paired_by": self.frames_paired_by}
         content = about | {"survey": self.survey} | scores
         if point := self.operating_point:
-            there = {key: value.to_dict() for key, value in point.scores.items()}
+            there = {
+                key: scores[key] if value is self.scores[key] else value.to_dict()
+                for key, value in point.scores.items()
+            }
             content["operating_point"] = {"threshold": point.threshold, **there}
         return content
 
     def listing(self, name: str) -> pd.DataFrame:
         """The rows of `matches.csv` or `switches.csv`, for the `name` "matches" or "switches"."""
-        parts = self.listings[name]
-        rows = pa.concat_tables(part.rows for part in parts.values())
-        table = rows.to_pandas(use_threads=False)
+        if name not in self.listings:
+            raise InputError(
+                f"These results have no listing {quoted(name)}. The modes prc and all give "
+                "'matches', and mot and all give 'switches', unless review is False."
+            )
+        rows = self.listings[name].rows
+        table = rows.to_pandas(use_threads=False).astype({"sequence": str})
         if "partner" in table:  # as floats, which gaps would make them, large ids lose digits
             table["partner"] = pd.Int64Dtype().__from_arrow__(rows["partner"])
-        sizes = [len(part.rows) for part in parts.values()]
-        table.insert(0, "sequence", np.repeat(texts(parts), sizes))
         return table
 
     def _repr_html_(self) -> str:
@@ -154,6 +191,7 @@ class Results:
     inputs: list[Path]  # every file that was read
     given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
     is_overview: bool = False  # `all` was asked for
+    is_for_review: bool = False  # its listings are to be written, and not only kept
 
     @property
     def keys(self) -> list[str]:
@@ -194,7 +232,9 @@ class Results:
         for method in self.methods:
             for key, scores in method.scores.items():
                 start = f"{method.name}/{key}" if len(self.methods) > 1 else key
-                rows = {f"{start}/{name}": row for name, row in nested(scores.classes).items()}
+                rows = {
+                    f"{start}/{name}": row for name, row in scores.class_figures.nested().items()
+                }
                 for path, row in {start: scores.overall, **rows}.items():
                     numbers |= {
                         f"{path}/{k}": v for k, v in row.items() if isinstance(v, int | float)
@@ -204,31 +244,6 @@ class Results:
     def _repr_html_(self) -> str:
         lines = (f"<p>{escape(line)}</p>" for line in (*self.notes, self.signature))
         return _side_by_side(self.methods) + "".join(lines)
-
-
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """The rows of a `table` as plain Python values, with None for NaN."""
-    cells, keys = table.to_numpy(object, copy=True), table.columns.tolist()
-    cells[pd.isna(cells)] = None
-    for column in np.flatnonzero(table.dtypes.map(pd.api.types.is_object_dtype)):
-        cells[:, column] = texts(map(_plain, cells[:, column]))
-    return [dict(zip(keys, row, strict=True)) for row in cells.tolist()]
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def nested(table: pd.DataFrame) -> dict[str, Any]:
-    """A `table` as dictionaries, one inside another for each level of its index."""
-    tree: dict[str, Any] = {}
-    for key, row in zip(table.index.tolist(), records(table), strict=True):
-        *outer, inner = key if isinstance(key, tuple) else (key,)
-        branch = tree
-        for name in outer:
-            branch = branch.setdefault(name, {})
-        branch[inner] = row
-    return tree
 
 
 def _side_by_side(methods: list[Method]) -> str:

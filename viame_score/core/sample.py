@@ -11,7 +11,7 @@ from viame_score.core.metrics import Formula
 
 @dataclass(frozen=True)
 class Terms:
-    """What adds up to one sum. A sum with `places` has a column for each, as one for each bin."""
+    """What adds up to one sum, which has a column for each column of `value`, or for each place."""
 
     unit: Ints
     label: Ints
@@ -37,10 +37,13 @@ class Sample:
         `block` is each unit's, below the `block_count`, or -1 to leave it out.
         """
         terms, class_count = self.terms[name], len(self.classes)
-        width = max(terms.places, 1)
+        width = terms.places or int(np.prod(terms.value.shape[1:]))
         slot = ((block[terms.unit] + 1) * class_count + terms.label) * width + terms.place
+        if terms.value.ndim > 1:
+            slot = slot[:, None] + np.arange(width)
         size = (block_count + 1) * class_count * width
-        totals = np.bincount(slot, terms.value, size).reshape(-1, class_count, width)[1:]
+        totals = np.bincount(slot.ravel(), terms.value.ravel(), size).astype(float)
+        totals = totals.reshape(-1, class_count, width)[1:]
         if name in self.shared:
             totals = np.repeat(totals[:, -1:], class_count, axis=1)
-        return totals.astype(float) if terms.places else totals[..., 0].astype(float)
+        return totals if terms.places or terms.value.ndim > 1 else totals[..., 0]

@@ -20,7 +20,7 @@ Align = Literal["auto", "name", "frame", "time"]
 Unpaired = Literal["error", "empty", "skip"]
 Survey = Literal["stills", "video"]
 MergeCounts = Literal["sum", "max"]
-Engine = Literal["auto", "builtin", "kwant"]
+Engine = Literal["auto", "builtin", "stock", "kwant"]
 Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "none"]
 
 CHOICES: dict[str, tuple[str, ...]] = {

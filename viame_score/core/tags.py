@@ -46,10 +46,6 @@ class PerRow(Columns):
         both = self.join([self, other])
         return both[np.argsort(both.row, kind="stable")]
 
-    def shifted(self: _Table, rows_before: int) -> _Table:
-        """The same entries, once `rows_before` rows are put before their file's."""
-        return replace(self, row=self.row + rows_before)
-
 
 @dataclass(frozen=True)
 class Outlines(PerRow):

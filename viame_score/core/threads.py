@@ -1,14 +1,15 @@
-"""Share one sequence's work between cores. NumPy, Arrow and shapely let threads run at once.
+"""Share work between cores. NumPy, Arrow and shapely let threads run at once.
 
 No thread starts unless a caller has `allowed` it, and work in a thread starts no more of them.
 """
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
+
+from viame_score.core.machine import cores
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -16,12 +17,6 @@ NAME = "viame-score"
 MOST = 4  # beyond this they only wait for Python's lock, and use memory
 
 _allowed = ContextVar("allowed", default=1)
-
-
-def cores() -> int:
-    """How many this process may use."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return count or 1
 
 
 @contextmanager
@@ -47,11 +42,19 @@ def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_
     ...     each(abs, [-1, -2])
     [1, 2]
     """
-    items = list(items)
-    if count() < 2 or len(items) < 2:
-        return list(map(function, items))
-    with _pool(count()) as pool:
-        return list(pool.map(function, items))
+    return list(in_turn(function, items))
+
+
+def in_turn(
+    function: Callable[[_Item], _Result], items: Iterable[_Item], most: int = MOST
+) -> Generator[_Result, None, None]:
+    """As `each`, with at `most` so many at once, giving each result as soon as its turn comes."""
+    items, size = list(items), min(count(), most)
+    if size < 2 or len(items) < 2:
+        yield from map(function, items)
+        return
+    with _pool(size) as pool:
+        yield from pool.map(function, items)
 
 
 @contextmanager
@@ -72,7 +75,7 @@ def _pool(size: int) -> Iterator[ThreadPoolExecutor]:
     pool, waits = ThreadPoolExecutor(size, NAME), True
     try:
         yield pool
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, GeneratorExit):
         waits = False
         raise
     finally:

@@ -37,6 +37,8 @@ class Document:
     def read(self, format_name: str | None = None) -> list[Annotations]:
         """Its boxes: one entry for each video. Without a `format_name`, its content tells."""
         if isinstance(self.path, Value):  # a format's option is for the files beside it
+            if isinstance(self.path.data, Annotations):
+                return module_of("by_image").read(self)
             format_name = None if self.is_json else "table"
         return module_of(format_name or self._recognised()).read(self)
 
@@ -69,7 +71,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        return read_text(self.path)
+        return "" if isinstance(self.path, Value) else read_text(self.path)
 
     def take_text(self) -> str:
         """Its text, of which it keeps no copy, as that may be large."""
@@ -79,6 +81,8 @@ class Document:
 
     @cached_property
     def json(self) -> Any:
+        if isinstance(self.path, Value):
+            return self.path.data
         return json_text.parse(self.text, self.path)
 
     @property
@@ -86,6 +90,12 @@ class Document:
         if self.extension == ".json":
             return True
         return self.text[:1000].lstrip().startswith(('{"', "{\n", "[{"))
+
+    @property
+    def is_coco(self) -> bool:
+        """Whether it is a whole COCO file, with a table of images."""
+        is_file = not (isinstance(self.path, Path) and self.path.is_dir())
+        return is_file and self.is_json and isinstance(self.json, dict) and "images" in self.json
 
     @property
     def is_xml(self) -> bool:

@@ -16,7 +16,7 @@ from viame_score.core.arrays import (
     texts,
 )
 from viame_score.core.errors import InputError, listing, quoted
-from viame_score.core.names import fold, is_image_file, may_name_image, names_video
+from viame_score.core.names import fold, is_clock, is_image_file, may_name_image, names_video
 
 
 def by_video(file: Annotations) -> list[Annotations]:
@@ -24,7 +24,7 @@ def by_video(file: Annotations) -> list[Annotations]:
     rows = file.rows
     # Most files name images or times, and their ends tell that without a look at every row.
     ends = {*rows.image[:1], *rows.image[-1:]}
-    if all(is_image_file(value) or _is_clock(value) for value in ends):
+    if all(is_image_file(value) or is_clock(value) for value in ends):
         return [file]
     codes, values = distinct(rows.image)
     is_video = np.array([names_video(value) for value in values], bool)
@@ -44,8 +44,9 @@ def by_video(file: Annotations) -> list[Annotations]:
     return [replace(file.take(video_rows), video=name) for name, video_rows in parts]
 
 
-def _is_clock(value: str) -> bool:
-    return bool(value) and not may_name_image(value) and not names_video(value)
+def may_name_video(value: str) -> bool:
+    """Whether `by_video` could take a value of column 2 for a video."""
+    return bool(value) and not (is_image_file(value) or is_clock(value))
 
 
 def _are_bare_video_names(values: list[str], codes: Ints, frame: Ints) -> bool:

@@ -2,26 +2,21 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
 
 from viame_score.core.errors import InputError
 from viame_score.core.names import fold, tidy
 from viame_score.core.paths import Parts, depth_to_tell, folded
 from viame_score.core.places import is_path
 from viame_score.core.settings import FilePath
-from viame_score.inputs.values import Input, as_input, is_results
+from viame_score.inputs.values import Input, as_input, is_one_input
 
 
 def method_inputs(computed: Any) -> dict[str, Input]:
     """Each model's output by name, from what was given as `computed`: one, or a list of them."""
-    is_several = isinstance(computed, Iterable) and not (
-        is_path(computed) or is_results(computed) or isinstance(computed, Mapping | pd.DataFrame)
-    )
-    given = list(computed) if is_several else [computed]
+    given = [computed] if is_one_input(computed) else list(computed)
     paths = list(filter(is_path, given))
     named = iter(name_methods(paths).items() if paths or not given else ())
     inputs: dict[str, Input] = {}

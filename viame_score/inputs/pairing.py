@@ -13,6 +13,7 @@ from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.names import fold, natural_order, tidy
 from viame_score.core.paths import depth_to_tell, folded
 from viame_score.core.settings import Settings
+from viame_score.core.tally import NO_GROUP
 from viame_score.formats.document import Document
 from viame_score.inputs.chapters import joined, renamed
 from viame_score.inputs.folders import is_folder_of_files, settled_format, sources_in_folder
@@ -45,7 +46,8 @@ class SequenceInput:
     computed: Source | None
     truth: Source | None
     reviewed: ReviewedFrames = field(default_factory=ReviewedFrames)
-    group: str | None = None  # its value of `--by`; if that is by image, only those are scored
+    number: int = 0  # its place in the job
+    group: int = NO_GROUP  # under `--by`, unless that goes by image
 
     def __str__(self) -> str:
         return " and ".join(map(str, self.sources))
@@ -82,7 +84,11 @@ def pair_inputs(
     }
     shares, rest = deal(chapters, skipped, rules)
     groups, metadata = groups_of(list(chapters), rules.metadata)
-    sequences = [replace(s, reviewed=shares[s.name], group=groups.get(s.name)) for s in sequences]
+    codes = {name: metadata.code_of[group] for name, group in groups.items()} if metadata else {}
+    sequences = [
+        SequenceInput(s.name, s.computed, s.truth, shares[s.name], n, codes.get(s.name, NO_GROUP))
+        for n, s in enumerate(sequences)
+    ]
     return Pairing(sequences, skipped, notes), replace(rest, metadata=metadata)
 
 

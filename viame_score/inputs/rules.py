@@ -1,6 +1,7 @@
 """The settings, together with the files that they name, read once for all sequences."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from viame_score.core.modes import Level
@@ -29,6 +30,8 @@ class Rules:
     sample: UnitList | None = None
     population: UnitList | None = None
     sweeps: bool = False
+    # In place of `filter`, when a sweep tries its own: one for each sequence's number and group.
+    trial_filters: Mapping[tuple[int, int], dive_config.Filter] | None = None
 
     @classmethod
     def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
@@ -63,7 +66,9 @@ class Rules:
         """Whether modes of this `level` do. DIVE filters whole tracks, so under its filter all
         do.
         """
-        return self.settings.filter_by == "track" and (level == "tracks" or bool(self.filter))
+        return self.settings.filter_by == "track" and (
+            level == "tracks" or bool(self.filter or self.trial_filters)
+        )
 
     @property
     def signature(self) -> str:

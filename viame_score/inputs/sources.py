@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
@@ -11,6 +12,7 @@ from viame_score.core.annotations import Annotations
 from viame_score.core.count_table import CountTable
 from viame_score.core.errors import InputError, SeveralVideos, quoted
 from viame_score.core.formats import COUNT_TABLE
+from viame_score.core.machine import USUAL_LINE_BYTES
 from viame_score.core.modes import Level
 from viame_score.core.names import VIDEO_EXTENSIONS, fold, without_extension
 from viame_score.core.paths import Parts, folded, path_parts
@@ -18,6 +20,7 @@ from viame_score.core.places import Place, Value
 from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
 from viame_score.formats.tables.counts import reader as counts
+from viame_score.formats.viame_csv.reader import read_together
 
 Content = Annotations | CountTable
 
@@ -72,6 +75,21 @@ class InMemory:
         return self.content
 
 
+def load_all(loaders: Sequence[Loader], partners: Sequence[Place | None]) -> list[Content]:
+    """What each loader holds, given the file that it is scored with."""
+    paths = [
+        loader.path
+        for loader in loaders
+        if isinstance(loader, FromFile)
+        and isinstance(loader.path, Path)
+        and loader.path.suffix.lower() == ".csv"
+        and loader.format_name in (None, "viame_csv")
+    ]
+    if 1 < len(paths) == len(loaders) and (files := read_together(paths)):
+        return list(files)
+    return [loader.load(partner) for loader, partner in zip(loaders, partners, strict=True)]
+
+
 @dataclass(frozen=True)
 class Source:
     name: Parts  # folders, then the file's name without extension and kind
@@ -84,6 +102,22 @@ class Source:
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes of its file, by which work is shared out."""
+        if len(self.chapters) > 1:
+            return sum(chapter.size for chapter in self.chapters)
+        loader = self.tracks
+        if isinstance(loader, InMemory):
+            return (
+                USUAL_LINE_BYTES * len(loader.content)
+                if isinstance(loader.content, Annotations)
+                else 0
+            )
+        with suppress(OSError):  # reading it will say what is wrong
+            return os.stat(loader.path).st_size if isinstance(loader.path, Path) else 0
+        return 0
 
     @property
     def is_written_twice(self) -> bool:

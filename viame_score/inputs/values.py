@@ -1,4 +1,4 @@
-"""What Python hands over in place of a file, as the text that the file would hold."""
+"""Tell what Python has handed over in place of a file."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -6,28 +6,38 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import msgspec
+import numpy as np
 import pandas as pd
 
+from viame_score.core.arrays import Array, Floats, first_true
 from viame_score.core.errors import InputError
 from viame_score.core.places import Place, Value, is_path
 from viame_score.core.settings import Settings
+from viame_score.formats import by_image
 from viame_score.formats.tables.dive_config import KEY
-from viame_score.formats.text.workbook import frame_text
+from viame_score.formats.text.data_frame import as_typed, frame_text
 
 # One model's output, or the truth: by itself, or by sequence.
 Input: TypeAlias = Place | dict[str, Place]
-_KINDS = "a path, a DataFrame, COCO's dictionary or list of results"
+_KINDS = "a path, a DataFrame, COCO's data, a list with each image's arrays"
 
 
-def is_results(given: Any) -> bool:
-    """Whether what was `given` is COCO's list of results, and not a list of models."""
-    is_list = isinstance(given, list | tuple)
-    return is_list and all(isinstance(e, Mapping) and "image_id" in e for e in given[:1])
+def is_one_input(given: Any) -> bool:
+    """Whether what was given is one model's output, and not a list of models."""
+    if isinstance(given, list | tuple):
+        return _is_results(given) or by_image.is_image(given[0])
+    is_whole = isinstance(given, Mapping | pd.DataFrame | np.ndarray) or not isinstance(
+        given, Iterable
+    )
+    if isinstance(given, np.ndarray) and given.ndim == 1 and len(given):  # as of paths
+        return False
+    return is_whole or is_path(given) or by_image.is_image(given)
 
 
 def as_input(given: Any, name: str) -> Input:
     """One side as it was `given`. `name` calls it something in messages."""
-    if isinstance(given, Mapping) and not _is_document(given):
+    if isinstance(given, Mapping) and not (_is_document(given) or by_image.is_image(given)):
         if not given:
             raise InputError(f"{name} has no sequence.")
         return {str(key): _as_place(part, f"{name}[{key!r}]") for key, part in given.items()}
@@ -53,6 +63,11 @@ def with_places(settings: Settings) -> Settings:
     return replace(settings, **places)
 
 
+def _is_results(given: Any) -> bool:
+    is_list = isinstance(given, list | tuple)
+    return is_list and all(isinstance(e, Mapping) and "image_id" in e for e in given[:1])
+
+
 def _is_document(given: Mapping[str, Any]) -> bool:
     return isinstance(given.get("images"), list) or isinstance(given.get("tracks"), dict)
 
@@ -62,31 +77,56 @@ def _as_place(given: Any, name: str, or_else: str = "") -> Place:
         return Path(given)
     if isinstance(given, pd.DataFrame):
         return _table(name, given)
-    if is_results(given) or (isinstance(given, Mapping) and _is_document(given)):
-        return _json(name, given)
+    if isinstance(given, np.ndarray):
+        return Value(name, ".json", _array_of_results(name, given))
+    images = given if isinstance(given, list | tuple) else [given]
+    if images and by_image.is_image(images[0]):
+        return Value(name, "", by_image.as_annotations(images, name))
+    content = getattr(given, "dataset", given)  # a `COCO` object keeps the file's content there
+    if _is_results(content):
+        return Value(name, ".json", _plain(name, list(content)))
+    if isinstance(content, Mapping) and _is_document(content):
+        return Value(name, ".json", _plain(name, content))
     raise InputError(f"{name} is of type {type(given).__name__}; give {_KINDS}{or_else}.")
 
 
 def _table(name: str, rows: pd.DataFrame | Iterable[Iterable[Any]]) -> Value:
     if isinstance(rows, pd.DataFrame):
-        return Value(name, ".csv", frame_text(rows))
+        return Value(name, ".csv", rows)
     text = frame_text(pd.DataFrame(list(map(list, rows)), dtype=object))
     return Value(name, ".csv", text.partition("\n")[2])
 
 
-def _json(name: str, content: Any) -> Value:
-    def plain(value: Any) -> Any:
-        """NumPy's and PyTorch's numbers, and the bytes of a run-length mask."""
-        if isinstance(value, bytes):
-            return value.decode(errors="replace")
+def _array_of_results(name: str, given: Array) -> Floats:
+    if given.size and (given.shape[1:] != (7,) or given.dtype.kind not in "iuf"):
+        raise InputError(
+            f"{name} is an array of shape {given.shape}. It should have 7 columns of numbers: "
+            "image id, x, y, width, height, score and category id."
+        )
+    given = given.reshape(-1, 7)
+    results = given.astype(float)
+    results[:, 5] = as_typed(given[:, 5])
+    if (is_bad := ~np.isfinite(results).all(axis=1)).any():
+        raise InputError(f"{name}, row {first_true(is_bad) + 1}: it holds NaN or infinity.")
+    return results
+
+
+def _plain(name: str, content: Any) -> Any:
+    """JSON's values, with NumPy's and PyTorch's numbers and arrays as Python's."""
+
+    def as_list(value: Any) -> Any:
         if not hasattr(value, "tolist"):
             raise TypeError(f"it holds a value of type {type(value).__name__}")
         return value.tolist()
 
     try:
-        return Value(name, ".json", json.dumps(content, default=plain))
+        return msgspec.to_builtins(content, enc_hook=as_list, builtin_types=[bytes], str_keys=True)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{name} cannot be read: {error}.") from None
+
+
+def _json(name: str, content: Any) -> Value:
+    return Value(name, ".json", json.dumps(_plain(name, content)))
 
 
 def _labels(given: Any, settings: Settings) -> Value:

@@ -104,7 +104,8 @@ def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
     """
     if not truth_count:
         return np.nan
-    is_hit = is_hit[false_alarms_first(score, is_hit)]
+    # False alarms go first among equal scores, which makes a tie one point on the curve.
+    is_hit = is_hit[np.argsort(2 * np.cumsum(run_starts(score)) + is_hit, kind="stable")]
     evaluator = _evaluator()
     length = _deciding_length(is_hit, truth_count, evaluator.params.recThrs)
     evaluator.params.maxDets = [max(length, 1)]
@@ -121,14 +122,6 @@ def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
         evaluator.accumulate()
     # It adds an epsilon to each denominator, which would leave a perfect AP just under 1.
     return round(float(evaluator.eval["precision"].mean()), 14)
-
-
-def false_alarms_first(score: Floats, is_hit: Mask) -> Ints:
-    """The order of boxes, by falling `score`, in which one that `is_hit` comes last in its tie.
-
-    That makes a tie one point on the curve.
-    """
-    return np.argsort(2 * np.cumsum(run_starts(score)) + is_hit, kind="stable")
 
 
 def _deciding_length(is_hit: Mask, truth_count: int, recall_steps: Floats) -> int:

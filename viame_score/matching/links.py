@@ -23,6 +23,7 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.columns import Columns
 from viame_score.matching.graph import components, contested
+from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
 from viame_score.scene.scene import Scene
 
@@ -44,18 +45,13 @@ class Links(Columns):
     def of(cls, scene: Scene, problem: MatchProblem) -> "Links":
         """A link for each candidate pair of a `problem` of the `scene`."""
         pairs, truth, computed = problem.candidates, problem.truth, problem.computed
-        # The scene's track numbers are the same in every problem and at every threshold.
-        nudge = tie_breaker(
-            scene.truth.boxes.track[truth.scene_box[pairs.truth]],
-            scene.computed.boxes.track[computed.scene_box[pairs.computed]],
-        )
         return cls(
             truth=pairs.truth,
             computed=pairs.computed,
             frame=truth.frame[pairs.truth],
             truth_track=truth.track[pairs.truth],
             computed_track=computed.track[pairs.computed],
-            cost=1 - pairs.similarity + nudge,
+            cost=1 - pairs.similarity + tie_costs(scene, problem, pairs),
         )
 
     @classmethod
@@ -111,6 +107,14 @@ class Links(Columns):
         """For each link, a count that rises by 1 with each frame on which its animal has links."""
         by_animal = np.argsort(self.truth_track, kind="stable")
         return scatter(by_animal, np.cumsum(run_starts(self.truth[by_animal])))
+
+
+def tie_costs(scene: Scene, problem: MatchProblem, pairs: Overlaps) -> Floats:
+    """The tie-breaker of some pairs. It is the same in every problem, threshold and batch."""
+    return tie_breaker(
+        scene.truth.boxes.serial[pairs.truth],
+        scene.computed.boxes.serial[problem.computed.scene_box[pairs.computed]],
+    )
 
 
 def tie_breaker(truth_track: Ints, computed_track: Ints) -> Floats:

@@ -14,7 +14,7 @@ from viame_score.matching import coco
 from viame_score.matching.graph import joined_to
 from viame_score.scene.geometry.areas import area
 from viame_score.scene.geometry.overlaps import Overlaps
-from viame_score.scene.problem import MatchProblem
+from viame_score.scene.problem import Entries, MatchProblem
 from viame_score.scene.scene import Scene
 
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, np.inf)}
@@ -26,14 +26,14 @@ def size_bits(scene: Scene, problem: MatchProblem) -> tuple[Ints, Ints]:
     An area on a boundary is of both sizes. Boxes that are fractions of an image are of none.
     """
 
-    def bits(areas: Floats) -> Ints:
+    def bits(areas: Floats, entries: Entries) -> Ints:
         found = np.zeros(len(areas), np.uint8)
-        for bit, (low, high) in enumerate(() if scene.truth.file.missing_image else SIZES.values()):
+        for bit, (low, high) in enumerate(SIZES.values()):
             found[(low <= areas) & (areas <= high)] |= 1 << bit
-        return found
+        return found * ~scene.sequences.in_fractions[problem.sequence][entries.group]
 
-    true_areas = scene.truth.stated_areas()
-    return bits(true_areas), bits(area(scene.computed.boxes.corners))[problem.computed.scene_box]
+    areas = area(scene.computed.boxes.corners)[problem.computed.scene_box]
+    return bits(scene.truth.stated_areas(), problem.truth), bits(areas, problem.computed)
 
 
 def matches_by_size(

@@ -1,5 +1,6 @@
 """Draw the pictures in worker processes, while this one writes the tables."""
 
+import multiprocessing
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -8,10 +9,9 @@ from pathlib import Path
 
 from viame_score.core import threads
 from viame_score.core.results import Method, Results
-from viame_score.report import groups, progress
+from viame_score.report import groups, pool, progress
 from viame_score.report.presenter import Drawing, Picture, presenter_of
 from viame_score.report.roc_style import RocStyle
-from viame_score.run.workers import choice, pool
 
 LEAST_TO_SPAWN = 40  # drawings; a spawned worker must first import everything
 GENERAL = "results"  # the part of a run that belongs to no one mode
@@ -43,7 +43,8 @@ def _workers(drawings: int) -> int:
     """For a few `drawings`, one core is left to write the tables."""
     if threads.count() > 1 and drawings >= LEAST_TO_SPAWN:
         return threads.count()
-    return threads.count() - 1 if choice.forks() else 0
+    starts_at_once = multiprocessing.get_context().get_start_method() == "fork"
+    return threads.count() - 1 if starts_at_once else 0
 
 
 def _draw(drawings: Mapping[str, Drawing], name: str) -> list[Picture]:
@@ -51,6 +52,6 @@ def _draw(drawings: Mapping[str, Drawing], name: str) -> list[Picture]:
 
 
 def _without_boxes(method: Method) -> Method:
-    """No picture needs the tallies or the listings, which a spawned worker would be sent."""
+    """No picture needs the listings, which a spawned worker would be sent."""
     point = method.operating_point and _without_boxes(method.operating_point)
-    return replace(method, tallies={}, listings={}, operating_point=point)
+    return replace(method, listings={}, operating_point=point)

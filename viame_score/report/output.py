@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from viame_score.core import threads
 from viame_score.core.errors import counted, listing
 from viame_score.core.outputs import writing
@@ -51,7 +53,7 @@ def _overview(results: Results) -> list[Table | str]:
 
 def to_json(results: Results) -> str:
     """The `results` as `results.json` holds them."""
-    return json.dumps(results.to_dict(), indent=2, allow_nan=False) + "\n"
+    return msgspec.json.format(json.dumps(results.to_dict(), allow_nan=False), indent=2) + "\n"
 
 
 def write(
@@ -102,7 +104,7 @@ def write_folder(
             outputs.add(
                 folder, key, progress.bar(presenter_of(key).files(results), "Writing", None)
             )
-        if results.methods[0].listings or results.is_overview:
+        if results.is_for_review or results.is_overview:
             outputs.add(folder, "review", progress.bar(review.files(results), "Writing", None))
         page = view.page_of(results, images)
         for part, files in drawn:

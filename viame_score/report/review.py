@@ -1,21 +1,24 @@
 """The errors one by one: `matches.csv` and `switches.csv` for R, and `review/` for DIVE."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from viame_score.core import threads
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
-from viame_score.core.arrays import Array, Texts, texts
+from viame_score.core.arrays import Array, Texts, count_of, marked, rank_in_run, run_starts, texts
 from viame_score.core.files import Files, file_names
 from viame_score.core.results import Listing, Method, Results
 from viame_score.core.tags import OF_BOX, Attributes
-from viame_score.formats import viame_csv
 from viame_score.formats.text.strings import to_texts
+from viame_score.formats.viame_csv.writer import write_each
 from viame_score.report.presenter import method_folders
-from viame_score.report.spreadsheet import csv_pieces
+from viame_score.report.spreadsheet import ROWS_AT_ONCE, csv_pieces
 from viame_score.scorers.review import EDGES
 
 
@@ -24,14 +27,16 @@ def files(results: Results) -> Files:
     for name in results.methods[0].listings:
         yield Path(f"{name}.csv"), _spreadsheet(results, name)
     for method in results.at_operating_point().methods:
-        for sequence, path in review_paths(results, method).items():
-            yield path, viame_csv.write(_for_dive(method.listings["matches"][sequence]))[""]
+        if matches := method.listings.get("matches"):
+            paths = review_paths(results, method).values()
+            yield from zip(paths, _files_for_dive(matches), strict=True)
 
 
 def review_paths(results: Results, method: Method) -> dict[str, Path]:
     """The file for DIVE of each sequence, if this `method` of the `results` has any."""
     folder = next(folder for other, folder in method_folders(results) if other.name == method.name)
-    names = {sequence: sequence.split("/") for sequence in method.listings.get("matches", {})}
+    matches = method.listings.get("matches") if results.is_for_review else None
+    names = {sequence: sequence.split("/") for sequence in (matches.sequences if matches else ())}
     safe = file_names(part for parts in names.values() for part in parts)
     return {
         sequence: folder / "review" / f"{'/'.join(safe[part] for part in parts)}.csv"
@@ -41,29 +46,33 @@ def review_paths(results: Results, method: Method) -> dict[str, Path]:
 
 def _spreadsheet(results: Results, name: str) -> Iterator[bytes]:
 
-    table = pa.concat_tables(
-        _with_names(part.rows, method=method.name, sequence=sequence)
-        for method in results.methods
-        for sequence, part in method.listings[name].items()
-    )
-    return csv_pieces(table, null="")  # these cells are not undefined, but do not apply
+    parts = []
+    for method in results.methods:
+        rows = method.listings[name].rows
+        column = pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [method.name])
+        parts.append(rows.add_column(0, "method", column))
+    return csv_pieces(pa.concat_tables(parts), null="")  # such a cell does not apply
 
 
-def _with_names(rows: pa.Table, **names: str) -> pa.Table:
-    """Put a column before the others for each of these names, the same on every row."""
-    for position, (column, name) in enumerate(names.items()):
-        values = pa.DictionaryArray.from_arrays(np.zeros(len(rows), np.int32), [name])
-        rows = rows.add_column(position, column, values)
-    return rows
+def _files_for_dive(matches: Listing) -> Iterator[bytes]:
+    """One for each sequence. They are made together, some `ROWS_AT_ONCE` at a time."""
+    bounds = np.append(0, np.cumsum(matches.row_counts))
+    firsts = np.flatnonzero(run_starts(bounds[:-1] // ROWS_AT_ONCE)).tolist()
+
+    def written(span: tuple[int, int]) -> list[bytes]:
+        first, stop = span
+        file = _for_dive(matches.rows[bounds[first] : bounds[stop]], first)
+        return write_each(file, np.nan_to_num(matches.fps[first:stop]).tolist())
+
+    for files in threads.in_turn(written, pairwise([*firsts, len(matches.sequences)])):
+        yield from files
 
 
-def _for_dive(matches: Listing) -> Annotations:
+def _for_dive(matches: pa.Table, first_sequence: int) -> Annotations:
     """A box for each outcome, as a track of its own; a matched pair shows as its computed box."""
-    is_shown = pc.or_(
-        pc.equal(matches.rows["side"], "computed"), pc.equal(matches.rows["outcome"], "miss")
-    )
+    is_shown = pc.or_(pc.equal(matches["side"], "computed"), pc.equal(matches["outcome"], "miss"))
     # DIVE would put a box whose frame number is not known on some other image.
-    table = matches.rows.filter(pc.and_(is_shown, matches.rows["frame"].is_valid()))
+    table = matches.filter(pc.and_(is_shown, matches["frame"].is_valid()))
 
     def numbers(name: str) -> Array:
         return table[name].to_numpy()
@@ -72,11 +81,14 @@ def _for_dive(matches: Listing) -> Annotations:
         return to_texts(table[name].combine_chunks().cast(pa.string()).fill_null(""))
 
     row, images = np.arange(len(table)), words("image")
+    sequence = table["sequence"].combine_chunks().indices.to_numpy() - first_sequence
+    # DIVE renumbers frames if only some are named.
+    images[marked(sequence[images == ""], count_of(sequence))[sequence]] = ""
     rows = Rows.of(
         row,
-        track=row + 1,
+        track=rank_in_run(sequence) + 1,
         frame=numbers("frame"),
-        image=images if all(images) else "",  # DIVE renumbers frames if only some are named
+        image=images,
         corners=np.column_stack([numbers(edge) for edge in EDGES]),
         confidence=numbers("score"),
     )
@@ -91,10 +103,9 @@ def _for_dive(matches: Listing) -> Annotations:
     kind = texts([OF_BOX]).repeat(len(owner))
     return Annotations(
         "",
-        rows,
+        replace(rows, sequence=sequence),
         ClassPairs.of(row, words("outcome"), numbers("score")),
         attributes=Attributes(owner, kind, names[is_told], values[is_told]),
-        fps=matches.fps,
     )
 
 

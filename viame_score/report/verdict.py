@@ -201,9 +201,9 @@ def _all_of(labels: list[str]) -> str:
 
 def _span(measure: _Measure, method: Method, other: Method) -> pd.Series | None:
     table = measure.scores(method).differences.get(other.name)
-    if table is None or measure.key not in table.index:
+    if table is None or measure.key not in table.frame.index:
         return None
-    span = table.loc[measure.key]
+    span = table.frame.loc[measure.key]
     return None if span.isna().any() else span
 
 

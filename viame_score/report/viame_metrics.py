@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core.figures import nested, records
 from viame_score.core.names import EVERYTHING
-from viame_score.core.results import Method, Results, nested, records
-from viame_score.core.sums import ratio
+from viame_score.core.results import Method, Results
+from viame_score.core.tally import ratio
 
 BACKGROUND = "background"
 # Its keys, and ours.
@@ -85,8 +86,8 @@ def _detection(method: Method) -> dict[str, Any]:
 
 def _tracking(method: Method) -> dict[str, Any]:
     ours = method["mot"].overall | method["hota"].overall | method["kwant"].overall
-    sums, animals = method["kwant"].sums, ours["num_unique_objects"]
-    tracks = int(sums["computed_tracks"].sum())
+    sums, animals = method["kwant"].totals, ours["num_unique_objects"]
+    tracks = int(sums["computed_tracks"][-1])
     return {
         **{key: ours[name] for key, name in _TRACKING.items()},
         "mt_ratio": _share(ours["mostly_tracked"], animals),
@@ -94,7 +95,7 @@ def _tracking(method: Method) -> dict[str, Any]:
         "ml_ratio": _share(ours["mostly_lost"], animals),
         "faf": _share(ours["num_false_positives"], method["fit"].overall["total_frames"]),
         "total_computed_tracks": tracks,
-        "avg_track_length": _share(int(sums["computed"].sum()), tracks),
+        "avg_track_length": _share(int(sums["computed"][-1]), tracks),
         "avg_gt_track_length": _share(ours["num_objects"], animals),
     }
 

@@ -20,7 +20,7 @@ from viame_score.report.spreadsheet import BYTE_ORDER_MARK, UNDEFINED, to_csv
 def matches_json(method: Method) -> str:
     """A row for each match, false alarm and miss of a `method`. Sequences go by their number."""
     boxes = method.listing("matches")
-    sequences = sorted(method.listings["matches"])
+    sequences = sorted(method.listings["matches"].sequences)
     boxes["sequence"] = pd.Index(sequences).get_indexer(boxes["sequence"])
     boxes["frame"] = boxes["frame"].fillna(-1).astype(np.int64)
     is_true = boxes["side"] == "truth"

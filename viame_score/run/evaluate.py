@@ -1,9 +1,8 @@
-"""`score`: pair the inputs, tally each sequence, and summarize."""
+"""`score`: pair the inputs, ask for each pass over them, and summarize."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -14,27 +13,24 @@ from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import Settings
+from viame_score.core.tally import NO_GROUP
 from viame_score.inputs.methods import method_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input
+from viame_score.run.batches import Task, tally_load
 from viame_score.run.intervals import with_intervals
-from viame_score.run.job import Job, Progress, no_progress
+from viame_score.run.job import Job, Progress, Work, first_pass, no_progress
 from viame_score.run.methods import Scored, score_methods
-from viame_score.run.notes import fading_notes, lowest_score_notes, trackless_notes
-from viame_score.run.sequence import (
-    SceneStore,
-    SequenceTally,
-    Task,
-    import_solvers,
-    named_tallies,
-    tally_sequence,
-)
-from viame_score.run.summary import summarize
-from viame_score.run.workers.choice import Workers
+from viame_score.run.notes import fading_notes, input_notes, lowest_score_notes, trackless_notes
+from viame_score.run.summary import Summary
+from viame_score.run.workers import Workers
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scorers.review import LISTERS
-from viame_score.scorers.slider import best_f1_threshold
+from viame_score.scorers.review import LISTERS, listing_of
+from viame_score.scorers.slider import best_f1_threshold, steps_of
 from viame_score.scorers.steps import Steps
+
+MOST_BYTES_KEPT = 100_000_000  # of files, whose scenes then serve the operating point too
+_LISTED_BY = {"matches": "prc", "switches": "mot"}
 
 
 def score(
@@ -52,12 +48,12 @@ def score(
 
     Args:
         computed: One model's output, or a list of them. Each may be a file, a folder, a DataFrame,
-            COCO's dictionary or list of results, or a mapping of sequence names to those.
+            COCO's data, a list with each image's arrays, or a mapping of sequence names to those.
         truth: The annotations, in any of those forms.
         modes: One or several of the command line's modes: "all", "prc", "mot" and so on.
         settings: The command line's options.
-        review: Whether to keep each box's outcome and each identity switch. "all" does by default.
-            For only one of them, give ["matches"] or ["switches"].
+        review: Whether to keep each box's outcome and each identity switch. By default "prc"
+            keeps the first, "mot" the second and "all" both. ["matches"] keeps only the first.
         jobs: How many cores to use, or None for as many as make it faster and fit in memory.
         scheduler: The address of a Dask cluster to use instead.
         progress: May wrap the sequences as they finish, to show a bar.
@@ -72,64 +68,123 @@ def score(
     mode_names = _expanded(asked, settings)
     if mode_names == ["sweep"]:
         settings = replace(settings, per_class=True)
-    if review is None:
-        review = "all" in asked
-    listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
-    tasks = mode_names if settings.truth_is_counts else [*mode_names, *listers]
-    rules = replace(Rules.load(settings, truth_input), sweeps="sweep" in mode_names)
-    workers = replace(workers, before_fork=partial(import_solvers, tasks))
-
     is_overview = "all" in asked
+    if review is None:
+        listers = [name for name, mode in _LISTED_BY.items() if mode in mode_names]
+    else:
+        listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
+    names = mode_names if settings.truth_is_counts else [*mode_names, *listers]
+    rules = replace(Rules.load(settings, truth_input), sweeps="sweep" in mode_names)
+    is_for_review = bool(listers) and (is_overview or review is not None)
 
     def score_one(name: str, given: Input) -> Scored:
-        job = Job(name, given, truth_input, workers, progress)
-        return _scored(job, [Task.of(task, settings) for task in tasks], rules, is_overview)
+        plan = partial(Job.of, name, given, truth_input, rules, workers, progress)
+        return _scored(
+            plan, [Task.of(name, settings) for name in names], rules, is_overview, is_for_review
+        )
 
     with threads.allowed(jobs):
         results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
         results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
-    notes = [*results.notes, *lowest_score_notes(results.methods)]
-    return replace(results, notes=notes, is_overview=is_overview)
+    stock = [s.stock_scorer for m in results.methods for s in m.scores.values() if s.stock_scorer]
+    return replace(
+        results,
+        notes=[*results.notes, *lowest_score_notes(results.methods)],
+        signature="|".join(
+            [results.signature, *["engine:stock"] * bool(stock), *dict.fromkeys(stock)]
+        ),
+        is_overview=is_overview,
+        is_for_review=is_for_review,
+    )
 
 
-def _scored(job: Job, tasks: list[Task], rules: Rules, is_overview: bool) -> Scored:
+def _scored(
+    plan: Callable[..., Job],
+    tasks: list[Task],
+    rules: Rules,
+    is_overview: bool,
+    is_for_review: bool,
+) -> Scored:
     """One method and, in an overview, its operating point."""
-    settings, store = rules.settings, SceneStore()
+    settings = rules.settings
     at_point = [task.at_point for task in tasks if is_overview and task.name != "switches"]
     slider = [Task("slider", "tracks")] * (is_overview and not settings.truth_is_counts)
     must_choose = is_overview and Cut.of(settings).keeps_every_box
-    build = store.build if must_choose and not job.workers.scheduler else None
 
-    at_once = [*tasks, *slider, *([] if must_choose else at_point)]
-    first = job.first_pass(partial(tally_sequence, tasks=at_once, build=build), rules)
-    sequences, rules = first.pairing.sequences, first.rules
-    tallies = named_tallies(sequences, first.done)
-    method, notes = summarize(job.name, tallies, tasks, rules, job.workers)
+    def work(job: Job) -> Work:
+        is_light = len(job.loads) == 1 or sum(load.size for load in job.loads) <= MOST_BYTES_KEPT
+        keep = must_choose and is_light and not job.workers.scheduler
+        return partial(
+            tally_load, tasks=[*tasks, *slider, *([] if must_choose else at_point)], keep=keep
+        )
 
+    job, done = first_pass(plan, work)
+    found = InputDiagnostics.total(part.diagnostics for _, part in done)
+    summary = Summary.of(job, found, done)
+    method, listing_notes = _method(summary, found, tasks, is_overview)
+    if "sweep" in method.scores:
+        from viame_score.run.trials import tried
+
+        method.scores["sweep"] = tried(job, found, method["sweep"])
+
+    cut = method.cut
     if is_overview:
-        # KWANT's programs have had their say on the plain scores.
-        rules = replace(rules, settings=replace(rules.settings, engine="builtin"))
-        sliding, _ = summarize(job.name, tallies, slider, replace(rules, metadata=None))
-        steps = sliding["slider"].steps if slider else {}
-        cut = _best_cut(method, steps) if must_choose else method.cut
-        rules = replace(rules, settings=replace(rules.settings, threshold=cut.threshold))
+        steps = steps_of(summary.by_task[slider[0]], summary.context) if slider else {}
         if must_choose:  # matching and tracks change with the threshold
-            work = partial(tally_sequence, tasks=at_point, build=build and store.again)
-            tallies = named_tallies(sequences, job.each(work, sequences, rules))
-        point = _operating_point(method, tallies, at_point, rules)
+            cut, loads = (
+                _best_cut(method, steps),
+                [replace(load, scenes=part.scenes) for load, part in done],
+            )
+            job = replace(_at(job, cut), loads=loads)
+            summary = Summary.of(job, found, job.each(partial(tally_load, tasks=at_point)))
+        else:
+            summary = replace(summary, context=replace(summary.context, rules=_at(job, cut).rules))
+            shared = summary.by_task
+            at_point = [t for t in at_point if shared[t] is not shared[Task.of(t.name, settings)]]
+        point = _operating_point(method, _method(summary, found, at_point, is_overview)[0])
         method = replace(method, operating_point=replace(point, cut=cut, steps=steps))
 
-    found = InputDiagnostics.total(part.diagnostics for part in first.done)
-    notes += fading_notes(found, rules.settings.threshold)
+    notes = [*job.notes, *input_notes(found, job.rules, summary.context.shown)]
+    notes += [note for scores in method.scores.values() for note in scores.notes]
+    notes += [*listing_notes * is_for_review, *fading_notes(found, cut.threshold)]
     is_of_tracks = any(task.name in MODES and MODES[task.name].is_of_tracks for task in tasks)
     if settings.line or (is_of_tracks and not (is_overview and method.survey == "stills")):
         notes += trackless_notes(found)
-    if is_overview and any(s.computed and s.computed.is_written_twice for s in sequences):
+    if is_overview and any(s.computed and s.computed.is_written_twice for s in job.sequences):
         notes.append(
             "The model has both _detections and _tracks files. The answer is of the _tracks "
             "files; AP, the ROC curve and matches.csv are of the _detections."
         )
-    return Scored(method, first.pairing.notes + notes, first.files)
+    return Scored(method, notes, job.files)
+
+
+def _method(
+    summary: Summary, found: InputDiagnostics, tasks: list[Task], is_overview: bool
+) -> tuple[Method, list[str]]:
+    """The scores and listings of some tasks, and the notes on those listings."""
+    job, context = summary.job, summary.context
+    listed = {
+        t.name: listing_of(t.name, summary.by_task[t], context) for t in tasks if t.name in LISTERS
+    }
+    groups = list(job.rules.metadata.code_of) if job.rules.metadata else []
+    method = Method(
+        job.name,
+        summary.scores([task for task in tasks if task.name not in LISTERS], is_overview),
+        frames_paired_by=" or ".join(sorted(found.paired_by)),
+        listings={name: rows for name, (rows, _) in listed.items()},
+        group_of={s.name: groups[s.group] for s in job.sequences if s.group != NO_GROUP},
+        survey=context.survey,
+        cut=Cut.of(context.settings),
+        has_tracks=len(found.with_tracks) == 2,
+    )
+    return method, [note for _, notes in listed.values() for note in notes]
+
+
+def _at(job: Job, cut: Cut) -> Job:
+    """The job at its operating point. KWANT's programs confirm only the plain scores."""
+    settings = replace(job.rules.settings, threshold=cut.threshold)
+    settings = settings if settings.engine == "stock" else replace(settings, engine="builtin")
+    return replace(job, rules=replace(job.rules, settings=settings))
 
 
 def _best_cut(method: Method, steps: dict[str, Steps]) -> Cut:
@@ -145,24 +200,13 @@ def _best_cut(method: Method, steps: dict[str, Steps]) -> Cut:
     return Cut(float(scores[0]) if is_moot else threshold, chosen_for=aim, is_moot=is_moot)
 
 
-def _operating_point(
-    method: Method, tallies: dict[str, SequenceTally], tasks: list[Task], rules: Rules
-) -> Method:
-    """Summarize the tasks whose tallies are not those of the plain `method` already."""
-
-    def is_as_plain(task: Task) -> bool:
-        plain = Task.of(task.name, rules.settings)
-        return all(
-            tally.by_task[task] is method.tallies[name].by_task[plain]
-            for name, tally in tallies.items()
-        )
-
-    point, _ = summarize(method.name, tallies, list(filterfalse(is_as_plain, tasks)), rules)
-    scores: dict[str, Any] = method.scores | point.scores
+def _operating_point(plain: Method, differing: Method) -> Method:
+    """The scores and listings that differ at the operating point, with the other plain ones."""
+    scores: dict[str, Any] = plain.scores | differing.scores
     if "detection" in scores:
         scores["detection"] = scores["detection"].as_filtered()
-    listings = {"matches": method.listings["matches"]} if "matches" in method.listings else {}
-    return replace(point, scores=scores, listings=listings | point.listings)
+    listings = {name: rows for name, rows in plain.listings.items() if name == "matches"}
+    return replace(differing, scores=scores, listings=listings | differing.listings)
 
 
 def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:

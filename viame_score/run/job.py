@@ -1,78 +1,105 @@
 """One method's sequences, and the passes that workers make over them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from viame_score.core import threads
 from viame_score.core.errors import SeveralVideos
-from viame_score.inputs.pairing import Pairing, SequenceInput, pair_inputs
+from viame_score.inputs.pairing import SequenceInput, pair_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input
-from viame_score.run.workers.choice import Workers
+from viame_score.run.batches import Load, deal, or_in_halves
+from viame_score.run.workers import Workers
 from viame_score.scene.labelling import class_of
 
 # Takes the items, a title and their number, and gives the items back.
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-# Takes a sequence and `rules`. What it gives back has `diagnostics`.
+# Takes a load and `rules`. What it gives back has `diagnostics`.
 Work = Callable[..., Any]
+
+CLUSTER_WORKERS = 8  # a guess, so that a small job still spreads
 
 
 def no_progress(items: Iterable[Any], title: str, total: int) -> Iterable[Any]:
-    """Give the `items` back, and show neither their `title` nor their `total`."""
     return items
-
-
-class FirstPass(NamedTuple):
-    pairing: Pairing
-    rules: Rules  # as the files settled them
-    done: list[Any]  # for each sequence
-
-    @property
-    def files(self) -> list[Path]:
-        return [file for sequence in self.pairing.sequences for file in sequence.files]
 
 
 @dataclass(frozen=True)
 class Job:
     name: str
-    computed: Input
-    truth: Input | None
+    loads: list[Load]
+    rules: Rules  # as the inputs settled them
+    notes: list[str]  # on their pairing
     workers: Workers
     progress: Progress
 
-    def first_pass(self, work: Work, rules: Rules, look_inside: bool = False) -> FirstPass:
-        """Pair the inputs, and do the `work` on each sequence by the `rules`.
-
-        Two things show only as the files are read, and make it start again: a file that holds
-        several videos, for which we `look_inside` them all; and a line of the labels file that
-        is, whole, a class.
-        """
-        computed, truth = self.computed, self.truth
-        if self.workers.scheduler:  # its workers have working folders of their own
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        computed: Input,
+        truth: Input | None,
+        rules: Rules,
+        workers: Workers,
+        progress: Progress,
+        look_inside: bool = False,
+    ) -> "Job":
+        """Pair the inputs into sequences, and deal those into batches."""
+        if workers.scheduler:  # its workers have working folders of their own
             computed, truth = _absolute(computed), _absolute(truth)
-        pairing, sequence_rules = pair_inputs(computed, truth, rules, look_inside)
-        try:
-            done = self.each(work, pairing.sequences, sequence_rules)
-        except SeveralVideos:
-            if look_inside:
-                raise
-            return self.first_pass(work, rules, look_inside=True)
+        pairing, rules = pair_inputs(computed, truth, rules, look_inside)
+        loads = deal(pairing.sequences, CLUSTER_WORKERS if workers.scheduler else threads.count())
+        return cls(name, loads, rules, pairing.notes, workers, progress)
 
-        if rules.labels:
-            spellings = set().union(*(part.diagnostics.spellings for part in done))
-            final = replace(rules, labels=rules.labels.settled(spellings))
-            if any(class_of(name, final) != class_of(name, rules) for name in spellings):
-                return self.first_pass(work, final, look_inside)
-            pairing.notes.extend(final.labels.notes if final.labels else ())
-        return FirstPass(pairing, sequence_rules, done)
+    @property
+    def sequences(self) -> list[SequenceInput]:
+        return [sequence for load in self.loads for sequence in load.sequences]
 
-    def each(self, work: Work, sequences: Sequence[SequenceInput], rules: Rules) -> list[Any]:
-        """What the `work` gives for each of the `sequences`, by the `rules`."""
-        with closing(self.workers.run(partial(work, rules=rules), sequences)) as running:
-            return list(self.progress(running, f"Scoring {self.name}", len(sequences)))
+    @property
+    def files(self) -> list[Path]:
+        return [file for load in self.loads for file in load.files]
+
+    def each(self, work: Work) -> list[tuple[Load, Any]]:
+        """One pass: each load, and what the work gives for it."""
+        done: list[tuple[Load, Any]] = []
+
+        def finishing(running: Iterable[list[tuple[Load, Any]]]) -> Iterator[SequenceInput]:
+            for parts in running:
+                done.extend(parts)
+                yield from (sequence for load, _ in parts for sequence in load.sequences)
+
+        task = partial(or_in_halves, partial(work, rules=self.rules))
+        with closing(self.workers.run(task, self.loads)) as running:
+            for _ in self.progress(finishing(running), f"Scoring {self.name}", len(self.sequences)):
+                pass
+        return done
+
+
+def first_pass(
+    plan: Callable[..., Job], work: Callable[[Job], Work]
+) -> tuple[Job, list[tuple[Load, Any]]]:
+    """The job that a plan makes, and its first pass.
+
+    Two rare things show only as the files are read, and cost a second reading: a file in a folder
+    that holds several videos, and a line of the labels file that is, whole, one class.
+    """
+    job = plan()
+    try:
+        done = job.each(work(job))
+    except SeveralVideos:
+        job = plan(look_inside=True)
+        done = job.each(work(job))
+    if job.rules.labels:
+        spellings = set().union(*(part.diagnostics.spellings for _, part in done))
+        labels, assumed = job.rules.labels.settled(spellings), job.rules
+        job = replace(job, rules=replace(assumed, labels=labels), notes=[*job.notes, *labels.notes])
+        if any(class_of(name, job.rules) != class_of(name, assumed) for name in spellings):
+            done = job.each(work(job))
+    return job, done
 
 
 def _absolute(given: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from viame_score.core.errors import counted, listing, quoted
 from viame_score.core.names import SIDES, fold, tidy
-from viame_score.core.results import Listing, Method
+from viame_score.core.results import Method
 from viame_score.inputs.rules import Rules
 from viame_score.scene import regions
 from viame_score.scene.diagnostics import InputDiagnostics
@@ -42,26 +42,10 @@ def input_notes(
     ]
 
 
-def listing_notes(listings: Mapping[str, Listing]) -> Iterator[str]:
-    """The notes on the `listings` of all sequences."""
-    unplaced = {name: part.rows["frame"].null_count for name, part in listings.items()}
-    of_boxes = "side" in next(iter(listings.values())).rows.column_names
-    if of_boxes and (names := [name for name, count in unplaced.items() if count]):
-        boxes = counted(sum(unplaced.values()), "box is", "boxes are")
-        yield (
-            f"{boxes} on images whose frame numbers neither file gives, in: {listing(names)}. "
-            "matches.csv has them by image name, and the files for DIVE leave them out."
-        )
-    doubtful = [n for n, part in listings.items() if not (part.has_truths_numbers or unplaced[n])]
-    if doubtful:
-        yield (
-            f"The two sides number their images differently in: {listing(doubtful)}. In the review "
-            "files, an image without truth keeps its computed frame number, so go by its name."
-        )
-
-
 def _remarks(found: InputDiagnostics) -> Iterator[str]:
     remarks = list(dict.fromkeys(found.remarks))
+    for source, count in found.flagged_out.items():
+        remarks.append(f"{source}: left out {counted(count, 'row')} with a flag of 0.")
     yield from remarks[:MOST_REMARKS]
     if len(remarks) > MOST_REMARKS:
         yield f"There are {len(remarks) - MOST_REMARKS:,} more notes like these."
@@ -125,7 +109,7 @@ def _merged_by_labels(
 def _misnamed(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> Iterator[str]:
     """Most found boxes have one wrong name for each true class, as when class ids are shifted."""
     usual_name: dict[str, str] = {}
-    for (true, given), _ in found.named_as.most_common():
+    for (true, given), _ in sorted(found.named_as.items(), key=lambda cell: (-cell[1], cell[0])):
         usual_name.setdefault(true, given)
     slips = {true: given for true, given in usual_name.items() if true != given}
     if sum(found.named_as[slip] for slip in slips.items()) <= 0.6 * found.named_as.total():

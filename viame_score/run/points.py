@@ -3,15 +3,16 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import pandas as pd
 
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import tidy
-from viame_score.core.results import Method, Results, Scores
+from viame_score.core.results import Method, Results
 from viame_score.core.settings import FilePath, Settings, Unpaired
 from viame_score.formats.tables import points
 from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
@@ -20,7 +21,6 @@ from viame_score.inputs.pairing import pair_sources
 from viame_score.inputs.reviewed import groups_of
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import FromFile, Source, sequence_name
-from viame_score.run.groups import with_groups
 from viame_score.run.methods import Scored, score_methods
 from viame_score.scene.points import Measure, PointScene, check_measure
 from viame_score.scorers.clearmot import summarize, tally
@@ -78,21 +78,21 @@ def clearmot(
             notes += scene.notes
         inputs = [associations, *chain.from_iterable(sequences.values())]
         files = [Path(file) for file in inputs if isinstance(file, str | os.PathLike)]
-        method = Method(name, _scores(tallies), tallies=tallies)
+        method = Method(name, {"clearmot": summarize(tallies)})
         if table:
             groups, _ = groups_of(list(tallies), table)
             if not groups:
                 raise InputError(f"{table.source} has no row for {listing(map(quoted, tallies))}.")
-            method = with_groups(method, ((groups[n], n, t) for n, t in tallies.items()), _scores)
+            members = {g: [n for n in tallies if groups[n] == g] for g in table.code_of}
+            parts = {
+                g: summarize({n: tallies[n] for n in own}) for g, own in members.items() if own
+            }
+            method.scores["clearmot"] = replace(method["clearmot"], groups=parts)
         return Scored(method, notes, files)
 
     rule = "associations" if max_distance is None else f"distance<={max_distance:.15g}"
     signature = f"match:{rule}|measure:{getattr(measure, '__name__', measure)}|switches:{switches}"
     return score_methods(named, score_one, signature, settings, truth)
-
-
-def _scores(tallies: Mapping[str, Any]) -> dict[str, Scores]:
-    return {"clearmot": summarize(tallies)}
 
 
 def _check(max_distance: float | None, associations: PointInput | None, switches: str) -> None:

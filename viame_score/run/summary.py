@@ -1,144 +1,112 @@
-"""Turn the tallies of any set of sequences into one method's scores."""
+"""Join the batches' tallies, and turn each into scores: of the whole job, and of each group."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
-from viame_score.core.modes import SCORED_MODES, Level
+from viame_score.core import limits
+from viame_score.core.arrays import texts
+from viame_score.core.errors import InputError
+from viame_score.core.modes import MODES, SCORED_MODES
 from viame_score.core.names import ALL, EVERYTHING, NONE, fold, tidy
-from viame_score.core.results import Cut, Method, Scores
-from viame_score.core.settings import Survey
-from viame_score.formats.tables.dive_config import Filter
+from viame_score.core.results import Scores
+from viame_score.core.tally import Tally
 from viame_score.inputs.rules import Rules
-from viame_score.run.groups import with_groups
-from viame_score.run.notes import input_notes, listing_notes
-from viame_score.run.sequence import (
-    SequenceTally,
-    Task,
-    named_tallies,
-    read_scenes,
-    tally_filtered,
-)
-from viame_score.run.workers.choice import Workers
+from viame_score.run.batches import Load, Tallied, Task
+from viame_score.run.job import Job, no_progress
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.labelling import ONE_CLASS, class_of, scored_classes
-from viame_score.scene.scene import Scene
+from viame_score.scene.labelling import ONE_CLASS, scored_classes
 from viame_score.scorers.base import Context, scorer_of
-from viame_score.scorers.review import LISTERS, with_distinct_pairs, with_shown_names
-
-
-def summarize(
-    name: str,
-    tallies: Mapping[str, SequenceTally],
-    tasks: Sequence[Task],
-    rules: Rules,
-    workers: Workers | None = None,
-) -> tuple[Method, list[str]]:
-    """A method's scores and listings for some tasks, and the notes about it.
-
-    A scorer that must read the files again does so on the `workers`.
-    """
-    diagnostics = _added(tallies)
-    shown, survey = shown_names(diagnostics, rules), diagnostics.survey_under(rules.settings)
-    summary = _Summary(rules, shown, survey, workers or Workers())
-    modes = [task for task in tasks if task.name not in LISTERS]
-    scores = summary.scores(tallies, modes)
-    notes = input_notes(diagnostics, rules, shown)
-    notes += [note for mode_scores in scores.values() for note in mode_scores.notes]
-
-    listings = {}
-    for task in tasks:
-        if task.name in LISTERS:
-            parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
-            named = {key: with_shown_names(part, shown) for key, part in parts.items()}
-            listings[task.name] = with_distinct_pairs(named)
-            notes += listing_notes(parts)
-    method = Method(
-        name,
-        scores,
-        frames_paired_by=" or ".join(sorted(diagnostics.paired_by)),
-        listings=listings,
-        tallies=dict(tallies),
-        survey=survey,
-        cut=Cut.of(rules.settings),
-        has_tracks=len(diagnostics.with_tracks) == 2,
-    )
-    if rules.metadata:
-        # --duration is of all the sequences together, so a group has no rates.
-        settings = replace(rules.settings, aoi=None, gsd=None, duration=None)
-        if settings.engine == "auto":  # it would start KWANT's programs again for every group
-            settings = replace(settings, engine="builtin")
-        of_group = replace(summary, rules=replace(rules, settings=settings))
-        method = with_groups(method, _members(tallies), partial(of_group.scores, tasks=modes))
-    return method, notes
 
 
 @dataclass(frozen=True)
-class _Summary:
-    """What all the sequences decide together, and that holds for any part of them."""
+class Summary:
+    job: Job
+    context: Context
+    by_task: dict[Task, Tally]
+    by_group: dict[Task, Tally]
 
-    rules: Rules
-    shown: dict[str, str]
-    survey: Survey
-    workers: Workers
+    @classmethod
+    def of(
+        cls, job: Job, found: InputDiagnostics, done: Sequence[tuple[Load, Tallied]]
+    ) -> "Summary":
+        """Join what a pass has `done`, which is emptied. Tasks that shared a tally still do."""
+        rules, names = job.rules, texts(sequence.name for sequence in job.sequences)
+        columns = scored_classes(found.columns, rules)
+        context = Context(
+            rules, shown_names(found, rules), found.survey_under(rules.settings), columns, names
+        )
+        by_task = _joined([part.by_task for _, part in done], columns)
+        is_by_image = rules.metadata and rules.metadata.is_by_image
+        by_group = _joined([part.by_group for _, part in done], columns) if is_by_image else by_task
+        return cls(job, context, by_task, by_group)
 
-    def scores(
-        self, tallies: Mapping[str, SequenceTally], tasks: Sequence[Task]
-    ) -> dict[str, Scores]:
-        """Each mode's scores for these `tallies`, by result key."""
-        diagnostics, scores = _added(tallies), {}
-        spellings = _computed_spellings(diagnostics, self.rules)
+    def groups(self, task: Task) -> dict[str, Tally]:
+        """The rows of a task's tally that are of each value of `--by`."""
+        if not (metadata := self.job.rules.metadata):
+            return {}
+        names, parts = list(metadata.code_of), self.by_group[task].by_group()
+        limits.enforce(len(parts), limits.GROUPS, "groups", "--by")
+        return {names[code]: tally for code, tally in parts.items()}
+
+    def scores(self, tasks: Sequence[Task], is_overview: bool = False) -> dict[str, Scores]:
+        """Each mode's scores, by result key."""
+        obstacles = (
+            self._obstacles(tasks, is_overview) if self.context.settings.engine == "stock" else {}
+        )
+        of_group, found = replace(self.context, is_group=True), {}
         for task in tasks:
-            context = Context(
-                rules=self.rules,
-                spellings=spellings,
-                shown=self.shown,
-                survey=self.survey,
-                columns=scored_classes(diagnostics.columns, self.rules),
-                scenes=partial(_scenes_again, tallies, task.level, self.rules),
-                rescore=partial(self._rescore, tallies),
+            has_stock = task in obstacles and not obstacles[task]
+            whole = self._scored(task, self.by_task[task], self.context, has_stock)
+            groups = {
+                n: self._scored(task, part, of_group, has_stock)
+                for n, part in self.groups(task).items()
+            }
+            notes = (
+                [f"{obstacles[task]}, so {task.name} is by the built-in engine."]
+                if obstacles.get(task)
+                else []
             )
-            parts = {sequence: tally.by_task[task] for sequence, tally in tallies.items()}
-            mode = SCORED_MODES[task.name]
-            scores[mode.key] = scorer_of(mode).summarize(parts, context)
-        return scores
-
-    def _rescore(
-        self,
-        tallies: Mapping[str, SequenceTally],
-        modes: Sequence[str],
-        filters: Mapping[str, Filter],
-    ) -> dict[str, Scores]:
-        work = partial(tally_filtered, tasks=modes, rules=self.rules, filters=filters)
-        sequences = [tally.sequence for tally in tallies.values()]
-        with closing(self.workers.run(work, sequences)) as finished:
-            tasks = [Task.of(mode, self.rules.settings) for mode in modes]
-            return self.scores(named_tallies(sequences, finished), tasks)
-
-
-def _members(tallies: Mapping[str, SequenceTally]) -> Iterator[tuple[str, str, SequenceTally]]:
-    for name, tally in tallies.items():
-        if tally.sequence.group is not None:
-            yield tally.sequence.group, name, tally
-        for group, by_task in tally.by_group.items():
-            yield (
-                group,
-                name,
-                replace(tally, sequence=replace(tally.sequence, group=group), by_task=by_task),
+            found[SCORED_MODES[task.name].key] = replace(
+                whole, groups=groups, notes=whole.notes + notes
             )
+        return found
+
+    def _scored(self, task: Task, tally: Tally, context: Context, has_stock: bool) -> Scores:
+        scores = scorer_of(SCORED_MODES[task.name]).summarize(tally, context)
+        if not has_stock:
+            return scores
+        from viame_score.scorers.stock.engine import with_stock_values
+
+        progress = no_progress if context.is_group else self.job.progress
+        return with_stock_values(task.name, scores, tally, context, progress)
+
+    def _obstacles(self, tasks: Sequence[Task], is_overview: bool) -> dict[Task, str | None]:
+        """Why each stock scorer cannot run. That stops the run, unless `all` can do without."""
+        from viame_score.scorers.stock.engine import STOCK, obstacle
+
+        found = {
+            t: obstacle(t.name, self.by_task[t], self.context) for t in tasks if t.name in STOCK
+        }
+        for task, cause in found.items():
+            is_unshown = MODES[task.name].is_of_tracks and self.context.survey == "stills"
+            if cause and not (is_overview and (STOCK[task.name].is_program or is_unshown)):
+                raise InputError(f"--engine stock: {cause}. --engine builtin can score this.")
+        return found
 
 
-def _added(tallies: Mapping[str, SequenceTally]) -> InputDiagnostics:
-    return InputDiagnostics.total(tally.diagnostics for tally in tallies.values())
+def _joined(parts: list[dict[Task, Tally]], more_classes: list[str]) -> dict[Task, Tally]:
+    tallies = {task: tuple(id(part[task]) for part in parts) for task in parts[0]}
+    joined: dict[tuple[int, ...], Tally] = {}
+    for task, identity in tallies.items():
+        pieces = [part.pop(task) for part in parts]  # so that each is freed once it is joined
+        if identity not in joined:
+            joined[identity] = Tally.join(pieces, more_classes)
+    return {task: joined[identity] for task, identity in tallies.items()}
 
 
 def shown_names(diagnostics: InputDiagnostics, rules: Rules) -> dict[str, str]:
-    """How to show each folded class name in the `diagnostics` or the `rules`.
-
-    That is as the truth most often spells it, if it does.
-    """
+    """How to show each folded class name: as the truth most often spells it, if it does."""
     listed = Counter(rules.labels.classes.values() if rules.labels else ())
     shown = {ALL: EVERYTHING, NONE: "(none)"}
     for counts in (diagnostics.truth, listed, Counter(diagnostics.columns), diagnostics.mentioned):
@@ -150,19 +118,3 @@ def shown_names(diagnostics: InputDiagnostics, rules: Rules) -> dict[str, str]:
     if rules.settings.ignore_classes:
         shown[ONE_CLASS] = ONE_CLASS
     return shown
-
-
-def _computed_spellings(diagnostics: InputDiagnostics, rules: Rules) -> dict[str, list[str]]:
-    """Every way that the computed files spell each class, with and without padding."""
-    spellings: dict[str, list[str]] = {}
-    for spelling in sorted({*diagnostics.mentioned, *map(str.strip, diagnostics.mentioned)}):
-        spellings.setdefault(str(class_of(spelling, rules)), []).append(spelling)
-    return spellings
-
-
-def _scenes_again(
-    tallies: Mapping[str, SequenceTally], level: Level, rules: Rules
-) -> Iterator[Scene]:
-    for tally in tallies.values():
-        scenes, _ = read_scenes(tally.sequence, [level], rules)
-        yield scenes[level]

@@ -1,4 +1,4 @@
-"""Turn one sequence's two files into scenes."""
+"""Turn a batch of sequences into scenes."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -8,85 +8,56 @@ import numpy as np
 
 from viame_score.core import threads
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Ints, Mask
-from viame_score.core.count_table import CountTable
-from viame_score.core.errors import InputError
+from viame_score.core.arrays import Ints, Mask, distinct, first_of, group_codes, scatter, texts
 from viame_score.core.facts import Role
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
-from viame_score.inputs.reviewed import ReviewedFrames
+from viame_score.core.tally import Sums, take
+from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
-from viame_score.inputs.sources import Content
 from viame_score.scene import regions
-from viame_score.scene.classes import ClassScores, class_scores
-from viame_score.scene.coverage import check_truth_is_not_sparse, restrict
+from viame_score.scene.batch import Batch
+from viame_score.scene.classes import ClassScores, Filters, class_scores
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.frames import Alignment, align
 from viame_score.scene.geometry.overlaps import Layer
 from viame_score.scene.geometry.rules import RULES
 from viame_score.scene.labelling import Unscored, scored_classes
 from viame_score.scene.naming import Naming
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import Side
-from viame_score.scene.sizes import in_same_units
-from viame_score.scene.stated import as_scored
-from viame_score.scene.stated_counts import as_file, check_images, spellings_in, stated_counts
-from viame_score.scene.suspicions import look_for_mistakes
+from viame_score.scene.stated_counts import StatedCounts, spellings_in, stated_counts
+from viame_score.scene.suspicions import check_truth_is_not_sparse, look_for_mistakes
 
 
 def build_scenes(
-    truth_content: Content,
-    computed_file: Annotations,
-    levels: Collection[Level],
-    reviewed: ReviewedFrames,
-    rules: Rules,
+    batch: Batch, levels: Collection[Level], rules: Rules
 ) -> tuple[dict[Level, Scene], InputDiagnostics]:
-    """A scene for each of the `levels`, and what is worth noting about the input.
+    """A scene for each level, and what is worth noting about the input.
 
-    `truth_content` is boxes or a table of counts, and `reviewed` says which frames a person read.
     The scenes share their boxes and overlaps. They differ in whether boxes form tracks, and in
-    the scores that the `rules` have a computed box go by: its own, or its track's.
+    the scores that the rules have a computed box go by: its own, or its track's.
     """
     settings, found = rules.settings, InputDiagnostics()
-    if isinstance(truth_content, CountTable):
-        table, truth_file = truth_content, as_file(truth_content, settings)
-    else:
-        table, truth_file = None, as_scored(truth_content, settings)
-    computed_file = as_scored(computed_file, settings)
 
-    # 1. Put both files on the same frames and pixels, and keep the frames that were read.
-    if table and table.is_by_image:
-        aligned = align(truth_file, computed_file, replace(settings, align="name"))
-        check_images(table, computed_file, aligned, rules)
-    else:
-        aligned = align(truth_file, computed_file, settings)
-    truth_file, computed_file = in_same_units(truth_file, computed_file, aligned, settings)
-    aligned, coverage = restrict(aligned, (truth_file, computed_file), reviewed, rules)
-
-    # 2. Label every box, and take out those that DIVE would hide.
-    counted = spellings_in(table, settings)[1] if table else []
-    classes, truth, computed = _labelled(truth_file, computed_file, counted, aligned, levels, rules)
+    # 1. Label every box, and take out those that DIVE would hide.
+    classes, truth, computed = _labelled(batch, levels, rules)
     if settings.truth_threshold is not None:
         truth = truth.only((truth.top_score >= settings.truth_threshold) | ~truth.is_animal)
     truth, true_suppressed = _without_hidden(truth, "true", found)
     computed, _ = _without_hidden(computed, "computed", found)
-    if not (settings.all_frames or settings.truth_frames_only or truth_file.only_listed_were_read):
-        try:
-            check_truth_is_not_sparse(truth, aligned)
-        except InputError as doubt:
-            if not settings.lenient:
-                raise
-            found.remarks.append(f"{doubt} Going on as with --all-frames.")
+    if not (settings.all_frames or settings.truth_frames_only):
+        found.remarks += check_truth_is_not_sparse(truth, batch, settings)
     animals = truth.layer.only(truth.is_animal)
 
-    # 3. Give the computed boxes their class scores, and find what they overlap.
-    scores = _scores_by_level(computed, levels, rules)
+    # 2. Give the computed boxes their class scores, and find what they overlap.
+    filters = _filters(batch, rules)
+    scores = _scores_by_level(computed, levels, rules, filters)
     is_kept = _kept_at_any_level(scores.values(), len(computed.layer.boxes), settings)
     kept = np.flatnonzero(is_kept)  # so a threshold makes the table smaller
     overlaps = RULES[settings.match](animals, computed.layer.only(kept), settings)
     overlaps = replace(overlaps, computed=kept[overlaps.computed])
 
-    # 4. Excuse the computed boxes that lie where nobody read.
+    # 3. Excuse the computed boxes that lie where nobody read.
     dont_care = truth.layer.only(truth.top_label == Unscored.DONT_CARE)
     found.regions[regions.DONT_CARE] = len(dont_care.boxes)
     for kind, areas in ((regions.SUPPRESSED, true_suppressed), (regions.DONT_CARE, dont_care)):
@@ -99,40 +70,37 @@ def build_scenes(
 
     crowd_boxes = regions.crowd_boxes(truth)
     crowds = regions.crowds_of(*crowd_boxes, computed.layer, settings) if crowd_boxes else None
-    found.describe(truth, computed, table, aligned, rules)
+    found.describe(truth, computed, batch, rules)
+    stated = [stated_counts(n, *table, classes, rules) for n, table in enumerate(batch.tables)]
     scenes = {}
     for level in levels:
         scenes[level] = Scene(
             settings=settings,
             level=level,
-            frames=aligned.frames,
-            has_truths_numbers=aligned.has_truths_numbers,
+            sequences=batch.sequences,
+            frames=batch.frames,
             classes=classes,
             truth=animals,
             truth_label=truth.top_label[truth.is_animal],
             computed=computed.layer,
             class_scores=scores[level],
             overlaps=overlaps,
-            coverage=coverage,
-            may_be_stills=(settings.survey or "".join(found.surveys)) != "video",
-            stated=stated_counts(table, aligned, classes, rules) if table else None,
+            may_be_stills=(settings.survey or "video" * ("video" in found.surveys)) != "video",
+            stated=StatedCounts.join(stated) if stated else None,
+            has_only_maxn=bool(stated) and not batch.tables[0][0].is_by_image,
             crowds=crowds,
             crowd_boxes=crowd_boxes,
             distractors=regions.distractors_of(truth),
+            spellings=_spellings(computed) if rules.sweeps else None,
         )
-    look_for_mistakes(found, truth, computed, list(scenes.values()), rules)
+    look_for_mistakes(found, batch, truth, computed, list(scenes.values()), rules, filters)
     return scenes, found
 
 
 def _labelled(
-    truth: Annotations,
-    computed: Annotations,
-    counted: list[str],
-    aligned: Alignment,
-    levels: Collection[Level],
-    rules: Rules,
+    batch: Batch, levels: Collection[Level], rules: Rules
 ) -> tuple[list[str], Side, Side]:
-    """The scored classes, with those that a table has `counted`; and the two sides."""
+    """The scored classes, with those that a table has counted; and the two sides."""
 
     def naming_of(side: tuple[Annotations, Ints]) -> Naming:
         naming = Naming.of(side[0], rules.settings.default_label)
@@ -140,15 +108,41 @@ def _labelled(
             naming.tracks.check_one_box_a_frame(*side)
         return naming
 
-    animal_frame = np.where(truth.rows.role == Role.ANIMAL, aligned.truth.rows, -1)
-    sides = (truth, animal_frame), (computed, aligned.computed.rows)
-    truth_naming, computed_naming = threads.each(naming_of, sides)
-    classes = scored_classes(truth_naming.spellings + computed_naming.spellings + counted, rules)
+    animal_frame = np.where(batch.truth.rows.role == Role.ANIMAL, batch.truth_frame, -1)
+    sides = (batch.truth, animal_frame), (batch.computed, batch.computed_frame)
+    truth, computed = threads.each(naming_of, sides)
+    counted = {name for table, _ in batch.tables for name in spellings_in(table, rules.settings)[1]}
+    classes = scored_classes([*truth.spellings, *computed.spellings, *counted], rules)
     return (
         classes,
-        Side.of(truth_naming, aligned.truth.rows, classes, rules),
-        Side.of(computed_naming, aligned.computed.rows, classes, rules),
+        Side.of(truth, batch.truth_frame, classes, rules),
+        Side.of(computed, batch.computed_frame, classes, rules),
     )
+
+
+def _filters(batch: Batch, rules: Rules) -> Filters | None:
+    if rules.trial_filters is None:
+        if rules.filter is None:
+            return None
+        return Filters([rules.filter], np.zeros(len(batch.computed), np.int8))
+    frames = batch.frames
+    part = group_codes(frames.sequence, frames.group)
+    numbers = batch.sequences.number[scatter(part, frames.sequence)]
+    parts = zip(numbers.tolist(), scatter(part, frames.group).tolist(), strict=True)
+    of_part = [rules.trial_filters.get(key, Filter({})) for key in parts]
+    code, _ = distinct(texts(str(id(one)) for one in of_part))  # many parts share one filter
+    every = first_of(code, np.fromiter(of_part, object)).tolist()
+    return Filters(every or [Filter({})], code[part[batch.computed_frame]])
+
+
+def _spellings(side: Side) -> Sums:
+    """A row for each way in which each sequence spells a scored class."""
+    naming = side.naming
+    sequence = np.repeat(naming.file.rows.sequence, naming.pair_count)
+    both = group_codes(sequence, naming.pair_spelling)
+    spelling = scatter(both, naming.pair_spelling)
+    table = {"sequence": scatter(both, sequence), "spelling": texts(naming.spellings)[spelling]}
+    return take(table | {"label": side.labels[spelling]}, side.labels[spelling] >= 0)
 
 
 def _without_hidden(side: Side, name: str, found: InputDiagnostics) -> tuple[Side, Layer]:
@@ -160,12 +154,11 @@ def _without_hidden(side: Side, name: str, found: InputDiagnostics) -> tuple[Sid
 
 
 def _scores_by_level(
-    computed: Side, levels: Collection[Level], rules: Rules
+    computed: Side, levels: Collection[Level], rules: Rules, filters: Filters | None
 ) -> dict[Level, ClassScores]:
     @cache  # two levels often judge alike
     def scores(whole_tracks: bool) -> ClassScores:
-        file_rows = computed.layer.boxes.file_row
-        return class_scores(computed.naming, file_rows, computed.labels, rules, whole_tracks)
+        return class_scores(computed, rules, filters, whole_tracks)
 
     return {level: scores(rules.judges_whole_tracks(level)) for level in levels}
 

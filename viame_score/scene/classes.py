@@ -25,7 +25,7 @@ from viame_score.core.names import fold
 from viame_score.formats.tables.dive_config import Filter
 from viame_score.inputs.rules import Rules
 from viame_score.scene.labelling import Unscored
-from viame_score.scene.naming import Naming
+from viame_score.scene.side import Side
 
 MOST_GUESSES = 5  # that the top-N shares look at
 PAIRS_AT_ONCE = 200_000
@@ -39,6 +39,7 @@ class ClassScores(Columns):
     label: Ints
     score: Floats
     is_top: Mask  # a box whose top class is not in the labels file has no such row
+    in_crowd: Ints  # a bit for each of the scene's problems in which a crowd takes it
 
     @cached_property
     def top(self) -> "ClassScores":
@@ -53,19 +54,43 @@ class ClassScores(Columns):
         return self if keeps_all else self[self.score >= threshold]
 
 
-def class_scores(
-    naming: Naming, file_rows: Ints, labels: Ints, rules: Rules, whole_tracks: bool
-) -> ClassScores:
-    """The class scores of the scene's boxes, which are these `file_rows` of the `naming`.
+@dataclass(frozen=True)
+class Filters:
+    """DIVE's filters, and which of them judges each row of a file."""
 
-    `labels` has the label of each of its spellings. With `whole_tracks`, a box takes its track's
-    pairs. Any DIVE filter among the `rules` is applied here, and their threshold later.
+    every: list[Filter]
+    of_row: Ints
+
+
+def class_scores(
+    side: Side, rules: Rules, filters: Filters | None, whole_tracks: bool
+) -> ClassScores:
+    """The class scores of a side's boxes. With `whole_tracks`, a box takes its track's pairs.
+
+    Any filter is applied here, and the threshold later.
     """
+    naming, file_rows = side.naming, side.layer.boxes.file_row
     deciding = naming.deciding_rows(whole_tracks)[file_rows]
     scoring_rows = deciding if whole_tracks else file_rows
 
+    least = (
+        np.array([[f.threshold(n) for n in naming.spellings] for f in filters.every])
+        if filters
+        else None
+    )
+
     def of_boxes(boxes: Ints) -> ClassScores:
-        scores = _scores(naming, deciding[boxes], scoring_rows[boxes], labels, rules)
+        scene_box, pair = naming.pairs_of(deciding[boxes])
+        spelling, score = naming.pair_spelling[pair], naming.pair_score[pair]
+        if rules.settings.aux_confidence:
+            score = naming.file.rows.confidence[scoring_rows[boxes]][scene_box]
+        if filters and least is not None:
+            passes = score >= least[filters.of_row[file_rows[boxes]][scene_box], spelling]
+            scene_box, spelling, score = scene_box[passes], spelling[passes], score[passes]
+        if rules.filter and rules.filter.parents:
+            order = _deepest_first(scene_box, spelling, naming.spellings, rules.filter)
+            spelling, score = spelling[order], score[order]
+        scores = _scored(scene_box, side.labels[spelling], score)
         if not rules.needs_every_class:
             scores = scores[rank_in_run(scores.scene_box) < MOST_GUESSES]
         return replace(scores, scene_box=boxes[scores.scene_box])
@@ -76,27 +101,15 @@ def class_scores(
     return ClassScores.join(parts) if blocks > 1 else parts[0]
 
 
-def _scores(
-    naming: Naming, deciding: Ints, scoring_rows: Ints, labels: Ints, rules: Rules
-) -> ClassScores:
-    """For boxes that take their pairs from the `deciding` rows, numbered by their place there."""
-    scene_box, pair = naming.pairs_of(deciding)
-    spelling, score = naming.pair_spelling[pair], naming.pair_score[pair]
-    if rules.settings.aux_confidence:
-        score = naming.file.rows.confidence[scoring_rows][scene_box]
-    if rules.filter:
-        least = np.array([rules.filter.threshold(name) for name in naming.spellings])
-        passes = score >= least[spelling]
-        scene_box, spelling, score = scene_box[passes], spelling[passes], score[passes]
-    if rules.filter and rules.filter.parents:
-        order = _deepest_first(scene_box, spelling, naming.spellings, rules.filter)
-        spelling, score = spelling[order], score[order]
-    scores = ClassScores(scene_box, labels[spelling], score, is_top=run_starts(scene_box))
-
+def _scored(scene_box: Ints, label: Ints, score: Floats) -> ClassScores:
+    """The pairs, which have each box's best first, as far as their classes are scored."""
+    scores = ClassScores(
+        scene_box, label, score, run_starts(scene_box), np.zeros(len(label), np.uint8)
+    )
     # A box that is dropped, or is a region, takes its lesser classes with it.
     top = scores.top
     is_no_animal = (top.label < 0) & (top.label != Unscored.UNLISTED)
-    is_set_aside = marked(top.scene_box[is_no_animal], len(deciding))
+    is_set_aside = marked(top.scene_box[is_no_animal], count_of(scene_box))
     is_scored = (scores.label >= 0) & ~is_set_aside[scene_box]
     return _merge_synonyms(scores if is_scored.all() else scores[is_scored])
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from viame_score.core.arrays import Floats, Ints, first_true
-from viame_score.core.sums import ratio
+from viame_score.core.tally import ratio
 from viame_score.formats.text.numbers import to_floats
 from viame_score.formats.text.strings import to_strings
 from viame_score.scene.images import ImageColumn

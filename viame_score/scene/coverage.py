@@ -1,13 +1,12 @@
 """Keep to the frames that a person read, as the files or the options say."""
 
-import math
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Ints, Mask, first_true, marked, run_starts
+from viame_score.core.arrays import Mask, first_true, marked
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.paths import image_path
 from viame_score.formats.tables.frame_list import FrameList
@@ -15,10 +14,8 @@ from viame_score.inputs.reviewed import ReviewedFrames
 from viame_score.inputs.rules import Rules
 from viame_score.scene.frames import Alignment, Frames, Placed
 from viame_score.scene.images import image_codes
-from viame_score.scene.side import Side
 from viame_score.scene.windows import in_frames, instants, within
 
-LEAST_GAPS = 3
 _Files = tuple[Annotations, Annotations]  # truth, computed
 
 
@@ -27,19 +24,6 @@ class Coverage:
     is_scored: Mask  # for each frame of the scene
     is_read: Mask  # likewise: the truth or a list has it, so this never depends on the model
     frames_read: int | None  # empty ones included, if a list, a window or the truth tells
-
-    @property
-    def denominator(self) -> int:
-        """How many frames an error by frame is spread over."""
-        return int(self.is_read.sum()) if self.frames_read is None else self.frames_read
-
-    def of_frames(self, frames: Ints) -> "Coverage":
-        """The coverage of some of the `frames`."""
-        is_read = self.is_read[frames]
-        has_every_frame = self.frames_read == self.is_read.sum()
-        return Coverage(
-            self.is_scored[frames], is_read, int(is_read.sum()) if has_every_frame else None
-        )
 
 
 def restrict(
@@ -94,47 +78,6 @@ def restrict(
 
     truth, computed = restricted(aligned.truth), restricted(aligned.computed)
     return replace(aligned, truth=truth, computed=computed), coverage
-
-
-def check_truth_is_not_sparse(truth: Side, aligned: Alignment) -> None:
-    """Stop if the `truth` was drawn on only some of the `aligned` frames that the model has.
-
-    The sign is a truth whose tracks skip frames at every step, with computed boxes in the gaps.
-    """
-    boxes = truth.layer.boxes[truth.is_animal]
-    by_track = boxes[np.argsort(boxes.track, kind="stable")]
-    after = np.flatnonzero(~run_starts(by_track.track))
-    earlier, later = by_track.frame[after - 1], by_track.frame[after]
-    numbers = aligned.frames.number
-    is_gap = (later - earlier > 1) | (numbers[later] - numbers[earlier] > math.ceil(aligned.stride))
-
-    has_box = marked(aligned.computed.rows[aligned.computed.rows >= 0], len(numbers))
-    file = truth.file
-    if not file.keyframes_only:
-        if not is_gap.all() or is_gap.sum() < LEAST_GAPS:
-            return
-        has_box[truth.layer.boxes.frame] = False
-    boxes_so_far = np.cumsum(has_box)
-    is_filled = is_gap & (boxes_so_far[later - 1] > boxes_so_far[earlier])
-    if not is_filled.any():
-        return
-
-    gap = first_true(is_filled)
-    row = by_track.file_row[after[gap]]
-    if file.keyframes_only:
-        cause = (
-            "DIVE's COCO export leaves out interpolated boxes, so export the truth as VIAME CSV or "
-            "DIVE JSON. Or use"
-        )
-    else:
-        cause = (
-            "No true track is on two frames in a row, so it seems that only some were drawn. Use"
-        )
-    raise InputError(
-        f"{file.where(row)}: track {file.rows.track[row]} jumps from frame {numbers[earlier[gap]]} "
-        f"to {numbers[later[gap]]}, and the model has boxes between. {cause} --truth-frames-only "
-        "to score only the frames with truth, or --all-frames if the others are really empty."
-    )
 
 
 def _stated_as_read(file: Annotations, placed: Placed, frame_count: int) -> Mask:

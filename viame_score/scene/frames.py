@@ -2,15 +2,19 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
+from viame_score.core import limits
 from viame_score.core.annotations import Annotations
 from viame_score.core.arrays import (
+    Floats,
     Ints,
     Mask,
     Texts,
     count_of,
+    distinct,
     group_codes,
     largest,
     marked,
@@ -20,6 +24,8 @@ from viame_score.core.arrays import (
 from viame_score.core.columns import Columns
 from viame_score.core.errors import InputError
 from viame_score.core.facts import FrameNumbers
+from viame_score.core.names import is_clock
+from viame_score.core.paths import image_path
 from viame_score.core.settings import Align, Settings
 from viame_score.scene import frame_checks
 from viame_score.scene.clocks import Clock
@@ -107,6 +113,48 @@ def _align(
             frame_checks.check_numbers_pair(truth, computed, settings.frame_offset is not None)
         aligned = _by_number(truth, computed)
     return replace(aligned, truth_names_images=truth.names_images)
+
+
+def align_if_plain(truth: Annotations, computed: Annotations, fps: Floats) -> Alignment | None:
+    """Align many sequences by number, if that is plainly what `align` would do for each alone.
+
+    It is, if column 2 is on each side all names, all clock times or all blank, and agrees with the
+    frame numbers. `fps` has each sequence's two stated rates. In the result, sequence k starts at
+    frame k * CHAPTER_FRAMES.
+    """
+    columns = []
+    for file in (truth, computed):
+        frame = file.rows.sequence.astype(np.int64) * limits.CHAPTER_FRAMES + file.rows.frame
+        columns.append(ImageColumn.of(replace(file, rows=replace(file.rows, frame=frame))))
+    aligned = _by_number(*columns)
+    placed = zip(columns, (aligned.truth.rows, aligned.computed.rows), strict=True)
+    filled = [(column, frame) for column, frame in placed if any(column.values)]
+    are_named = [bool(column.is_name.all()) for column, _ in filled]
+
+    if filled:
+        code, values = distinct(texts(chain.from_iterable(column.values for column, _ in filled)))
+        firsts = (0, len(filled[0][0].values))
+        value = code[
+            np.concatenate([c.code + n for (c, _), n in zip(filled, firsts, strict=False)])
+        ]
+        frame = np.concatenate([frame for _, frame in filled])
+        value_of_frame = scatter(frame, value, len(aligned.frames), fill=-1)
+        if (value_of_frame[frame] != value).any():
+            return None
+        if all(are_named):  # then no image may have two frames of its sequence
+            used = np.flatnonzero(value_of_frame >= 0)
+            stem, _ = distinct(texts(image_path(name)[-1] for name in values))
+            sequence = aligned.frames.number[used] // limits.CHAPTER_FRAMES
+            if count_of(group_codes(sequence, stem[value_of_frame[used]])) < len(used):
+                return None
+        elif not all(map(is_clock, values)) or (fps[:, 0] != fps[:, 1]).any():
+            return None  # clocks are checked against the rate, unless both files state one
+
+    by_name = are_named == [True, True]
+    if not by_name and (np.abs(fps[:, 0] - fps[:, 1]) > 0).any():
+        return None
+    paired_by = BY_NAME if by_name else BY_NUMBER
+    return replace(aligned, paired_by=paired_by, truth_names_images=columns[0].names_images)
 
 
 def _by_number(truth: ImageColumn, computed: ImageColumn) -> Alignment:

@@ -1,72 +1,86 @@
-"""Parts of a scene: some of its frames, such as those in one group of `--metadata`."""
+"""Scenes of some of a scene's frames: its groups of images, or a stretch for `verify`."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from viame_score.core.arrays import Ints, distinct, positions, rows_with, split_by, texts
-from viame_score.core.errors import InputError, quoted
-from viame_score.formats.tables.metadata import Metadata
+from viame_score.core.arrays import Ints, group_codes, rows_with, run_starts, scatter
+from viame_score.core.errors import InputError
+from viame_score.core.tally import take
 from viame_score.scene.geometry.overlaps import Layer, Overlaps
 from viame_score.scene.scene import Scene
 
 
-def frames_by_group(scene: Scene, sequence: str, metadata: Metadata) -> dict[str, Ints]:
-    """The scored frames of the `scene` of a `sequence` that are in each group of the `metadata`."""
-    frames, groups = np.flatnonzero(scene.coverage.is_scored), []
-    for image in scene.frames.image[frames]:
-        entries = metadata.images.like(f"{sequence}/{image}") or metadata.images.like(image)
-        found = {metadata.groups[entry] for entry in entries}
-        if len(found) != 1:
-            amount = "rows in several groups" if found else "no row"
-            what = f"its image {quoted(image, 200)}" if image else "any image of it"
-            raise InputError(f"{metadata.source} has {amount} for {quoted(sequence)} or {what}.")
-        groups.append(found.pop())
-    code, names = distinct(texts(groups))
-    return {n: frames[rows] for n, rows in zip(names, split_by(code, len(names)), strict=True)}
+def split_by_group(scene: Scene) -> Scene:
+    """The same scene, in which each group of a sequence's images is a sequence of its own."""
+    if scene.has_only_maxn:
+        raise InputError("A table of MaxN cannot be split by image. Give metadata by video.")
+    frames = np.flatnonzero(scene.frames.is_scored)
+    return on_frames(
+        scene, frames[np.lexsort((scene.frames.group[frames], scene.frames.sequence[frames]))]
+    )
 
 
-def on_frames(scene: Scene, frames: Ints, left_of: float = np.inf) -> Scene:
-    """The part of a `scene` that is on these sorted `frames`, in boxes that start `left_of` an
-    x.
+def on_frames(scene: Scene, frames: Ints, right_edge: float = np.inf) -> Scene:
+    """The scene of these frames, without any boxes that start beyond the right edge.
+
+    Each run of the frames that is of one sequence and group becomes a sequence.
     """
-    truth, truth_box = _layer_on(scene.truth, frames, left_of)
-    computed, computed_box = _layer_on(scene.computed, frames, left_of)
+    kept = scene.frames[frames]
+    is_first = run_starts(kept.sequence, kept.group)
+    origin, sequence = kept.sequence[is_first], (np.cumsum(is_first) - 1).astype(np.int32)
+    # A part knows how many of its frames were read only if the scene holds all that were.
+    held = np.bincount(scene.frames.sequence, scene.frames.is_read, len(scene.sequences))
+    holds_all = (scene.sequences.frames_read == held)[origin]
+    frames_read = np.where(holds_all, np.bincount(sequence, kept.is_read, len(origin)), np.nan)
+
+    def part_of(layer: Layer, edge: float) -> tuple[Layer, Ints]:
+        frame, box = rows_with(layer.boxes.frame, frames)
+        frame, box = (column[layer.boxes.corners[box, 0] < edge] for column in (frame, box))
+        track = group_codes(sequence[frame], layer.boxes.track[box])
+        return Layer(layer.file, replace(layer.boxes[box], frame=frame, track=track)), box
+
+    truth, truth_box = part_of(scene.truth, right_edge)
+    computed, computed_box = part_of(scene.computed, right_edge)
     box, row = rows_with(scene.class_scores.scene_box, computed_box)
     class_scores = replace(scene.class_scores[row], scene_box=box)
     box, row = rows_with(scene.overlaps.truth, truth_box)
-    pairs = scene.overlaps[row]
-    overlaps = Overlaps(box, positions(computed_box, pairs.computed), pairs.similarity)
-    overlaps = overlaps[overlaps.computed >= 0]
+    new_box = scatter(
+        computed_box, np.arange(len(computed_box)), len(scene.computed.boxes), fill=-1
+    )
+    overlaps = Overlaps(box, new_box[scene.overlaps.computed[row]], scene.overlaps.similarity[row])
 
-    crowds, crowd_boxes, stated = scene.crowds, scene.crowd_boxes, scene.stated
+    crowds, crowd_boxes, stated, spellings = (
+        scene.crowds,
+        scene.crowd_boxes,
+        scene.stated,
+        scene.spellings,
+    )
     if crowd_boxes is not None:
-        layer, box = _layer_on(crowd_boxes[0], frames)
+        layer, box = part_of(crowd_boxes[0], np.inf)
         crowd_boxes = layer, crowd_boxes[1][box]
     if crowds is not None:
         box, row = rows_with(crowds.scene_box, computed_box)
         crowds = replace(crowds[row], scene_box=box)
     if stated is not None:
-        if scene.has_only_maxn:
-            raise InputError("A table of MaxN cannot be split by image. Give metadata by video.")
         frame, row = rows_with(stated.frame, frames)
-        stated = replace(stated[row], frame=frame)
+        stated = replace(stated[row], sequence=sequence[frame], frame=frame)
+    if spellings is not None:
+        owner, row = rows_with(spellings["sequence"], origin)
+        spellings = take(spellings, row) | {"sequence": owner}
     return replace(
         scene,
-        frames=scene.frames[frames],
-        coverage=scene.coverage.of_frames(frames),
+        sequences=replace(
+            scene.sequences[origin], group=kept.group[is_first], frames_read=frames_read
+        ),
+        frames=replace(kept, sequence=sequence),
         truth=truth,
         truth_label=scene.truth_label[truth_box],
         computed=computed,
         class_scores=class_scores,
-        overlaps=overlaps,
+        overlaps=overlaps[overlaps.computed >= 0],
         crowds=crowds,
         crowd_boxes=crowd_boxes,
         stated=stated,
+        spellings=spellings,
     )
-
-
-def _layer_on(layer: Layer, frames: Ints, left_of: float = np.inf) -> tuple[Layer, Ints]:
-    frame, box = rows_with(layer.boxes.frame, frames)
-    is_kept = layer.boxes.corners[box, 0] < left_of
-    return Layer(layer.file, replace(layer.boxes[box], frame=frame)[is_kept]), box[is_kept]

@@ -18,7 +18,7 @@ class Entries(Columns):
     scene_box: Ints
     frame: Ints  # an index into the scene's `frames`
     track: Ints  # from 0, in id order; a track in two groups is two tracks here
-    group: Ints  # an index into the problem's `groups`
+    group: Ints  # an index into the problem's `sequence` and `label`
     score: Floats
 
     @property
@@ -32,7 +32,7 @@ class Entries(Columns):
 
 @dataclass(frozen=True, eq=False)
 class MatchProblem:
-    """Its groups are the classes, or one group, `ALL`, that ignores them.
+    """It has a group for each class in each sequence or, if it ignores classes, for each sequence.
 
     A box has an entry in each group that it belongs to, and pairs never cross groups. So a scorer
     matches all classes in one pass, and adds its counts up by group. The truth has one entry for
@@ -40,7 +40,9 @@ class MatchProblem:
     """
 
     job: Limited
-    groups: list[str]
+    # For each group, as a tally's tables have them.
+    sequence: Ints
+    label: Ints
     truth: Entries
     computed: Entries
     overlaps: Overlaps  # between entries
@@ -69,4 +71,8 @@ class MatchProblem:
 
     def total(self, group: Ints, weights: Floats | None = None) -> Array:
         """For each group, how often it occurs in `group`, or the sum of its `weights` there."""
-        return np.bincount(group, weights, len(self.groups))
+        return np.bincount(group, weights, len(self.label))
+
+    def keys(self, group: Ints | slice = slice(None)) -> dict[str, Ints]:
+        """The first columns of a table with a row for each of these groups, or for every one."""
+        return {"sequence": self.sequence[group], "label": self.label[group]}

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Floats, Ints, Mask
+from viame_score.core.arrays import Floats, Ints, Mask, numbered_within
 from viame_score.core.facts import Role
 from viame_score.inputs.rules import Rules
 from viame_score.scene.geometry.overlaps import Boxes, Layer
@@ -23,7 +25,9 @@ class Side:
         """Place a `naming`'s rows on their aligned `frame`, and label them among the `classes`."""
         rows = naming.tracks.by_frame(frame)
         rows = rows[frame[rows] >= 0]
-        boxes = Boxes(rows, frame[rows], naming.tracks.code[rows], naming.file.rows.corners[rows])
+        track, given = naming.tracks.code, naming.file.rows
+        serial = numbered_within(given.sequence, track)[rows].astype(np.int32)
+        boxes = Boxes(rows, frame[rows], track[rows], serial, given.corners[rows])
         return cls(naming, labels_of(naming.spellings, classes, rules), Layer(naming.file, boxes))
 
     def only(self, kept: Mask) -> "Side":

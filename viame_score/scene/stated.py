@@ -14,6 +14,9 @@ from viame_score.core.arrays import (
     marked,
     run_ends,
     run_starts,
+    scatter,
+    smallest,
+    split_by,
 )
 from viame_score.core.names import REGION_CLASS, fold
 from viame_score.core.settings import Settings
@@ -85,7 +88,10 @@ def flagged_suppressed(file: Annotations) -> Mask:
         return np.zeros(len(file), bool)
     of_track, track = true_rows(OF_TRACK), file.rows.track
     is_flagged = marked(np.concatenate([true_rows(OF_BOX), of_track]), len(file))
-    return is_flagged | (np.isin(track, track[of_track]) & (track >= 0))
+    if not len(of_track):
+        return is_flagged
+    code = group_codes(file.rows.sequence, track)
+    return is_flagged | (np.isin(code, code[of_track]) & (track >= 0))
 
 
 def _numbers(file: Annotations, name: str) -> tuple[Ints, Floats]:
@@ -104,6 +110,19 @@ def _without_false_tracks(file: Annotations) -> Annotations:
     note = f"{file.source}: its ids start again on each image, so they are not read as tracks."
     rows = replace(file.rows, track=np.full(len(file), -1))
     return replace(file, rows=rows, notes=(*file.notes, note))
+
+
+def any_restarts_ids(file: Annotations) -> bool:
+    """Whether the ids restart in any of the sequences that a file joins. Few need a close look."""
+    rows, size = file.rows, count_of(file.rows.sequence)
+    frame = group_codes(rows.sequence, rows.frame)
+    boxes, lowest = np.bincount(frame)[frame], smallest(rows.sequence, rows.track, size, 2)
+    goes_past_count = rows.track - lowest[rows.sequence] >= boxes
+    counts_vary = boxes != scatter(rows.sequence, boxes)[rows.sequence]
+    may = np.isin(lowest, (0, 1)) & marked(rows.sequence[counts_vary], size)
+    may &= ~marked(rows.sequence[goes_past_count], size)
+    suspects = split_by(rows.sequence, size) if may.any() else []
+    return any(_ids_restart_on_each_image(file.take(suspects[n])) for n in np.flatnonzero(may))
 
 
 def _ids_restart_on_each_image(file: Annotations) -> bool:

@@ -33,6 +33,7 @@ WHOLE_VIDEO, EVERY_CLASS = -1, -1
 class StatedCounts(Columns):
     """A row for each count that is not 0, by frame and then label."""
 
+    sequence: Ints
     frame: Ints  # `WHOLE_VIDEO` for MaxN
     label: Ints  # `EVERY_CLASS` marks a video or an image in which nothing was counted
     count: Floats  # NaN: not counted
@@ -82,15 +83,15 @@ def check_images(
 
 
 def stated_counts(
-    table: CountTable, aligned: Alignment, classes: list[str], rules: Rules
+    sequence: int, table: CountTable, frame_of_image: Ints, classes: list[str], rules: Rules
 ) -> StatedCounts:
-    """The counts of a `table`, on the `aligned` frames and among the scored `classes`."""
+    """One sequence's counts, on the batch's frames and among the scored classes."""
     spelling, spellings = spellings_in(table, rules.settings)
     label = np.append(labels_of(spellings, classes, rules), EVERY_CLASS)[spelling]
     is_kept = (label >= 0) | (spelling < 0)
     frame = np.full(len(label), WHOLE_VIDEO)
     if table.is_by_image:
-        frame = aligned.truth.listed[table.counts.image]
+        frame = frame_of_image[table.counts.image]
         is_kept &= frame >= 0
     counts, frame, label = table.counts[is_kept], frame[is_kept], label[is_kept]
 
@@ -109,4 +110,6 @@ def stated_counts(
     if how == "max":
         most = largest(pair, np.nan_to_num(counts.count), len(count))
         count = np.where(np.isnan(count), np.nan, most)
-    return StatedCounts(scatter(pair, frame), scatter(pair, label), count)
+    return StatedCounts(
+        np.full(len(count), sequence), scatter(pair, frame), scatter(pair, label), count
+    )

@@ -1,4 +1,4 @@
-"""Count the signs that a run is not measuring what its user thinks. `run/notes.py` judges them."""
+"""Signs that a run is not measuring what its user thinks. `run/notes.py` puts them into words."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,59 +6,152 @@ from collections.abc import Sequence
 import numpy as np
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Floats, best_rows, largest, rank_in_run, run_starts
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    best_rows,
+    largest,
+    marked,
+    rank_in_run,
+    run_starts,
+    smallest,
+)
+from viame_score.core.errors import InputError
+from viame_score.core.settings import Settings
 from viame_score.inputs.rules import Rules
-from viame_score.scene.classes import ClassScores, class_scores
+from viame_score.scene.batch import Batch
+from viame_score.scene.classes import ClassScores, Filters, class_scores
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.geometry.overlaps import Layer, Overlaps
+from viame_score.scene.geometry.overlaps import Layer
 from viame_score.scene.geometry.rules import cover
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import Side
 
+LEAST_GAPS = 3
 DIVES_FILTER = 0.1  # a new dataset hides lower scores from its reviewer
 
 
+def check_truth_is_not_sparse(truth: Side, batch: Batch, settings: Settings) -> list[str]:
+    """Stop, or in `score` return a note, if the truth was drawn on only some of the model's frames.
+
+    The sign is a sequence whose true tracks skip frames at every step, with computed boxes in the
+    gaps. In a file that has only keyframes, any such gap is enough.
+    """
+    frames, size = batch.frames, len(batch.sequences)
+    boxes = truth.layer.boxes[truth.is_animal]
+    by_track = boxes[np.argsort(boxes.track, kind="stable")]
+    after = np.flatnonzero(~run_starts(by_track.track))
+    earlier, later = by_track.frame[after - 1], by_track.frame[after]
+    sequence = frames.sequence[later]
+    is_gap = (
+        frames.number[later] - frames.number[earlier] > np.ceil(batch.sequences.stride)[sequence]
+    )
+    is_gap |= later - earlier > 1
+
+    has_keyframes = np.array([file.keyframes_only for file, _ in batch.files])
+    only_gaps = ~marked(sequence[~is_gap], size) & (
+        np.bincount(sequence, minlength=size) >= LEAST_GAPS
+    )
+    is_suspect = (has_keyframes | only_gaps) & [not f.only_listed_were_read for f, _ in batch.files]
+    has_box = marked(batch.computed_frame[batch.computed_frame >= 0], len(frames))
+    has_box &= has_keyframes[frames.sequence] | ~marked(truth.layer.boxes.frame, len(frames))
+    boxes_so_far = np.cumsum(has_box)
+    is_filled = is_gap & is_suspect[sequence] & (boxes_so_far[later - 1] > boxes_so_far[earlier])
+
+    notes = []
+    for gap in np.flatnonzero(is_filled)[run_starts(sequence[is_filled])]:
+        file, row = batch.files[sequence[gap]][0], by_track.file_row[after[gap]]
+        cause = (
+            "DIVE's COCO export leaves out interpolated boxes, so export the truth as VIAME CSV or "
+            "DIVE JSON. Or use"
+            if file.keyframes_only
+            else "No true track is on two frames in a row, so it seems that only some were drawn."
+            " Use"
+        )
+        doubt = (
+            f"{file.source}, {file.place_name} {truth.file.rows.place[row]}: track "
+            f"{truth.file.rows.track[row]} jumps from frame {frames.number[earlier[gap]]} to "
+            f"{frames.number[later[gap]]}, and the model has boxes between. {cause} "
+            "--truth-frames-only to score only the frames with truth, or --all-frames if the "
+            "others are really empty."
+        )
+        if not settings.lenient:
+            raise InputError(doubt)
+        notes.append(f"{doubt} Going on as with --all-frames.")
+    return notes
+
+
 def look_for_mistakes(
-    found: InputDiagnostics, truth: Side, computed: Side, scenes: Sequence[Scene], rules: Rules
+    found: InputDiagnostics,
+    batch: Batch,
+    truth: Side,
+    computed: Side,
+    scenes: Sequence[Scene],
+    rules: Rules,
+    filters: Filters | None,
 ) -> None:
-    """Add to what was `found` in the `scenes`, made from `truth` and `computed` by the `rules`."""
-    signs, scene = found.signs, scenes[0]
+    """Add the signs in a batch's scenes to what was `found`."""
     if rules.settings.truth_threshold is None:
-        signs["faint truth"] = int((truth.top_score[truth.is_animal] < DIVES_FILTER).sum())
+        found.signs["faint truth"] = int((truth.top_score[truth.is_animal] < DIVES_FILTER).sum())
     for judged in scenes:
         if rules.judges_whole_tracks(judged.level):
-            signs["wavering tracks"] = _count_wavering_tracks(computed)
-            found.fading = [_fading_tracks(computed, judged, rules)]
+            found.signs["wavering tracks"] = _count_wavering_tracks(computed)
+            found.fading = [_fading_tracks(computed, judged, rules, filters)]
             break
-
-    problem = scene.overall
-    if not (len(problem.truth) and len(problem.computed)):
-        return
-    found.named_as = _names_given(scene)
-    signs["found"] = signs["found by cover"] = _most_matches(problem.candidates)
-    if rules.settings.match == "iou" and 2 * signs["found"] <= len(problem.truth):
-        pairs = cover(scene.truth, scene.computed.only(problem.computed.scene_box), rules.settings)
-        signs["found by cover"] = _most_matches(pairs[pairs.similarity >= problem.min_similarity])
-    signs["truth"] = len(problem.truth)
-    if 2 * signs["found"] <= len(problem.truth) and rules.settings.match in ("iou", "polygon"):
-        signs.update(_specks(scene.truth) + _specks(scene.computed))
-    if not signs["found"]:
-        found.unmatched = [f"{_with_frames(computed.file)} and {_with_frames(truth.file)}"]
-    elif scene.coverage.frames_read is None and not rules.settings.all_frames:
-        frame, true_frame = problem.computed.frame, truth.layer.boxes.frame
-        signs["computed"] = len(frame)
-        signs["beyond truth"] = int(((frame < true_frame[0]) | (frame > true_frame[-1])).sum())
+    found.named_as = _names_given(scenes[0])
+    _count_possible_matches(found, batch, truth, scenes[0])
 
 
-def _most_matches(candidates: Overlaps) -> int:
-    """An upper bound, which needs no matching."""
-    ends = candidates.truth, candidates.computed
-    return min(int(np.count_nonzero(np.bincount(end))) for end in ends)
+def _count_possible_matches(
+    found: InputDiagnostics, batch: Batch, truth: Side, scene: Scene
+) -> None:
+    """In the sequences with boxes on both sides: how many can match, and why the others cannot."""
+    problem, settings, signs = scene.overall.whole or scene.overall, scene.settings, found.signs
+    true, kept = problem.truth, problem.computed
+    true_count, size = problem.total(true.group), len(scene.sequences)
+    has_both = true_count * problem.total(kept.group) > 0
+
+    def most_matches(true_entry: Ints, computed_entry: Ints) -> Ints:
+        """An upper bound for each sequence, which needs no matching."""
+        ends = (true, true_entry), (kept, computed_entry)
+        return np.minimum(*(problem.total(side.group[marked(e, len(side))]) for side, e in ends))
+
+    matches = by_cover = most_matches(problem.candidates.truth, problem.candidates.computed)
+    has_few = has_both & (2 * matches <= true_count)
+    true_rows, rows = (np.flatnonzero(has_few[side.group]) for side in (true, kept))
+    layers = scene.truth.only(true_rows), scene.computed.only(kept.scene_box[rows])
+    if settings.match == "iou":
+        pairs = cover(*layers, settings)
+        pairs = pairs[pairs.similarity >= problem.min_similarity]
+        by_cover = np.where(
+            has_few, most_matches(true_rows[pairs.truth], rows[pairs.computed]), matches
+        )
+    if settings.match in ("iou", "polygon"):
+        for layer in layers:
+            signs.update(_specks(layer, scene))
+    signs["truth"] = int(true_count[has_both].sum())
+    signs["found"], signs["found by cover"] = int(matches.sum()), int(by_cover.sum())
+    found.unmatched = [
+        " and ".join(map(_with_frames, batch.files[sequence][::-1]))
+        for sequence in np.flatnonzero(has_both & (matches == 0))
+    ]
+
+    if not settings.all_frames:
+        frame = truth.layer.boxes.frame
+        first = smallest(scene.frames.sequence[frame], frame, size, len(scene.frames))
+        last = largest(scene.frames.sequence[frame], frame, size)
+        is_open = ((matches > 0) & np.isnan(scene.sequences.frames_read))[kept.group]
+        is_beyond = (kept.frame < first[kept.group]) | (kept.frame > last[kept.group])
+        signs["computed"], signs["beyond truth"] = (
+            int(is_open.sum()),
+            int((is_open & is_beyond).sum()),
+        )
 
 
 def _names_given(scene: Scene) -> Counter[tuple[str, str]]:
     """How often each true class has each top class on the best-scoring box that may match it."""
-    problem, count = scene.overall, len(scene.classes)
+    problem, count = scene.overall.whole or scene.overall, len(scene.classes)
     pairs = problem.candidates
     best = best_rows(pairs.truth, problem.computed.score[pairs.computed], len(problem.truth))
     pairs = pairs[best[best >= 0]]
@@ -75,16 +168,25 @@ def _count_wavering_tracks(side: Side) -> int:
     return len(np.unique(track[run_starts(top) & ~run_starts(track)]))
 
 
-def _specks(layer: Layer) -> list[str]:
-    """A sign, if most boxes are a pixel at most: they are points, or fractions of their image."""
-    corners = layer.boxes.corners
+def _specks(layer: Layer, scene: Scene) -> dict[str, int]:
+    """In how many sequences most boxes are specks: points, or fractions of an image."""
+    corners, sequence = layer.boxes.corners, scene.frames.sequence[layer.boxes.frame]
+
+    def count(is_such: Mask | np.bool_) -> Ints:
+        return np.bincount(sequence[is_such], minlength=len(scene.sequences))
+
     is_speck = (corners[:, 2:] - corners[:, :2] <= 1).all(axis=1)
-    if layer.file.missing_image or 2 * is_speck.sum() <= len(corners):
-        return []
-    return ["fractions" if np.abs(corners).max() <= 1 and (corners % 1).any() else "points"]
+    has_specks = (count(is_speck) > count(~is_speck)) & ~scene.sequences.in_fractions
+    is_fractional = (count((np.abs(corners) > 1).any(axis=1)) == 0) & (
+        count((corners % 1).any(axis=1)) > 0
+    )
+    return {
+        "fractions": int((has_specks & is_fractional).sum()),
+        "points": int((has_specks & ~is_fractional).sum()),
+    }
 
 
-def _fading_tracks(side: Side, scene: Scene, rules: Rules) -> Floats:
+def _fading_tracks(side: Side, scene: Scene, rules: Rules, filters: Filters | None) -> Floats:
     """For each track that ends below most of its boxes: its score, and the one that most reach.
 
     A score that fails a filter is minus infinity.
@@ -95,10 +197,8 @@ def _fading_tracks(side: Side, scene: Scene, rules: Rules) -> Floats:
         return largest(scores.scene_box, scores.score, len(boxes), floor=-np.inf)
 
     as_track = best_of_each_box(scene.class_scores)
-    if rules.filter:
-        as_row = best_of_each_box(
-            class_scores(side.naming, boxes.file_row, side.labels, rules, False)
-        )
+    if filters:
+        as_row = best_of_each_box(class_scores(side, rules, filters, whole_tracks=False))
     else:
         confidence = side.file.rows.confidence[boxes.file_row]
         as_row = confidence if rules.settings.aux_confidence else side.top_score

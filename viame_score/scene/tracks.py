@@ -12,6 +12,8 @@ from viame_score.core.arrays import (
     count_of,
     distinct,
     first_true,
+    group_codes,
+    numbered_within,
     run_starts,
     scatter,
     texts,
@@ -22,19 +24,19 @@ from viame_score.core.names import fold
 
 @dataclass(frozen=True)
 class Tracks:
-    code: Ints  # each row's track, numbered from 0 in id order
+    code: Ints  # each row's track, numbered from 0 by sequence and then id
     order: Ints  # the rows by track, then frame, then content
 
     @classmethod
     def of(cls, file: Annotations) -> "Tracks":
         """The tracks of a `file`. Each row with a negative id is one of its own."""
         rows = file.rows
-        order = np.lexsort((rows.frame, rows.track))
-        has_ties = not run_starts(rows.track[order], rows.frame[order]).all()
+        ids = group_codes(rows.sequence, rows.track) if rows.sequence.any() else rows.track
+        order = np.lexsort((rows.frame, ids))
+        has_ties = not run_starts(ids[order], rows.frame[order]).all()
         if has_ties:
-            order = _by_content(file)
-        ids = rows.track[order]
-        starts_track = run_starts(ids) | (ids < 0)
+            order = _by_content(file, ids)
+        starts_track = run_starts(ids[order]) | (rows.track[order] < 0)
         return cls(scatter(order, np.cumsum(starts_track) - 1), order)
 
     def by_frame(self, frame: Ints) -> Ints:
@@ -60,17 +62,17 @@ class Tracks:
             )
 
 
-def _by_content(file: Annotations) -> Ints:
+def _by_content(file: Annotations, ids: Ints) -> Ints:
     """Order rows that share an id and a frame by what they hold, and not by where they stand."""
     rows = file.rows
-    order = np.lexsort((rows.corners[:, 0], rows.frame, rows.track))
-    is_tied = ~run_starts(rows.track[order], rows.frame[order], rows.corners[order, 0])
+    order = np.lexsort((rows.corners[:, 0], rows.frame, ids))
+    is_tied = ~run_starts(ids[order], rows.frame[order], rows.corners[order, 0])
     tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))  # few are left for the slow sort
     if not len(tied):
         return order
     rows = rows[order[tied]]
     first_to_last = [
-        rows.track,
+        ids[order[tied]],
         rows.frame,
         *rows.corners.T,
         _alphabetical_rank(rows.image),
@@ -89,7 +91,9 @@ def _fingerprint_of_pairs(file: Annotations) -> Floats:
     up to the same number.
     """
     pairs = file.pairs
-    weights = (pairs.score + np.pi) * np.sqrt(_alphabetical_rank(pairs.name) + 2)
+    sequence = file.rows.sequence[pairs.row]
+    rank = numbered_within(sequence, group_codes(sequence, _alphabetical_rank(pairs.name)))
+    weights = (pairs.score + np.pi) * np.sqrt(rank + 2)
     return np.bincount(pairs.row, weights, len(file))
 
 

@@ -1,31 +1,27 @@
-"""What a scorer is, and how its tallies are added up."""
+"""What a scorer is, and how the sums in its tally are added up."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
-from viame_score.core.arrays import Array, Ints, split_by, texts
-from viame_score.core.columns import Columns
+from viame_score.core.arrays import Array, Ints, Texts, positions, texts
+from viame_score.core.figures import Figures, records
 from viame_score.core.metrics import Metrics
 from viame_score.core.modes import Level, Mode
-from viame_score.core.names import ALL
-from viame_score.core.results import Scores, records
+from viame_score.core.results import Scores
 from viame_score.core.sample import Sample, Terms
 from viame_score.core.settings import Settings, Survey
-from viame_score.core.sums import Sums
-from viame_score.formats.tables.dive_config import Filter
+from viame_score.core.tally import Sums, Tally, added_by, stack, take
 from viame_score.inputs.rules import Rules
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import MatchProblem
 from viame_score.scene.scene import Scene
 
 LEAST_UNITS = 5  # for an interval
-_Table = TypeVar("_Table", bound=Columns)
+
+Tables = Mapping[str, Sums]
 
 
 @dataclass(frozen=True)
@@ -33,32 +29,41 @@ class Context:
     """What is known only once every sequence has been read."""
 
     rules: Rules
-    spellings: Mapping[str, list[str]]  # of each class, in the computed files
     shown: Mapping[str, str]  # each folded class name, as it is shown
     survey: Survey
     columns: list[str]  # the classes of a table of counts, even if always 0
-    # These two read the files again, for a scorer that cannot add up.
-    scenes: Callable[[], Iterable[Scene]]
-    rescore: Callable[[Sequence[str], Mapping[str, Filter]], dict[str, Scores]]  # modes, filters
+    sequence_names: Texts  # by their numbers in the job
+    is_group: bool = False  # the tally is of one group of `--by`, and not of the whole job
 
     @property
     def settings(self) -> Settings:
         return self.rules.settings
 
+    def names(self, tally: Tally) -> Texts:
+        """What each of a tally's labels is shown as."""
+        return texts(self.shown.get(key, key) for key in tally.keys)
+
+    def sequences(self, tally: Tally) -> Texts:
+        return self.sequence_names[tally.sequences]
+
+    def resamples_images(self, tally: Tally) -> bool:
+        """Whether these are stills, in too few sequences to resample those."""
+        return self.survey == "stills" and len(tally.sequences) < LEAST_UNITS
+
 
 @dataclass(frozen=True)
 class Scorer:
-    """Two pure functions: one reduces a sequence to a tally, the other any tallies to metrics."""
+    """Two pure functions: one reduces a scene to tables, the other any such tally to metrics."""
 
     level: Level
-    tally: Callable[[Scene, Matches], Any]
-    summarize: Callable[[Mapping[str, Any], Context], Scores]  # takes tallies by sequence
+    tally: Callable[[Scene, Matches], Tables]
+    summarize: Callable[[Tally, Context], Scores]
     resampled: tuple[str, ...] = ()  # the formulas that get an interval
     has_detection_mode: bool = False
     assigns: bool = False  # it needs `matching/solvers.py`
 
     def level_under(self, settings: Settings) -> Level:
-        """Its level, which `--detection-mode` among the `settings` may change."""
+        """Its level, which `--detection-mode` may change."""
         return "detections" if self.has_detection_mode and settings.detection_mode else self.level
 
 
@@ -67,85 +72,57 @@ def scorer_of(mode: Mode) -> Scorer:
     return import_module(f"viame_score.scorers.{mode.key}").SCORER
 
 
-def sums_by_group(scene: Scene, count: Callable[[MatchProblem], dict[str, Array]]) -> Sums:
-    """A tally with a row for `ALL` and, under `--per-class`, one for each class of the `scene`.
+def sums_by_group(scene: Scene, count: Callable[[MatchProblem], Sums]) -> dict[str, Sums]:
+    """The table "sums": a row for each sequence and, under `--per-class`, each class in each.
 
     `count` takes a problem, and gives named columns with a row for each of its groups.
     """
-    return Sums.stack([Sums(problem.groups, count(problem)) for problem in scene.problems])
+    return {"sums": stack([problem.keys() | dict(count(problem)) for problem in scene.problems])}
 
 
 def add_up(
-    tallies: Mapping[str, Sums],
+    tally: Tally,
     metrics: Metrics,
-    shown: Mapping[str, str],
+    context: Context,
     shared: Sequence[str] = (),
+    more_labels: Sequence[int] = (),
     **constants: float,
 ) -> Scores:
-    """Combine the sequences' `tallies` by adding them, and only then work out the `metrics`.
+    """Add the table "sums" over the sequences, and only then work out the metrics.
 
-    `shown` names the classes. In the `shared` columns, every class has the total of `ALL`.
-    Formulas can read any `constants` as if they were columns.
+    Args:
+        shared: The columns in which every class has the overall total.
+        more_labels: Classes that get a row even if no sequence has them.
+        constants: Values that formulas can read as if they were columns.
     """
+    sums = tally["sums"]
+    if more_labels:
+        zeros = {name: np.zeros(len(more_labels), column.dtype) for name, column in sums.items()}
+        sums = stack([sums, zeros | {"label": np.array(more_labels)}])
+    labels, totals = added_by(sums["label"], sums)
+    totals |= {name: np.full(len(labels), totals[name][-1]) for name in shared}
 
-    def table(sums: Sums, index_name: str) -> pd.DataFrame:
-        extra = {name: np.full(len(sums), value) for name, value in constants.items()}
-        values = metrics.evaluate(Sums(sums.names, sums.columns | extra))
-        return pd.DataFrame(values, pd.Index(sums.names, name=index_name))
-
-    every_row = Sums.stack(list(tallies.values()))
-    totals = every_row.added_by_name()
-    for name in shared:
-        totals.columns[name] = np.full(len(totals), totals[name][totals.names.index(ALL)])
-    by_group = table(totals, "class")
-    classless_rows = [row for row, name in enumerate(every_row.names) if name == ALL]
-    by_sequence = replace(every_row.take(classless_rows), names=list(tallies))
+    # The formulas take the rows of the classes, of them all, and of each sequence in one go.
+    rows = stack([totals, take(sums, sums["label"] == tally.all_label)])
+    size, names = len(labels), context.names(tally)[labels].tolist()
+    extra = {name: np.full(size + len(tally.sequences), v) for name, v in constants.items()}
+    values = metrics.evaluate(rows | extra)
+    label = positions(labels, sums["label"])
+    terms = {name: Terms(sums["sequence"], label, sums[name]) for name in totals}
     return Scores(
-        overall=records(by_group.loc[[ALL]])[0],
-        classes=by_group.drop(ALL).rename(index=shown),
-        sequences=table(by_sequence, "sequence"),
+        overall=records(take(values, slice(size - 1, size)))[0],
+        class_figures=Figures({"class": names[:-1]}, take(values, slice(size - 1))),
+        sequence_figures=Figures(
+            {"sequence": context.sequences(tally)}, take(values, slice(size, None))
+        ),
         metrics=metrics,
-        sums=by_sequence,
-        sample=_sample(tallies, every_row, metrics, shown, shared),
+        totals=totals | {"label": labels},
+        sample=Sample(context.sequences(tally), names, terms, metrics.formulas, shared),
     )
 
 
-def _sample(
-    tallies: Mapping[str, Sums],
-    every_row: Sums,
-    metrics: Metrics,
-    shown: Mapping[str, str],
-    shared: Sequence[str],
-) -> Sample:
-    keys = [*sorted(set(every_row.names) - {ALL}), ALL]
-    label = pd.Index(keys).get_indexer(every_row.names)
-    unit = np.repeat(np.arange(len(tallies)), [len(tally) for tally in tallies.values()])
-    terms = {}
-    for name, column in every_row.columns.items():
-        places = column.shape[1] if column.ndim > 1 else 0
-        row, place = np.divmod(np.arange(column.size), max(places, 1))
-        terms[name] = Terms(unit[row], label[row], column.ravel(), place, places)
-    return Sample(
-        texts(tallies), [shown.get(key, key) for key in keys], terms, metrics.formulas, shared
-    )
-
-
-def images_are_units(context: Context, sequence_count: int) -> bool:
-    """Whether the `context` has stills, and a `sequence_count` too low to resample those."""
-    return context.survey == "stills" and sequence_count < LEAST_UNITS
-
-
-def split_groups(table: _Table, group: Ints, names: list[str]) -> dict[str, _Table]:
-    """Split a `table` by each row's `group`, which indexes the `names`."""
-    members = split_by(group, len(names))
-    return {name: table[rows] for name, rows in zip(names, members, strict=True)}
-
-
-def join_groups(parts: Iterable[Mapping[str, _Table]]) -> Iterator[tuple[str, _Table]]:
-    """Join each group's tables from the `parts` of all the sequences. `ALL` comes first."""
-    tables = defaultdict(list)
-    for part in parts:
-        for key, table in part.items():
-            tables[key].append(table)
-    for key in sorted(tables, key=lambda key: (key != ALL, key)):
-        yield key, tables[key][0].join(tables[key])
+def by_sequence(scene: Scene, sequence: Ints, **columns: Array) -> dict[str, Array]:
+    """A table with each sequence's total of some columns, given the sequence of each value."""
+    size = len(scene.sequences)
+    totals = {name: np.bincount(sequence, values, size) for name, values in columns.items()}
+    return {"sequence": np.arange(size), **totals}

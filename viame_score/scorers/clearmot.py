@@ -10,16 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core.arrays import texts
 from viame_score.core.errors import InputError
+from viame_score.core.figures import Figures
 from viame_score.core.metrics import FACT, TIME
-from viame_score.core.names import ALL
 from viame_score.core.results import Scores
-from viame_score.core.sums import Sums
+from viame_score.core.settings import Settings
+from viame_score.core.tally import Sums, Tally, stack
 from viame_score.formats.tables.points import NUMBERS, ZONED
+from viame_score.inputs.rules import Rules
 from viame_score.matching import clear
 from viame_score.matching.links import Links, tie_breaker
 from viame_score.scene.points import Pairs, PointScene
-from viame_score.scorers.base import add_up
+from viame_score.scorers.base import Context, add_up
 from viame_score.scorers.mot import formulas
 
 _KEYS = ("mota", "motp", "num_misses", "num_false_positives", "num_switches")
@@ -30,7 +33,7 @@ METRICS.describe("end", "End", TIME, FACT, "the last time in either file")
 
 @dataclass(frozen=True)
 class PointTally:
-    sums: Sums
+    sums: Sums  # with one row
     ends: list[Any]  # the first and last time; empty if there is none
     clock: str
 
@@ -60,7 +63,7 @@ def tally(scene: PointScene, pairs: Pairs, *, adjacent_only: bool) -> PointTally
         "fit": pairs.distance[is_matched].sum(),
         "switches": is_switch.sum(),
     }
-    sums = Sums([ALL], {name: np.array([total]) for name, total in totals.items()})
+    sums = {name: np.array([total]) for name, total in totals.items()}
     return PointTally(sums, [*scene.times[:1].tolist(), *scene.times[-1:].tolist()], scene.clock)
 
 
@@ -70,13 +73,18 @@ def summarize(tallies: Mapping[str, PointTally]) -> Scores:
     if len(clocks) > 1:
         raise InputError(f"The sequences mix {' and '.join(sorted(clocks))} for their times.")
     clock = next(iter(clocks), NUMBERS)
-    scores = add_up({name: tally.sums for name, tally in tallies.items()}, METRICS, shown={})
+    numbers, names = np.arange(len(tallies)), texts(tallies)
+    sums = {"sequence": numbers, "label": 0 * numbers, **stack([t.sums for t in tallies.values()])}
+    context = Context(Rules.load(Settings()), {}, "video", [], names)
+    scores = add_up(Tally(numbers, 0 * numbers, [], {"sums": sums}), METRICS, context)
     spans = [_span(tally.ends, clock) for tally in tallies.values()]
     every_end = [time for tally in tallies.values() for time in tally.ends]
     return replace(
         scores,
         overall=scores.overall | _span(every_end, clock),
-        sequences=scores.sequences.join(pd.DataFrame(spans, scores.sequences.index, dtype=object)),
+        sequence_figures=Figures.of(
+            scores.sequences.join(pd.DataFrame(spans, scores.sequences.index, dtype=object))
+        ),
     )
 
 

@@ -1,25 +1,21 @@
 """How closely do the matched boxes fit? These are the figures that only `score` reports."""
 
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from viame_score.core.arrays import Floats, Ints
-from viame_score.core.metrics import Metrics
-from viame_score.core.names import ALL
-from viame_score.core.results import Scores, records
-from viame_score.core.sums import Sums, ratio
+from viame_score.core.figures import Figures, records
+from viame_score.core.results import Scores
+from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
 from viame_score.matching import coco
 from viame_score.matching.matches import Matches
 from viame_score.scene.geometry.areas import area, centres
 from viame_score.scene.geometry.rules import polygon
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, join_groups
+from viame_score.scorers.base import Context, Scorer, Tables, by_sequence
 from viame_score.scorers.detection import curves, measurements
-from viame_score.scorers.detection.curves import COCO_OVERLAPS, Ranking
+from viame_score.scorers.detection.curves import COCO_OVERLAPS, Curves
 from viame_score.scorers.steps import Steps
 
 _MEANS = {
@@ -42,53 +38,47 @@ class FitScores(Scores):
     frame_names: dict[str, dict[int, str]]  # by sequence and frame number: VIAME's column 2
 
 
-@dataclass(frozen=True)
-class _Tally:
-    true_boxes: Sums
-    rankings: dict[str, Ranking]  # by group
-    of_matches: dict[str, Floats]  # each measure, for the matches that have it
-    frames: int
-    frame_names: dict[int, str]
-
-
 def _overlaps(least: float) -> list[float]:
     return list(dict.fromkeys([least, 0.0, *COCO_OVERLAPS]))
 
 
-def _tally(scene: Scene, matches: Matches) -> _Tally:
-    rankings: dict[str, Ranking] = {}
-    problems = [scene.overall, scene.by_class]
-    for problem in problems:
+def _tally(scene: Scene, matches: Matches) -> Tables:
+    rankings, truth, frames = [], [], scene.frames
+    for problem in (scene.overall, scene.by_class):
         whole = problem.whole or problem  # a crowd takes other boxes at each overlap
         matched = coco.match_at_each(whole, _overlaps(problem.min_similarity))
-        rankings |= curves.rank(whole, matched, scene.settings)
-    return _Tally(
-        true_boxes=Sums.stack(
-            [Sums(p.groups, {"truth": p.total(p.truth.group)}) for p in problems]
-        ),
-        rankings=rankings,
-        of_matches={key: v[~np.isnan(v)] for key, v in _measures(scene, matches).items()},
-        frames=scene.coverage.frames_read or int(scene.coverage.is_scored.sum()),
-        frame_names=_frame_names(scene),
-    )
+        rankings.append(curves.rank(scene, whole, matched))
+        truth.append(problem.keys() | {"truth": problem.total(problem.truth.group)})
+    scored = by_sequence(scene, frames.sequence, frames=frames.is_scored)
+    read = scene.sequences.frames_read
+    return {
+        "ranking": stack(rankings),
+        "truth": stack(truth),
+        "matches": _measures(scene, matches),
+        "frame counts": scored | {"frames": np.where(read > 0, read, scored["frames"])},
+        "frame names": _frame_names(scene),
+    }
 
 
-def _frame_names(scene: Scene) -> dict[int, str]:
-    names = np.full(len(scene.frames), "", object)
+def _frame_names(scene: Scene) -> Sums:
+    frames, names = scene.frames, np.full(len(scene.frames), "", object)
     for layer in (scene.computed, scene.truth):  # the truth's wins
         given = layer.file.rows.image[layer.boxes.file_row]
         names[layer.boxes.frame[given != ""]] = given[given != ""]
-    is_shown = scene.coverage.is_scored & ~scene.frames.is_made_up
-    return dict(zip(scene.frames.number[is_shown].tolist(), names[is_shown], strict=True))
+    table = {"sequence": frames.sequence, "number": frames.number, "name": names}
+    return take(table, frames.is_scored & ~frames.is_made_up)
 
 
-def _measures(scene: Scene, matches: Matches) -> dict[str, Floats]:
+def _measures(scene: Scene, matches: Matches) -> Sums:
+    """A row for each match, with NaN for what it does not carry."""
     matched = matches.detections
     computed_box = scene.overall.computed.scene_box[matched.computed]
     true = scene.truth.boxes.corners[matched.truth]
     found = scene.computed.boxes.corners[computed_box]
     measured = measurements.of_matches(scene, matched)
-    values = {
+    values = dict.fromkeys([*_MEANS.values(), *_PAIRS.values()], np.full(len(matched), np.nan))
+    values |= {
+        "sequence": scene.overall.truth.group[matched.truth],
         "iou": scene.settings.reported(matched.similarity),
         "centre": np.hypot(*(centres(found) - centres(true)).T),
         "size": ratio(np.abs(area(found) - area(true)), area(true)),
@@ -103,56 +93,52 @@ def _measures(scene: Scene, matches: Matches) -> dict[str, Floats]:
 
 
 def _outline_overlaps(scene: Scene, true_box: Ints, computed_box: Ints) -> Floats:
-    """The IoU of the outlines or masks of each match in which both boxes have one."""
+    """The IoU of the outlines or masks of each match; NaN unless both boxes have one."""
     sides = scene.truth.only(true_box), scene.computed.only(computed_box)
     has_both = np.ones(len(true_box), bool)
     for side in sides:
         has_both &= np.isin(
             side.boxes.file_row, np.append(side.file.outlines.row, side.file.masks.row)
         )
+    overlaps = np.full(len(true_box), np.nan)
     if not has_both.any():
-        return np.zeros(0)
+        return overlaps
     truth, computed = (side.only(has_both) for side in sides)
     pairs = polygon(truth, computed, scene.settings)
     partners = pairs[pairs.truth == pairs.computed]
-    return np.bincount(partners.truth, partners.similarity, len(truth.boxes)).astype(float)
+    overlaps[has_both] = np.bincount(partners.truth, partners.similarity, len(truth.boxes))
+    return overlaps
 
 
-def _summarize(tallies: Mapping[str, _Tally], context: Context) -> FitScores:
-    totals = Sums.stack([tally.true_boxes for tally in tallies.values()]).added_by_name()
-    true_boxes = dict(zip(totals.names, totals["truth"].tolist(), strict=True))
-    overlaps, rows, steps = _overlaps(context.settings.min_similarity), {}, {}
-    for key, ranking in join_groups(tally.rankings for tally in tallies.values()):
-        ranking = ranking.best_first()
-        at_each = ranking.aps(range(len(overlaps)), 0, true_boxes[key])
-        aps = dict(zip(overlaps, at_each, strict=True))
-        mean = np.mean([aps[overlap] for overlap in COCO_OVERLAPS])
-        name, (score, is_hit) = context.shown[key], ranking.at()
-        rows[name] = {"ap_any": aps[0], "ap50": aps[0.5], "ap75": aps[0.75], "ap50_95": mean}
-        steps[name] = Steps.of_hits(score, is_hit)
-    table = pd.DataFrame.from_dict(rows, "index").rename_axis("class")
+def _summarize(tally: Tally, context: Context) -> FitScores:
+    labels, totals = added_by(tally["truth"]["label"], tally["truth"])
+    ranked, names = Curves(tally["ranking"], labels, totals["truth"]), context.names(tally)[labels]
+    overlaps = _overlaps(context.settings.min_similarity)
+    aps = dict(zip(overlaps, ranked.aps(range(len(overlaps))), strict=True))
+    table = {"ap_any": aps[0], "ap50": aps[0.5], "ap75": aps[0.75]}
+    table["ap50_95"] = np.mean([aps[overlap] for overlap in COCO_OVERLAPS], axis=0)
     if not context.settings.matches_by_overlap:
-        table[:] = np.nan
+        table = {key: column * np.nan for key, column in table.items()}
 
-    parts: dict[str, list[Floats]] = defaultdict(lambda: [np.zeros(0)])
-    for tally in tallies.values():
-        for key, column in tally.of_matches.items():
-            parts[key].append(column)
-    overall = records(table.loc[[context.shown[ALL]]])[0]
+    measured = {key: values[~np.isnan(values)] for key, values in tally["matches"].items()}
+    overall = records(table)[-1]
     for keys, reduce in ((_MEANS, np.mean), (_MEDIANS, np.median)):
         for key, measure in keys.items():
-            values = np.concatenate(parts[measure])
-            overall[key] = float(reduce(values)) if len(values) else None
-    overall |= {key: sum(map(len, parts[measure])) for key, measure in _PAIRS.items()}
-    overall["total_frames"] = sum(tally.frames for tally in tallies.values())
-    classes = table.drop(context.shown[ALL])
+            overall[key] = float(reduce(measured[measure])) if len(measured[measure]) else None
+    overall |= {key: len(measured[measure]) for key, measure in _PAIRS.items()}
+    overall["total_frames"] = int(tally["frame counts"]["frames"].sum())
+
+    sequences = context.sequences(tally)
+    frame_names: dict[str, dict[int, str]] = {name: {} for name in sequences}
+    for index, number, name in zip(
+        *(c.tolist() for c in tally["frame names"].values()), strict=True
+    ):
+        frame_names[sequences[index]][number] = name
     return FitScores(
         overall=overall,
-        classes=classes,
-        sequences=pd.DataFrame(),
-        metrics=Metrics(),
-        steps=steps,
-        frame_names={name: tally.frame_names for name, tally in tallies.items()},
+        class_figures=Figures({"class": names[:-1]}, take(table, slice(-1))),
+        steps={name: Steps.of_hits(*ranked.of_class(code)) for code, name in enumerate(names)},
+        frame_names=frame_names,
     )
 
 

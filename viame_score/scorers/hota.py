@@ -5,21 +5,22 @@ which only the matches that reach alpha count. So `--iou-thresh` plays no part, 
 "matches", "association" and "similarity" has a column for each alpha.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scatter
 from viame_score.core.metrics import HIGH, RATIO, Metrics
 from viame_score.core.results import Scores
-from viame_score.core.sums import Sums
+from viame_score.core.tally import Sums, Tally
 from viame_score.matching.assignment import heaviest_matching
+from viame_score.matching.links import tie_costs
 from viame_score.matching.matches import Matches
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, add_up, sums_by_group
+from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_group
 
 METRICS = Metrics()
 ALPHAS = np.arange(0.05, 0.99, 0.05)
@@ -62,11 +63,12 @@ def _mean(by_alpha: Floats, defined: Mask) -> Floats:
     return np.where(defined, in_columns.mean(axis=1), np.nan)
 
 
-def _tally(scene: Scene, matches: Matches) -> Sums:
-    return sums_by_group(scene, _count if scene.settings.matches_by_overlap else _count_nothing)
+def _tally(scene: Scene, matches: Matches) -> Tables:
+    by_overlap = scene.settings.matches_by_overlap
+    return sums_by_group(scene, partial(_count, scene) if by_overlap else _count_nothing)
 
 
-def _count(problem: MatchProblem) -> dict[str, Array]:
+def _count(scene: Scene, problem: MatchProblem) -> dict[str, Array]:
     pairs, truth, computed = problem.overlaps, problem.truth, problem.computed
     animal, track = truth.track[pairs.truth], computed.track[pairs.computed]
     track_pair = group_codes(animal, track)
@@ -74,7 +76,8 @@ def _count(problem: MatchProblem) -> dict[str, Array]:
 
     # 1. Match each frame's boxes, favouring tracks that align well over the whole sequence.
     alignment = _alignment(pairs, track_pair, both_lengths)
-    is_matched = heaviest_matching(pairs.truth, pairs.computed, alignment * pairs.similarity)
+    weight = alignment * pairs.similarity * (1 - tie_costs(scene, problem, pairs))
+    is_matched = heaviest_matching(pairs.truth, pairs.computed, weight)
     similarity, group = pairs.similarity[is_matched], truth.group[pairs.truth[is_matched]]
 
     # 2. From here on, only the pairs of tracks with a match matter.
@@ -114,13 +117,13 @@ def _alignment(pairs: Overlaps, track_pair: Ints, both_lengths: Ints) -> Floats:
 
 def _count_nothing(problem: MatchProblem) -> dict[str, Array]:
     """With no boxes counted, every value is undefined."""
-    shape = len(problem.groups), len(ALPHAS)
+    shape = len(problem.label), len(ALPHAS)
     sums = {name: np.zeros(shape) for name in ("matches", "association", "similarity")}
-    return {"boxes": np.zeros(len(problem.groups), np.int64), **sums}
+    return {"boxes": np.zeros(len(problem.label), np.int64), **sums}
 
 
-def _summarize(tallies: Mapping[str, Sums], context: Context) -> Scores:
-    scores = add_up(tallies, METRICS, context.shown)
+def _summarize(tally: Tally, context: Context) -> Scores:
+    scores = add_up(tally, METRICS, context)
     if context.settings.matches_by_overlap:
         return scores
     note = f"HOTA is defined by overlap, so it has no value under --match {context.settings.match}."

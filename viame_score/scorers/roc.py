@@ -1,25 +1,23 @@
 """`roc`: the curve of KWANT's `score_events`, which is Pd against the count of false alarms."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from viame_score.core.annotations import Rows
 from viame_score.core.arrays import Array, best_rows, marked
+from viame_score.core.figures import records
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
-from viame_score.core.names import ALL
-from viame_score.core.results import records
-from viame_score.core.sums import Sums
+from viame_score.core.tally import Sums, Tally, stack
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, add_up, join_groups, split_groups
+from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.kwant import binaries
 from viame_score.scorers.kwant.binaries import KwantScores, Program
 from viame_score.scorers.kwant.formulas import or_zero
-from viame_score.scorers.steps import Steps
+from viame_score.scorers.steps import Steps, steps_by_class
 
 METRICS = Metrics()
 _OPTIONS = ["--gt-prefiltered", "--ct-prefiltered", "--kw19-hack", "--detection-mode"]
@@ -39,17 +37,18 @@ def fa(sums: Sums) -> Array:
 
 @dataclass(frozen=True, kw_only=True)
 class RocScores(KwantScores):
-    curves: dict[str, pd.DataFrame]  # "(all)" and each class: threshold, pd, fa, by rising score
+    steps: dict[str, Steps] = field(repr=False)  # of true boxes found, and of false alarms
+    stock_curves: dict[str, pd.DataFrame] | None = field(default=None, repr=False)
+
+    @cached_property
+    def curves(self) -> dict[str, pd.DataFrame]:
+        """For "(all)" and each class: threshold, pd and fa, by rising score."""
+        truth = dict(zip(self.steps, np.roll(self.totals["truth"], 1), strict=True))
+        return self.stock_curves or {n: _curve(steps, truth[n]) for n, steps in self.steps.items()}
 
 
-@dataclass(frozen=True)
-class _Tally:
-    sums: Sums
-    steps: dict[str, Steps]  # by group: the true boxes found, and the false alarms
-
-
-def _tally(scene: Scene, matches: Matches) -> _Tally:
-    sums, steps = [], dict[str, Steps]()
+def _tally(scene: Scene, matches: Matches) -> Tables:
+    sums, steps = [], []
     for problem in scene.problems:
         pairs, computed = problem.candidates, problem.computed
         # A true box is found as soon as the best-scoring box that matches it is kept.
@@ -59,38 +58,33 @@ def _tally(scene: Scene, matches: Matches) -> _Tally:
         every_step = Steps.of(
             computed.score, np.bincount(finder, minlength=len(computed)), is_false
         )
-        steps |= split_groups(every_step, computed.group, problem.groups)
+        steps.append(problem.keys(computed.group) | every_step.columns)
         columns = {
             "truth": problem.total(problem.truth.group),
             "computed": problem.total(computed.group),
             "found": problem.total(computed.group[finder]),
             "false": problem.total(computed.group[is_false]),
         }
-        sums.append(Sums(problem.groups, columns))
-    return _Tally(Sums.stack(sums), steps)
+        sums.append(problem.keys() | columns)
+    return {"sums": stack(sums), "steps": stack(steps), **binaries.boxes_for("score_events", scene)}
 
 
-def _summarize(tallies: Mapping[str, _Tally], context: Context) -> RocScores:
-    sums = {name: tally.sums for name, tally in tallies.items()}
-    ends = add_up(sums, METRICS, context.shown)
-    totals = Sums.stack(list(sums.values())).added_by_name()
-    truth_counts = dict(zip(totals.names, totals["truth"], strict=True))
-    curves = {}
-    for key, steps in join_groups(tally.steps for tally in tallies.values()):
-        curves[context.shown[key]] = _curve(steps, truth_counts[key])
-
+def _summarize(tally: Tally, context: Context) -> RocScores:
+    ends = add_up(tally, METRICS, context)
     scores = RocScores(
         overall=ends.overall,
-        classes=ends.classes,
-        sequences=ends.sequences,
+        class_figures=ends.class_figures,
+        sequence_figures=ends.sequence_figures,
         metrics=METRICS,
-        curves=curves,
+        totals=ends.totals,
+        steps=steps_by_class(
+            tally["steps"], context.names(tally), np.roll(ends.totals["label"], 1)
+        ),
     )
-    highest = curves[context.shown[ALL]]["threshold"].abs().max()
-    suits_auto = binaries.is_small(ends, "truth", "computed")
-    suits_auto &= not highest > binaries.HIGHEST_SCORE
-    check = partial(_checked, ours=scores, context=context)
-    return binaries.confirmed(scores, "score_events", context.settings, suits_auto, check)
+    suits_auto = binaries.is_small(tally, ends)
+    suits_auto &= np.abs(tally["steps"]["score"]).max(initial=0) <= binaries.HIGHEST_SCORE
+    check = partial(_checked, ours=scores, tally=tally, context=context)
+    return binaries.confirmed(scores, "score_events", context, bool(suits_auto), check)
 
 
 def answer(program: Program, truth: Rows, computed: Rows) -> pd.DataFrame:
@@ -119,9 +113,9 @@ def _curve(steps: Steps, truth_count: int) -> pd.DataFrame:
     return pd.DataFrame({"threshold": scores[::-1], "pd": found / max(truth_count, 1), "fa": false})
 
 
-def _checked(program: Program, ours: RocScores, context: Context) -> RocScores:
-    for key, truth, computed in binaries.jobs(context.scenes()):
-        theirs, exact = answer(program, truth, computed), ours.curves[context.shown[key]]
+def _checked(program: Program, ours: RocScores, tally: Tally, context: Context) -> RocScores:
+    for name, truth, computed in binaries.jobs(tally, context):
+        theirs, exact = answer(program, truth, computed), ours.curves[name]
         if len(theirs) != len(exact):
             raise program.failure("it cannot tell all the scores apart")
         for point, expected in zip(records(theirs), records(exact), strict=True):

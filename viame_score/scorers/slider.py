@@ -4,24 +4,15 @@
 best score first, so one matching with no threshold answers for every threshold.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
 import numpy as np
-import pandas as pd
 
 from viame_score.core.arrays import marked
-from viame_score.core.metrics import Metrics
 from viame_score.core.results import Scores
+from viame_score.core.tally import Tally, stack
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, join_groups, split_groups
-from viame_score.scorers.steps import Steps
-
-
-@dataclass(frozen=True, kw_only=True)
-class SliderScores(Scores):
-    steps: dict[str, Steps]  # by top class and "(all)": of hits, and of boxes
+from viame_score.scorers.base import Context, Scorer, Tables
+from viame_score.scorers.steps import Steps, steps_by_class
 
 
 def best_f1_threshold(steps: Steps, truth_count: int) -> float | None:
@@ -35,24 +26,23 @@ def best_f1_threshold(steps: Steps, truth_count: int) -> float | None:
     return float(scores[np.argmax(2 * hits / (kept + truth_count))]) if hits.any() else None
 
 
-def _tally(scene: Scene, matches: Matches) -> dict[str, Steps]:
-    steps: dict[str, Steps] = {}
+def _tally(scene: Scene, matches: Matches) -> Tables:
+    steps, classes = [], []
     for problem, matched in (
         (scene.overall, matches.detections),
         (scene.by_top_class, matches.named),
     ):
         boxes = problem.computed
         every = Steps.of_hits(boxes.score, marked(matched.computed, len(boxes)))
-        steps |= split_groups(every, boxes.group, problem.groups)
-    return steps
+        steps.append(problem.keys(boxes.group) | every.columns)
+        classes.append(problem.keys())
+    return {"steps": stack(steps), "classes": stack(classes)}
 
 
-def _summarize(tallies: Mapping[str, dict[str, Steps]], context: Context) -> SliderScores:
-    steps = {context.shown[key]: joined for key, joined in join_groups(tallies.values())}
-    nothing = pd.DataFrame()
-    return SliderScores(
-        overall={}, classes=nothing, sequences=nothing, metrics=Metrics(), steps=steps
-    )
+def steps_of(tally: Tally, context: Context) -> dict[str, Steps]:
+    """By top class and "(all)": the steps of hits, and of boxes."""
+    labels = np.unique(tally["classes"]["label"])
+    return steps_by_class(tally["steps"], context.names(tally), labels)
 
 
-SCORER = Scorer("tracks", _tally, _summarize)
+SCORER = Scorer("tracks", _tally, lambda tally, context: Scores(overall={}))

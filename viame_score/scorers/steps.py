@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, Mask, run_ends
+from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts, run_ends, split_by
 from viame_score.core.columns import Columns
+from viame_score.core.tally import Sums
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Steps(Columns):
     def of_hits(cls, score: Floats, is_hit: Mask) -> "Steps":
         """The steps of hits, and of boxes, given each box's `score` and whether it `is_hit`."""
         return cls.of(score, is_hit, np.ones(len(score), bool))
+
+    @property
+    def columns(self) -> dict[str, Array]:
+        """As a tally's table holds them."""
+        return {"score": self.score, "adds": self.adds}
 
     def at(self, thresholds: Floats) -> Ints:
         """The totals when the scores that reach each of the `thresholds` are kept."""
@@ -44,6 +50,12 @@ class Steps(Columns):
         steps = self if is_sorted else self[np.argsort(-self.score)]
         ends_tie = run_ends(steps.score)
         return steps.score[ends_tie], np.cumsum(steps.adds, axis=0, dtype=np.int64)[ends_tie]
+
+
+def steps_by_class(table: Sums, names: Texts, labels: Ints) -> dict[str, Steps]:
+    """The columns "score" and "adds" of a tally's table, for each of these labels, by its name."""
+    steps, rows = Steps(table["score"], table["adds"]), split_by(table["label"], len(names))
+    return {names[label]: steps[rows[label]] for label in labels.tolist()}
 
 
 def above(score: float) -> float:

@@ -19,28 +19,28 @@ LEAST_FRAMES = 10  # with fewer, there is little tracking to check
 
 
 class Portion(NamedTuple):
-    scenes: dict[str, Scene]  # by sequence
+    scenes: dict[int, Scene]  # by the sequence's number
     is_whole: bool
 
 
-def portion_of(names: Sequence[str], scene_of: Callable[[str], Scene]) -> Portion:
-    """Take the sequences with these `names` in random order, until the allowance is spent.
+def portion_of(numbers: Sequence[int], scene_of: Callable[[int], Scene]) -> Portion:
+    """Take the sequences with these numbers in random order, until the allowance is spent.
 
     The one that does not fit gives a stretch of its frames. `scene_of` reads a sequence.
     """
-    rng, chosen, allowance = np.random.default_rng(SEED), dict[str, Scene](), 1.0
-    is_whole = len(names) <= MOST_SEQUENCES
-    for name in (names[index] for index in rng.permutation(len(names))[:MOST_SEQUENCES]):
-        scene = scene_of(name)
+    rng, chosen, allowance = np.random.default_rng(SEED), dict[int, Scene](), 1.0
+    is_whole = len(numbers) <= MOST_SEQUENCES
+    for number in (numbers[index] for index in rng.permutation(len(numbers))[:MOST_SEQUENCES]):
+        scene = scene_of(number)
         cost = _cost_of_frames(scene)
         if cost.sum() > allowance:
             if allowance > 0.2:
-                chosen[name] = _stretch(scene, cost, allowance, rng)
+                chosen[number] = _stretch(scene, cost, allowance, rng)
             is_whole = False
             break
-        chosen[name] = scene
+        chosen[number] = scene
         allowance -= cost.sum()
-    return Portion({name: chosen[name] for name in names if name in chosen}, is_whole)
+    return Portion({number: chosen[number] for number in numbers if number in chosen}, is_whole)
 
 
 def _cost_of_frames(scene: Scene) -> Floats:

@@ -5,10 +5,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from viame_score.core.errors import counted
+from viame_score.core.figures import records
 from viame_score.core.metrics import EXACT, FACT, Metrics
 from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import writing
-from viame_score.core.results import records
 from viame_score.report import terminal
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table

@@ -1,6 +1,7 @@
-"""Score each method both ways, and set the values side by side."""
+"""Score each method by both engines, and set the values side by side."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -9,38 +10,36 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core import threads
 from viame_score.core.errors import InputError, counted
 from viame_score.core.files import FileContent, file_names
 from viame_score.core.modes import Level
-from viame_score.core.names import ALL
-from viame_score.core.results import Scores, nested
-from viame_score.core.settings import Settings
+from viame_score.core.names import EVERYTHING, SIDES
+from viame_score.core.results import Scores
+from viame_score.core.settings import Engine, Settings
+from viame_score.core.tally import Tally
+from viame_score.formats import kw18
 from viame_score.inputs.methods import method_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import as_input
-from viame_score.run.job import Job, Progress, no_progress
+from viame_score.matching.regions import settled
+from viame_score.run.batches import Load, Tallied, Task, build, tally_load, tally_scenes
+from viame_score.run.job import Job, Progress, first_pass, no_progress
 from viame_score.run.notes import input_notes
-from viame_score.run.sequence import (
-    SequenceTally,
-    Task,
-    level_of,
-    read_scenes,
-    tally_scenes,
-    tally_sequence,
-)
-from viame_score.run.summary import shown_names, summarize
-from viame_score.run.workers.choice import Workers
+from viame_score.run.summary import Summary
+from viame_score.run.workers import Workers
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.scene import Scene
+from viame_score.scorers.base import Context
 from viame_score.scorers.detection.curves import overlaps
 from viame_score.scorers.kwant import binaries
 from viame_score.scorers.roc import RocScores
-from viame_score.verification.checks import CHECKS, curve_summary
+from viame_score.scorers.stock import adapters
+from viame_score.scorers.stock.engine import STOCK, agree, obstacle
 from viame_score.verification.portion import portion_of
 
 COLUMNS = ["method", "scorer", "class", "metric", "ours", "stock", "agrees"]
-TOLERANCE = 1e-8  # above the cost that settles ties
-PRINTED_TOLERANCE = 1e-5  # KWANT prints six digits
+_FIRST_LOOK = [Task("roc", "detections"), Task("counts", "tracks")]  # to check all the input
 
 
 @dataclass(frozen=True)
@@ -78,8 +77,18 @@ def verify(
 
     rows, notes, files, read = [], [], [], list(rules.settings.files)
     for name, folder in file_names(inputs).items():
-        job = Job(name, inputs[name], truth_input, Workers(jobs, scheduler), progress)
-        for part in _checks(job, replace(rules, metadata=None)):
+        plan = partial(
+            Job.of,
+            name,
+            inputs[name],
+            truth_input,
+            replace(rules, metadata=None),
+            Workers(jobs, scheduler),
+            progress,
+        )
+        with threads.allowed(jobs):
+            job, done = first_pass(plan, lambda job: partial(tally_load, tasks=_FIRST_LOOK))
+        for part in _checks(job, InputDiagnostics.total(part.diagnostics for _, part in done)):
             rows += part.table.to_numpy().tolist()
             notes += [f"{name}: " * (len(inputs) > 1) + note for note in part.notes]
             files += [(Path(folder * (len(inputs) > 1), path), data) for path, data in part.files]
@@ -88,66 +97,106 @@ def verify(
     return Verification(table, list(dict.fromkeys(notes)), rules.signature, files, read)
 
 
-def _checks(job: Job, rules: Rules) -> Iterator[Verification]:
+def _checks(job: Job, found: InputDiagnostics) -> Iterator[Verification]:
     """One for each stock scorer. Each may take its own part of a large job."""
-    first = job.first_pass(
-        partial(tally_sequence, tasks=[Task("roc", "detections"), Task("counts", "tracks")]), rules
-    )
-    rules, sequences = first.rules, {s.name: s for s in first.pairing.sequences}
-    found = InputDiagnostics.total(part.diagnostics for part in first.done)
-    shown = shown_names(found, rules)
-    about_input = first.pairing.notes + input_notes(found, rules, shown)
-    levels = {mode: level_of(mode, rules.settings) for mode in CHECKS}
-    built_in = replace(rules, settings=replace(rules.settings, engine="builtin"))
+    rules, sequences = job.rules, job.sequences
+    tasks = [Task.of(mode, rules.settings) for mode in STOCK]
 
     @cache
-    def scenes_of(name: str) -> dict[Level, Scene]:
-        return read_scenes(sequences[name], set(levels.values()), rules)[0]
+    def scenes_of(number: int) -> dict[Level, Scene]:
+        scenes = build(
+            [sequences[number]], {task.level for task in tasks}, rules, InputDiagnostics()
+        )
+        return {level: settled(scene, InputDiagnostics()) for level, scene in scenes.items()}
 
-    def scene_of(name: str, level: Level) -> Scene:
-        return scenes_of(name)[level]
+    def scene_of(level: Level, number: int) -> Scene:
+        return scenes_of(number)[level]
 
-    def ours(scenes: Mapping[str, Scene], mode: str) -> dict[str, dict[str, Any]]:
-        """By the usual route. One tally carries all that was `found`, so names show alike."""
-        tallies, diagnostics, task = {}, found, Task(mode, levels[mode])
-        for name, scene in scenes.items():
-            by_task = tally_scenes({scene.level: scene}, [task])
-            tallies[name] = SequenceTally(sequences[name], by_task, diagnostics, {})
-            diagnostics = InputDiagnostics()
-        return _by_class(summarize(job.name, tallies, [task], built_in)[0][mode], shown)
+    def summary_by(engine: Engine, task: Task, scenes: Iterable[Scene]) -> Summary:
+        settings = replace(rules.settings, engine=engine)
+        tallies = (
+            tally_scenes({task.level: replace(s, settings=settings)}, [task]) for s in scenes
+        )
+        done = [(Load([], 0), Tallied(by_task, by_task, found, None)) for by_task in tallies]
+        return Summary.of(replace(job, rules=replace(rules, settings=settings)), found, done)
 
-    for mode, (scorer, check) in CHECKS.items():
-        scenes, is_whole = portion_of(list(sequences), partial(scene_of, level=levels[mode]))
-        theirs, our_values = check(scenes, shown), ours(scenes, mode)
-        rows = [
-            (job.name, scorer, shown[group], key, our_values[shown[group]][key], value)
-            for group in sorted(theirs.values, key=lambda group: (group != ALL, group))
-            for key, value in theirs.values[group].items()
-        ]
-        table = _compared(pd.DataFrame(rows, columns=COLUMNS[:-1]), mode)
-        notes = about_input + theirs.notes
+    for task in tasks:
+        stock = STOCK[task.name]
+        scenes, is_whole = portion_of(range(len(sequences)), partial(scene_of, task.level))
+        theirs = summary_by("stock", task, scenes.values())
+        tally, context = theirs.by_task[task], theirs.context
+        notes, rows = [*job.notes, *input_notes(found, rules, context.shown)], []
+        files = _files(task.name, tally, context, notes)
+        if stock.is_program and (
+            rules.settings.engine == "builtin" or obstacle(task.name, tally, context)
+        ):
+            notes.append(
+                "KWANT's values are not checked, as that takes its programs and --match iou."
+            )
+        else:
+            [stock_scores] = theirs.scores([task]).values()
+            [our_scores] = summary_by("builtin", task, scenes.values()).scores([task]).values()
+            ours = _values(our_scores, stock_scores.stock_keys)
+            rows = [
+                (
+                    job.name,
+                    stock.name,
+                    name,
+                    key,
+                    ours[name][key],
+                    value,
+                    agree(value, ours[name][key], stock.tolerance),
+                )
+                for name, row in _values(stock_scores, stock_scores.stock_keys).items()
+                for key, value in row.items()
+            ]
+        table = pd.DataFrame(rows, columns=COLUMNS)
         if len(table) and not is_whole:
-            notes.append(_about_part(scorer, scenes))
+            notes.append(_about_part(stock.name, scenes))
         if not table["agrees"].all():
             notes += _about_rounding(scenes)
-        yield Verification(table, notes, rules.signature, theirs.files, first.files)
+        yield Verification(table, notes, rules.signature, files, job.files)
 
 
-def _by_class(scores: Scores, shown: Mapping[str, str]) -> dict[str, dict[str, Any]]:
-    if isinstance(scores, RocScores):
-        return {name: curve_summary(curve) for name, curve in scores.curves.items()}
-    return {shown[ALL]: scores.overall, **nested(scores.classes)}
+def _values(scores: Scores, keys: Mapping[str, list[str]]) -> dict[str, dict[str, Any]]:
+    """By class, the values of these keys. A ROC curve adds the means that any point would move."""
+    every = {EVERYTHING: scores.overall, **scores.class_figures.nested()}
+    values = {name: {key: every[name][key] for key in own} for name, own in keys.items()}
+    for name in values if isinstance(scores, RocScores) else ():
+        values[name] |= scores.curves[name][["pd", "fa"]].mean().add_prefix("mean_").to_dict()  # type: ignore[attr-defined]
+    return values
 
 
-def _compared(table: pd.DataFrame, mode: str) -> pd.DataFrame:
-    """Where there is nothing to divide by, we say undefined and motmetrics may say infinite."""
-    values = table[["ours", "stock"]].astype(float).replace([np.inf, -np.inf], np.nan)
-    tolerance = PRINTED_TOLERANCE if mode in ("kwant", "roc") else TOLERANCE
-    agrees = np.isclose(values["ours"], values["stock"], tolerance, TOLERANCE, equal_nan=True)
-    return table.assign(**values, agrees=agrees)
+def _files(
+    mode: str, tally: Tally, context: Context, notes: list[str]
+) -> list[tuple[Path, FileContent]]:
+    """What a stock scorer is given, as files. `notes` gains what a reader of those should know."""
+    if mode == "kwant":
+        _, *sides = next(binaries.jobs(tally, context))
+        return [
+            (Path("kw18", f"{name}.kw18"), kw18.table(rows))
+            for name, rows in zip(SIDES, sides, strict=True)
+        ]
+    if mode != "prc":
+        return []
+    job, rule = adapters.as_coco(tally, context, classless=False), context.settings.match
+    if rule != "iou":
+        notes.append(
+            f"The libraries do not know --match {rule}. They were given our overlaps, and did the "
+            "matching and the metrics; the files in coco/ hold only the boxes."
+        )
+    if tied := sum(entry["score"] != entry[adapters.STATED_SCORE] for entry in job.found):
+        notes.append(
+            f"{tied:,} computed scores equal another. pycocotools takes those in the order of the "
+            "file, so its AP on a plain convert can differ a little. Here false alarms go first."
+        )
+    contents = zip(SIDES, (job.truth, job.found), strict=True)
+    return [
+        (Path("coco", f"{side}.json"), json.dumps(content) + "\n") for side, content in contents
+    ]
 
 
-def _about_part(scorer: str, scenes: Mapping[str, Scene]) -> str:
+def _about_part(scorer: str, scenes: Mapping[int, Scene]) -> str:
     frames = counted(sum(len(scene.frames) for scene in scenes.values()), "frame")
     boxes = sum(len(scene.truth.boxes) for scene in scenes.values())
     return (
@@ -156,7 +205,7 @@ def _about_part(scorer: str, scenes: Mapping[str, Scene]) -> str:
     )
 
 
-def _about_rounding(scenes: Mapping[str, Scene]) -> Iterator[str]:
+def _about_rounding(scenes: Mapping[int, Scene]) -> Iterator[str]:
     close = 0
     for scene in scenes.values():
         gap = np.abs(scene.overlaps.similarity[:, None] - overlaps(scene.settings))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from viame_score.core.facts import Role
 from viame_score.core.names import fold
 from viame_score.core.tags import OF_BOX, OF_TRACK
 from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of, look_up
-from viame_score.formats.coco.entries import Entries
+from viame_score.formats.coco.entries import Entries, distinct_entries
 from viame_score.formats.coco.masks import checked_rles, mask_corners
 from viame_score.formats.records import (
     Attribute,
@@ -96,12 +96,35 @@ def read_annotations(entries: Entries, tracks: list[int], catalogue: Catalogue) 
     return Boxes(file, texts(picture.video or "" for picture in pictures)[image], has_box)
 
 
+def read_array(results: Floats, source: str, catalogue: Catalogue) -> Boxes:
+    """pycocotools' array of results: rows of image id, x, y, width, height, score and class."""
+    (image, images), (label, labels) = (
+        distinct_entries(results, source, key) for key in ("image_id", "category_id")
+    )
+    pictures = images.each(catalogue.image_of, range(len(images.every)))
+    names = np.array(labels.each(partial(_category, catalogue), range(len(labels.every))), object)
+    corner, size, score = results[:, 1:3], results[:, 3:5], results[:, 5]
+    rows = Rows.of(
+        np.arange(1, len(results) + 1),
+        frame=np.array([picture.frame for picture in pictures], np.int64)[image],
+        corners=np.hstack([corner, corner + size]),
+        image=texts(picture.name for picture in pictures)[image],
+        confidence=score,
+    )
+    pairs = ClassPairs.of(np.arange(len(rows)), names[label], score)
+    video = texts(picture.video or "" for picture in pictures)[image]
+    return Boxes(
+        Annotations(source, rows, pairs, place_name="row"), video, np.ones(len(rows), bool)
+    )
+
+
 def _stated_corners(entries: Entries) -> Floats:
     """NaN for an annotation without a bbox."""
     boxes = entries.values("bbox")
-    rows = [row for row, box in enumerate(boxes) if box]
-    given = [boxes[row] for row in rows]
-    if "bbox_mode" in entries.keys or set(map(type, given)) - {list} or set(map(len, given)) - {4}:
+    rows = list(compress(range(len(boxes)), boxes))
+    given = list(filter(None, boxes))
+    is_plain = set(map(type, given)) <= {list, tuple} and set(map(len, given)) <= {4}
+    if "bbox_mode" in entries.keys or not is_plain:
         entries.each(_check_bbox, rows)
     values = list(chain.from_iterable(given))
     box = number_column(values, "bbox", lambda index: entries.place(rows[index // 4])).reshape(
@@ -222,7 +245,7 @@ def _segmentation(
     if not given:
         return [], None
     parts = [given] if isinstance(given, dict) else array(given, "segmentation")
-    if not isinstance(parts[0], dict | list):  # one flat list, not in another
+    if not isinstance(parts[0], dict | list | tuple):  # one flat list, not in another
         parts = [parts]
     outlines: list[Outline] = []
     mask = None
@@ -244,6 +267,8 @@ def _mask(rle: Entry, picture: CocoImage) -> tuple[list[int], Any]:
     if min(picture.size) > 0 and (width, height) != picture.size:
         stated = "{:g} x {:g}".format(*picture.size)
         raise ValueError(f"its mask is {width} x {height}, and its image is {stated}")
+    if isinstance(rle["counts"], bytes):  # as pycocotools leaves them
+        return [height, width], name(rle["counts"].decode(errors="replace"), "a mask's counts")
     if isinstance(rle["counts"], str):
         return [height, width], name(rle["counts"], "a mask's counts")
     return [height, width], [integer(run, "a run") for run in array(rle["counts"], "counts")]
@@ -253,7 +278,7 @@ def _ring(points: Any) -> Ring:
     """Its points may be flat, or each in a list."""
     values = []
     for item in array(points, "an outline"):
-        values += numbers(item, "a point") if isinstance(item, list) else [number(item, "a point")]
+        values += numbers(item if isinstance(item, list | tuple) else [item], "a point")
     return values
 
 

@@ -22,6 +22,7 @@ class Entries:
     source: str
     every: list[Entry]
     file_rows: Sequence[int] | Ints  # where each stands in the file, from 0
+    place_name: str = "annotation"
 
     def only(self, rows: Ints) -> "Entries":
         """Just these `rows`."""
@@ -45,7 +46,7 @@ class Entries:
 
     def place(self, row: int) -> str:
         """Where a `row` is, for a message."""
-        return f"{self.source}, annotation {self.file_rows[row] + 1}"
+        return f"{self.source}, {self.place_name} {self.file_rows[row] + 1}"
 
     def each(self, function: Callable[[Entry], _Read], rows: Sequence[int]) -> list[_Read]:
         """The `function` of each of these `rows`."""
@@ -55,6 +56,8 @@ class Entries:
     def numbers(self, key: str) -> Floats:
         """NaN where the `key` is absent or null."""
         values = self.values(key)
+        if None not in values:
+            return number_column(values, key, self.place)
         rows = [row for row, value in enumerate(values) if value is not None]
         given = [values[row] for row in rows]
         found = number_column(given, key, lambda index: self.place(rows[index]))
@@ -70,3 +73,10 @@ class Entries:
             code = group_codes(code, distinct(texts(values if is_plain else map(repr, values)))[0])
         first_rows = first_of(code, np.arange(len(code))).tolist()
         return code, self.each(function, first_rows)
+
+
+def distinct_entries(results: Floats, source: str, key: str) -> tuple[Ints, Entries]:
+    """For an array of results: each row's code, and an entry for each distinct image or class."""
+    column = results[:, 0 if key == "image_id" else 6]
+    values, first_rows, code = np.unique(column, return_index=True, return_inverse=True)
+    return code, Entries(source, [{key: value} for value in values.tolist()], first_rows, "row")

@@ -1,8 +1,10 @@
 """Read COCO, with kwcoco's videos, tracks and class scores, or a bare list of results."""
 
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from viame_score.core.annotations import Annotations
@@ -10,9 +12,14 @@ from viame_score.core.arrays import split_by
 from viame_score.core.errors import InputError, counted
 from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import natural_order
-from viame_score.formats.coco.annotation import read_annotations, with_boxes_of_masks
+from viame_score.formats.coco.annotation import (
+    Boxes,
+    read_annotations,
+    read_array,
+    with_boxes_of_masks,
+)
 from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of
-from viame_score.formats.coco.entries import Entries
+from viame_score.formats.coco.entries import Entries, distinct_entries
 from viame_score.formats.coco.results import catalogue_for
 from viame_score.formats.document import Document
 from viame_score.formats.text.json_text import (
@@ -26,6 +33,7 @@ from viame_score.formats.text.json_text import (
 )
 from viame_score.formats.text.numbers import is_number
 
+_IDS = ("image_id", "category_id")
 _USED_FIELDS = {
     "the file": "images annotations categories videos keypoint_categories",
     "each image": "id file_name width height video_id frame_index frame_id",
@@ -42,6 +50,8 @@ def recognises(document: Document) -> bool:
     if not document.is_json:
         return False
     content = document.json
+    if isinstance(content, np.ndarray):
+        return True
     if isinstance(content, list):
         return all(isinstance(e, dict) and e.keys() & {"image_id", "bbox"} for e in content[:1])
     return isinstance(content, dict) and content.keys() >= {"images", "annotations"}
@@ -50,19 +60,10 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> list[Annotations]:
     """The boxes of each video in the `document`."""
     path, content = document.path, document.json
-    is_bare = isinstance(content, list)
-    with reading(str(path)):
-        listed = content if is_bare else mapping(content, "COCO")["annotations"]
-        annotations = array(listed, "annotations")
-        if set(map(type, annotations)) - {dict}:
-            annotations = [mapping(entry, "an annotation") for entry in annotations]
-        entries = Entries(str(path), annotations, range(len(annotations)))
-        track_ids = _track_ids(entries)
-        catalogue = catalogue_for(document, annotations) if is_bare else Catalogue.of(content)
-
-    if is_bare:
-        _check_no_score_is_null(entries)
-    boxes, pictures = read_annotations(entries, track_ids, catalogue), catalogue.images_by_video()
+    is_bare = not isinstance(content, dict)
+    reader = _read_array if isinstance(content, np.ndarray) else _read_entries
+    boxes, catalogue, annotations = reader(document)
+    pictures = catalogue.images_by_video()
     video_code = pd.Index([video or "" for video in pictures], object).get_indexer(boxes.video)
     is_from_dive = not is_bare and _is_dive_export(document.json)
     unused = _unused(content, annotations) if document.is_truth is None else ()
@@ -77,6 +78,30 @@ def read(document: Document) -> list[Annotations]:
         file = replace(file, keyframes_only=is_from_dive, notes=notes, unused=unused, **details)
         files.append(with_boxes_of_masks(file))
     return files
+
+
+def _read_entries(document: Document) -> tuple[Boxes, Catalogue, list[Entry]]:
+    path, content = document.path, document.json
+    is_bare = isinstance(content, list)
+    with reading(str(path)):
+        listed = content if is_bare else mapping(content, "COCO")["annotations"]
+        annotations = array(listed, "annotations")
+        if set(map(type, annotations)) - {dict}:
+            annotations = [mapping(entry, "an annotation") for entry in annotations]
+        entries = Entries(str(path), annotations, range(len(annotations)))
+        track_ids = _track_ids(entries)
+        catalogue = catalogue_for(document, annotations) if is_bare else Catalogue.of(content)
+    if is_bare:
+        _check_no_score_is_null(entries)
+    return read_annotations(entries, track_ids, catalogue), catalogue, annotations
+
+
+def _read_array(document: Document) -> tuple[Boxes, Catalogue, list[Entry]]:
+    results, source = document.json, str(document.path)
+    images, labels = (distinct_entries(results, source, k)[1].every for k in _IDS)
+    every_id = zip(cycle(images), cycle(labels), range(max(len(images), len(labels))))
+    catalogue = catalogue_for(document, [image | label for image, label, _ in every_id])
+    return read_array(results, source, catalogue), catalogue, []
 
 
 def _unused(content: Any, annotations: list[Entry]) -> tuple[str, ...]:

@@ -21,12 +21,7 @@ def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:
     partner = results.partner
     if isinstance(partner, Path) and is_dataset(partner):
         return _from_yolo(results, entries, partner)
-    truth = (
-        Document(partner)
-        if partner and not (isinstance(partner, Path) and partner.is_dir())
-        else None
-    )
-    if not (truth and truth.is_json and isinstance(truth.json, dict) and "images" in truth.json):
+    if not (partner and (truth := Document(partner)).is_coco):
         raise InputError(
             f"{results.path}: a bare list of COCO results takes its images and classes from the "
             "COCO file or YOLO set that it is scored against (for convert, --like FILE), and "
@@ -68,7 +63,8 @@ def _from_yolo(results: Document, entries: list[Entry], partner: Path) -> Catalo
 
 def _ids_of_images(entries: list[Entry]) -> set[str]:
     """Of the `entries` that do not name their image."""
-    return {key_of(entry["image_id"]) for entry in entries if not entry.get("file_name")}
+    ids = [entry["image_id"] for entry in entries if not entry.get("file_name")]
+    return set(map(key_of, set(ids) if set(map(type, ids)) <= {int, str} else ids))
 
 
 def _names(catalogue: Catalogue) -> list[str]:

@@ -18,10 +18,12 @@ from viame_score.core.arrays import (
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.facts import FrameNumbers, Images, Role
 from viame_score.core.names import natural_order
+from viame_score.core.places import Value
 from viame_score.formats.document import Document
 from viame_score.formats.table.columns import CORNERS, Roles, header_row, roles_of, shape_of
 from viame_score.formats.tables.headings import Headed, plain, same_names
 from viame_score.formats.tables.taxa import RANKS, class_names
+from viame_score.formats.text.data_frame import FrameCells
 from viame_score.formats.text.numbers import NUMBER
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 from viame_score.formats.text.strings import matching
@@ -32,17 +34,9 @@ _LARGEST_FRACTION = 1.05
 
 def read(document: Document) -> list[Annotations]:
     """The boxes of each video in the `document`. A row without a shape lists an empty image."""
-    sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES, has_comments=False)
-    first_rows = sheet.first_rows()
-    top = header_row(first_rows, document.settings)
-    if top is None:
-        if not first_rows:
-            return [Annotations(sheet.source)]
-        raise InputError(
-            f"{document.path} lacks the columns {_missing(first_rows[0], document)}. It has "
-            f"{listing(map(quoted, first_rows[0]), 20)}; --columns can say which is which."
-        )
-    table = Headed.at(sheet, top)
+    table = _headed(document)
+    if table is None:
+        return [Annotations(str(document.path))]
     columns = _Columns(table, roles_of(table.header, document.settings))
     if not (columns.has("image") or columns.has("frame")):
         raise table.error("no column is headed image or frame; --columns can name one")
@@ -52,6 +46,11 @@ def read(document: Document) -> list[Annotations]:
     has_box, corners = _shapes(columns)
     image = columns.words("image")
     score = columns.numbers("score", np.nan) if columns.has_numbers("score") else np.nan
+    if document.is_truth is False and not np.isnan(score).all():
+        # No score means 1, so a model's NaN, or its empty cell, would rank first.
+        table.cells.refuse(
+            has_box & np.isnan(score), "the score is missing, and other rows have one"
+        )
     rows = Rows.of(
         table.cells.line,
         frame=columns.frames() if columns.has("frame") else _in_name_order(image),
@@ -89,6 +88,28 @@ def read(document: Document) -> list[Annotations]:
     ] or [file]
 
 
+def _headed(document: Document) -> Headed | None:
+    """Its header and the rows below that; None if it has no row at all."""
+    source = str(document.path)
+    if isinstance(document.path, Value):
+        cells = FrameCells.of(document.path.data, source)
+        header = cells.table.column_names
+        if header_row([header], document.settings) is not None:
+            return Headed(header, cells, f"{source}, line 1")
+    else:
+        sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES, has_comments=False)
+        first_rows = sheet.first_rows()
+        if (top := header_row(first_rows, document.settings)) is not None:
+            return Headed.at(sheet, top)
+        header = first_rows[0] if first_rows else []
+    if header:
+        raise InputError(
+            f"{source} lacks the columns {_missing(header, document)}. It has "
+            f"{listing(map(quoted, header), 20)}; --columns can say which is which."
+        )
+    return None
+
+
 class _Columns:
     """A table's columns by role. One that it lacks is empty, and so is a cell with `NA`."""
 
@@ -117,12 +138,11 @@ class _Columns:
 
     def numbers(self, role: str, blank: float) -> Floats:
         """With this value where a cell is `blank`."""
-        values = np.full(len(self.cells), float(blank))
-        if self.has(role):
-            column, rows = self.roles[role][0], np.flatnonzero(self.is_filled(role))
-            what = f"the {quoted(self.table.header[column])} value"
-            values[rows] = self.cells.parse(self.cells.column(column).take(rows), rows, what)
-        return values
+        if not self.has(role):
+            return np.full(len(self.cells), float(blank))
+        column = self.roles[role][0]
+        values = self.cells.stated_numbers(column, f"the {quoted(self.table.header[column])} value")
+        return np.where(np.isnan(values), blank, values)
 
     def frames(self) -> Ints:
         return self.cells.integers(self.roles["frame"][0], "the frame number")

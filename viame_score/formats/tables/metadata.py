@@ -8,7 +8,7 @@ import numpy as np
 
 from viame_score.core.arrays import first_of, first_true
 from viame_score.core.errors import InputError, listing, quoted
-from viame_score.core.names import is_image_file
+from viame_score.core.names import is_image_file, natural_order
 from viame_score.core.places import Place
 from viame_score.formats.tables.counts.layout import layout_of
 from viame_score.formats.tables.frame_list import FrameList
@@ -24,6 +24,12 @@ class Metadata:
     source: str
     groups: dict[str, str]  # by sequence or image, as the table spells it
     is_by_image: bool
+
+    @cached_property
+    def code_of(self) -> dict[str, int]:
+        """A number for each group, in the order in which they are shown."""
+        names = sorted(dict.fromkeys(self.groups.values()), key=natural_order)
+        return {name: code for code, name in enumerate(names)}
 
     @cached_property
     def images(self) -> FrameList:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from viame_score.core.arrays import Floats, Ints, Mask, Texts, first_true, starts_of, texts
+from viame_score.core.arrays import Floats, Ints, Mask, Texts, first_true, scatter, starts_of, texts
 from viame_score.core.errors import InputError, counted, quoted
 from viame_score.formats.text.numbers import MAY_BE_THOUSANDS, NUMBER, plain_number, to_floats
 from viame_score.formats.text.strings import (
@@ -101,6 +101,12 @@ class Cells:
     def numbers(self, index: int, what: str, *, optional: bool = False) -> Floats:
         """Column `index` as finite numbers. If it is `optional`, an empty cell is NaN."""
         return self.parse(self.column(index), np.arange(len(self)), what, optional=optional)
+
+    def stated_numbers(self, index: int, what: str) -> Floats:
+        """As `numbers`, with NaN for a cell that is empty or `NA`."""
+        rows = np.flatnonzero(self.is_filled(index) & ~self.is_na(index))
+        values = self.parse(self.column(index).take(rows), rows, what)
+        return scatter(rows, values, len(self), fill=np.nan)
 
     def number_columns(self, first: int, *names: str) -> Floats:
         """A column of numbers for each of the `names`, from column `first` on."""

@@ -4,10 +4,11 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from viame_score.core import limits, memory
+from viame_score.core import limits, machine
 from viame_score.core.errors import InputError
 from viame_score.core.places import Place, Value
 from viame_score.formats.text import workbook
+from viame_score.formats.text.data_frame import frame_text
 
 # In order of preference: any bytes at all look like Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -22,7 +23,7 @@ def suffix_of(path: Place) -> str:
 def read_text(path: Place) -> str:
     """The text at `path`, with `\\n` line endings and no byte-order marks."""
     if isinstance(path, Value):
-        return path.text
+        return path.data if isinstance(path.data, str) else frame_text(path.data)
     try:
         _check_size(path)
         if path.suffix.lower() in workbook.SUFFIXES:
@@ -35,6 +36,10 @@ def read_text(path: Place) -> str:
             f"{path}: not text in UTF-8, UTF-16 or Windows-1252. "
             "If it is a workbook, give it its extension; if it is compressed, unpack it."
         )
+    return normalised(text)
+
+
+def normalised(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\ufeff", "").rstrip("\x1a")
@@ -56,7 +61,7 @@ def _check_size(path: Path) -> None:
     limits.enforce(size, limits.FILE_BYTES, "bytes in a file", path, "Split it.")
     if size <= limits.SMALL_FILE_BYTES:
         return
-    needed, free = memory.needed_for(path), memory.available()
+    needed, free = machine.memory_for(path), machine.free_memory()
     if needed > free:
         raise InputError(
             f"{path}: over this machine's limit. It needs about {needed / 1e9:.0f} GB of memory, "

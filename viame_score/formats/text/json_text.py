@@ -82,9 +82,9 @@ def mapping(value: Any, what: str) -> dict[str, Any]:
 def array(value: Any, what: str, length: int | None = None) -> list[Any]:
     """A list, of this `length` if one is given; null is an empty one."""
     value = [] if value is None else value
-    if not isinstance(value, list) or length not in (None, len(value)):
+    if not isinstance(value, list | tuple) or length not in (None, len(value)):
         raise _wrong(value, what, "a list" + (f" of {length}" if length else ""))
-    return value
+    return value if isinstance(value, list) else list(value)
 
 
 def number(value: Any, what: str) -> float:

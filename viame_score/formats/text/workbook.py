@@ -1,4 +1,4 @@
-"""A workbook's first sheet, and a DataFrame, as the CSV that they would be saved as."""
+"""A workbook's first sheet, as the CSV that it would be saved as."""
 
 import csv
 import io
@@ -8,10 +8,6 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
-
-import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 
 from viame_score.core import limits
 from viame_score.core.errors import InputError
@@ -35,28 +31,13 @@ def workbook_text(path: Path) -> str:
         raise InputError(f"{path}: this workbook cannot be read: {error}.") from None
     margin = min((next(i for i, c in enumerate([*row, 0]) if c != "") for row in rows), default=0)
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row[margin:]) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(as_cell, row[margin:]) for row in rows)
     return text.getvalue()
 
 
-def frame_text(table: pd.DataFrame) -> str:
-    """A `table`, with its index if that has a name."""
-    if any(name is not None and name not in table for name in table.index.names):
-        table = table.reset_index()
-    columns = []
-    for _, column in table.items():
-        if column.dtype.kind not in "iuf":
-            codes, values = pd.factorize(column.astype(str).where(column.notna(), ""))
-            column = pa.array([_cell(value) for value in values], pa.string()).take(codes)
-        columns.append(pa.array(column, from_pandas=True))
-    text = io.BytesIO()
-    pyarrow.csv.write_csv(pa.table(columns, [_cell(name) for name in table.columns]), text)
-    return text.getvalue().decode()
-
-
-def _cell(value: Any) -> str:
+def as_cell(value: Any) -> str:
     """
-    >>> _cell(2030.0), _cell(timedelta(hours=25, seconds=5)), _cell("two\\nlines")
+    >>> as_cell(2030.0), as_cell(timedelta(hours=25, seconds=5)), as_cell("two\\nlines")
     ('2030', '25:00:05.000', 'two lines')
     """
     if isinstance(value, timedelta):

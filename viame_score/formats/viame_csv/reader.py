@@ -5,8 +5,9 @@ nine fixed columns             class pairs        tagged cells
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -20,21 +21,28 @@ from viame_score.core.arrays import (
     first_true,
     ranges,
     run_starts,
+    starts_of,
     texts,
 )
 from viame_score.core.errors import InputError, quoted
 from viame_score.formats.document import Document
 from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.decoding import normalised
 from viame_score.formats.text.numbers import is_number, plain_number
 from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import encode, is_empty, trimmed
 from viame_score.formats.viame_csv.tagged_cells import find_tags, with_tags
-from viame_score.formats.videos import by_video
+from viame_score.formats.videos import by_video, may_name_video
 
 FIXED_COLUMNS = 9
 # From a quoted tag that has a line break, to the end of its row.
 _QUOTED = r'[^"]*(?:""[^"]*)*"(?![^,;\t\n])'
 _BROKEN_ROW = re.compile(rf'"\([^"\n]*(?:""[^"\n]*)*\n{_QUOTED}(?:"\({_QUOTED}|[^\n])*')
+_QUOTED_NUMBER = re.compile(r'"\s*[-+]?\d*,\d')
+_FRAME_RATE = {  # by the decimal marks that are allowed
+    marks: re.compile(rf"\bmeta.*?\bfps\s*[:=]\s*(\d{{1,9}}(?:[{marks}]\d+)?)", re.IGNORECASE)
+    for marks in (".", ".,")
+}
 _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
 
 
@@ -57,12 +65,53 @@ def read(document: Document) -> list[Annotations]:
     return by_video(replace(Annotations.join(blocks), fps=fps))
 
 
+def read_together(paths: Sequence[Path]) -> list[Annotations] | None:
+    """Parse many small files as one, since each step of reading has a fixed cost.
+
+    That serves files as programs write them: UTF-8 and commas, with nothing but rows and comments.
+    For any others it returns None, and `read` can say what they are, or what is wrong.
+    """
+    try:
+        parts = [_with_tags_on_one_line(normalised(path.read_bytes().decode())) for path in paths]
+        text = "\n".join(parts)
+        if "\0" in text or _QUOTED_NUMBER.search(text):  # its decimal mark would be the file's own
+            return None
+        sheet = Sheet.parse(text, "", [","])
+        every_row = Annotations.join(sheet.read_blocks(_read_block))
+    except (InputError, OSError, UnicodeError):
+        return None
+    _, images = distinct(every_row.rows.image)
+    if any(map(is_number, images)):  # as in MOTChallenge
+        return None
+
+    lines_before = starts_of(np.array([part.count("\n") + 1 for part in parts]))
+    owner = np.searchsorted(lines_before, every_row.rows.place) - 1
+    every_row.rows.place[:] -= lines_before[owner]
+    comments: list[list[str]] = [[] for _ in paths]
+    for index, comment in zip(
+        np.searchsorted(lines_before, list(sheet.comments)) - 1,
+        sheet.comments.values(),
+        strict=True,
+    ):
+        comments[index].append(comment)
+    files = [
+        replace(file, source=str(path), fps=_frame_rate(own, ","))
+        for file, path, own in zip(
+            every_row.split(np.bincount(owner, minlength=len(paths))), paths, comments, strict=True
+        )
+    ]
+    if not any(map(may_name_video, images)):
+        return files
+    videos = list(map(by_video, files))
+    return [only for [only] in videos] if max(map(len, videos)) == 1 else None
+
+
 def _read_blocks(document: Document) -> tuple[list[Annotations], float | None]:
     sheet = Sheet.parse(_with_tags_on_one_line(document.take_text()), document.path)
     try:
         body = sheet.below_heading(slice(3, 7), "VIAME CSV")
         _check_header(sheet, body)
-        return body.read_blocks(_read_block), _frame_rate(sheet)
+        return body.read_blocks(_read_block), _frame_rate(sheet.comments.values(), sheet.separator)
     except InputError as error:
         last_rows = [sheet.row(index) for index in range(len(sheet))[-5:]]
         if document.is_truth and not any(is_number(row[0]) for row in last_rows):
@@ -155,10 +204,9 @@ def _check_header(sheet: Sheet, body: Sheet) -> None:
         raise sheet.error(above, f"the box is {names}; VIAME CSV has left, top, right, bottom")
 
 
-def _frame_rate(sheet: Sheet) -> float | None:
-    marks = "." if sheet.separator == "," else ".,"
-    stated = re.compile(rf"\bmeta.*?\bfps\s*[:=]\s*(\d{{1,9}}(?:[{marks}]\d+)?)", re.IGNORECASE)
-    for comment in sheet.comments.values():
+def _frame_rate(comments: Iterable[str], separator: str) -> float | None:
+    stated = _FRAME_RATE["." if separator == "," else ".,"]
+    for comment in comments:
         if found := stated.search(comment[:10_000]):
             return float(plain_number(found[1])) or None
     return None

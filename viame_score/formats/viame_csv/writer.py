@@ -1,6 +1,8 @@
 """Write VIAME CSV."""
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +12,10 @@ from viame_score.core.annotations import Annotations, ClassPairs
 from viame_score.core.arrays import Ints, run_starts
 from viame_score.core.names import tidy
 from viame_score.core.tags import Attributes, Keypoints, Outlines, UnreadTags
-from viame_score.formats.text.lines import as_lines, concatenated, csv_cell, numerals, with_point
+from viame_score.formats.text.lines import concatenated, csv_cell, numerals, with_point
 from viame_score.formats.text.strings import (
     Strings,
+    all_bytes,
     join_runs,
     map_distinct,
     matching,
@@ -33,6 +36,11 @@ HEADER = (
 
 def write(file: Annotations) -> dict[str, bytes]:
     """The content of the `file`, under the suffix "" since it needs no other file beside it."""
+    return {"": write_each(file, [file.fps])[0]}
+
+
+def write_each(file: Annotations, rates: Sequence[float | None]) -> list[bytes]:
+    """The content of each of the sequences that a file joins, given their frame rates."""
     rows = with_track_ids(file).rows
     length = np.nan_to_num(rows.length, nan=-1)
     numbers = map(numerals, (rows.frame, *rows.corners.T, rows.confidence, length))
@@ -53,9 +61,14 @@ def write(file: Annotations) -> dict[str, bytes]:
     by_row = np.argsort(row, kind="stable")
     lines = join_runs(cells.take(by_row), np.flatnonzero(run_starts(row[by_row])), ",")
 
-    by_time = np.lexsort((rows.frame, rows.track))  # VIAME drops rows that go back in time
-    rate = f"# metadata,fps: {file.fps:.12g}\n" if file.fps else ""
-    return {"": (HEADER + rate).encode() + as_lines([lines.take(by_time)], ",")}
+    by_time = np.lexsort((rows.frame, rows.track, rows.sequence))  # VIAME drops rows that go back
+    lines = concatenated(lines.take(by_time), "\n")
+    bounds = np.searchsorted(rows.sequence[by_time], np.arange(len(rates) + 1)).tolist()
+    return [
+        (HEADER + (f"# metadata,fps: {rate:.12g}\n" if rate else "")).encode()
+        + all_bytes(lines[a:b])
+        for rate, (a, b) in zip(rates, pairwise(bounds), strict=True)
+    ]
 
 
 def _pair_cells(pairs: ClassPairs) -> tuple[Ints, Strings]:

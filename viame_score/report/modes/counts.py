@@ -114,8 +114,7 @@ def _wrong_images(scores: Any) -> pd.DataFrame:
 def _files(results: Results) -> Files:
     classes = sorted({name for method in results.methods for name in method[KEY].classes.index})
     table = by_method(results, KEY, lambda scores: scores.with_zeros(classes)).reset_index()
-    tallies = {n: t for method in results.methods for n, t in method.tallies.items()}
-    groups = {name: tally.sequence.group for name, tally in tallies.items()}
+    groups = {name: group for method in results.methods for name, group in method.group_of.items()}
     if any(groups.values()):
         table["group"] = table["sequence"].map(groups)
     yield Path("counts.csv"), to_csv(table)

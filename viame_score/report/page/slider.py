@@ -11,7 +11,7 @@ from viame_score.core.arrays import Floats, Ints
 from viame_score.core.metrics import Metric
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
-from viame_score.core.sums import ratio
+from viame_score.core.tally import ratio
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.wording import score_words
 from viame_score.scorers.steps import Steps

@@ -48,7 +48,8 @@ def where_of(results: Results) -> Where | None:
 
 def _videos(method: Method, model: list[str], files: dict[str, str]) -> list[Row]:
     scores, rows = method["detection"], []
-    for name, places in scores.places.items():
+    errors = scores.sequences[["fn", "fp"]].to_numpy().tolist()
+    for (name, places), (misses, false_alarms) in zip(scores.places.items(), errors, strict=True):
         lines = []
         for stretch in places.stretches:
             when = f"Frames {stretch.first} to {stretch.last}"
@@ -61,7 +62,6 @@ def _videos(method: Method, model: list[str], files: dict[str, str]) -> list[Row
                 counted(stretch.false_alarms, "false alarm"),
             )
             lines.append(f"{when}: {', '.join(counts)}. {_cause(stretch, method)}")
-        misses, false_alarms = scores.sequences.loc[name, ["fn", "fp"]].astype(int)
         rows.append(Row([name, *model], misses, false_alarms, lines, files.get(name, "")))
     return rows
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viame_score.core import limits
+from viame_score.core import limits, threads
 from viame_score.core.arrays import (
     Floats,
     Texts,
@@ -29,11 +29,11 @@ from viame_score.formats.text.strings import to_strings
 from viame_score.inputs.methods import method_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input
-from viame_score.run.job import Job, Progress, no_progress
+from viame_score.run.job import Progress, no_progress
 from viame_score.run.methods import Scored, score_methods
 from viame_score.run.survey.census import Census, take_census
 from viame_score.run.survey.units import OUTSIDE, Units
-from viame_score.run.workers.choice import Workers
+from viame_score.run.workers import Workers
 from viame_score.scorers.estimate import randomness
 from viame_score.scorers.estimate.draw import chances, draw
 from viame_score.scorers.estimate.regression import LEAST_SEEN
@@ -70,8 +70,11 @@ def sample(
     if size < 1 or seed < 0:
         raise InputError("--size must be 1 or more, and --seed 0 or more.")
     rules = Rules.load(_with_lists(settings, population=population))
-    job = Job("computed", as_input(computed, "computed"), None, Workers(jobs, scheduler), progress)
-    census = take_census(job, rules)
+    workers = Workers(jobs, scheduler)
+    with threads.allowed(jobs):
+        census = take_census(
+            "computed", as_input(computed, "computed"), None, rules, workers, progress
+        )
     names = census.units.names
     if size > len(names):
         amount = counted(len(names), census.units.word)
@@ -122,7 +125,8 @@ def estimate(
         raise InputError("--sample is needed, to say which images or videos were read.")
 
     def score_one(name: str, given: Input) -> Scored:
-        census = take_census(Job(name, given, truth_input, workers, progress), rules)
+        with threads.allowed(jobs):
+            census = take_census(name, given, truth_input, rules, workers, progress)
         survey, notes = _sampled(census, rules, FALSE_STOPS / len(inputs))
         scores = summarize(survey)
         if rules.metadata:

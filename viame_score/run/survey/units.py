@@ -25,7 +25,7 @@ from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.reviewed import SequenceFinder
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import video_name
-from viame_score.run.survey.counting import Counted, SideCounts
+from viame_score.run.survey.counting import SideCounts
 from viame_score.scene.images import image_codes
 from viame_score.scorers.estimate.scorer import UnitCounts
 
@@ -55,8 +55,10 @@ class Units:
         return "image" if self.survey == "stills" else "video"
 
 
-def survey_of(sequences: Sequence[SequenceInput], done: Sequence[Counted], rules: Rules) -> Survey:
-    """Whether the units are images: as the `rules` say or list, or as the counts `done` look."""
+def survey_of(
+    sequences: Sequence[SequenceInput], computed: Sequence[SideCounts], rules: Rules
+) -> Survey:
+    """Whether the units are images: as the `rules` say or list, or as the computed counts look."""
     if rules.settings.survey:
         return rules.settings.survey
     if listed := rules.sample or rules.population:
@@ -65,7 +67,7 @@ def survey_of(sequences: Sequence[SequenceInput], done: Sequence[Counted], rules
             return "stills"
         if finder.of_video(listed.names[0]):
             return "video"
-    sides = [part.computed for part in done if len(part.computed.images) or part.computed.classes]
+    sides = [side for side in computed if not side.is_blank]
     return "stills" if sides and all(side.looks_like_stills for side in sides) else "video"
 
 

@@ -8,8 +8,8 @@ import shapely
 
 from viame_score.core import threads
 from viame_score.core.arrays import Array, Floats, Ints, Mask, marked, ranges, scatter, starts_of
-from viame_score.core.sums import ratio
 from viame_score.core.tags import Outlines
+from viame_score.core.tally import ratio
 from viame_score.scene.geometry.neighbours import touching
 from viame_score.scene.geometry.overlaps import Layer
 

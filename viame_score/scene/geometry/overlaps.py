@@ -18,7 +18,8 @@ class Boxes(Columns):
 
     file_row: Ints
     frame: Ints  # an index into the scene's `frames`
-    track: Ints  # from 0, in id order
+    track: Ints  # from 0, by sequence and then id
+    serial: Ints  # likewise, but from 0 in each sequence; ties go by it, so batches change nothing
     corners: Floats
 
 

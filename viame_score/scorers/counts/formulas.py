@@ -23,7 +23,7 @@ from viame_score.core.metrics import (
     ZERO,
     Metrics,
 )
-from viame_score.core.sums import Sums, ratio
+from viame_score.core.tally import Sums, ratio
 
 METRICS = Metrics()
 # The prefixes of the sums and the keys.

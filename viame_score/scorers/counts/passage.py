@@ -6,7 +6,7 @@ import numpy as np
 
 from viame_score.core.arrays import Array, Floats, Ints, count_of, largest, smallest
 from viame_score.core.metrics import COUNT, FACT, LOW, RATIO, Metrics
-from viame_score.core.sums import Sums, ratio
+from viame_score.core.tally import Sums, ratio
 from viame_score.scene.geometry.areas import centres
 from viame_score.scene.geometry.overlaps import Layer
 from viame_score.scene.problem import Entries

@@ -1,6 +1,10 @@
-"""Count each class on each frame, and reduce that to what adds up over sequences."""
+"""Count each class on each frame, and reduce that to what adds up over sequences.
 
-from dataclasses import dataclass, replace
+A *cell* is one class in one sequence. Each sequence also has a cell for all its classes, to which
+no box belongs. Its sums are the totals of the others, and its counts are those of an absent class.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,22 +13,18 @@ from viame_score.core.arrays import (
     Array,
     Floats,
     Ints,
-    Mask,
-    Texts,
     count_of,
     group_codes,
     largest,
+    marked,
+    rank_in_run,
     scatter,
     smallest,
-    texts,
 )
 from viame_score.core.columns import Columns
-from viame_score.core.names import ALL, NONE
-from viame_score.core.settings import Survey
-from viame_score.core.sums import Sums
+from viame_score.core.tally import Sums, added_by, ratio, take
 from viame_score.scene.scene import Scene
 from viame_score.scene.stated_counts import EVERY_CLASS
-from viame_score.scorers.base import split_groups
 from viame_score.scorers.counts import passage, replay
 from viame_score.scorers.counts.formulas import OF_FRAMES, OF_MAXN
 from viame_score.scorers.steps import Steps
@@ -34,137 +34,152 @@ from viame_score.scorers.steps import Steps
 class ClassOnFrame(Columns):
     """A row for each class on each frame where either side has it. A stated MaxN is on frame -1."""
 
+    cell: Ints
     frame: Ints
-    label: Ints
     truth: Floats  # NaN: not counted
     computed: Floats
 
 
-@dataclass(frozen=True)
-class CountedImages:
-    name: Texts  # of each image that is scored
-    key: Texts  # that, or else its number
-    number: Floats  # NaN if it is not known
-    is_read: Mask
-    counts: ClassOnFrame  # whose frames index these
-    classes: Texts
+class Counts:
+    """The counts of a scene, by top class."""
+
+    def __init__(self, scene: Scene) -> None:
+        problem, frames = scene.by_top_class, scene.frames
+        if scene.stated is None:
+            frame, label, count = (
+                problem.truth.frame,
+                scene.truth_label,
+                np.ones(len(problem.truth)),
+            )
+            sequence = frames.sequence[frame]
+        else:
+            stated = scene.stated[scene.stated.label != EVERY_CLASS]
+            sequence, frame, label, count = (
+                stated.sequence,
+                stated.frame,
+                stated.label,
+                stated.count,
+            )
+
+        # Number the cells, and then the frames within each.
+        every_sequence, boxes = np.arange(len(scene.sequences)), problem.computed
+        sequence = np.concatenate([sequence, frames.sequence[boxes.frame], every_sequence])
+        label = np.concatenate(
+            [label, scene.top_label[boxes.scene_box], every_sequence * 0 + scene.all_label]
+        )
+        frame, cell = np.concatenate([frame, boxes.frame]), group_codes(sequence, label)
+        self.keys = {"sequence": scatter(cell, sequence), "label": scatter(cell, label)}
+        self.size, self.total_cell, cell = count_of(cell), cell[len(frame) :], cell[: len(frame)]
+        row = group_codes(frame + 1, label[: len(frame)] if scene.stated is None else cell)
+        self.true_cell, self.computed_cell = np.split(cell, [len(count)])
+        true_row, self.computed_row = np.split(row, [len(count)])
+
+        truth = np.bincount(true_row, count, count_of(row)).astype(float)
+        computed = np.bincount(self.computed_row, minlength=len(truth)).astype(float)
+        is_uncounted, cell = np.isnan(truth), scatter(row, cell)
+        if scene.has_only_maxn:  # then on every frame
+            is_uncounted = marked(cell[is_uncounted], self.size)[cell]
+        truth[is_uncounted] = computed[is_uncounted] = np.nan
+        self.rows = ClassOnFrame(cell, scatter(row, frame), truth, computed)
 
 
-@dataclass(frozen=True)
-class Tally:
-    sums: Sums  # by class, and `ALL`
-    counts: Sums  # MaxN and the like: by class, and under `NONE` those of a class that is absent
-    images: CountedImages | None  # if the survey may be of stills
-    # By class: what keeping each score adds to the error, and to the count. Only all the sequences
-    # together tell which kind of survey this is.
-    steps: dict[Survey, dict[str, Steps]]
-
-
-def count_frames(scene: Scene) -> tuple[ClassOnFrame, Ints]:
-    """The counts of a `scene`, and the row that each computed entry of `by_top_class` adds to."""
-    problem = scene.by_top_class
-    if scene.stated is None:
-        frame, label, count = problem.truth.frame, scene.truth_label, np.ones(len(problem.truth))
-    else:
-        stated = scene.stated[scene.stated.label != EVERY_CLASS]
-        frame, label, count = stated.frame, stated.label, stated.count
-    frame = np.concatenate([frame, problem.computed.frame])
-    label = np.concatenate([label, scene.top_label[problem.computed.scene_box]])
-    row = group_codes(frame, label)
-    true_row, computed_row = np.split(row, [len(count)])
-    truth = np.bincount(true_row, count, count_of(row)).astype(float)
-    computed = np.bincount(computed_row, minlength=len(truth)).astype(float)
-
-    is_uncounted = np.isnan(truth)
-    if scene.has_only_maxn:  # then on every frame
-        is_uncounted = np.isin(scatter(row, label), scatter(row, label)[is_uncounted])
-    truth[is_uncounted] = computed[is_uncounted] = np.nan
-    return ClassOnFrame(scatter(row, frame), scatter(row, label), truth, computed), computed_row
-
-
-def tally(scene: Scene) -> Tally:
-    """What the formulas need from a `scene`. Arrays by label have a spare last slot, with no
-    boxes.
-    """
-    every_row, row_of_entry = count_frames(scene)
-    size, is_counted = len(scene.classes) + 1, ~np.isnan(every_row.truth)
-    rows = every_row[is_counted]
-    frames_left_out = np.bincount(every_row.label[~is_counted], minlength=size)
+def tally(scene: Scene) -> dict[str, Sums]:
+    """The tables "sums" and "counts" by cell, the steps of each kind of survey, and any images."""
+    found = Counts(scene)
+    size, is_counted = found.size, ~np.isnan(found.rows.truth)
+    rows = found.rows[is_counted]
+    frames_left_out = np.bincount(found.rows.cell[~is_counted], minlength=size)
     is_left_out = (frames_left_out > 0) & scene.has_only_maxn
 
-    counts = _describe(scene, rows, size)
+    counts = _describe(scene, found, rows)
     a, b = counts["truth_maxn"], counts["computed_maxn"]
     sums = _errors(OF_MAXN, a, b, np.arange(size), size) | _published(a, b)
-    sums |= _errors(OF_FRAMES, rows.truth, rows.computed, rows.label, size)
+    sums |= _errors(OF_FRAMES, rows.truth, rows.computed, rows.cell, size)
     sums |= {"left_out": is_left_out, "frame_left_out": frames_left_out}
     if line := scene.settings.line_ends:
-        crossed = _passage(scene, line, size)
+        crossed = _passage(scene, found, line)
         counts |= crossed
         errors = (
             crossed[f"computed_{way}"] - crossed[f"truth_{way}"] for way in passage.DIRECTIONS
         )
         sums |= crossed | {"passage_distance": np.abs(list(errors)).sum(axis=0)}
 
-    # The spare slot becomes the total of the classes.
-    sums = {name: np.append(column[:-1], column.sum()) for name, column in sums.items()}
-    nothing_counted = 0 if scene.stated is None else (scene.stated.label == EVERY_CLASS).sum()
-    sums["left_out"][-1] = nothing_counted * scene.has_only_maxn
-    sums["frame_left_out"][-1] = nothing_counted
-    is_total = np.arange(size) == size - 1
-    sums |= {"units": is_total * 1, "frame_units": is_total * float(scene.coverage.denominator)}
-    if scene.has_only_maxn:
-        sums |= {name: np.full(size, np.nan) for name in sums if name.startswith(OF_FRAMES)}
+    tables = {
+        "sums": found.keys | _with_totals(scene, found, sums),
+        "counts": found.keys | counts | {"is_left_out": is_left_out},
+        **_steps(scene, found, a),
+    }
+    return tables | _images(scene, found) if scene.may_be_stills else tables
 
-    in_use = [*np.unique(every_row.label).tolist(), size - 1]
-    return Tally(
-        Sums([*scene.classes, ALL], sums).take(in_use),
-        Sums([*scene.classes, NONE], counts | {"is_left_out": is_left_out}).take(in_use),
-        _images(scene, every_row) if scene.may_be_stills else None,
-        _steps(scene, every_row[row_of_entry], a),
+
+def _with_totals(scene: Scene, found: Counts, sums: Sums) -> dict[str, Array]:
+    """Fill in the cell of all classes, which alone says how many videos and frames there are."""
+    size, frames, stated = len(scene.sequences), scene.frames, scene.stated
+    _, totals = added_by(found.keys["sequence"], sums)
+    blanks = np.zeros(0, int) if stated is None else stated.sequence[stated.label == EVERY_CLASS]
+    totals["frame_left_out"] = np.bincount(blanks, minlength=size)  # where nothing was counted
+    totals["left_out"] = totals["frame_left_out"] * scene.has_only_maxn
+    totals["units"], read = np.ones(size, np.int64), scene.sequences.frames_read
+    totals["frame_units"] = np.where(
+        np.isnan(read), np.bincount(frames.sequence, frames.is_read, size), read
     )
 
+    columns = {}
+    for name, total in totals.items():
+        columns[name] = sums.get(name, np.zeros(found.size)).astype(total.dtype)
+        columns[name][found.total_cell] = total
+        if scene.has_only_maxn and name.startswith(OF_FRAMES):
+            columns[name] = np.full(found.size, np.nan)
+    return columns
 
-def _steps(scene: Scene, rows: ClassOnFrame, true_maxn: Floats) -> dict[Survey, dict[str, Steps]]:
-    """`rows` has the one that each computed entry adds to."""
-    problem, is_counted = scene.by_top_class, ~np.isnan(rows.truth)
-    computed, rows = problem.computed[is_counted], rows[is_counted]
+
+def _steps(scene: Scene, found: Counts, true_maxn: Floats) -> dict[str, Sums]:
+    """What keeping each box adds to the error, and to the count.
+
+    Only all the sequences together tell which kind of survey this is, so there may be two tables.
+    """
+    rows = found.rows[found.computed_row]
+    is_counted = ~np.isnan(rows.truth)
+    computed, rows = scene.by_top_class.computed[is_counted], rows[is_counted]
     rank = replay.better_on_frame(computed)
-    changes: dict[Survey, Ints] = {"video": replay.of_maxn(computed, rank, true_maxn[rows.label])}
+    changes = {"video": replay.of_maxn(computed, rank, true_maxn[rows.cell])}
     if scene.may_be_stills:
         changes["stills"] = replay.of_frames(rank, rows.truth)
-    steps = {}
-    for survey, change in changes.items():
-        found = Steps.of(computed.score, change, np.abs(change))
-        steps[survey] = split_groups(found, computed.group, problem.groups)
-    return steps
+    keys = scene.by_top_class.keys(computed.group)
+    return {
+        f"{survey} steps": keys | Steps.of(computed.score, change, np.abs(change)).columns
+        for survey, change in changes.items()
+    }
 
 
-def _describe(scene: Scene, rows: ClassOnFrame, size: int) -> dict[str, Array]:
-    """Each side's MaxN, MeanCount, tracks and telling frames, by label."""
-    problem, columns = scene.by_top_class, {}
-    computed_label = scene.top_label[problem.computed.scene_box]
+def _describe(scene: Scene, found: Counts, rows: ClassOnFrame) -> dict[str, Array]:
+    """Each side's MaxN, MeanCount, tracks and telling frames, by cell."""
+    problem, size, sequence = scene.by_top_class, found.size, found.keys["sequence"]
+    true_cell = found.true_cell[: len(problem.truth)]
     sides = {
-        "truth": (rows.truth, scatter(problem.truth.track, scene.truth_label)),
-        "computed": (rows.computed, scatter(problem.computed.track, computed_label)),
+        "truth": (rows.truth, scatter(problem.truth.track, true_cell)),
+        "computed": (rows.computed, scatter(problem.computed.track, found.computed_cell)),
     }
     numbers = np.append(np.where(scene.frames.is_made_up, np.nan, scene.frames.number), np.nan)
-    chapters = scene.computed.file.chapters
-    for side, (n, track_label) in sides.items():
-        maxn = columns[f"{side}_maxn"] = largest(rows.label, n, size)
-        total = np.bincount(rows.label, n, size)
-        columns[f"{side}_mean"] = total / (scene.coverage.frames_read or np.nan)
-        columns[f"{side}_tracks"] = np.bincount(track_label, minlength=size).astype(float)
-        for name, is_such in (("maxn", (n > 0) & (n == maxn[rows.label])), ("first", n > 0)):
-            frame = smallest(rows.label[is_such], rows.frame[is_such], size, len(scene.frames))
+    columns = {}
+    for side, (n, track_cell) in sides.items():
+        maxn = columns[f"{side}_maxn"] = largest(rows.cell, n, size)
+        total = np.bincount(rows.cell, n, size)
+        columns[f"{side}_mean"] = ratio(total, scene.sequences.frames_read[sequence])
+        columns[f"{side}_tracks"] = np.bincount(track_cell, minlength=size).astype(float)
+        for name, is_such in (("maxn", (n > 0) & (n == maxn[rows.cell])), ("first", n > 0)):
+            frame = smallest(rows.cell[is_such], rows.frame[is_such], size, len(scene.frames))
             columns[f"{side}_{name}_frame"] = numbers[frame]
 
     columns["computed_maxn_file"] = np.full(size, None)
-    if chapters and scene.has_only_maxn:
-        is_seen = columns["computed_maxn"] > 0
-        chapter = columns["computed_maxn_frame"][is_seen] // limits.CHAPTER_FRAMES
-        columns["computed_maxn_file"][is_seen] = texts(chapters)[chapter.astype(int)]
+    chapters = scene.sequences.chapters[sequence]
+    for cell in np.flatnonzero(
+        chapters.astype(bool) & (columns["computed_maxn"] > 0) & scene.has_only_maxn
+    ):
+        chapter = int(columns["computed_maxn_frame"][cell] // limits.CHAPTER_FRAMES)
+        columns["computed_maxn_file"][cell] = chapters[cell][chapter]
         for name in ("computed_maxn_frame", "computed_first_frame"):
-            columns[name] %= limits.CHAPTER_FRAMES
+            columns[name][cell] %= limits.CHAPTER_FRAMES
     if scene.stated is not None:
         columns["truth_tracks"][:] = np.nan
     if scene.has_only_maxn:
@@ -172,10 +187,10 @@ def _describe(scene: Scene, rows: ClassOnFrame, size: int) -> dict[str, Array]:
     return columns
 
 
-def _errors(prefix: str, a: Floats, b: Floats, label: Ints, size: int) -> dict[str, Array]:
+def _errors(prefix: str, a: Floats, b: Floats, cell: Ints, size: int) -> dict[str, Array]:
     terms = {"a": a, "b": b, "aa": a * a, "ab": a * b, "bb": b * b}
     terms |= {"distance": np.abs(b - a), "square": (b - a) ** 2}
-    return {prefix + name: np.bincount(label, term, size) for name, term in terms.items()}
+    return {prefix + name: np.bincount(cell, term, size) for name, term in terms.items()}
 
 
 def _published(a: Floats, b: Floats) -> dict[str, Array]:
@@ -190,27 +205,30 @@ def _published(a: Floats, b: Floats) -> dict[str, Array]:
     }
 
 
-def _passage(scene: Scene, line: tuple[float, ...], size: int) -> dict[str, Array]:
+def _passage(scene: Scene, found: Counts, line: tuple[float, ...]) -> dict[str, Array]:
     problem, columns = scene.by_top_class, {}
     sides = {
-        "truth": (scene.truth, problem.truth, scene.truth_label),
-        "computed": (scene.computed, problem.computed, scene.top_label),
+        "truth": (scene.truth, problem.truth, found.true_cell),
+        "computed": (scene.computed, problem.computed, found.computed_cell),
     }
-    for side, (layer, entries, label) in sides.items():
+    for side, (layer, entries, cell) in sides.items():
         for way, entry in passage.crossings(layer, entries, line).items():
-            columns[f"{side}_{way}"] = np.bincount(label[entries.scene_box[entry]], minlength=size)
+            columns[f"{side}_{way}"] = np.bincount(cell[entry], minlength=found.size)
     return columns
 
 
-def _images(scene: Scene, rows: ClassOnFrame) -> CountedImages:
-    is_scored = scene.coverage.is_scored
-    frames = scene.frames[is_scored]
-    is_unknown = frames.is_made_up | bool(scene.computed.file.chapters)
-    return CountedImages(
-        name=frames.image,
-        key=scene.image_keys()[is_scored],
-        number=np.where(is_unknown, np.nan, frames.number),
-        is_read=scene.coverage.is_read[is_scored],
-        counts=replace(rows, frame=(np.cumsum(is_scored) - 1)[rows.frame]),
-        classes=texts(scene.classes),
-    )
+def _images(scene: Scene, found: Counts) -> dict[str, Sums]:
+    """The scored images, and the counts on them. An `image` counts from its sequence's first."""
+    frames, rows = scene.frames, found.rows
+    is_unknown = frames.is_made_up | scene.sequences.chapters.astype(bool)[frames.sequence]
+    images = {
+        "sequence": frames.sequence,
+        "frame": np.where(is_unknown, np.nan, frames.number),
+        "image": frames.image,
+        "is_read": frames.is_read,
+        "key": scene.image_keys(),
+    }
+    scored = np.flatnonzero(frames.is_scored)
+    image = scatter(scored, rank_in_run(frames.sequence[scored]), len(frames) + 1)
+    counts = {"image": image[rows.frame], "truth": rows.truth, "computed": rows.computed}
+    return {"images": take(images, scored), "image counts": take(found.keys, rows.cell) | counts}

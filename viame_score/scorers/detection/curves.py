@@ -1,24 +1,22 @@
 """Precision against recall, with a point for each distinct score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Floats, Ints, Mask
-from viame_score.core.columns import Columns
+from viame_score.core.arrays import Floats, Ints, Mask, best_rows, positions, run_ends
 from viame_score.core.metrics import EXACT, FACT, HIGH, RATIO, Metrics
 from viame_score.core.settings import Settings
+from viame_score.core.tally import Sums, ratio, take
 from viame_score.matching import coco
 from viame_score.matching.regions import in_crowds
 from viame_score.matching.sizes import SIZES, matches_by_size
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
-from viame_score.scorers.base import split_groups
-from viame_score.scorers.detection.ranked import Ranked
+from viame_score.scene.scene import Scene
+from viame_score.scorers.detection.ranked import Ranked, best_first
 from viame_score.scorers.steps import Steps
 
 METRICS = Metrics()
@@ -32,57 +30,19 @@ def overlaps(settings: Settings) -> list[float]:
     return list(dict.fromkeys([settings.min_similarity, *others]))
 
 
-@dataclass(frozen=True)
-class Ranking(Columns):
-    """Computed boxes, and what became of each. Bit k is for the kth of the `overlaps`.
-
-    The bits have a column for animals of any size, and then perhaps one for each of the `SIZES`.
-    """
-
-    score: Floats
-    frame: Ints
-    hit_bits: Ints  # it was matched
-    ignored_bits: Ints  # it fell in a crowd or is of another size, and counts for nothing
-
-    def best_first(self) -> "Ranking":
-        """By falling score. Equal scores keep their order."""
-        return self[np.argsort(-self.score, kind="stable")]
-
-    def counts(self, bit: int = 0, column: int = 0) -> Mask:
-        """Which boxes count at the overlap with this `bit`, for the size in this `column`."""
-        return self.ignored_bits[:, column] & (1 << bit) == 0
-
-    def at(self) -> tuple[Floats, Mask]:
-        """The scores of the boxes that count at the first overlap, and which are hits."""
-        counts, is_hit = self.counts(), self.hit_bits[:, 0] & 1 > 0
-        return (self.score, is_hit) if counts.all() else (self.score[counts], is_hit[counts])
-
-    def aps(self, bits: Sequence[int], column: int, truth_count: int) -> list[float]:
-        """AP at each overlap among the `bits`, for the size in a `column` and its `truth_count`.
-
-        The boxes must be sorted by falling score.
-        """
-        hits, ignored = self.hit_bits[:, column], self.ignored_bits[:, column]
-        flags = [1 << bit for bit in bits]
-        rows = np.flatnonzero(ignored & sum(flags) != sum(flags))  # the others never count
-        boxes, hits, ignored = Ranked(self.score[rows]), hits[rows], ignored[rows]
-        all_count = not ignored.any()
-        return [
-            boxes.ap(hits & flag > 0, None if all_count else ignored & flag == 0, truth_count)
-            for flag in flags
-        ]
-
-
 def rank(
+    scene: Scene,
     problem: MatchProblem,
     matched: Mapping[float, Overlaps],
-    settings: Settings,
     sizes: tuple[Ints, Ints] | None = None,
-) -> dict[str, Ranking]:
-    """The boxes of each group of a `problem`, given the pairs `matched` at each overlap.
+) -> Sums:
+    """A *ranking*: a row for each computed entry, given the pairs `matched` at each overlap.
 
-    With the true and the computed entries' `sizes`, for each size too.
+    Its `hit_bits` say whether the box was matched, with bit k for the kth overlap. Its
+    `ignored_bits` say whether it counts for nothing, as it fell in a crowd or is of another size.
+    Both have a column for animals of any size and, given the entries' `sizes`, one for each size.
     """
+    settings = scene.settings
     count = len(problem.computed)
     hits = np.zeros((1 + len(SIZES) * bool(sizes), count), np.uint16)
     ignored = np.zeros_like(hits)
@@ -105,9 +65,12 @@ def rank(
             animal_is_other, box_is_other = (bits & (1 << column - 1) == 0 for bits in sizes)
             ignored[column] |= box_is_other * (np.uint16(2 ** len(matched) - 1) ^ hits[column])
             np.add.at(ignored[column], pairs.computed, flag * animal_is_other[pairs.truth])
-    frame = problem.computed.frame.astype(np.int32)
-    ranking = Ranking(problem.computed.score, frame, hits.T.copy(), ignored.T.copy())
-    return split_groups(ranking, problem.computed.group, problem.groups)
+    return problem.keys(problem.computed.group) | {
+        "frame": scene.frame_in_sequence[problem.computed.frame],
+        "score": problem.computed.score,
+        "hit_bits": hits.T,
+        "ignored_bits": ignored.T,
+    }
 
 
 METRICS.describe("ap", "AP", RATIO, HIGH, "area under the precision-recall curve")
@@ -120,56 +83,74 @@ METRICS.describe(
 METRICS.describe("ap50_95", "AP50-95", RATIO, HIGH, "AP averaged over COCO's ten overlaps")
 
 
-@dataclass(frozen=True)
-class Curve:
-    points: pd.DataFrame  # threshold, precision, recall, f1
-    aps: dict[float, float]  # by overlap
-    truth_count: int
-    coco: dict[str, float]  # means over COCO's overlaps: of AP, of AP by size, and of recall
+class Curves:
+    """The curves of some classes, from a ranking. `labels` are theirs, and are sorted."""
 
-    @classmethod
-    def of(cls, ranking: Ranking, truth_counts: Sequence[int], overlaps: list[float]) -> "Curve":
-        """The curve of a `ranking`, which is by falling score, with AP at these `overlaps`.
+    def __init__(self, ranking: Sums, labels: Ints, truth_counts: Ints) -> None:
+        self.size, self.truth_counts = len(labels), truth_counts
+        code = positions(labels, ranking["label"])
+        self.ranking = take(
+            {**ranking, "label": code}, best_first(code, ranking["score"], self.size)
+        )
+        counts = self.ranking["ignored_bits"][:, 0] & 1 == 0
+        # The boxes that count at the first overlap, which is the one that the user chose.
+        boxes = self.ranking if counts.all() else take(self.ranking, counts)
+        self.boxes = {name: boxes[name] for name in ("sequence", "label", "frame", "score")}
+        self.boxes["is_hit"] = boxes["hit_bits"][:, 0] & 1 > 0
+        self._bounds = np.searchsorted(boxes["label"], np.arange(self.size + 1))
 
-        `truth_counts` has the true boxes for each of its columns.
-        """
-        truth_count = truth_counts[0]
-        score, is_hit = ranking.at()
-        threshold, totals = Steps.of_hits(score, is_hit).running_totals()
-        hits, kept = totals.T
-        truth = truth_count or np.nan
-        points = {
-            "threshold": threshold,
-            "precision": hits / kept,
-            "recall": hits / truth,
-            "f1": 2 * hits / (kept + truth),
-        }
-        aps = {overlaps[0]: coco.average_precision(score, is_hit, truth_count)}
+    def of_class(self, code: int) -> tuple[Floats, Mask]:
+        """Its scores, falling, and which are hits."""
+        rows = slice(*self._bounds[code : code + 2])
+        return self.boxes["score"][rows], self.boxes["is_hit"][rows]
 
-        means: dict[str, Any] = dict.fromkeys(["50_95", *SIZES, "recall"], np.nan)
-        if len(overlaps) > 1:
-            bits = [overlaps.index(overlap) for overlap in COCO_OVERLAPS]
-            aps = dict(zip(COCO_OVERLAPS, ranking.aps(bits, 0, truth_count), strict=True)) | aps
-            means["50_95"] = np.mean([aps[overlap] for overlap in COCO_OVERLAPS])
-            found = ranking.hit_bits[:, 0][ranking.hit_bits[:, 0] > 0]
-            means["recall"] = np.mean([np.count_nonzero(found & 1 << bit) / truth for bit in bits])
-            for column, (size, count) in enumerate(zip(SIZES, truth_counts[1:], strict=True), 1):
-                if count:
-                    means[size] = np.mean(ranking.aps(bits, column, count))
-        aps = {overlap: aps[overlap] for overlap in overlaps}
-        return cls(pd.DataFrame(points), aps, truth_count, means)
+    def aps(self, bits: Sequence[int], column: int = 0, truth_counts: Ints | None = None) -> Floats:
+        """AP by overlap and class, for the size in a column, which has these `truth_counts`."""
+        flags = np.array([1 << bit for bit in bits], np.uint16)[:, None]
+        ignored = self.ranking["ignored_bits"][:, column]
+        rows = np.flatnonzero(ignored & flags.sum() != flags.sum())  # the others never count
+        boxes = Ranked(self.ranking["label"][rows], self.ranking["score"][rows], self.size)
+        return boxes.aps(
+            self.ranking["hit_bits"][rows, column] & flags > 0,
+            ignored[rows] & flags == 0,
+            self.truth_counts if truth_counts is None else truth_counts,
+        )
 
-    @cached_property
-    def peaks(self) -> dict[str, float]:
-        """AP; the highest F1; and the lowest score kept at the first point that has it."""
-        if not self.truth_count:
-            f1, threshold = np.nan, np.nan
-        elif self.points.empty:
-            f1, threshold = 0.0, np.nan
+    def recalls(self, bits: Sequence[int]) -> Floats:
+        """Each class's recall, averaged over these overlaps."""
+        found = sum((self.ranking["hit_bits"][:, 0] >> bit & 1) for bit in bits)
+        hits = np.bincount(self.ranking["label"], found, self.size)
+        return ratio(hits, len(bits) * self.truth_counts)
+
+    def peaks(self, by_pycocotools: bool) -> dict[str, Floats]:
+        """Each class's AP; its highest F1; and the lowest score kept at the first such point."""
+        label, score, truth = self.boxes["label"], self.boxes["score"], self.truth_counts
+        if by_pycocotools:
+            each = (coco.average_precision(*self.of_class(n), truth[n]) for n in range(self.size))
+            ap = np.fromiter(each, float)
         else:
-            f1s, thresholds = (self.points[key].to_numpy() for key in ("f1", "threshold"))
-            f1, threshold = f1s.max(), thresholds[f1s.argmax()]
-        return {"ap": next(iter(self.aps.values())), "max_f1": f1, "max_f1_threshold": threshold}
+            [ap] = self.aps([0])
+        ends = np.flatnonzero(run_ends(label, score))[::-1]  # so that the first of equals wins
+        hits_so_far, first = np.append(0, self.boxes["is_hit"].cumsum()), self._bounds[label[ends]]
+        f1 = (
+            2
+            * (hits_so_far[ends + 1] - hits_so_far[first])
+            / (ends + 1 - first + truth[label[ends]])
+        )
+        best = best_rows(label[ends], f1, self.size)  # -1 for a class without boxes
+        return {
+            "ap": ap,
+            "max_f1": np.where(truth > 0, np.append(f1, 0)[best], np.nan),
+            "max_f1_threshold": np.where(truth > 0, np.append(score[ends], np.nan)[best], np.nan),
+        }
+
+
+def points(steps: Steps, truth_count: int) -> pd.DataFrame:
+    """A curve's threshold, precision, recall and F1, from its steps of hits and of boxes."""
+    threshold, totals = steps.running_totals()
+    (hits, kept), truth = totals.T, truth_count or np.nan
+    values = {"precision": hits / kept, "recall": hits / truth, "f1": 2 * hits / (kept + truth)}
+    return pd.DataFrame({"threshold": threshold, **values})
 
 
 METRICS.describe("map", "mAP", RATIO, HIGH, "mean of the classes' AP: found and named")
@@ -200,14 +181,21 @@ def labelled_by_overlap(settings: Settings) -> Metrics:
     )
 
 
-def mean_aps(curves: list[Curve]) -> dict[str, float | None]:
-    """The means over the `curves` of the classes. One without truth of a size is left out."""
-    columns = {
-        "map": [curve.peaks["ap"] for curve in curves],
-        "map75": [curve.aps.get(0.75, np.nan) for curve in curves],
-        "map50_95": [curve.coco["50_95"] for curve in curves],
-        **{f"map_{size}": [curve.coco[size] for curve in curves] for size in SIZES},
-        "mar": [curve.coco["recall"] for curve in curves],
-    }
-    defined = {key: [v for v in values if not np.isnan(v)] for key, values in columns.items()}
-    return {key: float(np.mean(values)) if values else None for key, values in defined.items()}
+def coco_figures(curves: Curves, by_size: list[Ints], settings: Settings) -> dict[str, Floats]:
+    """For each class, what COCO's overall keys are the means of. `by_size` counts its truth."""
+    keys = ["map75", "map50_95", *(f"map_{size}" for size in SIZES), "mar"]
+    figures = dict.fromkeys(keys, np.full(curves.size, np.nan))
+    if settings.matches_by_overlap:
+        bits = list(map(overlaps(settings).index, COCO_OVERLAPS))
+        aps = curves.aps(bits)
+        figures |= {"map75": aps[5], "map50_95": aps.mean(axis=0), "mar": curves.recalls(bits)}
+        for column, (size, counts) in enumerate(zip(SIZES, by_size, strict=True), 1):
+            if counts.any():
+                figures[f"map_{size}"] = curves.aps(bits, column, counts).mean(axis=0)
+    return figures
+
+
+def mean_of_defined(values: Floats) -> float | None:
+    """A mean over the classes. One without truth is left out."""
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else None

@@ -3,21 +3,15 @@
 All of this goes by each box's top class.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-
 import numpy as np
-import pandas as pd
 
-from viame_score.core.arrays import Floats, Ints, Mask
-from viame_score.core.columns import Columns
+from viame_score.core.arrays import Floats, Ints, Mask, positions
+from viame_score.core.figures import Figures
 from viame_score.core.metrics import LOW, RATIO, Metrics
-from viame_score.core.sums import ratio
+from viame_score.core.tally import Sums, ratio
 from viame_score.matching.errors import KINDS, MISSED, NO_ERROR, Errors
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import split_groups
-from viame_score.scorers.detection.ranked import Ranked
-from viame_score.scorers.steps import Steps
+from viame_score.scorers.detection.ranked import Ranked, best_first
 
 METRICS = Metrics()
 METRICS.describe(
@@ -26,51 +20,29 @@ METRICS.describe(
 BINS = 10
 
 
-@dataclass(frozen=True)
-class Judged(Columns):
-    """One class's boxes, and a row for each of its unfound animals, with the error to blame."""
-
-    score: Floats
-    kind: Ints
-    is_gain: Mask
-
-    def boxes(self) -> "Judged":
-        """Only the real ones."""
-        return self[~self.is_gain]
-
-    def steps(self) -> Steps:
-        """Of hits, and of boxes."""
-        boxes = self.boxes()
-        return Steps.of_hits(boxes.score, boxes.kind == NO_ERROR)
-
-
-def judge(scene: Scene, errors: Errors) -> dict[str, Judged]:
-    """By class, the boxes of a `scene` with their `errors`."""
+def judge(scene: Scene, errors: Errors) -> Sums:
+    """A row for each box, and for each unfound animal (a *gain*), with the error to blame."""
     problem = scene.by_top_class
     claims, missed = np.flatnonzero(errors.is_claim), np.flatnonzero(errors.is_missed)
     score = problem.computed.score
-    judged = Judged(
-        score=np.concatenate([score, score[claims], np.full(len(missed), np.inf)]),
-        kind=np.concatenate(
+    gainer = problem.truth.group[np.concatenate([errors.animal[claims], missed])]
+    return problem.keys(np.concatenate([problem.computed.group, gainer])) | {
+        "score": np.concatenate([score, score[claims], np.full(len(missed), np.inf)]),
+        "kind": np.concatenate(
             [errors.kind, errors.kind[claims], np.full(len(missed), MISSED, np.int8)]
         ),
-        is_gain=np.arange(len(score) + len(claims) + len(missed)) >= len(score),
-    )
-    gainer = problem.truth.group[np.concatenate([errors.animal[claims], missed])]
-    return split_groups(judged, np.concatenate([problem.computed.group, gainer]), problem.groups)
+        "is_gain": np.arange(len(score) + len(gainer)) >= len(score),
+    }
 
 
-def count_errors(classes: Iterable[Judged]) -> dict[str, int]:
-    """How many errors of each kind the `classes` have."""
-    counts = np.zeros(len(KINDS), np.int64)
-    for judged in classes:
-        is_error = (judged.kind != NO_ERROR) & (~judged.is_gain | (judged.kind == MISSED))
-        counts += np.bincount(judged.kind[is_error], minlength=len(KINDS))
-    return dict(zip(KINDS, counts.tolist(), strict=True))
+def count_errors(judged: Sums) -> dict[str, int]:
+    kind = judged["kind"]
+    is_error = (kind != NO_ERROR) & (~judged["is_gain"] | (kind == MISSED))
+    return dict(zip(KINDS, np.bincount(kind[is_error], minlength=len(KINDS)).tolist(), strict=True))
 
 
-def mended_aps(judged: Judged, truth_count: int) -> list[float]:
-    """A class's AP from its `judged` boxes and `truth_count`; then with each kind of error mended.
+def mended_aps(judged: Sums, labels: Ints, truth_counts: Ints) -> Floats:
+    """Each class's AP; and then, in a row for each kind of error, its AP with that kind mended.
 
     Mending removes the boxes of that kind, and adds the hits that they stood for. Missed animals
     have no score to be ranked by, so TIDE takes them out of the truth instead.
@@ -79,44 +51,36 @@ def mended_aps(judged: Judged, truth_count: int) -> list[float]:
     the loose box would become, so only that kind gains:
 
     >>> loose = KINDS.index("loose_box")
-    >>> kind, is_gain = np.array([loose, NO_ERROR, loose]), np.array([False, False, True])
-    >>> aps = mended_aps(Judged(np.array([0.9, 0.5, 0.9]), kind, is_gain), truth_count=2)
-    >>> [round(float(ap), 2) for ap in aps]
+    >>> judged = {"label": [0] * 3, "score": [0.9, 0.5, 0.9], "kind": [loose, NO_ERROR, loose]}
+    >>> judged = {name: np.array(column) for name, column in judged.items()}
+    >>> judged["is_gain"] = np.array([False, False, True])
+    >>> mended_aps(judged, np.array([0]), truth_counts=np.array([2])).round(2).ravel().tolist()
     [0.25, 0.25, 1.0, 0.25, 0.25, 0.25, 0.25]
     """
-    is_missed = judged.kind == MISSED
-    missed = int(is_missed.sum())
-    judged = judged[~is_missed]
-    judged = judged[np.argsort(-judged.score)]
-    boxes, is_hit = Ranked(judged.score), judged.is_gain | (judged.kind == NO_ERROR)
+    code, size = positions(labels, judged["label"]), len(labels)
+    left = truth_counts - np.bincount(code[judged["kind"] == MISSED], minlength=size)
+    order = best_first(code, judged["score"], size)
+    order = order[judged["kind"][order] != MISSED]
+    kind, is_gain = judged["kind"][order], judged["is_gain"][order]
+    boxes = Ranked(code[order], judged["score"][order], size)
 
-    def ap(mended: int, animals: int = truth_count) -> float:
-        """A box of the `mended` kind stops counting, and a gain of that kind starts to."""
-        return boxes.ap(is_hit, judged.is_gain == (judged.kind == mended), animals)
+    # A box of the mended kind stops counting, and a gain of that kind starts to. No row is of the
+    # first kind here, so that variant is the plain AP.
+    counts = is_gain == (kind == np.array([MISSED, *range(MISSED)])[:, None])
+    is_hit = np.broadcast_to(is_gain | (kind == NO_ERROR), counts.shape)
+    without_missed = boxes.aps(is_hit[:1], counts[:1], np.where(left > 0, left, truth_counts))
+    return np.vstack([boxes.aps(is_hit, counts, truth_counts), without_missed])
 
-    plain = ap(MISSED)  # those rows are gone, so nothing is mended
-    mended = [ap(kind) if kind in judged.kind else plain for kind in range(MISSED)]
-    return [plain, *mended, ap(MISSED, truth_count - missed) if missed < truth_count else plain]
 
-
-def calibration(classes: Iterable[Judged]) -> tuple[pd.DataFrame, float | None]:
-    """The boxes, mean score and precision of the `classes` in each tenth of score; and the ECE.
+def calibration(score: Floats, is_hit: Mask) -> tuple[Figures, float | None]:
+    """The boxes, mean score and precision in each tenth of score; and the ECE.
 
     That is undefined unless the scores are from 0 to 1.
     """
-    boxes, scores, hits = np.zeros((3, BINS))
-    for judged in map(Judged.boxes, classes):
-        if ((judged.score < 0) | (judged.score > 1)).any():
-            boxes[:] = 0
-            break
-        tenth = (judged.score * BINS).astype(int).clip(max=BINS - 1)
-        boxes += np.bincount(tenth, minlength=BINS)
-        scores += np.bincount(tenth, judged.score, BINS)
-        hits += np.bincount(tenth, judged.kind == NO_ERROR, BINS)
-    table = {
-        "boxes": boxes.astype(int),
-        "score": ratio(scores, boxes),
-        "precision": ratio(hits, boxes),
-    }
+    if ((score < 0) | (score > 1)).any():
+        score, is_hit = score[:0], is_hit[:0]
+    tenth = (score * BINS).astype(int).clip(max=BINS - 1)
+    boxes, scores, hits = (np.bincount(tenth, weights, BINS) for weights in (None, score, is_hit))
+    table = {"boxes": boxes, "score": ratio(scores, boxes), "precision": ratio(hits, boxes)}
     ece = round(float(np.abs(scores - hits).sum() / boxes.sum()), 12) if boxes.any() else None
-    return pd.DataFrame(table), ece
+    return Figures({"tenth": np.arange(BINS)}, table), ece

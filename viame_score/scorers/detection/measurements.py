@@ -10,21 +10,25 @@ import numpy as np
 
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.metrics import AMOUNT, HIGH, LOW, RATIO, SIGNED, ZERO, Metrics
+from viame_score.core.tally import Sums
 from viame_score.scene.geometry.overlaps import Layer, Overlaps
 from viame_score.scene.scene import Scene
+from viame_score.scorers.base import by_sequence
 
 METRICS = Metrics()
 
 
-def sums(scene: Scene, matched: Overlaps) -> dict[str, float]:
-    """Each metric's total over the classless `matched` pairs of a `scene`, and under `/n` its
-    count.
-    """
-    totals: dict[str, float] = {}
-    for key, column in of_matches(scene, matched).items():
-        known = column[~np.isnan(column)]
-        totals[key], totals[f"{key}/n"] = float(known.sum()), len(known)
-    return totals
+def sums(scene: Scene, matched: Overlaps) -> Sums:
+    """Each metric's total over each sequence's classless matches, and under `/n` its count."""
+    measured, columns = of_matches(scene, matched), {}
+    for key in METRICS.described:
+        values = measured.get(key, np.full(len(matched), np.nan))
+        values = values[:, None] if values.ndim == 1 else values
+        columns[key], columns[f"{key}/n"] = (
+            np.nansum(values, axis=1),
+            (~np.isnan(values)).sum(axis=1),
+        )
+    return by_sequence(scene, scene.overall.truth.group[matched.truth], **columns)
 
 
 def of_matches(scene: Scene, matched: Overlaps) -> dict[str, Floats]:

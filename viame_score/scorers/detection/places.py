@@ -5,7 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, best_rows, count_of, group_codes, rank_in_run
+from viame_score.core.arrays import (
+    Array,
+    Floats,
+    Ints,
+    Mask,
+    best_rows,
+    commonest,
+    count_of,
+    group_codes,
+    largest,
+    marked,
+    rank_in_run,
+    scatter,
+    smallest,
+)
+from viame_score.core.figures import records
+from viame_score.core.tally import Sums, Tally, take
 from viame_score.matching.errors import KINDS, MISSED, NO_ERROR
 from viame_score.matching.matches import NO_BOX, Matches
 from viame_score.scene.geometry.areas import area
@@ -13,6 +29,7 @@ from viame_score.scene.scene import Scene
 
 STRETCH_SECONDS, USUAL_FPS = 4, 5
 MOST_STRETCHES, MOST_IMAGES, MOST_EXAMPLES = 3, 100, 6
+TABLES = ("stretches", "worst images", "examples", "footage")
 
 
 class Stretch(NamedTuple):
@@ -48,58 +65,94 @@ class Places:
     in_fractions: bool
 
 
-def find(scene: Scene, matches: Matches) -> Places:
-    """The places of the errors in a `scene`, given its `matches`."""
-    fps = scene.truth.file.fps or scene.computed.file.fps
-    stretch = scene.frames.number // max(int(STRETCH_SECONDS * min(fps or USUAL_FPS, 1000)), 1)
-    each_frame = np.arange(len(scene.frames))
-    return Places(
-        stretches=_worst(scene, matches, group_codes(stretch), MOST_STRETCHES),
-        images=_worst(scene, matches, each_frame, MOST_IMAGES) if scene.may_be_stills else [],
-        examples=_examples(scene, matches),
-        fps=fps,
-        in_fractions=bool(scene.truth.file.missing_image or scene.computed.file.missing_image),
-    )
-
-
-def _worst(scene: Scene, matches: Matches, part_of_frame: Ints, most: int) -> list[Stretch]:
-    """The parts with most misses and false alarms, and among equals with most wrong names."""
-    table, problem = matches.table, scene.overall
-    frame = np.concatenate([problem.truth.frame, problem.computed.frame])
-    is_alone = table.partner == NO_BOX
-    is_misnamed = table.is_computed & ~is_alone & (table.label != table.label[table.partner])
-    rows = np.flatnonzero(is_alone | is_misnamed)
-    part, size = part_of_frame[frame[rows]], count_of(part_of_frame)
-    lone = np.bincount(part, is_alone[rows], size)
-    misnamed = np.bincount(part, is_misnamed[rows], size)
-
-    found = []
-    for worst in np.lexsort((-misnamed, -lone))[:most].tolist():
-        here = rows[part == worst]
-        if not len(here):
-            break
-        judged = here[table.error[here] != NO_ERROR]
-        cause = np.bincount(table.error[judged]).argmax() if len(judged) else MISSED
-        culprits = judged[table.error[judged] == cause] if len(judged) else here
-        false_alarms = int((is_alone[here] & table.is_computed[here]).sum())
-        first, last = frame[here].min(), frame[here].max()
-        found.append(
-            Stretch(
-                first=int(scene.frames.number[first]),
-                last=int(scene.frames.number[last]),
-                image=scene.frames.image[first],
-                misses=int(lone[worst]) - false_alarms,
-                false_alarms=false_alarms,
-                wrong_names=int(misnamed[worst]),
-                cause=KINDS[cause],
-                name=scene.classes[np.bincount(table.label[culprits]).argmax()],
-            )
-        )
+def tables(scene: Scene, matches: Matches) -> dict[str, Sums]:
+    """The tables from which `places_of` makes each sequence's `Places`."""
+    frames, sequences = scene.frames, scene.sequences
+    rate = np.nan_to_num(sequences.fps, nan=USUAL_FPS).clip(max=1000)
+    length = (STRETCH_SECONDS * rate).astype(np.int64).clip(min=1)[frames.sequence]
+    stretch = group_codes(frames.sequence, frames.number // length)
+    found = {
+        "stretches": _worst(scene, matches, stretch, MOST_STRETCHES),
+        "examples": _examples(scene, matches),
+        "footage": {
+            "sequence": np.arange(len(sequences)),
+            "fps": sequences.fps,
+            "in_fractions": sequences.in_fractions,
+        },
+    }
+    if scene.may_be_stills:
+        found["worst images"] = _worst(scene, matches, np.arange(len(frames)), MOST_IMAGES)
     return found
 
 
-def _examples(scene: Scene, matches: Matches) -> list[Example]:
-    """Of each kind, the surest boxes or the largest animals, and no track twice."""
+def places_of(tally: Tally) -> list[Places]:
+    keys = [*tally.keys, None]  # for a label of -1
+    footage = records(tally["footage"])
+    places = [Places([], [], [], row["fps"], row["in_fractions"]) for row in footage]
+    for table, is_of_images in (("stretches", False), ("worst images", True)):
+        for row in records(tally.tables.get(table, {})):
+            own, cause, label = places[row.pop("sequence")], row.pop("cause"), row.pop("label")
+            stretch = Stretch(**row, cause=KINDS[cause], name=tally.keys[label])
+            (own.images if is_of_images else own.stretches).append(stretch)
+    columns = tally["examples"]
+    corners = {name: columns[name] for name in ("corners", "true_corners")}
+    for index, row in enumerate(records({n: c for n, c in columns.items() if n not in corners})):
+        name, true_name = keys[row["label"]], keys[row["true_label"]]
+        example = Example(
+            kind=KINDS[row["kind"]],
+            rank=row["rank"],
+            frame=row["frame"],
+            image=row["image"],
+            name=name,
+            corners=corners["corners"][index] if name else None,
+            true_name=true_name,
+            true_corners=corners["true_corners"][index] if true_name else None,
+        )
+        places[row["sequence"]].examples.append(example)
+    return places
+
+
+def _worst(scene: Scene, matches: Matches, part_of_frame: Ints, most: int) -> Sums:
+    """Each sequence's parts with most misses and false alarms, and then with most wrong names."""
+    table, problem, frames = matches.table, scene.overall, scene.frames
+    is_alone = table.partner == NO_BOX
+    is_misnamed = table.is_computed & ~is_alone & (table.label != table.label[table.partner])
+    rows = np.flatnonzero(is_alone | is_misnamed)
+    frame = np.concatenate([problem.truth.frame, problem.computed.frame])[rows]
+    part = group_codes(part_of_frame[frame])
+    size, sequence = count_of(part), scatter(part, frames.sequence[frame])
+
+    def count(is_such: Mask) -> Ints:
+        return np.bincount(part[is_such[rows]], minlength=size)
+
+    lone, misnamed = count(is_alone), count(is_misnamed)
+    worst = np.lexsort((-misnamed, -lone, sequence))
+    worst = worst[rank_in_run(sequence[worst]) < most]
+
+    error, label = table.error[rows], table.label[rows]
+    is_judged = error != NO_ERROR
+    cause = commonest(part[is_judged], error[is_judged], size, fill=MISSED)
+    is_culprit = (error == cause[part]) | ~marked(part[is_judged], size)[part]
+    first, false_alarms = (
+        smallest(part, frame, size, len(frames)),
+        count(is_alone & table.is_computed),
+    )
+    stretches = {
+        "sequence": sequence,
+        "first": frames.number[first],
+        "last": frames.number[largest(part, frame, size)],
+        "image": frames.image[first],
+        "misses": lone - false_alarms,
+        "false_alarms": false_alarms,
+        "wrong_names": misnamed,
+        "cause": cause,
+        "label": commonest(part[is_culprit], label[is_culprit], size, fill=-1),
+    }
+    return take(stretches, worst)
+
+
+def _examples(scene: Scene, matches: Matches) -> Sums:
+    """Of each kind in each sequence, the surest boxes or the largest animals; no track twice."""
     errors, computed = matches.errors, scene.by_top_class.computed
     truth, boxes = scene.truth.boxes, scene.computed.boxes
     wrong, missed = np.flatnonzero(errors.kind != NO_ERROR), np.flatnonzero(errors.is_missed)
@@ -109,23 +162,27 @@ def _examples(scene: Scene, matches: Matches) -> list[Example]:
     rank = np.concatenate([computed.score[wrong], area(truth.corners[missed])])
     track = np.concatenate([boxes.track[computed.scene_box[wrong]], truth.track[missed]])
     frame = np.concatenate([computed.frame[wrong], truth.frame[missed]])
+    sequence = scene.frames.sequence[frame]
 
     same_error = group_codes(kind, track)
     rows = best_rows(same_error, rank, count_of(same_error))
-    rows = rows[np.lexsort((-rank[rows], kind[rows]))]
-    examples = []
-    for row in rows[rank_in_run(kind[rows]) < MOST_EXAMPLES].tolist():
-        has_box, has_animal = box[row] >= 0, animal[row] >= 0
-        examples.append(
-            Example(
-                kind=KINDS[kind[row]],
-                rank=float(rank[row]),
-                frame=int(scene.frames.number[frame[row]]),
-                image=scene.frames.image[frame[row]],
-                name=scene.classes[scene.top_label[box[row]]] if has_box else None,
-                corners=boxes.corners[box[row]].copy() if has_box else None,
-                true_name=scene.classes[scene.truth_label[animal[row]]] if has_animal else None,
-                true_corners=truth.corners[animal[row]].copy() if has_animal else None,
-            )
-        )
-    return examples
+    rows = rows[np.lexsort((-rank[rows], kind[rows], sequence[rows]))]
+    rows = rows[rank_in_run(sequence[rows], kind[rows]) < MOST_EXAMPLES]
+
+    def of(index: Ints, values: Array) -> Array:
+        """The values at each index, and -1 where that is -1."""
+        found = np.full((len(index), *values.shape[1:]), -1, values.dtype)
+        found[index >= 0] = values[index[index >= 0]]
+        return found
+
+    return {
+        "sequence": sequence[rows],
+        "kind": kind[rows],
+        "rank": rank[rows],
+        "frame": scene.frames.number[frame[rows]],
+        "image": scene.frames.image[frame[rows]],
+        "label": of(box[rows], scene.top_label),
+        "corners": of(box[rows], boxes.corners),
+        "true_label": of(animal[rows], scene.truth_label),
+        "true_corners": of(animal[rows], truth.corners),
+    }

@@ -1,70 +1,79 @@
 """The sample behind detection's intervals. There, AP is worked out from bins of boxes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Ints, Texts, group_codes, scatter
-from viame_score.core.columns import Columns
-from viame_score.core.metrics import Formula
+from viame_score.core.arrays import (
+    Array,
+    Ints,
+    group_codes,
+    positions,
+    run_starts,
+    scatter,
+    starts_of,
+)
 from viame_score.core.sample import Sample, Terms
-from viame_score.core.sums import Sums, ratio
-from viame_score.matching.coco import false_alarms_first
-from viame_score.scorers.detection.curves import Ranking
+from viame_score.core.tally import Sums, Tally, ratio, stack
+from viame_score.scorers.base import LEAST_UNITS
+from viame_score.scorers.detection.curves import Curves
 
 BINS = 40
 
 
-@dataclass(frozen=True)
-class Animals(Columns):
-    """The true boxes of one group."""
-
-    frame: Ints
-    size_bits: Ints
-
-
 def sample_of(
-    groups: Mapping[str, tuple[Ranking, Animals]],
-    units: Texts,
-    formulas: Mapping[str, Formula],
-    is_of_images: bool,
+    tally: Tally, by_class: Curves, classless: Curves, plain: Sample, by_image: bool
 ) -> Sample:
-    """The sample of some `groups`, by shown name and with the classless one last.
+    """The `plain` sample of the counts, with AP's terms too; `by_image`, with images as units."""
+    units, unit_of_frame, first_frame = plain.units, None, None
+    if by_image and "frames" in tally.tables:
+        frames = tally["frames"]
+        is_scored = frames["key"] != ""
+        units = plain.units[frames["sequence"][is_scored]] + "/" + frames["key"][is_scored]
+        unit_of_frame = np.cumsum(is_scored) - 1
+        first_frame = np.searchsorted(frames["sequence"], np.arange(len(plain.units)))
+    if len(units) < LEAST_UNITS:
+        return replace(plain, units=units, is_of_images=by_image)
 
-    The boxes are by falling score, and `frame` indexes the `units`, which are sequences unless it
-    `is_of_images`. The `formulas` may read "truth", "computed" and "matches".
-    """
-    boxes, truth = [], []
-    for label, (ranking, animals) in enumerate(groups.values()):
-        ranking = ranking[ranking.counts()]
-        is_hit = ranking.at()[1]
-        order = false_alarms_first(ranking.score, is_hit)
-        is_hit = is_hit[order]
-        # Each bin has an equal share of the hits, and ends in one. A spare bin takes what follows.
-        rank = (np.cumsum(is_hit) - is_hit) * BINS // max(is_hit.sum(), 1)
-        # One term for each unit and bin is all that a resample needs, and far less than the boxes.
-        key = ranking.frame[order].astype(np.int64) * (BINS + 1) + rank
-        cell = group_codes(key)
-        unit, rank = np.divmod(scatter(cell, key), BINS + 1)
-        boxes.append(
-            (unit, np.full(len(unit), label), rank, np.bincount(cell), np.bincount(cell, is_hit))
-        )
-        unit, count = np.unique(animals.frame, return_counts=True)
-        truth.append((unit, np.full(len(unit), label), count))
-    unit, label_of, rank, count, hits = map(np.concatenate, zip(*boxes, strict=True))
-    true_unit, true_label, true_count = map(np.concatenate, zip(*truth, strict=True))
+    def unit_of(rows: Sums) -> Ints:
+        if unit_of_frame is None or first_frame is None:
+            return rows["sequence"]
+        return unit_of_frame[first_frame[rows["sequence"]] + rows["frame"]]
+
+    parts = [_binned(curves, unit_of(curves.boxes)) for curves in (by_class, classless)]
+    parts[1]["label"] += by_class.size
+    boxes, animals = stack(parts), tally["animals"]
+    true_label = positions(np.unique(tally["sums"]["label"]), animals["label"])
+    true_label = np.append(true_label, np.full(len(true_label), by_class.size))
+    unit, label = boxes["unit"], boxes["label"]
     terms = {
-        "truth": Terms(true_unit, true_label, true_count),
-        "computed": Terms(unit, label_of, count),
-        "matches": Terms(unit, label_of, hits),
-        "binned_boxes": Terms(unit, label_of, count, rank, BINS + 1),
-        "binned_hits": Terms(unit, label_of, hits, rank, BINS + 1),
+        "truth": Terms(np.tile(unit_of(animals), 2), true_label, np.ones(len(true_label), bool)),
+        "computed": Terms(unit, label, boxes["count"]),
+        "matches": Terms(unit, label, boxes["hits"]),
+        "binned_boxes": Terms(unit, label, boxes["count"], boxes["bin"], BINS + 1),
+        "binned_hits": Terms(unit, label, boxes["hits"], boxes["bin"], BINS + 1),
     }
-    served = {**formulas, "ap": _binned_ap}
-    return Sample(
-        units, list(groups), terms, served, is_of_images=is_of_images, means={"map": "ap"}
-    )
+    formulas = {**plain.formulas, "ap": _binned_ap}
+    return Sample(units, plain.classes, terms, formulas, is_of_images=by_image, means={"map": "ap"})
+
+
+def _binned(curves: Curves, unit: Ints) -> dict[str, Array]:
+    """The boxes and hits of each class, unit and bin, which is all that a resample needs.
+
+    Each bin has an equal share of a class's hits, and ends in one. A spare bin takes what follows.
+    """
+    label, is_hit = curves.boxes["label"], curves.boxes["is_hit"]
+    tie = np.cumsum(run_starts(label, curves.boxes["score"]))
+    order = np.argsort(2 * tie + is_hit, kind="stable")  # false alarms first
+    is_hit, unit = is_hit[order], unit[order]
+    hit_counts = np.bincount(label[is_hit], minlength=curves.size)
+    hits_before = np.cumsum(is_hit) - is_hit - starts_of(hit_counts)[label]
+    rank = hits_before * BINS // np.maximum(hit_counts, 1)[label]
+    cell = group_codes(label * (BINS + 1) + rank, unit)
+    cells = {
+        name: scatter(cell, v) for name, v in {"label": label, "unit": unit, "bin": rank}.items()
+    }
+    return cells | {"count": np.bincount(cell), "hits": np.bincount(cell, is_hit)}
 
 
 def _binned_ap(sums: Sums) -> Array:

@@ -3,39 +3,32 @@
 `overall` ignores classes ("found"), except for its `map` values ("found and named").
 """
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core import threads
-from viame_score.core.arrays import Array, Ints, Texts, texts
+from viame_score.core.arrays import Array, Floats, Mask, split_by
+from viame_score.core.figures import Figures, records
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
-from viame_score.core.names import ALL, EVERYTHING
-from viame_score.core.results import Scores, nested, records
-from viame_score.core.sums import Sums, ratio
+from viame_score.core.names import EVERYTHING, NONE
+from viame_score.core.results import Scores
+from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
 from viame_score.matching import coco
-from viame_score.matching.errors import KINDS
+from viame_score.matching.errors import KINDS, NO_ERROR
 from viame_score.matching.matches import Matches
 from viame_score.matching.sizes import SIZES, size_bits
 from viame_score.scene.geometry.overlaps import Overlaps
 from viame_score.scene.problem import MatchProblem
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import (
-    Context,
-    Scorer,
-    add_up,
-    images_are_units,
-    join_groups,
-    split_groups,
-)
+from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.detection import confusion, curves, diagnosis, measurements, places
+from viame_score.scorers.detection.curves import Curves
 from viame_score.scorers.detection.places import Places
-from viame_score.scorers.detection.resampling import Animals, sample_of
+from viame_score.scorers.detection.resampling import sample_of
 from viame_score.scorers.steps import Steps
 
 METRICS = Metrics().including(*(m.METRICS for m in (curves, confusion, diagnosis, measurements)))
@@ -73,19 +66,50 @@ def f1(sums: Sums) -> Array:
 
 @dataclass(frozen=True, kw_only=True)
 class DetectionScores(Scores):
-    curves: dict[str, pd.DataFrame]  # by class, and "(all)": threshold, precision, recall, f1
-    confusion: pd.DataFrame
-    # The rest go by each box's top class, even under `--per-class`.
+    """The larger tables are made when they are first asked for, as most groups' never are."""
+
+    confusion_figures: Figures = field(repr=False)
+    # These go by each box's top class, even under `--per-class`.
     errors: dict[str, int]  # by kind
     error_costs: dict[str, float | None]  # the mAP that mending each kind would gain
-    calibration: pd.DataFrame  # boxes, score and precision, in each tenth of score
-    top_classes: pd.DataFrame  # ap, and the counts and ratios of `classes`
-    steps: dict[str, Steps] = field(repr=False)  # by class and "(all)": of hits, and of boxes
-    places: dict[str, Places] = field(repr=False)  # by sequence
-    shown: Mapping[str, str] = field(repr=False)  # the folded names in those
-
+    calibration_figures: Figures = field(repr=False)
+    top_class_figures: Figures = field(repr=False)
     kept_top_n: dict[str, float | None] = field(repr=False)  # of guesses that reach the threshold
     has_lesser_guesses: bool
+    # By class and "(all)": the boxes' scores, and which are hits. The second is by top class.
+    hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
+    top_hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
+    where: Tally = field(repr=False)  # the tables of `places.py`
+    shown: Mapping[str, str] = field(repr=False)  # the folded names in those
+
+    @cached_property
+    def curves(self) -> dict[str, pd.DataFrame]:
+        """For "(all)" and each class: threshold, precision, recall and f1."""
+        truth = dict(zip([*self.classes.index, EVERYTHING], self.totals["truth"], strict=True))
+        return {n: curves.points(Steps.of_hits(*hits), truth[n]) for n, hits in self.hits.items()}
+
+    @cached_property
+    def steps(self) -> dict[str, Steps]:
+        """By top class and "(all)": of hits, and of boxes."""
+        return {name: Steps.of_hits(*hits) for name, hits in self.top_hits.items()}
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        return self.confusion_figures.frame.rename_axis(columns="computed")
+
+    @property
+    def calibration(self) -> pd.DataFrame:
+        """The boxes, score and precision in each tenth of score."""
+        return self.calibration_figures.frame
+
+    @property
+    def top_classes(self) -> pd.DataFrame:
+        """AP, and the counts and ratios of `classes`."""
+        return self.top_class_figures.frame
+
+    @cached_property
+    def places(self) -> dict[str, Places]:
+        return dict(zip(self.sequences.index, places.places_of(self.where), strict=True))
 
     @property
     def top_class_map(self) -> float:
@@ -94,16 +118,16 @@ class DetectionScores(Scores):
 
     @property
     def lowest_score(self) -> float:
-        return float(self.steps[EVERYTHING].score.min(initial=np.inf))
+        return float(self.hits[EVERYTHING][0].min(initial=np.inf))
 
     @property
     def has_one_score(self) -> bool:
         """Then AP ranks nothing, and no threshold can be chosen."""
-        return bool(self.steps[EVERYTHING].score.max(initial=-np.inf) == self.lowest_score)
+        return bool(self.hits[EVERYTHING][0].max(initial=-np.inf) == self.lowest_score)
 
     @property
     def has_several_classes(self) -> bool:
-        return len(self.confusion) > 2
+        return len(self.confusion_figures.columns) > 2
 
     def as_filtered(self) -> "DetectionScores":
         """As under DIVE's filter, which also takes a box's guesses that fail the threshold."""
@@ -122,142 +146,119 @@ class DetectionScores(Scores):
         cells = [[hits, misses], [false_alarms, 0]]
         return pd.DataFrame(cells, pd.Index(names, name="truth"), names)
 
-    def to_dict(self) -> dict[str, Any]:
-        """These scores as `results.json` holds them."""
+    def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
         why = {"errors": self.errors, "error_costs": self.error_costs}
-        return super().to_dict() | {"confusion": nested(self.confusion)} | why
+        return super().to_dict(by_sequence) | {"confusion": self.confusion_figures.nested()} | why
 
 
-@dataclass(frozen=True)
-class _Tally:
-    sums: Sums
-    rankings: dict[str, curves.Ranking]  # by group
-    animals: dict[str, Animals]  # likewise
-    judged: dict[str, diagnosis.Judged]  # by class
-    cells: confusion.CellCounts
-    over_matches: dict[str, float]  # sums over the classless matches
-    places: Places
-    images: Texts | None  # of each frame, if the survey may be of stills; "" if it is not scored
+def class_problem(scene: Scene) -> MatchProblem:
+    """The problem behind each class's figures."""
+    return scene.by_class if scene.settings.per_class else scene.by_top_class
 
 
-def _tally(scene: Scene, matches: Matches) -> _Tally:
+def _tally(scene: Scene, matches: Matches) -> Tables:
     settings, overall, classless = scene.settings, scene.overall, matches.detections
-    by_class = scene.by_class if settings.per_class else scene.by_top_class
+    by_class = class_problem(scene)
     whole = by_class.whole or by_class  # a crowd takes other boxes at each overlap
     least = settings.min_similarity
     matched = {least: matches.named if whole is scene.by_top_class else coco.match(whole, least)}
     matched |= coco.match_at_each(whole, curves.overlaps(settings)[1:])
     sizes = size_bits(scene, whole)
-    animals = Animals(overall.truth.frame.astype(np.int32), sizes[0])
-    return _Tally(
-        sums=Sums.stack([count(overall, classless), count(by_class, matched[least])]),
-        rankings=curves.rank(overall, {least: classless}, settings)
-        | curves.rank(whole, matched, settings, sizes),
-        animals={ALL: animals} | split_groups(animals, whole.truth.group, whole.groups),
-        judged=diagnosis.judge(scene, matches.errors),
-        cells=confusion.count_cells(scene, classless),
-        over_matches=confusion.count_top_n(scene, classless) | measurements.sums(scene, classless),
-        places=places.find(scene, matches),
-        images=scene.image_keys() if scene.may_be_stills else None,
-    )
+    animals = {"frame": scene.frame_in_sequence[whole.truth.frame], "size_bits": sizes[0]}
+
+    tables = {
+        "sums": stack([count(overall, classless), count(by_class, matched[least])]),
+        "top sums": count(scene.by_top_class, matches.named),
+        "classless": curves.rank(scene, overall, {least: classless}),
+        "by class": curves.rank(scene, whole, matched, sizes),
+        "animals": whole.keys(whole.truth.group) | animals,
+        "judged": diagnosis.judge(scene, matches.errors),
+        "confusion": confusion.count_cells(scene, classless),
+        "matches": {
+            **confusion.count_top_n(scene, classless),
+            **measurements.sums(scene, classless),
+        },
+        **places.tables(scene, matches),
+    }
+    if scene.may_be_stills:
+        tables["frames"] = {"sequence": scene.frames.sequence, "key": scene.image_keys()}
+    return tables
 
 
 def count(problem: MatchProblem, matched: Overlaps) -> Sums:
     """The boxes and the `matched` pairs in each group of a `problem`."""
-    columns = {
+    return problem.keys() | {
         "truth": problem.total(problem.truth.group),
         "computed": problem.total(problem.computed.group),
         "matches": problem.total(problem.truth.group[matched.truth]),
     }
-    return Sums(problem.groups, columns)
 
 
-def _summarize(tallies: Mapping[str, _Tally], context: Context) -> DetectionScores:
-    shown = context.shown
-    cells, over_matches = confusion.CellCounts(), Counter[str]()
-    for tally in tallies.values():
-        cells.update(tally.cells)
-        over_matches.update(tally.over_matches)
-    matrix = confusion.matrix(cells, shown)
-    counts = add_up({name: tally.sums for name, tally in tallies.items()}, METRICS, shown)
+def _summarize(tally: Tally, context: Context) -> DetectionScores:
+    names, counts = context.names(tally), add_up(tally, METRICS, context)
+    matrix = confusion.matrix(tally["confusion"], names, context.shown[NONE])
+    over_matches = {name: float(column.sum()) for name, column in tally["matches"].items()}
+    assert counts.sample
 
-    by_image = images_are_units(context, len(tallies))
-    units, groups = _joined(tallies, by_image, shown)
-    everything, overlaps = shown[ALL], curves.overlaps(context.settings)
+    # The curves: of each class, and whatever the class.
+    labels, truth, animals = counts.totals["label"], counts.totals["truth"], tally["animals"]
+    by_class = Curves(tally["by class"], labels[:-1], truth[:-1])
+    classless = Curves(tally["classless"], labels[-1:], truth[-1:])
+    peaks, overall_peaks = (part.peaks(not context.is_group) for part in (by_class, classless))
+    by_size = [
+        np.bincount(animals["label"][animals["size_bits"] >> bit & 1 > 0], None, len(names))[
+            labels[:-1]
+        ]
+        for bit in range(len(SIZES))
+    ]
+    of_classes = {"map": peaks["ap"]} | curves.coco_figures(by_class, by_size, context.settings)
+    hits = {EVERYTHING: classless.of_class(0)}
+    hits |= {name: by_class.of_class(code) for code, name in enumerate(names[labels[:-1]])}
 
-    def curve_for(name: str) -> curves.Curve:
-        ranking, animals = groups[name]
-        by_size = [int((animals.size_bits >> bit & 1).sum()) for bit in range(len(SIZES))]
-        wanted = overlaps[:1] if name == everything else overlaps
-        return curves.Curve.of(ranking, [len(animals), *by_size], wanted)
+    # The diagnosis, which goes by top class.
+    top_labels, top_totals = added_by(tally["top sums"]["label"], tally["top sums"])
+    plain, *mended = diagnosis.mended_aps(tally["judged"], top_labels, top_totals["truth"])
+    boxes = take(tally["judged"], ~tally["judged"]["is_gain"])
+    is_hit, rows = boxes["kind"] == NO_ERROR, split_by(boxes["label"], len(names))
+    bins, ece = diagnosis.calibration(boxes["score"], is_hit)
+    top_hits = {names[n]: (boxes["score"][rows[n]], is_hit[rows[n]]) for n in top_labels.tolist()}
 
-    curve_of = dict(zip(groups, threads.each(curve_for, groups), strict=True))
-    peaks = pd.DataFrame([curve.peaks for curve in curve_of.values()], list(curve_of))
-    peaks["ap50_95"] = [curve.coco["50_95"] for curve in curve_of.values()]
-
-    judged = {shown[key]: rows for key, rows in join_groups(t.judged for t in tallies.values())}
-    steps = {name: rows.steps() for name, rows in judged.items()}
-    truth_counts = {name: curve_of[name].truth_count for name in judged}
-    aps = threads.each(lambda name: diagnosis.mended_aps(judged[name], truth_counts[name]), judged)
-    mended = pd.DataFrame(aps, list(judged), ["ap", *KINDS], float)
-    bins, ece = diagnosis.calibration(judged.values())
-    score, is_hit = groups[everything][0].at()
+    columns = {"ap": peaks["ap"], **counts.class_figures.columns, **peaks}
     return DetectionScores(
         overall={
-            **curves.mean_aps([curve_of[name] for name in counts.classes.index]),
-            **records(peaks.drop(columns="ap50_95").loc[[everything]])[0],
+            **{key: curves.mean_of_defined(values) for key, values in of_classes.items()},
+            **records(overall_peaks)[0],
             **counts.overall,
             **confusion.top_n(over_matches, counts.overall["tp"]),
             "mcc": confusion.matthews(matrix),
             "ece": ece,
             **measurements.errors(over_matches),
         },
-        classes=counts.classes.join(peaks)[["ap", *counts.classes, *peaks.columns[1:]]],
-        sequences=counts.sequences,
+        class_figures=counts.class_figures.with_columns(
+            columns | {"ap50_95": of_classes["map50_95"]}
+        ),
+        sequence_figures=counts.sequence_figures,
         metrics=METRICS.including(curves.labelled_by_overlap(context.settings)),
-        sums=counts.sums,
-        sample=sample_of(groups, units, METRICS.formulas, by_image),
-        curves={name: curve_of[name].points for name in (everything, *counts.classes.index)},
-        confusion=matrix,
-        errors=diagnosis.count_errors(judged.values()),
-        error_costs=records(mended[list(KINDS)].sub(mended["ap"], axis=0).mean().to_frame().T)[0],
-        calibration=bins,
-        top_classes=_top_classes(steps, truth_counts).assign(ap=mended["ap"]),
-        steps=steps | {everything: Steps.of_hits(score, is_hit)},
-        places={name: tally.places for name, tally in tallies.items()},
-        shown=shown,
+        totals=counts.totals,
+        sample=sample_of(
+            tally, by_class, classless, counts.sample, context.resamples_images(tally)
+        ),
+        confusion_figures=matrix,
+        errors=diagnosis.count_errors(tally["judged"]),
+        error_costs={
+            k: curves.mean_of_defined(ap - plain) for k, ap in zip(KINDS, mended, strict=True)
+        },
+        calibration_figures=bins,
+        top_class_figures=Figures(
+            {"class": names[top_labels]}, METRICS.evaluate(top_totals) | {"ap": plain}
+        ),
         kept_top_n=confusion.top_n(over_matches, counts.overall["tp"], "kept "),
-        has_lesser_guesses=over_matches["lesser guesses"] > 0,
+        has_lesser_guesses=over_matches["lesser_guesses"] > 0,
+        hits=hits,
+        top_hits=top_hits | {EVERYTHING: hits[EVERYTHING]},
+        where=replace(tally, tables={n: t for n, t in tally.tables.items() if n in places.TABLES}),
+        shown=context.shown,
     )
-
-
-def _joined(
-    tallies: Mapping[str, _Tally], by_image: bool, shown: Mapping[str, str]
-) -> tuple[Texts, dict[str, tuple[curves.Ranking, Animals]]]:
-    """The units' names; and each group's boxes and animals, whose frames now index the units."""
-    units, rankings, animals = list[str](), [], []
-    for name, tally in tallies.items():
-        if by_image and tally.images is not None:
-            unit_of: Callable[[Ints], Ints] = partial(
-                np.take, len(units) + np.cumsum(tally.images != "") - 1
-            )
-            units += [f"{name}/{image}" for image in tally.images if image]
-        else:
-            unit_of = partial(np.full_like, fill_value=len(units))
-            units.append(name)
-        rankings.append({k: replace(r, frame=unit_of(r.frame)) for k, r in tally.rankings.items()})
-        animals.append({k: replace(a, frame=unit_of(a.frame)) for k, a in tally.animals.items()})
-    (everything, *classes), truth = join_groups(rankings), dict(join_groups(animals))
-    keys, boxes = zip(*classes, everything, strict=True)
-    ranked = zip(keys, threads.each(curves.Ranking.best_first, boxes), strict=True)
-    return texts(units), {shown[key]: (ranking, truth[key]) for key, ranking in ranked}
-
-
-def _top_classes(steps: Mapping[str, Steps], truth_counts: Mapping[str, int]) -> pd.DataFrame:
-    hits, boxes = np.array([part.adds.sum(axis=0) for part in steps.values()], int).reshape(-1, 2).T
-    truth = np.array(list(truth_counts.values()), int)
-    sums = Sums([], {"matches": hits, "computed": boxes, "truth": truth})
-    return pd.DataFrame(METRICS.evaluate(sums), pd.Index(list(steps), name="class"))
 
 
 SCORER = Scorer("detections", _tally, _summarize, resampled=("precision", "recall", "f1", "map"))

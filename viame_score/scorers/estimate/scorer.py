@@ -10,9 +10,10 @@ import pandas as pd
 from viame_score.core.arrays import Floats, Ints, Mask, Texts, positions, split_by
 from viame_score.core.columns import Columns
 from viame_score.core.errors import listing
+from viame_score.core.figures import Figures, records
 from viame_score.core.metrics import AMOUNT, COUNT, FACT, Metrics
 from viame_score.core.names import EVERYTHING
-from viame_score.core.results import Scores, records
+from viame_score.core.results import Scores
 from viame_score.scorers.estimate.regression import (
     LEAST_SEEN,
     Read,
@@ -92,8 +93,7 @@ def summarize(survey: SampledSurvey) -> Scores:
     table = pd.DataFrame(rows, pd.Index([*survey.classes, EVERYTHING], name="class"))
     return Scores(
         overall=records(table[-1:])[0],
-        classes=table[:-1],
-        sequences=pd.DataFrame(),
+        class_figures=Figures.of(table[:-1]),
         metrics=METRICS,
         notes=list(_notes(table[:-1], len(survey.drawn))),
     )

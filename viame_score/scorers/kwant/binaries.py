@@ -6,30 +6,30 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from viame_score.core.annotations import Rows
-from viame_score.core.arrays import count_of
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.results import Scores
 from viame_score.core.settings import Settings
+from viame_score.core.tally import Sums, Tally
 from viame_score.formats import kw18
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import split_groups
+from viame_score.scorers import handover
+from viame_score.scorers.base import Context
 
-# `auto` runs the programs only where they take about a second. They compare every true track with
-# every computed one, and they start once for each class.
-MOST_BOXES_FOR_AUTO, MOST_PAIRS_FOR_AUTO, MOST_RUNS_FOR_AUTO = 20_000, 1_000_000, 30
+# `auto` runs the programs only where they take under half a second. They try every pair of tracks,
+# and every pair of boxes on a frame; go over the boxes for each score; and start for each class.
+MOST_BOXES_FOR_AUTO, MOST_PAIRS_FOR_AUTO, MOST_RUNS_FOR_AUTO = 3_000, 10_000, 10
 HIGHEST_SCORE = 1e6  # the last line of a curve is 0.001 above the highest score, which must show
 DUMP = "roc.txt"
 # Several times the slowest that the programs have been seen to run.
 PATIENCE_SECONDS = 20.0
 PATIENCE_SECONDS_PER_BOX = 0.01
-PATIENCE_SECONDS_FOR_AUTO = 10.0
+PATIENCE_SECONDS_FOR_AUTO = 3.0
 _COMPLAINTS = ("ERROR", "Unparsed switch")
 _PROGRESS = re.compile(r"[\W\d_TZ]*(INFO|DEBUG|TRACE)\b")  # which may follow a timestamp
 
@@ -38,9 +38,8 @@ _PROGRESS = re.compile(r"[\W\d_TZ]*(INFO|DEBUG|TRACE)\b")  # which may follow a 
 class KwantScores(Scores):
     engine: str = "builtin"  # or "kwant"
 
-    def to_dict(self) -> dict[str, Any]:
-        """These scores as `results.json` holds them."""
-        return {"engine": self.engine, **super().to_dict()}
+    def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
+        return {"engine": self.engine, **super().to_dict(by_sequence)}
 
 
 _Scores = TypeVar("_Scores", bound=KwantScores)
@@ -91,7 +90,7 @@ class Program:
 
     def failure(self, cause: str) -> "ProgramFailure":
         """An error that names the program and the `cause`."""
-        is_needed = self.settings.engine == "kwant"
+        is_needed = self.settings.engine != "auto"
         advice = "--engine builtin scores without it" if is_needed else "Its answer is not used"
         return ProgramFailure(f"{self.path} failed: {cause}. {advice}.")
 
@@ -109,30 +108,39 @@ class Program:
             raise self.failure(f"it said {quoted(complaints[0], 200)}")
 
 
+def boxes_for(name: str, scene: Scene) -> dict[str, Sums]:
+    """The tables to add to a tally, if the program of this name may be asked to confirm it."""
+    settings, size = scene.settings, len(scene.overall.truth) + len(scene.overall.computed)
+    may_confirm = settings.engine == "auto" and size < MOST_BOXES_FOR_AUTO and find(name, settings)
+    return (
+        handover.tables(scene, scene.problems) if settings.engine == "kwant" or may_confirm else {}
+    )
+
+
 def confirmed(
     ours: _Scores,
     name: str,
-    settings: Settings,
+    context: Context,
     suits_auto: bool,
     check: Callable[[Program], _Scores],
 ) -> _Scores:
-    """`ours`, the built-in scores, once the program of this `name` has passed a `check` on them.
+    """The built-in scores, once the program of this name has passed a check on them.
 
-    The `settings` say whether it runs. `auto` runs it only on a job that `suits_auto`, and then
-    takes no value from it and is not stopped by it.
+    `auto` runs it only on a job that `suits_auto`, takes no value from it and is not stopped by it.
     """
+    settings = context.settings
     is_needed = settings.engine == "kwant"
     if is_needed and settings.match != "iou":
         raise InputError(f"--engine kwant cannot use --match {settings.match}; builtin can.")
-    if settings.engine == "builtin" or settings.match != "iou":
+    if settings.engine in ("builtin", "stock") or settings.match != "iou":
         return ours
     program = find(name, settings)
-    missing = f"KWANT's {name} is not in {settings.kwant_dir or 'any folder on PATH'}"
+    missing = absence(name, settings)
     if is_needed and not program:
         raise InputError(f"{missing}. Give its folder with --kwant-dir, or use --engine builtin.")
     if not program and settings.kwant_dir:
         return replace(ours, notes=[f"{missing}, so the built-in engine ran."])
-    if not program or not (is_needed or suits_auto):
+    if not program or not (is_needed or (suits_auto and not context.is_group)):
         return ours
     try:
         return replace(check(program), engine="kwant")
@@ -142,47 +150,25 @@ def confirmed(
         return replace(ours, notes=[str(failure)])
 
 
-def is_small(ours: Scores, true_tracks: str, computed_tracks: str) -> bool:
-    """Whether `auto` may give the programs a job, by the sums of `ours`, the built-in scores.
+def absence(name: str, settings: Settings) -> str:
+    return f"KWANT's {name} is not in {settings.kwant_dir or 'any folder on PATH'}"
 
-    `true_tracks` and `computed_tracks` name the sums that a program takes for its tracks.
-    """
-    assert ours.sums is not None
-    total = {name: int(column.sum()) for name, column in ours.sums.columns.items()}
+
+def is_small(tally: Tally, ours: Scores) -> bool:
+    """Whether `auto` may give a job to the programs."""
     return (
-        total["truth"] + total["computed"] < MOST_BOXES_FOR_AUTO
-        and total[true_tracks] * total[computed_tracks] <= MOST_PAIRS_FOR_AUTO
-        and len(ours.classes) < MOST_RUNS_FOR_AUTO
+        handover.TRUTH in tally.tables
+        and ours.totals["truth"].sum() + ours.totals["computed"].sum() < MOST_BOXES_FOR_AUTO
+        and len(ours.totals["label"]) <= MOST_RUNS_FOR_AUTO
+        and handover.pairs_on_frames(tally) <= MOST_PAIRS_FOR_AUTO
     )
 
 
-def jobs(scenes: Iterable[Scene]) -> Iterator[tuple[str, Rows, Rows]]:
-    """Each group's true and computed boxes, renumbered so that no id or frame spans `scenes`."""
-    truth: dict[str, list[Rows]] = defaultdict(list)
-    computed: dict[str, list[Rows]] = defaultdict(list)
-    first_frame, first_id = 0, 1
-    for scene in scenes:
-        track_count = 0
-        for problem in scene.problems:
-            sides = (
-                (truth, problem.truth, scene.truth),
-                (computed, problem.computed, scene.computed),
-            )
-            for parts, entries, layer in sides:
-                rows = Rows.of(
-                    entries.scene_box,
-                    track=entries.track + first_id,
-                    frame=entries.frame + first_frame,
-                    corners=layer.boxes.corners[entries.scene_box],
-                    confidence=entries.score,
-                )
-                for key, group_rows in split_groups(rows, entries.group, problem.groups).items():
-                    parts[key].append(group_rows)
-                track_count = max(track_count, count_of(entries.track))
-        first_frame += len(scene.frames)
-        first_id += track_count
-    for key in truth:
-        yield key, Rows.join(truth[key]), Rows.join(computed[key])
+def jobs(tally: Tally, context: Context) -> Iterator[tuple[str, Rows, Rows]]:
+    """The name, the true boxes and the computed boxes of all classes together, and then of each."""
+    for label, *sides in handover.by_class(tally):
+        truth, computed = (handover.as_rows(tally, boxes) for boxes in sides)
+        yield context.names(tally)[label], truth, computed
 
 
 def agree(printed: float | None, exact: float | None) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from viame_score.core.arrays import Array, Floats
 from viame_score.core.metrics import AMOUNT, COUNT, HIGH, LOW, ONE, RATIO, Metrics
-from viame_score.core.sums import Sums, ratio
+from viame_score.core.tally import Sums, ratio
 
 METRICS = Metrics()
 RATES = ("frame_nfar", "track_nfar")

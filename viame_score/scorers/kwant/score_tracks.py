@@ -1,15 +1,16 @@
 """Run KWANT's `score_tracks`, read its HADWAV block, and check it against the built-in engine."""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from viame_score.core.annotations import Rows
-from viame_score.core.names import ALL
-from viame_score.core.results import nested
+from viame_score.core.names import EVERYTHING
 from viame_score.core.settings import Settings
+from viame_score.core.tally import Tally
 from viame_score.scorers.base import Context
 from viame_score.scorers.kwant import binaries
 from viame_score.scorers.kwant.binaries import KwantScores, Program
@@ -41,25 +42,25 @@ def answer(program: Program, truth: Rows, computed: Rows) -> dict[str, Any]:
     return _parse(program, program.run(options, truth, computed).stdout)
 
 
-def checked(program: Program, ours: KwantScores, context: Context) -> KwantScores:
-    """`ours`, the built-in scores, once the `program` has agreed on the `context`'s scenes.
+def checked(program: Program, ours: KwantScores, tally: Tally, context: Context) -> KwantScores:
+    """`ours`, the built-in scores, once the `program` has agreed on the tally's boxes.
 
     It prints six digits, so ours stand. Only if it was asked for by name does an average of its
     own replace one that differs.
     """
-    overall, classes, notes = dict(ours.overall), ours.classes.copy(), list(ours.notes)
-    exact = {context.shown[ALL]: ours.overall, **nested(ours.classes)}
-    for group, truth, computed in binaries.jobs(context.scenes()):
-        name, box_count = context.shown[group], max(len(truth), len(computed))
+    exact = {EVERYTHING: ours.overall, **ours.class_figures.nested()}
+    notes, theirs = list(ours.notes), defaultdict[str, dict[str, Any]](dict)
+    for name, truth, computed in binaries.jobs(tally, context):
         for key, value in answer(program, truth, computed).items():
-            if value is None or binaries.agree(value, exact[name][key]):
-                continue
-            notes.append(_difference(program, key, value, exact[name][key], box_count))
-            if context.settings.engine == "kwant" and group == ALL:
-                overall[key] = value
-            elif context.settings.engine == "kwant":
-                classes.loc[name, key] = value
-    return replace(ours, overall=overall, classes=classes, notes=notes)
+            if None not in (value, exact[name][key]) and not binaries.agree(
+                value, exact[name][key]
+            ):
+                box_count = max(len(truth), len(computed))
+                notes.append(_difference(program, key, value, exact[name][key], box_count))
+                theirs[name][key] = value
+    return replace(
+        ours.with_values(theirs if context.settings.engine == "kwant" else {}), notes=notes
+    )
 
 
 def _rate_options(settings: Settings, truth: Rows, computed: Rows) -> list[str]:

@@ -1,7 +1,6 @@
 """Count what the HADWAV formulas need, and have `score_tracks` answer if it is to run."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -9,20 +8,24 @@ import numpy as np
 
 from viame_score.core.arrays import Array, Ints, Mask, group_codes, largest, marked, scatter
 from viame_score.core.settings import Settings
-from viame_score.core.sums import Sums
+from viame_score.core.tally import Tally
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import Entries, MatchProblem
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, add_up, sums_by_group
+from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_group
 from viame_score.scorers.kwant import binaries, score_tracks
 from viame_score.scorers.kwant.binaries import KwantScores
 from viame_score.scorers.kwant.formulas import METRICS, RATES
 
 
-def _tally(scene: Scene, matches: Matches) -> Sums:
-    if scene.settings.detection_mode:  # even at the operating point, whose scene is of tracks
-        scene = replace(scene, level="detections")
-    return sums_by_group(scene, _count)
+def _tally(scene: Scene, matches: Matches) -> Tables:
+    scene = as_asked(scene)
+    return sums_by_group(scene, _count) | binaries.boxes_for("score_tracks", scene)
+
+
+def as_asked(scene: Scene) -> Scene:
+    """Under `--detection-mode` each box is a track, even in the operating point's scene."""
+    return replace(scene, level="detections") if scene.settings.detection_mode else scene
 
 
 def _count(problem: MatchProblem) -> dict[str, Array]:
@@ -58,22 +61,26 @@ def _count(problem: MatchProblem) -> dict[str, Array]:
     }
 
 
-def _summarize(tallies: Mapping[str, Sums], context: Context) -> KwantScores:
-    added = add_up(tallies, METRICS, context.shown, exposure=_exposure(context.settings))
-
+def _summarize(tally: Tally, context: Context) -> KwantScores:
+    # --duration is of all the sequences together, so neither a group nor a sequence has rates.
+    settings = context.settings
+    added = add_up(
+        tally, METRICS, context, exposure=math.nan if context.is_group else _exposure(settings)
+    )
+    no_rates = dict.fromkeys(RATES, np.full(len(tally.sequences), np.nan))
     scores = KwantScores(
         overall=added.overall,
-        classes=added.classes,
-        # --duration is of all the sequences together, so one sequence has no rates.
-        sequences=added.sequences.assign(**dict.fromkeys(RATES, np.nan)),
+        class_figures=added.class_figures,
+        sequence_figures=added.sequence_figures.with_columns(
+            {**added.sequence_figures.columns, **no_rates}
+        ),
         metrics=METRICS,
-        sums=added.sums,
+        totals=added.totals,
     )
-    settings = context.settings
-    suits_auto = binaries.is_small(added, "truth_tracks", "computed_tracks")
+    suits_auto = binaries.is_small(tally, added)
     suits_auto &= min(settings.aoi_box or [0]) >= 0  # it would take a negative offset for a flag
-    check = partial(score_tracks.checked, ours=scores, context=context)
-    return binaries.confirmed(scores, "score_tracks", settings, suits_auto, check)
+    check = partial(score_tracks.checked, ours=scores, tally=tally, context=context)
+    return binaries.confirmed(scores, "score_tracks", context, suits_auto, check)
 
 
 def _exposure(settings: Settings) -> float:

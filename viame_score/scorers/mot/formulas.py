@@ -2,7 +2,7 @@
 
 from viame_score.core.arrays import Array
 from viame_score.core.metrics import COUNT, FACT, HIGH, LOW, RATIO, Metrics
-from viame_score.core.sums import Sums, ratio
+from viame_score.core.tally import Sums, ratio
 
 METRICS = Metrics()
 

@@ -1,22 +1,20 @@
 """Count what the tracking formulas need, from CLEAR's matches."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from viame_score.core.arrays import Array, Ints, group_codes, marked, run_starts, scatter
 from viame_score.core.results import Scores
-from viame_score.core.sums import Sums
+from viame_score.core.tally import Tally
 from viame_score.matching.assignment import heaviest_matching
 from viame_score.matching.links import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import MatchProblem
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import Context, Scorer, add_up, sums_by_group
+from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_group
 from viame_score.scorers.mot.formulas import BY_DISTANCE, METRICS
 
 
-def _tally(scene: Scene, matches: Matches) -> Sums:
+def _tally(scene: Scene, matches: Matches) -> Tables:
     def count(problem: MatchProblem) -> dict[str, Array]:
         links, is_matched, matched, changes = matches.tracks(problem)
         group = problem.truth.group[matched.truth]
@@ -65,9 +63,9 @@ def _coverage(problem: MatchProblem, matched: Links) -> dict[str, Ints]:
     }
 
 
-def _summarize(tallies: Mapping[str, Sums], context: Context) -> Scores:
+def _summarize(tally: Tally, context: Context) -> Scores:
     metrics = METRICS.including(BY_DISTANCE) if context.settings.match == "distance" else METRICS
-    return add_up(tallies, metrics, context.shown)
+    return add_up(tally, metrics, context)
 
 
 SCORER = Scorer("tracks", _tally, _summarize, resampled=("mota", "idf1"), assigns=True)

@@ -1,6 +1,6 @@
 """From a class's curves to its threshold, and from those to DIVE's filter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -58,9 +58,12 @@ def choose(curves: list[pd.DataFrame], settings: Settings) -> dict[str, float]:
 
 
 def confidence_filters(
-    tuned: dict[str, float], highest: dict[str, float], context: Context
+    tuned: dict[str, float],
+    highest: dict[str, float],
+    spellings: Mapping[str, list[str]],
+    context: Context,
 ) -> dict[str, float]:
-    """DIVE's form of the thresholds that were `tuned` by class, for the files of a `context`.
+    """DIVE's form of the thresholds that were `tuned` by class, for files with these `spellings`.
 
     DIVE compares names exactly, so each spelling needs its own entry. Older versions never go below
     `default`, so that must be the lowest value. And DIVE renames a failing track after any class
@@ -69,16 +72,14 @@ def confidence_filters(
     earlier, floor = context.rules.filter, context.settings.threshold
 
     def entries(key: str, value: float) -> dict[str, float]:
-        spellings = context.spellings.get(key, ())
-        return {
-            name: max(value, earlier.threshold(name)) if earlier else value for name in spellings
-        }
+        names = spellings.get(key, ())
+        return {name: max(value, earlier.threshold(name)) if earlier else value for name in names}
 
     config: dict[str, float] = {}
     for key, value in tuned.items():
         config |= entries(key, value)
     default = min(config.values(), default=floor or 0.0)
-    for key in sorted(context.spellings.keys() - tuned.keys()):
+    for key in sorted(spellings.keys() - tuned.keys()):
         config |= entries(key, max(default, above(highest[key])) if key in highest else default)
     return config | {"default": default}
 

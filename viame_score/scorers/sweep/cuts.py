@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Floats, Ints
-from viame_score.core.sums import Sums
 from viame_score.scorers.mot import formulas
 from viame_score.scorers.steps import Steps, above
 
@@ -17,7 +16,7 @@ def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFr
     """IDF1, MOTA and F1, from `steps` of boxes kept, matches, switches and IDTP."""
     scores, totals = _totals(steps)
     sums = dict(zip(("computed", "matches", "switches", "idtp"), totals.T, strict=True))
-    at_cuts = Sums([], sums | {"truth": np.full(len(totals), true_boxes)})
+    at_cuts = sums | {"truth": np.full(len(totals), true_boxes)}
     return _table(scores, floor).assign(
         idf1=formulas.idf1(at_cuts),
         mota=formulas.mota(at_cuts),

@@ -1,25 +1,29 @@
-"""Choose the filter, and then score with it to see what it really gives.
+"""Choose the filter, and then add what it really gives.
 
 The curves take each class alone. But DIVE renames a failing track after any lesser class that
-passes, so only a run with the filter can tell its effect.
+passes, so only a run with the filter can tell its effect. `run/trials.py` makes those runs.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from viame_score.core.errors import listing
-from viame_score.core.names import ALL
-from viame_score.core.results import Scores, records
+from viame_score.core.figures import Figures, records
+from viame_score.core.names import EVERYTHING
+from viame_score.core.results import Scores
+from viame_score.core.settings import Settings
+from viame_score.core.tally import Tally, take
 from viame_score.formats.tables.dive_config import Filter
 from viame_score.scorers.base import Context, Scorer
 from viame_score.scorers.steps import above
 from viame_score.scorers.sweep import choice, cuts
-from viame_score.scorers.sweep.tally import Tally, tally
-from viame_score.scorers.sweep.tuning import Tuning, tune
+from viame_score.scorers.sweep.tally import tally as tally_sweep
+from viame_score.scorers.sweep.tuning import Tuning, spellings_in, tune
 
 FOLDS = 5
 _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh", "filter"]
@@ -36,42 +40,38 @@ class SweepScores(Scores):
     measure: str  # the estimator's own
     keeping_nothing: dict[str, float]  # for each class without truth, a threshold above its scores
 
-    def to_dict(self) -> dict[str, Any]:
-        """These scores as `results.json` holds them."""
-        return super().to_dict() | {"confidence_filters": self.filters}
+    # The filter for each sequence's number and group: the chosen one, and then any held-out one.
+    trials: list[dict[tuple[int, int], Filter]] = field(repr=False)
+
+    def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
+        return super().to_dict(by_sequence) | {"confidence_filters": self.filters}
 
 
-def _summarize(tallies: Mapping[str, Tally], context: Context) -> SweepScores:
-    shown, tuning = context.shown, tune(tallies.values(), context)
+def _summarize(tally: Tally, context: Context) -> SweepScores:
+    shown, spellings = context.shown, spellings_in(tally)
+    tuning = tune(tally, spellings, context)
     measure = _MEASURES.get(context.settings.filter_estimator, "idf1")
-    measures = list(dict.fromkeys(["idf1", "mota", measure]))
-    rows = {key: tuning.best.get(key, {}) for key in sorted([*tuning.best, *tuning.untuned])}
-    table = pd.DataFrame(list(rows.values()), list(rows), _BEST, float).reindex([*rows, ALL])
-    table = table.rename(index=shown).rename_axis("class")
-    table[[f"filter_{name}" for name in measures]] = np.nan
-    notes = []
+    at_filter = [f"filter_{name}" for name in dict.fromkeys(["idf1", "mota", measure])]
 
+    rows = {key: tuning.best.get(key, {}) for key in sorted([*tuning.best, *tuning.untuned])}
+    table = pd.DataFrame(list(rows.values()), list(rows), [*_BEST, *at_filter], float)
+    trials = []
     if tuning.config is not None:
         for key in tuning.untuned:
-            table.loc[shown[key], "filter"] = max(tuning.config[n] for n in context.spellings[key])
-        given = _measured(dict.fromkeys(tallies, Filter(tuning.config)), context)
-        given = given.reindex(table.index).fillna({"count_error": 0, "kept": 0})
-        table.update(given[measures].add_prefix("filter_"))
-        if len(tallies) >= FOLDS:
-            held_out = _measured(_filters_from_others(tallies, context), context)
-            held_out = held_out.reindex(table.index).fillna({"count_error": 0})
-            table["held_out"] = held_out[measure]
-        notes = _notes(tuning, given["kept"], shown)
+            table.loc[key, "filter"] = max(tuning.config[name] for name in spellings[key])
+        parts = list(zip(tally.sequences.tolist(), tally.groups.tolist(), strict=True))
+        trials.append(dict.fromkeys(parts, Filter(tuning.config)))
+        if len(parts) >= FOLDS:
+            trials.append(dict(zip(parts, cycle(_filters_from_others(tally, spellings, context)))))
 
-    at_filter = choice.METRICS[f"filter_{measure}"]
-    about = f"{at_filter.label.removesuffix(' there')} on videos that the thresholds did not see"
+    own = choice.METRICS[f"filter_{measure}"]
+    about = f"{own.label.removesuffix(' there')} on videos that the thresholds did not see"
     metrics = choice.METRICS.including()
-    metrics.described["held_out"] = replace(at_filter, label="Held out", meaning=about)
-    overall = records(table.drop(columns=_BEST).iloc[-1:])[0]
+    metrics.described["held_out"] = replace(own, label="Held out", meaning=about)
+    default = tuning.config["default"] if tuning.config else None
     return SweepScores(
-        overall={"default_filter": tuning.config["default"] if tuning.config else None} | overall,
-        classes=table.iloc[:-1],
-        sequences=pd.DataFrame(index=pd.Index([], name="sequence")),
+        overall={"default_filter": default, **dict.fromkeys(at_filter)},
+        class_figures=Figures.of(table.rename(index=shown).rename_axis("class")),
         metrics=metrics,
         curves={shown[key]: curve for key, curve in sorted(tuning.curves.items())},
         count_curves={shown[key]: curve for key, curve in tuning.count_curves.items()},
@@ -79,31 +79,58 @@ def _summarize(tallies: Mapping[str, Tally], context: Context) -> SweepScores:
         filters=tuning.config,
         measure=measure,
         keeping_nothing={shown[key]: above(tuning.highest[key]) for key in tuning.untuned},
-        notes=notes,
+        trials=trials,
     )
 
 
-def _filters_from_others(tallies: Mapping[str, Tally], context: Context) -> dict[str, Filter]:
-    """For each sequence, the filter tuned without its fifth. Sequence i is in fifth i mod 5."""
-    names, filters = list(tallies), dict[str, Filter]()
+def _filters_from_others(
+    tally: Tally, spellings: Mapping[str, list[str]], context: Context
+) -> list[Filter]:
+    """For each fifth of the sequences, the filter tuned without it. Every fifth one is in it."""
+    filters = []
     for fold in range(FOLDS):
-        others = [tallies[name] for i, name in enumerate(names) if i % FOLDS != fold]
-        config = tune(others, context).config
-        assert config
-        filters |= dict.fromkeys(names[fold::FOLDS], Filter(config))
+        others, _ = tally.split(1 * (np.arange(len(tally.sequences)) % FOLDS == fold), 2)
+        filters.append(Filter(tune(others, spellings, context).config or {}))
     return filters
 
 
-def _measured(filters: Mapping[str, Filter], context: Context) -> pd.DataFrame:
-    """Each class's measures, and the overall ones, under each sequence's one of the `filters`."""
-    settings = context.settings
-    modes = [] if settings.truth_is_counts else ["mot"]
-    modes += ["counts"] if settings.filter_estimator == "count" else []
-    tables = {}
-    for key, scores in context.rescore(modes, filters).items():
-        overall = pd.DataFrame([scores.overall], [context.shown[ALL]], dtype=float)
-        tables[key] = pd.concat([scores.classes.astype(float), overall])
+def modes_to_try(settings: Settings) -> list[str]:
+    return ["mot"] * (not settings.truth_is_counts) + ["counts"] * (
+        settings.filter_estimator == "count"
+    )
 
+
+def with_trials(
+    scores: SweepScores, tried: list[dict[str, Scores]], context: Context
+) -> SweepScores:
+    """The scores with what each of their `trials` gave in the `modes_to_try`."""
+    names = [*scores.classes.index, EVERYTHING]
+    given, *held_out = (
+        _measured(by_mode, context).reindex(names).fillna({"count_error": 0, "kept": 0})
+        for by_mode in tried
+    )
+    columns = {
+        key: given[key.removeprefix("filter_")].to_numpy(float)
+        for key in scores.overall
+        if key.startswith("filter_")
+    }
+    if held_out:
+        columns["held_out"] = held_out[0][scores.measure].to_numpy(float)
+    by_class = {**scores.class_figures.columns, **take(columns, slice(-1))}
+    return replace(
+        scores,
+        overall=scores.overall | records(columns)[-1],
+        class_figures=scores.class_figures.with_columns(by_class),
+        notes=_notes(scores, given["kept"]),
+    )
+
+
+def _measured(by_mode: Mapping[str, Scores], context: Context) -> pd.DataFrame:
+    """Each class's measures, and the overall ones."""
+    tables = {}
+    for key, scores in by_mode.items():
+        overall = pd.DataFrame([scores.overall], [EVERYTHING], dtype=float)
+        tables[key] = pd.concat([scores.classes.astype(float), overall])
     columns = {}
     if (mot := tables.get("mot")) is not None:
         matches = mot["num_objects"] - mot["num_misses"]
@@ -126,16 +153,16 @@ def _grid(tuning: Tuning, context: Context) -> pd.DataFrame:
     return pd.concat(sampled or nothing, names=["class", "threshold"])
 
 
-def _notes(tuning: Tuning, kept: pd.Series, shown: Mapping[str, str]) -> list[str]:
+def _notes(scores: SweepScores, kept: pd.Series) -> list[str]:
     notes = []
-    if lost := [shown[key] for key in tuning.best if not kept[shown[key]]]:
+    if lost := [n for n in scores.classes.index if not (kept[n] or n in scores.keeping_nothing)]:
         notes.append(
             f"The filter keeps nothing of these classes, though the truth has them: "
             f"{listing(lost, len(lost))}. The model cannot count them, so read them by eye."
         )
-    if untuned := listing([shown[key] for key in tuning.untuned], 30):
+    if untuned := listing(scores.keeping_nothing, 30):
         notes.append(f"Without truth, these classes get a threshold above their scores: {untuned}.")
     return notes
 
 
-SCORER = Scorer("tracks", tally, _summarize)
+SCORER = Scorer("tracks", tally_sweep, _summarize)

@@ -1,46 +1,42 @@
-"""Replay one sequence at every threshold."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""Replay a scene at every threshold."""
 
 import numpy as np
 
-from viame_score.core.arrays import Ints, count_of, group_codes, largest, scatter
+from viame_score.core.arrays import Ints, best_rows, count_of, group_codes, scatter
 from viame_score.core.limits import Limited
 from viame_score.matching.links import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.problem import Entries
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import split_groups
+from viame_score.scorers.base import Tables
 from viame_score.scorers.counts import tally as counting
 from viame_score.scorers.steps import Steps
 from viame_score.scorers.sweep import clear_replay, fleeting, identity_replay
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Its dictionaries are by class."""
+def tally(scene: Scene, matches: Matches) -> Tables:
+    """The steps of each class. The `matches` are at one threshold, and so no help."""
+    problem, scores, boxes = scene.by_class, scene.class_scores, scene.by_class.computed
+    links, cut = Links.of(scene, problem), _cuts(boxes)
+    # What each cut adds to the boxes kept, the matches, the switches and IDTP.
+    changes = np.bincount(cut), *_changes(links, cut[links.computed], count_of(cut), problem.job)
+    steps = Steps.of(scatter(cut, boxes.score), *changes)
 
-    true_boxes: dict[str, int]
-    highest: dict[str, float]  # score, of any rank
-    steps: dict[str, Steps]  # of boxes kept, matches, switches and IDTP
-    counts: counting.Tally | None  # for the `count` estimator
-
-
-def tally(scene: Scene, matches: Matches) -> Tally:
-    """The steps of each class of a `scene`. Its `matches` are at one threshold, and so no help."""
-    problem, scores = scene.by_class, scene.class_scores
-    links, cut = Links.of(scene, problem), _cuts(problem.computed)
-    link_cut = cut[links.computed]
-    changes = np.bincount(cut), *_changes(links, link_cut, count_of(cut), problem.job)
-    true_boxes = problem.total(problem.truth.group).tolist()
-    highest = largest(scores.label, scores.score, len(scene.classes), floor=-np.inf).tolist()
-    return Tally(
-        dict(zip(problem.groups, true_boxes, strict=True)),
-        {name: top for name, top in zip(scene.classes, highest, strict=True) if top > -np.inf},
-        _steps(problem.computed, problem.groups, cut, changes),
-        counting.tally(scene) if scene.settings.filter_estimator == "count" else None,
-    )
+    sequence = scene.frames.sequence[scene.computed.boxes.frame][scores.scene_box]
+    cell = group_codes(sequence, scores.label)
+    best = best_rows(cell, scores.score, count_of(cell))  # of any rank, whatever the threshold
+    assert scene.spellings is not None
+    tables = {
+        "truth": problem.keys() | {"boxes": problem.total(problem.truth.group)},
+        "highest": {
+            "sequence": sequence[best],
+            "label": scores.label[best],
+            "score": scores.score[best],
+        },
+        "cuts": problem.keys(scatter(cut, boxes.group)) | steps.columns,
+        "spellings": scene.spellings,
+    }
+    return tables | counting.tally(scene) if scene.settings.filter_estimator == "count" else tables
 
 
 def _changes(links: Links, cut: Ints, cut_count: int, job: Limited) -> tuple[Ints, Ints, Ints]:
@@ -61,11 +57,3 @@ def _cuts(computed: Entries) -> Ints:
     """Number each computed entry by its score, best first, and its class."""
     score_rank = np.unique(-computed.score, return_inverse=True)[1]
     return group_codes(score_rank, computed.group)
-
-
-def _steps(
-    computed: Entries, groups: list[str], cut: Ints, changes: Sequence[Ints]
-) -> dict[str, Steps]:
-    """Each class's steps, from columns of changes by cut."""
-    steps = Steps.of(scatter(cut, computed.score), *changes)
-    return split_groups(steps, scatter(cut, computed.group), groups)

@@ -1,19 +1,18 @@
 """Join the steps of some sequences into a curve for each class, and choose their filter."""
 
-from collections import Counter
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core.names import ALL
-from viame_score.core.sums import Sums
-from viame_score.scorers.base import Context, join_groups
+from viame_score.core.arrays import largest, texts
+from viame_score.core.tally import Tally, added_by
+from viame_score.scorers.base import Context
 from viame_score.scorers.counts.formulas import OF_FRAMES, OF_MAXN
-from viame_score.scorers.steps import Steps
+from viame_score.scorers.steps import Steps, steps_by_class
 from viame_score.scorers.sweep import choice, cuts
-from viame_score.scorers.sweep.tally import Tally
 
 _NO_STEPS = Steps.of(np.zeros(0), np.zeros(0))
 
@@ -34,20 +33,27 @@ class Tuning:
         return [kind[key] for kind in (self.curves, self.count_curves) if key in kind]
 
 
-def tune(tallies: Collection[Tally], context: Context) -> Tuning:
-    """The best thresholds for these `tallies`, by the estimator of the `context`."""
-    settings, true_boxes, highest = context.settings, Counter[str](), dict[str, float]()
-    for tally in tallies:
-        true_boxes.update(tally.true_boxes)
-        highest |= {key: max(top, highest.get(key, top)) for key, top in tally.highest.items()}
-    steps = dict(join_groups(tally.steps for tally in tallies))
+def spellings_in(tally: Tally) -> dict[str, list[str]]:
+    """Every way that the computed files spell each class, with and without padding."""
+    table, found = tally["spellings"], defaultdict[str, set[str]](set)
+    for label, spelling in set(zip(table["label"].tolist(), table["spelling"], strict=True)):
+        found[tally.classes[label]] |= {spelling, spelling.strip()}
+    return {key: sorted(names) for key, names in found.items()}
+
+
+def tune(tally: Tally, spellings: Mapping[str, list[str]], context: Context) -> Tuning:
+    """The best thresholds for a tally, by the estimator in the settings."""
+    settings, keys = context.settings, texts(tally.keys)
+    labels, truth = added_by(tally["truth"]["label"], tally["truth"])
+    tops = largest(tally["highest"]["label"], tally["highest"]["score"], len(keys), floor=-np.inf)
+    highest = {key: top for key, top in zip(keys, tops.tolist(), strict=True) if top > -np.inf}
+    steps = steps_by_class(tally["cuts"], keys, labels)
     curves = {
         key: cuts.track_curve(steps[key], count, settings.threshold)
-        for key, count in (+true_boxes).items()
+        for key, count in zip(keys[labels], truth["boxes"].tolist(), strict=True)
+        if count
     }
-    of_counts = (
-        _count_curves(tallies, steps, context) if settings.filter_estimator == "count" else {}
-    )
+    of_counts = _count_curves(tally, steps, context) if settings.filter_estimator == "count" else {}
 
     best = {}
     for key in sorted({*curves, *of_counts}):
@@ -55,22 +61,21 @@ def tune(tallies: Collection[Tally], context: Context) -> Tuning:
     config = None
     if settings.filter_estimator != "none":
         tuned = {key: row["filter"] for key, row in best.items()}
-        config = choice.confidence_filters(tuned, highest, context)
+        config = choice.confidence_filters(tuned, highest, spellings, context)
     return Tuning(curves, of_counts, best, sorted(steps.keys() - best.keys()), highest, config)
 
 
 def _count_curves(
-    tallies: Collection[Tally], every: dict[str, Steps], context: Context
+    tally: Tally, every: dict[str, Steps], context: Context
 ) -> dict[str, pd.DataFrame]:
     prefix = OF_FRAMES if context.survey == "stills" else OF_MAXN
-    counts = [tally.counts for tally in tallies if tally.counts]
-    totals = Sums.stack([part.sums for part in counts]).added_by_name()
-    units = totals[f"{prefix}units"][totals.names.index(ALL)] - totals[f"{prefix}left_out"]
-    top = dict(join_groups(part.steps[context.survey] for part in counts))
+    labels, totals = added_by(tally["sums"]["label"], tally["sums"])
+    units = totals[f"{prefix}units"][-1] - totals[f"{prefix}left_out"]
+    top = steps_by_class(tally[f"{context.survey} steps"], texts(tally.keys), labels[:-1])
     curves = {}
-    for key, animals, unit_count in zip(totals.names, totals[f"{prefix}a"], units, strict=True):
-        if animals and key != ALL:
-            both = top.get(key, _NO_STEPS), every.get(key, _NO_STEPS)
+    for key, animals, unit_count in zip(top, totals[f"{prefix}a"], units, strict=False):
+        if animals:
+            both = top[key], every.get(key, _NO_STEPS)
             curves[key] = cuts.count_curve(*both, animals, context.settings.threshold)
             curves[key]["count_error"] /= unit_count
     return curves

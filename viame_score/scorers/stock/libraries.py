@@ -68,9 +68,10 @@ def coco_curves(run: COCOeval, score_key: str = "score") -> tuple[Matrix, Matrix
     ap, recall = np.full(shape, np.nan), np.full(shape, np.nan)
     for step in range(shape[0]) if joined else ():
         single = copy(run)
-        single.params = single._paramsEval = copy(run.params)
-        single.params.imgIds, single.params.iouThrs = [1], run.params.iouThrs[[step]]
-        single.evalImgs = [_false_alarms_first(image, step) for image in joined]
+        single.params = copy(run.params)
+        single.params.iouThrs = run.params.iouThrs[[step]]
+        single.evalImgs = [None] * len(run.evalImgs)
+        single.evalImgs[::images] = [_false_alarms_first(image, step) for image in joined]
         with redirect_stdout(io.StringIO()):
             single.accumulate()
         ap[step] = single.eval["precision"][0, ..., 0].mean(axis=0)

@@ -1,11 +1,14 @@
-"""Worker processes on this machine, which never outlive their parent or its interest."""
+"""Processes that draw, as matplotlib cannot share its work between threads.
+
+They never outlive their parent or its interest.
+"""
 
 import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.connection import wait
@@ -21,15 +24,9 @@ _work: Callable[[Any], Any]
 _is_working = threading.Event()
 
 
-def run(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Generator[Any, None, None]:
-    """What the `work` gives for each of the `items`, in their order, from so many `jobs`."""
-    with started(work, items, jobs) as finished:
-        yield from finished
-
-
 @contextmanager
 def started(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterator[Iterator[Any]]:
-    """As `run`, but the `jobs` start their `work` on the `items` before any result is asked for."""
+    """Start the work in so many processes, and give its results in the items' order."""
     stop, stopper = multiprocessing.Pipe(duplex=False)
     pool = ProcessPoolExecutor(min(jobs, MOST_JOBS), initializer=_start, initargs=(work, stop))
     waiting: deque[Any] = deque()

@@ -1,6 +1,7 @@
 """A few synthetic videos, and work that misbehaves. Workers import it by name."""
 
 import os
+import threading
 import time
 from pathlib import Path
 
@@ -20,20 +21,20 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
-def die_on_dive2(sequence):
-    if sequence.name == "dive2":
+def die_on_dive2(load):
+    if load.sequences[0].name == "dive2":
         os._exit(1)
-    return sequence.name
+    return load.sequences[0].name
 
 
-def die_once_on_dive2(sequence):
-    mark = sequence.files[0].with_suffix(".died")
-    if sequence.name == "dive2" and not mark.exists():
+def die_once_on_dive2(load):
+    mark = load.files[0].with_suffix(".died")
+    if load.sequences[0].name == "dive2" and not mark.exists():
         mark.touch()
         os._exit(1)
-    return sequence.name
+    return load.sequences[0].name
 
 
-def hang(sequence, **_):
-    Path(f"{os.getpid()}.pid").touch()
+def hang(*_, **__):
+    Path(f"{os.getpid()}-{threading.get_ident()}.started").touch()
     time.sleep(600)

@@ -1,0 +1,194 @@
+"""A worker's job: read a batch of sequences, and reduce it to a tally for each task."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from viame_score.core import threads
+from viame_score.core.annotations import Annotations
+from viame_score.core.arrays import run_starts, starts_of
+from viame_score.core.count_table import CountTable
+from viame_score.core.errors import InputError, listing
+from viame_score.core.modes import SCORED_MODES, Level
+from viame_score.core.settings import Settings
+from viame_score.core.tally import Tally
+from viame_score.inputs.pairing import SequenceInput
+from viame_score.inputs.rules import Rules
+from viame_score.inputs.sources import Content, Source, load_all
+from viame_score.matching.matches import Matches
+from viame_score.matching.regions import settled
+from viame_score.scene.batch import lay_out
+from viame_score.scene.build import build_scenes
+from viame_score.scene.diagnostics import InputDiagnostics
+from viame_score.scene.parts import split_by_group
+from viame_score.scene.scene import Scene
+from viame_score.scorers import handover
+from viame_score.scorers.base import scorer_of
+from viame_score.scorers.review import LISTERS
+
+_Result = TypeVar("_Result")
+
+BATCH_BYTES = 6_000_000  # of both sides' files, which is some 60,000 rows
+SEQUENCE_BYTES = 2_000  # what a sequence's fixed cost is worth
+
+Scenes = dict[Level, Scene]
+
+
+class Task(NamedTuple):
+    name: str  # of a mode, or of a listing
+    level: Level
+
+    @classmethod
+    def of(cls, name: str, settings: Settings) -> "Task":
+        if name in LISTERS:
+            return cls(name, LISTERS[name].level)
+        return cls(name, scorer_of(SCORED_MODES[name]).level_under(settings))
+
+    @property
+    def at_point(self) -> "Task":
+        """At the operating point, every task is of the boxes that tracking has."""
+        return Task(self.name, "tracks")
+
+
+@dataclass(frozen=True)
+class Load:
+    """One batch of sequences, with their scenes if an earlier pass kept those."""
+
+    sequences: Sequence[SequenceInput]
+    size: int  # in bytes
+    scenes: Scenes | None = None
+
+    def __str__(self) -> str:
+        return listing(self.sequences, 3)
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for sequence in self.sequences for file in sequence.files]
+
+
+class Tallied(NamedTuple):
+    by_task: dict[Task, Tally]
+    by_group: dict[Task, Tally]  # the same, unless the groups are of images
+    diagnostics: InputDiagnostics
+    scenes: Scenes | None  # if they were to be kept
+
+
+def deal(sequences: Sequence[SequenceInput], workers: int) -> list[Load]:
+    """Even batches of neighbouring sequences; if the job is large, as many for each worker."""
+    sizes = np.array([SEQUENCE_BYTES + sum(s.size for s in one.sources) for one in sequences])
+    total = int(sizes.sum())
+    count = -(-total // (BATCH_BYTES * workers)) * workers if total > BATCH_BYTES / 4 else 1
+    firsts = np.flatnonzero(run_starts((starts_of(sizes) + sizes // 2) * count // total)).tolist()
+    spans = map(slice, firsts, [*firsts[1:], None])
+    return [Load(sequences[span], int(sizes[span].sum())) for span in spans]
+
+
+def or_in_halves(work: Callable[[Load], _Result], load: Load) -> list[tuple[Load, _Result]]:
+    """The work on a load or, if that stops, on each half of it in turn.
+
+    So only a sequence by itself can stop a run. The message then names its own file and line, and
+    every limit is a limit on one sequence.
+    """
+    try:
+        return [(load, work(load))]
+    except (InputError, MemoryError) as error:
+        if (middle := len(load.sequences) // 2) == 0:
+            if isinstance(error, InputError):
+                raise
+            raise InputError(
+                f"{load}: out of memory: the job is over this machine's limit."
+            ) from None
+    halves = load.sequences[:middle], load.sequences[middle:]
+    return [done for half in halves for done in or_in_halves(work, Load(half, load.size // 2))]
+
+
+def tally_load(load: Load, tasks: Sequence[Task], rules: Rules, keep: bool = False) -> Tallied:
+    """A tally for each task. With `keep`, also the scenes, for a pass at another threshold."""
+    levels, found = {task.level for task in tasks}, InputDiagnostics()
+    with threads.meanwhile(lambda: _import_solvers(tasks)):
+        built = load.scenes or build(load.sequences, levels, rules, found)
+        scenes = {n: settled(replace(built[n], settings=rules.settings), found) for n in levels}
+    by_task = by_group = tally_scenes(scenes, tasks)
+    if rules.metadata and rules.metadata.is_by_image:
+        parts = {level: split_by_group(scene) for level, scene in scenes.items()}
+        by_group = tally_scenes(parts, [task for task in tasks if task.name not in LISTERS])
+    return Tallied(by_task, by_group, found, {"tracks": replace(built["tracks"])} if keep else None)
+
+
+def _import_solvers(tasks: Sequence[Task]) -> None:
+    if any(scorer_of(SCORED_MODES[name]).assigns for name, _ in tasks if name not in LISTERS):
+        import_module("viame_score.matching.solvers")
+
+
+def build(
+    sequences: Sequence[SequenceInput],
+    levels: Collection[Level],
+    rules: Rules,
+    found: InputDiagnostics,
+) -> Scenes:
+    """Read some sequences, and build their scene at each level. `found` gains what is noted."""
+    is_written_twice = any(source.is_written_twice for s in sequences for source in s.sources)
+    scenes: Scenes = {}
+    for together in [[level] for level in sorted(levels)] if is_written_twice else [sorted(levels)]:
+        batch = lay_out(sequences, *read(sequences, together[0], rules), rules)
+        built, more = build_scenes(batch, together, rules)
+        found.add(more, same_sequence=True)
+        scenes |= built
+    return scenes
+
+
+def read(
+    sequences: Sequence[SequenceInput], level: Level, rules: Rules
+) -> tuple[list[Content], list[Any]]:
+    """The truth and the computed side of each sequence. A side without a source is empty."""
+
+    def side(sources: list[Source | None], partners: list[Source | None]) -> list[Any]:
+        pairs = [(own, other) for own, other in zip(sources, partners, strict=True) if own]
+        paths = [other.loader(level).path if other else None for _, other in pairs]
+        loaded = iter(load_all([own.loader(level) for own, _ in pairs], paths))
+        return [
+            next(loaded) if own else Annotations(s.name)
+            for own, s in zip(sources, sequences, strict=True)
+        ]
+
+    truths, computed = [s.truth for s in sequences], [s.computed for s in sequences]
+    contents = side(truths, computed)
+    for index, sequence in enumerate(sequences):
+        if rules.settings.truth_is_counts and not sequence.truth:
+            contents[index] = CountTable(sequence.name, sequence.name)
+    return contents, side(computed, truths)
+
+
+def tally_scenes(scenes: Mapping[Level, Scene], tasks: Sequence[Task]) -> dict[Task, Tally]:
+    """A tally for each task. Where tracks have one score each, both levels share theirs."""
+    matches = {level: Matches(scene) for level, scene in scenes.items()}
+    are_alike = len(scenes) > 1 and scenes["tracks"].has_boxes_of(scenes["detections"])
+    stand_in = {task: task.at_point if are_alike else task for task in tasks}
+
+    def tally(task: Task) -> Tally:
+        scene, doer = (
+            scenes[task.level],
+            LISTERS.get(task.name) or scorer_of(SCORED_MODES[task.name]),
+        )
+        tables = dict(doer.tally(scene, matches[task.level]))
+        if scene.settings.engine == "stock":
+            from viame_score.scorers.stock.engine import STOCK  # its libraries are slow to import
+
+            tables |= (
+                handover.tables(scene, STOCK[task.name].problems(scene))
+                if task.name in STOCK
+                else {}
+            )
+        return scene.tally(tables)
+
+    # The listings come last, to use the matches that the modes have made.
+    distinct = list(dict.fromkeys(stand_in.values()))
+    modes = [task for task in distinct if task.name not in LISTERS]
+    listers = [task for task in distinct if task.name in LISTERS]
+    tallies = [*threads.each(tally, modes), *threads.each(tally, listers)]
+    done = dict(zip([*modes, *listers], tallies, strict=True))
+    return {task: done[stand_in[task]] for task in tasks}

@@ -1,0 +1,95 @@
+"""Where batches are scored: on this machine's threads, or on a Dask cluster.
+
+Both give the same results in the same order, and stop at the same first error. A batch is mostly
+large NumPy and Arrow steps, which threads run at once, and threads need no copy of its result.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from heapq import nlargest
+from itertools import accumulate
+from typing import Any
+
+from viame_score.core import machine, threads
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.version import __version__
+from viame_score.run.batches import BATCH_BYTES, Load
+
+CONNECT_SECONDS, WORKER_SECONDS = 10, 60
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = 1  # None: as many as there are cores, if their batches fit in memory
+    scheduler: str | None = None  # the address of a Dask cluster
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError("--jobs must be 1 or more.")
+        if self.scheduler and (self.jobs or 1) > 1:
+            raise InputError("--jobs and --scheduler contradict: a cluster has its own workers.")
+
+    def run(self, work: Callable[[Load], Any], loads: Sequence[Load]) -> Generator[Any, None, None]:
+        """Do the work on each load. Close the generator to stop it."""
+        if self.scheduler:
+            return _on_cluster(work, loads, self.scheduler)
+        return threads.in_turn(work, loads, most=self.jobs or _fitting_in_memory(loads))
+
+
+def _fitting_in_memory(loads: Sequence[Load]) -> int:
+    """How many of the largest loads can be in hand at once."""
+    largest = nlargest(threads.count(), loads, key=lambda load: load.size)
+    if len(largest) < 2 or largest[0].size <= 2 * BATCH_BYTES:
+        return len(largest)
+    with suppress(OSError):  # the worker will say what is wrong with the file
+        needs = [sum(map(machine.memory_for, set(load.files))) for load in largest]
+        free = machine.free_memory()
+        return max(sum(total <= free for total in accumulate(needs)), 1)
+    return 1
+
+
+def _on_cluster(
+    work: Callable[[Load], Any], loads: Sequence[Load], address: str
+) -> Generator[Any, None, None]:
+    """Dask itself runs a dead worker's loads again."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('--scheduler needs Dask: pip install "distributed".') from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"--scheduler {quoted(address)} cannot be reached: {error}.") from None
+    with client:  # closing it cancels what is left
+        # As closures, the tasks are opaque to Dask, which would otherwise walk their fields.
+        tasks = [partial(_in_same_version, work, load, __version__) for load in loads]
+        for load, future in zip(loads, client.map(_call, tasks, pure=False), strict=True):
+            yield _result(client, future, load)
+            future.release()
+
+
+def _result(client: Any, future: Any, load: Load) -> Any:
+    from distributed import TimeoutError as StillRunning
+
+    while True:
+        try:
+            return future.result(timeout=WORKER_SECONDS)
+        except StillRunning:
+            if not client.nthreads():
+                raise InputError(f"The cluster has no worker to score {load}.") from None
+        except InputError:
+            raise
+        except Exception as error:  # a lost scheduler, a task that kills workers, a missing package
+            raise InputError(f"The cluster failed on {load}: {quoted(error, 300)}.") from None
+
+
+def _call(task: Callable[[], Any]) -> Any:
+    return task()
+
+
+def _in_same_version(work: Callable[[Load], Any], load: Load, version: str) -> Any:
+    if version != __version__:
+        raise InputError(f"A worker has viame-score {__version__}, and this is {version}.")
+    return work(load)

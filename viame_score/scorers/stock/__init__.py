@@ -1,0 +1,1 @@
+"""`--engine stock`: unmodified pycocotools, motmetrics and KWANT score the whole job."""
