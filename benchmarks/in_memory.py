@@ -57,7 +57,7 @@ def main():
 
         def mean_ap(results, truth):
             index = library.COCO(truth)
-            evaluator = getattr(library, "COCOeval_faster", library.COCOeval)
+            evaluator = getattr(library, "COCOeval_faster", None) or library.COCOeval
             run = evaluator(index, index.loadRes(results), "bbox")
             run.evaluate()
             run.accumulate()

@@ -204,7 +204,7 @@ def test_supervisions_tracks():
         ([IMAGE, None], None, "image 1: it has no boxes"),
         (np.ones((2, 6)), COCO, "7 columns"),
         (np.array([[1] * 7, [1] * 6 + [np.nan]]), COCO, "row 2"),
-        (np.array([[1] * 7, [2] * 7]), COCO, "row 2: no image has the id"),
+        (np.array([[1] * 7, [2] * 7]), COCO, "result 2: no image has the id"),
         ([RESULT, RESULT | {"score": np.nan}], COCO, "annotation 2: score"),
         (TRUTH.assign(score=[0.5, np.nan]), TRUTH, "line 3: the score is missing"),
         (TRUTH.assign(left=[0, np.nan]), TRUTH, "line 3: a coordinate is empty"),

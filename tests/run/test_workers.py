@@ -67,6 +67,7 @@ def test_threads_and_small_blocks_change_nothing(monkeypatch):
 @pytest.mark.parametrize(("free", "together"), [(10**10, 3), (10**3, 1)])
 def test_automatic_jobs_fit_in_memory(monkeypatch, free, together):
     monkeypatch.setattr("viame_score.core.machine.free_memory", lambda: free)
+    monkeypatch.setattr("viame_score.run.workers.LARGE_JOB_BYTES", 10**10)
     meeting = threading.Barrier(together, timeout=60)
 
     def work(load):
@@ -113,3 +114,15 @@ def test_stopping_leaves_no_worker_and_no_file(send, kind, stage):
     assert "Traceback" not in said
     assert parent.returncode == (1 if kind == "SIGINT" else -9)
     assert not list(Path().glob("out/[!.]*" if kind == "SIGKILL" else "out"))
+
+
+@pytest.mark.parametrize("start", ["fork", "spawn"] if os.name == "posix" else ["spawn"])
+def test_a_large_job_and_many_groups_give_the_same_in_processes(start):
+    write("sites.csv", "video,site\n" + "".join(f"dive{n},site{n % 3}\n" for n in range(6)))
+    words = ["all", *write_season(6), "--metadata", "sites.csv", "--by", "site", "--json"]
+    eager = (
+        "from viame_score.core import processes\nfrom viame_score.run import batches, workers\n"
+        "processes.LEAST_ITEMS = batches.BATCH_BYTES = workers.LARGE_JOB_BYTES = 1"
+    )
+    script = write("eager.py", eager + SPAWNING.replace("spawn", start))
+    assert run_python(script, *words, "-j2").stdout == run(*words, "-j1").stdout

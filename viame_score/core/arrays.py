@@ -92,6 +92,17 @@ def count_of(codes: Ints) -> int:
     return int(codes.max()) + 1 if len(codes) else 0
 
 
+def narrowed(values: Ints) -> Ints:
+    """Whole numbers in the smallest signed type that holds them.
+
+    >>> narrowed(np.array([0, 128]))
+    array([  0, 128], dtype=int16)
+    """
+    return values.astype(
+        np.min_scalar_type(-1 - int(max(values.max(initial=0), -int(values.min(initial=0)))))
+    )
+
+
 def marked(rows: Ints, size: int) -> Mask:
     """A mask of length `size` that is true at `rows`.
 
@@ -207,6 +218,17 @@ def positions(keys: Array, wanted: Array) -> Ints:
     return np.where(keys[nearest] == wanted, nearest, -1)
 
 
+def stable_order(values: Array) -> Ints:
+    """A stable argsort. For floats, two of NumPy's fast sorts beat its one stable sort.
+
+    >>> stable_order(np.array([0.5, 0.2, 0.5]))
+    array([1, 0, 2])
+    """
+    order = np.argsort(values)
+    tie = np.cumsum(run_starts(values[order])) * len(order)
+    return np.sort(tie + order) - tie
+
+
 def run_starts(*keys: Array) -> Mask:
     """True at the first row, and at each that differs from the one before in any of `keys`.
 
@@ -226,7 +248,8 @@ def run_ends(*keys: Array) -> Mask:
     >>> run_ends(np.array([4, 4, 9, 4]))
     array([False,  True,  True,  True])
     """
-    return np.roll(run_starts(*keys), -1)
+    starts = run_starts(*keys)
+    return np.concatenate([starts[1:], starts[:1]])
 
 
 def latest(marks: Mask) -> Ints:

@@ -38,6 +38,13 @@ def free_memory() -> int:
     return min(free)
 
 
+def release_memory() -> None:
+    """Return freed memory to the system. The C library keeps what threads have freed for them."""
+    import pyarrow
+
+    pyarrow.system_memory_pool().release_unused()
+
+
 def cores() -> int:
     """How many this process may use, within any quota on this container."""
     counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]

@@ -35,7 +35,7 @@ def encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=65_536)
 def fold(name: str) -> str:
     """A `name` as it is compared: without regard to case, spacing or Unicode form.
 
@@ -77,6 +77,7 @@ def is_clock(value: str) -> bool:
     return ":" in value and _CLOCK.fullmatch(value) is not None
 
 
+@lru_cache(maxsize=65_536)
 def natural_order(name: str) -> list[object]:
     """A sort key for a `name`, in which numbers go by their value.
 

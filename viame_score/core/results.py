@@ -143,7 +143,7 @@ class Method:
     operating_point: "Method | None" = None
     # By class and "(all)": the hits and the boxes that each score adds, as the threshold falls.
     # An operating point has them below its own threshold too.
-    steps: dict[str, Any] = field(default_factory=dict, repr=False)
+    steps: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def threshold(self) -> float | None:

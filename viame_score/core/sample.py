@@ -1,7 +1,7 @@
 """What an interval is resampled from: each unit's share of some sums, by class."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from viame_score.core.metrics import Formula
 
 @dataclass(frozen=True)
 class Terms:
-    """What adds up to one sum, which has a column for each column of `value`, or for each place."""
+    """The terms of one sum, which has a column for each column of `value`."""
 
     unit: Ints
     label: Ints
     value: Floats
-    place: Ints | int = 0
-    places: int = 0
 
 
 @dataclass(frozen=True)
@@ -28,22 +26,18 @@ class Sample:
     formulas: Mapping[str, Formula]  # those that these terms serve
     shared: Sequence[str] = ()  # the sums in which every class has the total
     is_of_images: bool = False
-    # Overall metrics that are the mean of a class's, which is then only approximate here.
-    means: Mapping[str, str] = field(default_factory=dict)
+    # For detection: each class's approximate AP by resample, given blocks and their weights.
+    ap: Callable[[Ints, Floats], Floats] | None = None
 
     def pooled(self, name: str, block: Ints, block_count: int) -> Floats:
-        """The sum with this `name` by block, class and any place.
-
-        `block` is each unit's, below the `block_count`, or -1 to leave it out.
-        """
+        """One sum by block and class. `block` has each unit's, or -1 to leave it out."""
         terms, class_count = self.terms[name], len(self.classes)
-        width = terms.places or int(np.prod(terms.value.shape[1:]))
-        slot = ((block[terms.unit] + 1) * class_count + terms.label) * width + terms.place
-        if terms.value.ndim > 1:
-            slot = slot[:, None] + np.arange(width)
-        size = (block_count + 1) * class_count * width
-        totals = np.bincount(slot.ravel(), terms.value.ravel(), size).astype(float)
-        totals = totals.reshape(-1, class_count, width)[1:]
+        slot = (block[terms.unit] + 1) * class_count + terms.label
+        columns = terms.value.T if terms.value.ndim > 1 else [terms.value]
+        totals = np.stack(
+            [np.bincount(slot, c, (block_count + 1) * class_count) for c in columns], axis=1
+        )
+        totals = totals.astype(float).reshape(-1, class_count, len(columns))[1:]
         if name in self.shared:
             totals = np.repeat(totals[:, -1:], class_count, axis=1)
-        return totals if terms.places or terms.value.ndim > 1 else totals[..., 0]
+        return totals if terms.value.ndim > 1 else totals[..., 0]

@@ -4,8 +4,9 @@ A batch of sequences is reduced to one `Tally`, and the batches' tallies are joi
 the whole job, of a sequence or of a group are then all sums over some of its rows.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -82,22 +83,24 @@ class Tally:
         renumbered = scatter(
             np.concatenate(members), np.concatenate([np.arange(len(own)) for own in members])
         )
-        rows = {
-            name: split_by(code[table["sequence"]], size) for name, table in self.tables.items()
-        }
 
-        def part(number: int, name: str) -> Sums:
-            table = take(self[name], rows[name][number])
-            return table | {"sequence": renumbered[table["sequence"]]}
+        def parts_of(table: Sums) -> Iterator[Sums]:
+            rows = split_by(code[table["sequence"]], size)
+            in_order = take(
+                {**table, "sequence": renumbered[table["sequence"]]}, np.concatenate(rows)
+            )
+            bounds = accumulate(map(len, rows), initial=0)
+            return (take(in_order, slice(*span)) for span in pairwise(bounds))
 
+        parts = {name: parts_of(table) for name, table in self.tables.items()}
         return [
             replace(
                 self,
                 sequences=self.sequences[own],
                 groups=self.groups[own],
-                tables={name: part(number, name) for name in self.tables},
+                tables={name: next(part) for name, part in parts.items()},
             )
-            for number, own in enumerate(members)
+            for own in members
         ]
 
     def by_group(self) -> dict[int, "Tally"]:
@@ -141,4 +144,4 @@ def ratio(part: Array, whole: Array) -> Floats:
     >>> ratio(np.array([1, 0]), np.array([4, 0]))
     array([0.25,  nan])
     """
-    return part / np.where(whole != 0, whole, np.nan)
+    return part / np.where(whole, whole, np.nan)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from viame_score.core.machine import cores
 
@@ -15,6 +15,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 NAME = "viame-score"
 MOST = 4  # beyond this they only wait for Python's lock, and use memory
+USUAL_CORES = 8
 
 _allowed = ContextVar("allowed", default=1)
 
@@ -22,7 +23,7 @@ _allowed = ContextVar("allowed", default=1)
 @contextmanager
 def allowed(jobs: int | None) -> Iterator[None]:
     """Within this, do up to so many `jobs` at once; None is one for each core."""
-    token = _allowed.set(min(jobs or cores(), MOST))
+    token = _allowed.set(jobs or min(cores(), USUAL_CORES))
     try:
         yield
     finally:
@@ -45,11 +46,16 @@ def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_
     return list(in_turn(function, items))
 
 
+def together(*functions: Callable[[], Any]) -> list[Any]:
+    """Call independent functions at once, and give their results in order."""
+    return each(lambda function: function(), functions)
+
+
 def in_turn(
     function: Callable[[_Item], _Result], items: Iterable[_Item], most: int = MOST
 ) -> Generator[_Result, None, None]:
     """As `each`, with at `most` so many at once, giving each result as soon as its turn comes."""
-    items, size = list(items), min(count(), most)
+    items, size = list(items), min(count(), most, MOST)
     if size < 2 or len(items) < 2:
         yield from map(function, items)
         return

@@ -83,6 +83,11 @@ class Document:
     def json(self) -> Any:
         if isinstance(self.path, Value):
             return self.path.data
+        if (
+            self.text.startswith("[")
+            and (array := module_of("coco.results").as_array(self.text)) is not None
+        ):
+            return array
         return json_text.parse(self.text, self.path)
 
     @property

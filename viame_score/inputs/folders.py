@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from viame_score.core.errors import InputError, listing
@@ -26,7 +26,7 @@ def settled_format(path: Place, format_name: str | None, extension: str | None) 
     """
     if format_name or extension or not (isinstance(path, Path) and path.is_dir()):
         return format_name
-    if any(file.suffix.lower() == ".csv" for file in _visible_files(path)):
+    if any(file.suffix.lower() == ".csv" for file in _visible_files(path)):  # stops at the first
         return None
     by_image = (name for name, entry in FORMATS.items() if entry.is_by_image)
     return next((name for name in by_image if module_of(name).recognises_folder(path)), None)
@@ -72,7 +72,7 @@ def sources_in_folder(
 
 def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, str]:
     """The sequence of a `file` below a `folder`, and whether it says "tracks" or "detections"."""
-    below = file.relative_to(folder).parent.parts
+    below = file.parts[len(folder.parts) : -1]
     if project.holds_annotations(file):
         homes = [folder.joinpath(*below[: depth + 1]) for depth in range(len(below))]
         return tuple(map(project.dataset_name, homes or [folder.resolve()])), ""
@@ -94,7 +94,7 @@ def files_below(folder: Path, extension: str | None, leave_out: Sequence[Path] =
     Without an `extension`, they are the CSV files, or else the one other kind that it holds.
     """
     unwanted = {os.path.realpath(path) for path in leave_out}
-    visible = _visible_files(folder)
+    visible = list(_visible_files(folder))
     if unwanted:
         visible = [file for file in visible if os.path.realpath(file) not in unwanted]
 
@@ -120,12 +120,11 @@ def files_below(folder: Path, extension: str | None, leave_out: Sequence[Path] =
     return found
 
 
-def _visible_files(folder: Path) -> list[Path]:
+def _visible_files(folder: Path) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}.")
 
     visited = set()  # links may lead in a circle
-    visible: list[Path] = []
     our_own: set[Path] = set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
         visited.add(os.path.realpath(parent))
@@ -139,5 +138,6 @@ def _visible_files(folder: Path) -> list[Path]:
         if RECORD in files:  # we wrote files among the input
             our_own.update(result_files(Path(parent)))
         # Excel leaves a hidden ~$ file beside each one that it has open.
-        visible += [Path(parent, n) for n in sorted(files) if not n.startswith((".", "~$"))]
-    return [file for file in visible if file not in our_own]
+        home = Path(parent)
+        visible = (home / name for name in sorted(files) if not name.startswith((".", "~$")))
+        yield from (file for file in visible if not (our_own and file in our_own))

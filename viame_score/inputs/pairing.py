@@ -170,6 +170,8 @@ def _without_suffixes(sources: list[Source], others: list[Source]) -> list[Sourc
         return split_name(_SUFFIX.sub("", source.name[-1]))[0]
 
     own_names, other_names = _last_names(sources), _last_names(others)
+    if own_names <= other_names:
+        return sources
     wanted = {fold(bare(other)) for other in others if fold(other.name[-1]) not in own_names}
     rivals = Counter(folded((*source.name[:-1], bare(source))) for source in sources)
     renamed = []

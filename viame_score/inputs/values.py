@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ from viame_score.core.errors import InputError
 from viame_score.core.places import Place, Value, is_path
 from viame_score.core.settings import Settings
 from viame_score.formats import by_image
+from viame_score.formats.coco.results import as_array
 from viame_score.formats.tables.dive_config import KEY
 from viame_score.formats.text.data_frame import as_typed, frame_text
 
@@ -84,7 +86,8 @@ def _as_place(given: Any, name: str, or_else: str = "") -> Place:
         return Value(name, "", by_image.as_annotations(images, name))
     content = getattr(given, "dataset", given)  # a `COCO` object keeps the file's content there
     if _is_results(content):
-        return Value(name, ".json", _plain(name, list(content)))
+        array = as_array(content)
+        return Value(name, ".json", _plain(name, list(content)) if array is None else array)
     if isinstance(content, Mapping) and _is_document(content):
         return Value(name, ".json", _plain(name, content))
     raise InputError(f"{name} is of type {type(given).__name__}; give {_KINDS}{or_else}.")
@@ -119,6 +122,9 @@ def _plain(name: str, content: Any) -> Any:
             raise TypeError(f"it holds a value of type {type(value).__name__}")
         return value.tolist()
 
+    with suppress(TypeError, ValueError, RecursionError):
+        msgspec.json.encode(content)  # far quicker than a copy, and fails on what needs one
+        return content
     try:
         return msgspec.to_builtins(content, enc_hook=as_list, builtin_types=[bytes], str_keys=True)
     except (TypeError, ValueError, RecursionError) as error:

@@ -1,15 +1,14 @@
 """Draw the pictures in worker processes, while this one writes the tables."""
 
-import multiprocessing
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from viame_score.core import threads
+from viame_score.core import processes, threads
 from viame_score.core.results import Method, Results
-from viame_score.report import groups, pool, progress
+from viame_score.report import groups, progress
 from viame_score.report.presenter import Drawing, Picture, presenter_of
 from viame_score.report.roc_style import RocStyle
 
@@ -34,7 +33,7 @@ def pictures(
 
     drawings = {f"{key} pictures {n}": drawing for n, (key, drawing) in enumerate(parts)}
     work, names, jobs = partial(_draw, drawings), list(drawings), _workers(len(parts))
-    with pool.started(work, names, jobs) if jobs else nullcontext(map(work, names)) as done:
+    with processes.started(work, names, jobs) if jobs else nullcontext(map(work, names)) as done:
         finished = zip(parts, progress.bar(done, "Drawing", len(parts)), strict=True)
         yield ((key, [(Path(name), png) for name, png in drawn]) for (key, _), drawn in finished)
 
@@ -43,8 +42,7 @@ def _workers(drawings: int) -> int:
     """For a few `drawings`, one core is left to write the tables."""
     if threads.count() > 1 and drawings >= LEAST_TO_SPAWN:
         return threads.count()
-    starts_at_once = multiprocessing.get_context().get_start_method() == "fork"
-    return threads.count() - 1 if starts_at_once else 0
+    return threads.count() - 1 if processes.start_at_once() else 0
 
 
 def _draw(drawings: Mapping[str, Drawing], name: str) -> list[Picture]:

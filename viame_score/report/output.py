@@ -1,6 +1,7 @@
 """What the command line prints, and what it writes under `-o`."""
 
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,7 +54,12 @@ def _overview(results: Results) -> list[Table | str]:
 
 def to_json(results: Results) -> str:
     """The `results` as `results.json` holds them."""
-    return msgspec.json.format(json.dumps(results.to_dict(), allow_nan=False), indent=2) + "\n"
+    content = results.to_dict()
+    with suppress(UnicodeError, TypeError):
+        if (encoded := msgspec.json.encode(content)).isascii():
+            return msgspec.json.format(encoded.decode(), indent=2) + "\n"
+    # This is slower, but escapes the letters that a Windows code page would lose.
+    return msgspec.json.format(json.dumps(content, allow_nan=False), indent=2) + "\n"
 
 
 def write(

@@ -1,6 +1,6 @@
 """`score`: pair the inputs, ask for each pass over them, and summarize."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -29,7 +29,6 @@ from viame_score.scorers.review import LISTERS, listing_of
 from viame_score.scorers.slider import best_f1_threshold, steps_of
 from viame_score.scorers.steps import Steps
 
-MOST_BYTES_KEPT = 100_000_000  # of files, whose scenes then serve the operating point too
 _LISTED_BY = {"matches": "prc", "switches": "mot"}
 
 
@@ -112,8 +111,7 @@ def _scored(
     must_choose = is_overview and Cut.of(settings).keeps_every_box
 
     def work(job: Job) -> Work:
-        is_light = len(job.loads) == 1 or sum(load.size for load in job.loads) <= MOST_BYTES_KEPT
-        keep = must_choose and is_light and not job.workers.scheduler
+        keep = must_choose and job.workers.shares_memory(job.loads)
         return partial(
             tally_load, tasks=[*tasks, *slider, *([] if must_choose else at_point)], keep=keep
         )
@@ -187,7 +185,7 @@ def _at(job: Job, cut: Cut) -> Job:
     return replace(job, rules=replace(job.rules, settings=settings))
 
 
-def _best_cut(method: Method, steps: dict[str, Steps]) -> Cut:
+def _best_cut(method: Method, steps: Mapping[str, Steps]) -> Cut:
     """The threshold of the best F1 or, against a table, of the least count error."""
     if steps:
         found = method["detection"].overall

@@ -7,10 +7,11 @@ of the units' sums, which the scorer's own formulas turn into metrics.
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 
-from viame_score.core import threads
+from viame_score.core import processes, threads
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.figures import Figures
 from viame_score.core.modes import Mode
@@ -24,7 +25,7 @@ BATCH = 100  # resamples are drawn so many at a time
 SEED = 0
 # More units than this are pooled at random, which leaves the spread of a total as it was.
 MOST_UNITS, BLOCKS = 500, 200
-ROWS_AT_ONCE = 2_000  # of resamples times classes, so that the formulas work within the cache
+ROWS_AT_ONCE = 20_000  # of resamples times classes, so that the formulas work within the cache
 
 # By class and metric: the plain value, and then each resample's.
 _Values = dict[tuple[str, str], Floats]
@@ -34,80 +35,88 @@ def with_intervals(results: Results, modes: Iterable[Mode]) -> Results:
     """The results with intervals for each mode that has any to give, at operating points too."""
     resampled = {mode.key: keys for mode in modes if (keys := scorer_of(mode).resampled)}
 
-    def finished(methods: list[Method], key: str) -> dict[str, Scores]:
-        return _with_intervals({method.name: method[key] for method in methods}, resampled[key])
+    def finished(methods: list[Method], keys: Iterable[str]) -> list[Method]:
+        scores = [dict(method.scores) for method in methods]
+        for key in keys:
+            by_method = _with_groups(
+                [m.name for m in methods], [m[key] for m in methods], resampled[key]
+            )
+            for own, with_theirs in zip(scores, by_method, strict=True):
+                own[key] = with_theirs
+        return [replace(m, scores=own) for m, own in zip(methods, scores, strict=True)]
 
-    def merged(method: Method, by_key: Mapping[str, Mapping[str, Scores]]) -> Method:
-        return replace(
-            method, scores=method.scores | {k: each[method.name] for k, each in by_key.items()}
-        )
-
-    plain = {key: finished(results.methods, key) for key in resampled}
-    methods = [merged(method, plain) for method in results.methods]
+    methods = finished(results.methods, resampled)
     if results.has_operating_point:
-        points = results.at_operating_point().methods
-        pairs = list(zip(results.methods, points, strict=True))
-        at_point = {
-            key: plain[key] if all(m[key] is p[key] for m, p in pairs) else finished(points, key)
-            for key in resampled
-        }
+        pairs = list(zip(results.methods, results.at_operating_point().methods, strict=True))
+        same = [key for key in resampled if all(m[key] is p[key] for m, p in pairs)]
+        points = finished([point for _, point in pairs], resampled.keys() - same)
         methods = [
-            replace(m, operating_point=merged(p, at_point))
+            replace(m, operating_point=replace(p, scores=p.scores | {key: m[key] for key in same}))
             for m, p in zip(methods, points, strict=True)
         ]
     return replace(results, methods=methods)
 
 
-def _with_intervals(
-    by_method: Mapping[str, Scores | None], keys: Sequence[str]
-) -> dict[str, Scores]:
-    """Each method's scores of one mode or group, with its intervals and its differences."""
-    present = {name: scores for name, scores in by_method.items() if scores}
-    names = list(dict.fromkeys(group for scores in present.values() for group in scores.groups))
+def _with_groups(methods: list[str], scores: list[Scores], keys: Sequence[str]) -> list[Scores]:
+    """Each method's scores of one mode, with intervals for the whole job and for each group."""
+    by_method = dict(zip(methods, scores, strict=True))
+    names = list(dict.fromkeys(group for own in scores for group in own.groups))
 
-    def of_group(group: str) -> dict[str, Scores]:
-        return _with_intervals({n: s and s.groups.get(group) for n, s in by_method.items()}, keys)
+    def of_group(group: str) -> dict[str, dict[str, Any]]:
+        present = {
+            name: own.groups[group] for name, own in by_method.items() if group in own.groups
+        }
+        return _intervals(present, methods[0], keys)
+
+    by_group = dict(zip(names, processes.each(of_group, names), strict=True))
+    whole = _intervals(by_method, methods[0], keys)
+    return [
+        replace(
+            own,
+            groups={g: replace(part, **by_group[g][name]) for g, part in own.groups.items()},
+            **whole[name],
+        )
+        for name, own in by_method.items()
+    ]
+
+
+def _intervals(
+    by_method: Mapping[str, Scores], first: str, keys: Sequence[str]
+) -> dict[str, dict[str, Any]]:
+    """For each method, the fields of `Scores` that hold its intervals and its differences."""
 
     @cache
     def values(name: str, units: tuple[str, ...]) -> _Values:
-        return _values(present[name], units, keys)
+        return _values(by_method[name], units, keys)
 
-    groups = dict(zip(names, threads.each(of_group, names), strict=True))
-    first, finished = next(iter(by_method)), {}
-    for name, scores in present.items():
-        finished[name] = replace(scores, groups={g: groups[g][name] for g in scores.groups})
-        sample = scores.sample
-        assert sample
-        if len(sample.units) < LEAST_UNITS:
-            continue
+    def fields(name: str, sample: Sample | None) -> dict[str, Any]:
+        if not sample or len(sample.units) < LEAST_UNITS:
+            return {}
         own = values(name, tuple(sample.units))
         overall = [(sample.classes[-1], key) for key in keys if (sample.classes[-1], key) in own]
         rows = [*overall, *(row for row in own if row[0] != sample.classes[-1])]
+        size, (classes, metrics) = len(overall), zip(*rows, strict=True)
         table, differences = _spread([own[row] for row in rows], OWN), {}
-        for other in present:
-            if other != name and (units := _shared_units(sample, present[other].sample)):
+        for other, scores in by_method.items():
+            if other != name and (units := _shared_units(sample, scores.sample)):
                 # The difference is paired: both get the same resamples of those units.
                 ours, theirs = values(name, units), values(other, units)
                 wanted = rows if other == first else overall
                 spread = _spread(
                     [ours[row] - theirs.get(row, np.nan) for row in wanted], DIFFERENCE
                 )
-                differences[other] = Figures(
-                    {"metric": [k for _, k in overall]}, take(spread, slice(len(overall)))
-                )
+                differences[other] = Figures({"metric": metrics[:size]}, take(spread, slice(size)))
                 table |= spread if other == first else {}
-
-        size, (classes, metrics) = len(overall), zip(*rows, strict=True)
         by_class = Figures(
             {"class": classes[size:], "metric": metrics[size:]}, take(table, slice(size, None))
         )
-        finished[name] = replace(
-            finished[name],
-            interval_figures=Figures({"metric": metrics[:size]}, take(table, slice(size))),
-            class_interval_figures=by_class if len(rows) > size else None,
-            differences=differences,
-        )
-    return finished
+        return {
+            "interval_figures": Figures({"metric": metrics[:size]}, take(table, slice(size))),
+            "class_interval_figures": by_class if len(rows) > size else None,
+            "differences": differences,
+        }
+
+    return {name: fields(name, scores.sample) for name, scores in by_method.items()}
 
 
 def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
@@ -125,22 +134,20 @@ def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
 def _values(scores: Scores, units: Sequence[str], keys: Sequence[str]) -> _Values:
     sample = scores.sample
     assert sample
-    direct = [
-        key for key in dict.fromkeys([*keys, *sample.means.values()]) if key in sample.formulas
-    ]
     block, count = _blocks(sample, units)
-    by_key, means = _evaluate(sample, direct, block, _weights(count)), {}
-    for mean_key, key in sample.means.items():  # move the approximation onto the exact value
-        plain = _evaluate(sample, [key], np.zeros(len(sample.units), int), np.ones((1, 1)))[key]
-        exact = np.append(scores.class_figures.columns[key], np.array(scores.overall[key], float))
-        by_key[key] = (by_key[key] + exact - plain).clip(0, 1)
-        is_defined = ~np.isnan(by_key[key][:, :-1])
-        means[sample.classes[-1], mean_key] = ratio(
-            np.nansum(by_key[key][:, :-1], axis=1), is_defined.sum(axis=1)
+    weights, values = _weights(count), {}
+    by_key = _evaluate(sample, [key for key in keys if key in sample.formulas], block, weights)
+    if sample.ap:  # move the approximation onto the exact value
+        ap = sample.ap(block, weights)
+        plain = ap[0] if block.min() >= 0 else sample.ap(0 * block, np.ones((1, 1)))
+        ap = (ap + scores.class_figures.columns["ap"] - plain).clip(0, 1)
+        values[sample.classes[-1], "map"] = ratio(
+            np.nansum(ap, axis=1), (~np.isnan(ap)).sum(axis=1)
         )
-    return means | {
-        (name, key): by_key[key][:, n] for key in direct for n, name in enumerate(sample.classes)
-    }
+        by_key["ap"] = ap
+    for key, by_class in by_key.items():
+        values |= {(name, key): row for name, row in zip(sample.classes, by_class.T, strict=False)}
+    return values
 
 
 def _blocks(sample: Sample, units: Sequence[str]) -> tuple[Ints, int]:
@@ -172,7 +179,7 @@ def _evaluate(
 
     def values(some: Floats) -> list[Floats]:
         sums = _Weighted(pooled, some)
-        return [sample.formulas[key](sums).reshape(len(some), -1) for key in keys]
+        return [sample.formulas[key](sums).reshape(-1, len(some)).T for key in keys]
 
     first, *others = np.array_split(
         weights, min(len(weights) * len(sample.classes) // ROWS_AT_ONCE + 1, len(weights))
@@ -182,22 +189,23 @@ def _evaluate(
 
 
 class _Weighted(dict[str, Floats]):
-    """Sums with a row for each resample and class. Only those that a formula reads are made."""
+    """Sums with a row for each class and resample. Only those that a formula reads are made."""
 
     def __init__(self, pooled: Callable[[str], Floats], weights: Floats) -> None:
         self._pooled, self._weights = pooled, weights
 
     def __missing__(self, name: str) -> Floats:
-        by_block = self._pooled(name)
-        totals = self._weights @ by_block.reshape(len(by_block), -1)
-        self[name] = totals.reshape(-1, *by_block.shape[2:])
+        by_block = self._pooled(name).T  # by any column, then class, then block
+        totals = by_block.reshape(-1, by_block.shape[-1]) @ self._weights.T
+        self[name] = totals.reshape(*by_block.shape[:-2], -1).T
         return self[name]
 
 
 def _spread(rows: list[Floats], names: list[str]) -> dict[str, Floats]:
     """Each row's first value, and the 2.5th and 97.5th percentiles of its other defined ones."""
     values = np.array(rows)
-    resamples = np.sort(values[:, 1:], axis=1)  # NaN goes last
+    resamples = values[:, 1:]
+    resamples.sort(axis=1)  # NaN goes last
     last = (~np.isnan(resamples)).sum(axis=1, keepdims=True) - 1
     place = np.array([0.025, 0.975]) * last.clip(0)
     below, above = (

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from viame_score.core import limits
+from viame_score.core import limits, machine, processes
 from viame_score.core.arrays import texts
 from viame_score.core.errors import InputError
 from viame_score.core.modes import MODES, SCORED_MODES
@@ -54,22 +54,22 @@ class Summary:
         obstacles = (
             self._obstacles(tasks, is_overview) if self.context.settings.engine == "stock" else {}
         )
-        of_group, found = replace(self.context, is_group=True), {}
-        for task in tasks:
-            has_stock = task in obstacles and not obstacles[task]
-            whole = self._scored(task, self.by_task[task], self.context, has_stock)
-            groups = {
-                n: self._scored(task, part, of_group, has_stock)
-                for n, part in self.groups(task).items()
-            }
-            notes = (
-                [f"{obstacles[task]}, so {task.name} is by the built-in engine."]
-                if obstacles.get(task)
-                else []
+        has_stock = {task: task in obstacles and not obstacles[task] for task in tasks}
+        of_group = replace(self.context, is_group=True)
+        parts = {task: self.groups(task) for task in tasks}
+
+        def score_group(name: str) -> list[Scores]:
+            return [self._scored(t, parts[t][name], of_group, has_stock[t]) for t in tasks]
+
+        names, found = list(parts[tasks[0]]) if tasks else [], {}
+        groups = dict(zip(names, processes.each(score_group, names), strict=True))
+        for number, task in enumerate(tasks):
+            whole = self._scored(task, self.by_task[task], self.context, has_stock[task])
+            found[SCORED_MODES[task.name].key] = whole = replace(
+                whole, groups={name: scores[number] for name, scores in groups.items()}
             )
-            found[SCORED_MODES[task.name].key] = replace(
-                whole, groups=groups, notes=whole.notes + notes
-            )
+            if cause := obstacles.get(task):
+                whole.notes.append(f"{cause}, so {task.name} is by the built-in engine.")
         return found
 
     def _scored(self, task: Task, tally: Tally, context: Context, has_stock: bool) -> Scores:
@@ -99,9 +99,12 @@ def _joined(parts: list[dict[Task, Tally]], more_classes: list[str]) -> dict[Tas
     tallies = {task: tuple(id(part[task]) for part in parts) for task in parts[0]}
     joined: dict[tuple[int, ...], Tally] = {}
     for task, identity in tallies.items():
-        pieces = [part.pop(task) for part in parts]  # so that each is freed once it is joined
         if identity not in joined:
-            joined[identity] = Tally.join(pieces, more_classes)
+            machine.release_memory()
+            joined[identity] = Tally.join([part[task] for part in parts], more_classes)
+        for part in parts:
+            del part[task]
+    machine.release_memory()
     return {task: joined[identity] for task, identity in tallies.items()}
 
 

@@ -16,6 +16,7 @@ from viame_score.core.arrays import (
     numbered_within,
     run_starts,
     scatter,
+    stable_order,
     texts,
 )
 from viame_score.core.errors import InputError
@@ -65,7 +66,8 @@ class Tracks:
 def _by_content(file: Annotations, ids: Ints) -> Ints:
     """Order rows that share an id and a frame by what they hold, and not by where they stand."""
     rows = file.rows
-    order = np.lexsort((rows.corners[:, 0], rows.frame, ids))
+    order = stable_order(rows.corners[:, 0])
+    order = order[stable_order(group_codes(ids, rows.frame)[order])]
     is_tied = ~run_starts(ids[order], rows.frame[order], rows.corners[order, 0])
     tied = np.flatnonzero(is_tied | np.roll(is_tied, -1))  # few are left for the slow sort
     if not len(tied):

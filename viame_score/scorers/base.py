@@ -103,7 +103,10 @@ def add_up(
     totals |= {name: np.full(len(labels), totals[name][-1]) for name in shared}
 
     # The formulas take the rows of the classes, of them all, and of each sequence in one go.
-    rows = stack([totals, take(sums, sums["label"] == tally.all_label)])
+    by_sequence = np.flatnonzero(sums["label"] == tally.all_label)
+    rows = {
+        name: np.concatenate([total, sums[name][by_sequence]]) for name, total in totals.items()
+    }
     size, names = len(labels), context.names(tally)[labels].tolist()
     extra = {name: np.full(size + len(tally.sequences), v) for name, v in constants.items()}
     values = metrics.evaluate(rows | extra)

@@ -1,5 +1,6 @@
 """`roc`: the curve of KWANT's `score_events`, which is Pd against the count of false alarms."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -17,7 +18,7 @@ from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.kwant import binaries
 from viame_score.scorers.kwant.binaries import KwantScores, Program
 from viame_score.scorers.kwant.formulas import or_zero
-from viame_score.scorers.steps import Steps, steps_by_class
+from viame_score.scorers.steps import Steps, StepsByClass
 
 METRICS = Metrics()
 _OPTIONS = ["--gt-prefiltered", "--ct-prefiltered", "--kw19-hack", "--detection-mode"]
@@ -37,7 +38,7 @@ def fa(sums: Sums) -> Array:
 
 @dataclass(frozen=True, kw_only=True)
 class RocScores(KwantScores):
-    steps: dict[str, Steps] = field(repr=False)  # of true boxes found, and of false alarms
+    steps: Mapping[str, Steps] = field(repr=False)  # of true boxes found, and of false alarms
     stock_curves: dict[str, pd.DataFrame] | None = field(default=None, repr=False)
 
     @cached_property
@@ -77,9 +78,7 @@ def _summarize(tally: Tally, context: Context) -> RocScores:
         sequence_figures=ends.sequence_figures,
         metrics=METRICS,
         totals=ends.totals,
-        steps=steps_by_class(
-            tally["steps"], context.names(tally), np.roll(ends.totals["label"], 1)
-        ),
+        steps=StepsByClass(tally["steps"], context.names(tally), np.roll(ends.totals["label"], 1)),
     )
     suits_auto = binaries.is_small(tally, ends)
     suits_auto &= np.abs(tally["steps"]["score"]).max(initial=0) <= binaries.HIGHEST_SCORE

@@ -4,6 +4,8 @@
 best score first, so one matching with no threshold answers for every threshold.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from viame_score.core.arrays import marked
@@ -12,7 +14,7 @@ from viame_score.core.tally import Tally, stack
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables
-from viame_score.scorers.steps import Steps, steps_by_class
+from viame_score.scorers.steps import Steps, StepsByClass
 
 
 def best_f1_threshold(steps: Steps, truth_count: int) -> float | None:
@@ -39,10 +41,10 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
     return {"steps": stack(steps), "classes": stack(classes)}
 
 
-def steps_of(tally: Tally, context: Context) -> dict[str, Steps]:
+def steps_of(tally: Tally, context: Context) -> Mapping[str, Steps]:
     """By top class and "(all)": the steps of hits, and of boxes."""
     labels = np.unique(tally["classes"]["label"])
-    return steps_by_class(tally["steps"], context.names(tally), labels)
+    return StepsByClass(tally["steps"], context.names(tally), labels)
 
 
 SCORER = Scorer("tracks", _tally, lambda tally, context: Scores(overall={}))

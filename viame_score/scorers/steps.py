@@ -1,10 +1,12 @@
 """Totals that grow as the threshold falls. The PR curve, the ROC curve and the sweep are these."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts, run_ends, split_by
+from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts, narrowed, run_ends, split_by
 from viame_score.core.columns import Columns
 from viame_score.core.tally import Sums
 
@@ -19,7 +21,7 @@ class Steps(Columns):
     @classmethod
     def of(cls, score: Floats, *adds: Array) -> "Steps":
         """Steps at each `score`, from a column of `adds` for each total."""
-        return cls(score, np.column_stack(adds).astype(np.int32))
+        return cls(score, narrowed(np.column_stack(adds)))
 
     @classmethod
     def of_hits(cls, score: Floats, is_hit: Mask) -> "Steps":
@@ -52,10 +54,25 @@ class Steps(Columns):
         return steps.score[ends_tie], np.cumsum(steps.adds, axis=0, dtype=np.int64)[ends_tie]
 
 
-def steps_by_class(table: Sums, names: Texts, labels: Ints) -> dict[str, Steps]:
-    """The columns "score" and "adds" of a tally's table, for each of these labels, by its name."""
-    steps, rows = Steps(table["score"], table["adds"]), split_by(table["label"], len(names))
-    return {names[label]: steps[rows[label]] for label in labels.tolist()}
+class StepsByClass(Mapping[str, Steps]):
+    """A tally's table of steps, by class name. It is split only when a class is asked for."""
+
+    def __init__(self, table: Sums, names: Texts, labels: Ints) -> None:
+        self._table, self._size = table, len(names)
+        self._labels = {names[label]: label for label in labels.tolist()}
+
+    def __getitem__(self, name: str) -> Steps:
+        return Steps(self._table["score"], self._table["adds"])[self._rows[self._labels[name]]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._labels)
+
+    def __len__(self) -> int:
+        return len(self._labels)
+
+    @cached_property
+    def _rows(self) -> list[Ints]:
+        return split_by(self._table["label"], self._size)
 
 
 def above(score: float) -> float:

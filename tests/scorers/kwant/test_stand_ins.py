@@ -161,3 +161,13 @@ def test_verify_compares_the_programs_answers(stand_in):
     )
     stand_in(stdout=block.replace("Track-FA: 1", "Track-FA: 7"), dump=dump)
     assert run(*words).exit_code == 1
+
+
+def test_the_stock_engine_reports_what_the_program_prints(stand_in):
+    orders = replay(SCENE / "tracks_iou50.txt", "stdout")
+    stand_in(**orders | {"stdout": re.sub(r"Track-Pd: \S+", "Track-Pd: 0.123", orders["stdout"])})
+    done = run("kwant", *PAIR, "--kwant-dir", KWANT, "--engine", "stock", "--json")
+    content = json.loads(done.stdout)
+    assert content["methods"][0]["kwant"]["overall"]["track_pd"] == 0.123
+    assert "score_tracks:sha256-" in content["signature"]
+    assert "differ in 1 value" in done.stderr

@@ -114,7 +114,7 @@ def read_array(results: Floats, source: str, catalogue: Catalogue) -> Boxes:
     pairs = ClassPairs.of(np.arange(len(rows)), names[label], score)
     video = texts(picture.video or "" for picture in pictures)[image]
     return Boxes(
-        Annotations(source, rows, pairs, place_name="row"), video, np.ones(len(rows), bool)
+        Annotations(source, rows, pairs, place_name="result"), video, np.ones(len(rows), bool)
     )
 
 

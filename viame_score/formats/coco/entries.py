@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from viame_score.core.arrays import Floats, Ints, distinct, first_of, group_codes, scatter, texts
 from viame_score.formats.coco.catalogue import Entry
@@ -78,5 +79,6 @@ class Entries:
 def distinct_entries(results: Floats, source: str, key: str) -> tuple[Ints, Entries]:
     """For an array of results: each row's code, and an entry for each distinct image or class."""
     column = results[:, 0 if key == "image_id" else 6]
-    values, first_rows, code = np.unique(column, return_index=True, return_inverse=True)
-    return code, Entries(source, [{key: value} for value in values.tolist()], first_rows, "row")
+    code, values = pd.factorize(column)
+    first_rows = first_of(code, np.arange(len(code)))
+    return code, Entries(source, [{key: value} for value in values.tolist()], first_rows, "result")

@@ -64,7 +64,9 @@ def read(document: Document) -> list[Annotations]:
     reader = _read_array if isinstance(content, np.ndarray) else _read_entries
     boxes, catalogue, annotations = reader(document)
     pictures = catalogue.images_by_video()
-    video_code = pd.Index([video or "" for video in pictures], object).get_indexer(boxes.video)
+    video_code = np.zeros(len(boxes.video), np.int64)
+    if len(pictures) > 1:
+        video_code = pd.Index([video or "" for video in pictures], object).get_indexer(boxes.video)
     is_from_dive = not is_bare and _is_dive_export(document.json)
     unused = _unused(content, annotations) if document.is_truth is None else ()
     files = []
@@ -74,7 +76,8 @@ def read(document: Document) -> list[Annotations]:
         boxless = int((~boxes.has_box[rows]).sum())
         amount = counted(boxless, "annotation has", "annotations have")
         notes = (f"{path}: {amount} no box, as on an empty image.",) if boxless else ()
-        file = boxes.file.take(rows[boxes.has_box[rows]])
+        rows = rows[boxes.has_box[rows]]
+        file = boxes.file if len(rows) == len(boxes.file) else boxes.file.take(rows)
         file = replace(file, keyframes_only=is_from_dive, notes=notes, unused=unused, **details)
         files.append(with_boxes_of_masks(file))
     return files

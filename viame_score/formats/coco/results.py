@@ -4,9 +4,16 @@ Ultralytics' `predictions.json` is such a list, but its `image_id` is the stem o
 and its `category_id` is a place among the names: from 0 in some versions, and from 1 in others.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
+from typing import Annotated, Any
 
+import msgspec
+import numpy as np
+
+from viame_score.core.arrays import Floats
 from viame_score.core.errors import InputError
 from viame_score.core.names import IMAGE_EXTENSIONS, natural_order, without_extension
 from viame_score.core.paths import path_parts
@@ -14,6 +21,45 @@ from viame_score.formats.coco.catalogue import Catalogue, Entry, key_of
 from viame_score.formats.document import Document
 from viame_score.formats.text.json_text import integer, mapping, reading
 from viame_score.formats.yolo.dataset import dataset_of, is_dataset
+
+_Id = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]  # exact as a float
+
+
+class _Box(msgspec.Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class _PlainResult(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    image_id: _Id
+    category_id: _Id
+    bbox: _Box
+    score: float
+
+
+def as_array(results: str | Sequence[Any]) -> Floats | None:
+    """Results, or their JSON, as pycocotools' N x 7 array; None if any has more, or is unsound."""
+    try:
+        if not isinstance(results, str):
+            plain = msgspec.convert(results, list[_PlainResult])
+        elif 4 * len(
+            plain := msgspec.json.decode(results, type=list[_PlainResult])
+        ) != results.count(":"):
+            return None  # a key is repeated
+    except (msgspec.MsgspecError, RecursionError):
+        return None
+    boxes = list(map(attrgetter("bbox"), plain))
+    columns: list[tuple[Any, str]] = [
+        (plain, "image_id"),
+        *((boxes, key) for key in _Box.__struct_fields__),
+    ]
+    columns += [(plain, "score"), (plain, "category_id")]
+    array = np.array(
+        [np.fromiter(map(attrgetter(k), rows), float, len(rows)) for rows, k in columns]
+    ).T
+    return array if np.isfinite(array).all() else None
 
 
 def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:

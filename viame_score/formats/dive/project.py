@@ -19,6 +19,8 @@ def is_no_sequence(file: Path) -> bool:
     name = file.name.lower()
     if name in (*_DESCRIPTIONS, "multicam.json") or name.endswith((".config.json", ".meta.json")):
         return file.stat().st_size < 5_000_000 and not _has_boxes(file)
+    if "auxiliary" not in file.parts:
+        return False
     return any(f.name == "auxiliary" and _description(f.parent) for f in list(file.parents)[:3])
 
 

@@ -3,6 +3,7 @@ up.
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -91,7 +92,7 @@ def _basis(results: Results) -> str:
     return "Its values are those of --threshold, by each box's top class."
 
 
-def _steps(method: Method) -> list[dict[str, Steps]]:
+def _steps(method: Method) -> list[Mapping[str, Steps]]:
     """Those of finding and then of counting, as far as it has them."""
     steps = [method[key].steps for key in ("detection", "counts") if key in method.scores]
     if method.operating_point and method.operating_point.steps:

@@ -1,6 +1,6 @@
 """Put the sequences' counts together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.counts import formulas, passage
 from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, OF_MAXN
 from viame_score.scorers.counts.tally import tally as tally_counts
-from viame_score.scorers.steps import Steps, above, steps_by_class
+from viame_score.scorers.steps import Steps, StepsByClass, above
 
 _FITS = [*FIT, *(OF_FRAMES + key for key in FIT)]  # these mean something only for one class
 _FRAME_TOTALS = ("truth_total", "computed_total")
@@ -36,7 +36,7 @@ class CountScores(Scores):
     error_figures: Figures = field(repr=False)
     cell_figures: Figures = field(repr=False)  # as `sequences`, with those left out and absent too
     image_columns: tuple[Sums, Sums] | None = field(repr=False)
-    steps: dict[str, Steps] = field(repr=False)  # by class: of the error, and of the count
+    steps: Mapping[str, Steps] = field(repr=False)  # by class: of the error, and of the count
     units: dict[str, float]  # by class and "(all)": the videos or images that an error is over
 
     @property
@@ -122,7 +122,9 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
                 columns[key] = np.full(len(column), np.nan)
             else:
                 columns[key] = _as_whole(column) if metrics[key].style == COUNT else column
-        return {key: column for key, column in columns.items() if is_of_class or key not in _FITS}
+        if is_of_class:
+            return columns
+        return {k: c for k, c in columns.items() if k not in _FITS or (is_of_maxn and "frame" in k)}
 
     overall = finished(
         {key: np.array([value], float) for key, value in scores.overall.items()}, False
@@ -157,7 +159,7 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
         sample=_by_image(tally, *images, scores, overall["frames"][0])
         if images and by_image
         else scores.sample,
-        steps=steps_by_class(steps, names, np.unique(steps["label"])),
+        steps=StepsByClass(steps, names, np.unique(steps["label"])),
         notes=_notes(cells, context),
     )
 

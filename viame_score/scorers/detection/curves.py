@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -86,8 +87,10 @@ METRICS.describe("ap50_95", "AP50-95", RATIO, HIGH, "AP averaged over COCO's ten
 class Curves:
     """The curves of some classes, from a ranking. `labels` are theirs, and are sorted."""
 
-    def __init__(self, ranking: Sums, labels: Ints, truth_counts: Ints) -> None:
-        self.size, self.truth_counts = len(labels), truth_counts
+    def __init__(
+        self, ranking: Sums, labels: Ints, truth_counts: Ints, overlap_count: int = 1
+    ) -> None:
+        self.size, self.truth_counts, self.overlap_count = len(labels), truth_counts, overlap_count
         code = positions(labels, ranking["label"])
         self.ranking = take(
             {**ranking, "label": code}, best_first(code, ranking["score"], self.size)
@@ -97,11 +100,11 @@ class Curves:
         boxes = self.ranking if counts.all() else take(self.ranking, counts)
         self.boxes = {name: boxes[name] for name in ("sequence", "label", "frame", "score")}
         self.boxes["is_hit"] = boxes["hit_bits"][:, 0] & 1 > 0
-        self._bounds = np.searchsorted(boxes["label"], np.arange(self.size + 1))
+        self.bounds = np.searchsorted(boxes["label"], np.arange(self.size + 1))
 
     def of_class(self, code: int) -> tuple[Floats, Mask]:
         """Its scores, falling, and which are hits."""
-        rows = slice(*self._bounds[code : code + 2])
+        rows = slice(*self.bounds[code : code + 2])
         return self.boxes["score"][rows], self.boxes["is_hit"][rows]
 
     def aps(self, bits: Sequence[int], column: int = 0, truth_counts: Ints | None = None) -> Floats:
@@ -116,6 +119,11 @@ class Curves:
             self.truth_counts if truth_counts is None else truth_counts,
         )
 
+    @cached_property
+    def by_overlap(self) -> Floats:
+        """AP by overlap and class, for animals of any size."""
+        return self.aps(range(self.overlap_count))
+
     def recalls(self, bits: Sequence[int]) -> Floats:
         """Each class's recall, averaged over these overlaps."""
         found = sum((self.ranking["hit_bits"][:, 0] >> bit & 1) for bit in bits)
@@ -129,9 +137,9 @@ class Curves:
             each = (coco.average_precision(*self.of_class(n), truth[n]) for n in range(self.size))
             ap = np.fromiter(each, float)
         else:
-            [ap] = self.aps([0])
+            ap = self.by_overlap[0]
         ends = np.flatnonzero(run_ends(label, score))[::-1]  # so that the first of equals wins
-        hits_so_far, first = np.append(0, self.boxes["is_hit"].cumsum()), self._bounds[label[ends]]
+        hits_so_far, first = np.append(0, self.boxes["is_hit"].cumsum()), self.bounds[label[ends]]
         f1 = (
             2
             * (hits_so_far[ends + 1] - hits_so_far[first])
@@ -187,7 +195,7 @@ def coco_figures(curves: Curves, by_size: list[Ints], settings: Settings) -> dic
     figures = dict.fromkeys(keys, np.full(curves.size, np.nan))
     if settings.matches_by_overlap:
         bits = list(map(overlaps(settings).index, COCO_OVERLAPS))
-        aps = curves.aps(bits)
+        aps = curves.by_overlap[bits]
         figures |= {"map75": aps[5], "map50_95": aps.mean(axis=0), "mar": curves.recalls(bits)}
         for column, (size, counts) in enumerate(zip(SIZES, by_size, strict=True), 1):
             if counts.any():

@@ -4,10 +4,21 @@ pycocotools computes the headline `ap` of a job. It takes a Python step for each
 slow for some forty variants of each class in each group, so those follow its rule here.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from viame_score.core import threads
-from viame_score.core.arrays import Floats, Ints, Mask, run_ends, run_starts, split_by, starts_of
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    run_ends,
+    run_starts,
+    split_by,
+    stable_order,
+    starts_of,
+)
 
 RECALLS = np.linspace(0, 1, 101)
 CELLS_AT_ONCE = 500_000
@@ -15,7 +26,7 @@ CELLS_AT_ONCE = 500_000
 
 def best_first(label: Ints, score: Floats, size: int) -> Ints:
     """The rows by label, and then by falling score. Equal scores keep their order."""
-    orders = [rows[np.argsort(-score[rows], kind="stable")] for rows in split_by(label, size)]
+    orders = [rows[stable_order(-score[rows])] for rows in split_by(label, size)]
     return np.concatenate([np.zeros(0, np.int64), *orders])
 
 
@@ -40,7 +51,9 @@ class Ranked:
 
     def aps(self, is_hit: Mask, counts: Mask, truth_counts: Ints) -> Floats:
         """AP by variant and class; NaN without truth. Each mask has a row for each variant."""
-        needed = _hits_needed(np.maximum(truth_counts, 1))
+        needed = np.reshape(
+            [_hits_needed(max(n, 1)) for n in truth_counts.tolist()], (-1, 101)
+        ).astype(int)
         step = max(CELLS_AT_ONCE // (len(self._label) + needed.size + 1), 1)
         chunks = threads.each(
             lambda first: self._aps(
@@ -68,12 +81,12 @@ class Ranked:
         reached_at = first_hit.reshape(shape) + np.minimum(needed - 1, found)
         best = np.maximum.reduceat(np.append(precision, 0), reached_at.ravel())
         best = best.reshape(reached_at.shape) * (needed <= found)
-        return np.maximum.accumulate(best[..., ::-1], axis=2).mean(axis=2)
+        return np.maximum.accumulate(best[..., ::-1], axis=2).sum(axis=2) / len(RECALLS)
 
 
-def _hits_needed(truth_counts: Ints) -> Ints:
-    """By class and recall: the fewest hits that reach it, rounding as pycocotools does."""
-    truth = truth_counts[:, None]
+@lru_cache(maxsize=4096)
+def _hits_needed(truth: int) -> Ints:
+    """The fewest hits that reach each recall, rounding as pycocotools does."""
     hits = np.ceil(RECALLS * truth)
     hits -= (hits - 1) / truth >= RECALLS
     hits += hits / truth < RECALLS

@@ -1,17 +1,20 @@
 """The sample behind detection's intervals. There, AP is worked out from bins of boxes."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from viame_score.core import threads
 from viame_score.core.arrays import (
     Array,
+    Floats,
     Ints,
-    group_codes,
+    count_of,
     positions,
     run_starts,
     scatter,
-    starts_of,
+    split_by,
 )
 from viame_score.core.sample import Sample, Terms
 from viame_score.core.tally import Sums, Tally, ratio, stack
@@ -40,21 +43,20 @@ def sample_of(
             return rows["sequence"]
         return unit_of_frame[first_frame[rows["sequence"]] + rows["frame"]]
 
-    parts = [_binned(curves, unit_of(curves.boxes)) for curves in (by_class, classless)]
-    parts[1]["label"] += by_class.size
-    boxes, animals = stack(parts), tally["animals"]
+    binned, animals = _binned(by_class, unit_of(by_class.boxes)), tally["animals"]
     true_label = positions(np.unique(tally["sums"]["label"]), animals["label"])
     true_label = np.append(true_label, np.full(len(true_label), by_class.size))
-    unit, label = boxes["unit"], boxes["label"]
+    hits = np.bincount(unit_of(classless.boxes), classless.boxes["is_hit"], len(units))
+    boxes = np.bincount(unit_of(classless.boxes), minlength=len(units))
+    unit = np.append(binned["unit"], np.arange(len(units)))
+    label = np.append(binned["label"], np.full(len(units), by_class.size))
     terms = {
         "truth": Terms(np.tile(unit_of(animals), 2), true_label, np.ones(len(true_label), bool)),
-        "computed": Terms(unit, label, boxes["count"]),
-        "matches": Terms(unit, label, boxes["hits"]),
-        "binned_boxes": Terms(unit, label, boxes["count"], boxes["bin"], BINS + 1),
-        "binned_hits": Terms(unit, label, boxes["hits"], boxes["bin"], BINS + 1),
+        "computed": Terms(unit, label, np.append(binned["count"], boxes)),
+        "matches": Terms(unit, label, np.append(binned["hits"], hits)),
     }
-    formulas = {**plain.formulas, "ap": _binned_ap}
-    return Sample(units, plain.classes, terms, formulas, is_of_images=by_image, means={"map": "ap"})
+    sample = Sample(units, plain.classes, terms, plain.formulas, is_of_images=by_image)
+    return replace(sample, ap=partial(_binned_ap, binned, sample))
 
 
 def _binned(curves: Curves, unit: Ints) -> dict[str, Array]:
@@ -62,22 +64,45 @@ def _binned(curves: Curves, unit: Ints) -> dict[str, Array]:
 
     Each bin has an equal share of a class's hits, and ends in one. A spare bin takes what follows.
     """
-    label, is_hit = curves.boxes["label"], curves.boxes["is_hit"]
-    tie = np.cumsum(run_starts(label, curves.boxes["score"]))
-    order = np.argsort(2 * tie + is_hit, kind="stable")  # false alarms first
-    is_hit, unit = is_hit[order], unit[order]
-    hit_counts = np.bincount(label[is_hit], minlength=curves.size)
-    hits_before = np.cumsum(is_hit) - is_hit - starts_of(hit_counts)[label]
-    rank = hits_before * BINS // np.maximum(hit_counts, 1)[label]
-    cell = group_codes(label * (BINS + 1) + rank, unit)
-    cells = {
-        name: scatter(cell, v) for name, v in {"label": label, "unit": unit, "bin": rank}.items()
-    }
-    return cells | {"count": np.bincount(cell), "hits": np.bincount(cell, is_hit)}
+    ends, parts, bins_before = curves.bounds[1:], [], 0
+    for label, units in enumerate(np.split(unit, ends)):  # the last piece is empty
+        score, is_hit = curves.of_class(label) if len(units) else (units, units > 0)
+        order = np.argsort(2 * np.cumsum(run_starts(score)) + is_hit, kind="stable")
+        is_hit, units = is_hit[order], units[order]  # false alarms first among equal scores
+        in_bin = (np.cumsum(is_hit) - is_hit) * BINS // max(is_hit.sum(), BINS)
+        key, cell = np.unique(units * (BINS + 1) + in_bin, return_inverse=True)
+        cells = {"unit": key // (BINS + 1), "bin": bins_before + key % (BINS + 1)}
+        counts = {"count": np.bincount(cell), "hits": np.bincount(cell, is_hit)}
+        parts.append(cells | counts | {"label": np.full(len(key), label)})
+        bins_before += count_of(in_bin)
+    return stack(parts)
 
 
-def _binned_ap(sums: Sums) -> Array:
-    hits = sums["binned_hits"]
-    precision = hits.cumsum(axis=1) / np.maximum(sums["binned_boxes"].cumsum(axis=1), 1)
-    best_beyond = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
-    return ratio((hits * best_beyond).sum(axis=1), sums["truth"])
+def _binned_ap(binned: Sums, sample: Sample, block: Ints, weights: Floats) -> Floats:
+    """AP by resample and class. Each hit earns the best precision in its bin or a later one."""
+    bin_count, block_count = count_of(binned["bin"]), weights.shape[1]
+    slot = binned["bin"] * (block_count + 1) + block[binned["unit"]] + 1
+    hits, boxes = (
+        np.bincount(slot, binned[name], bin_count * (block_count + 1)).reshape(-1, block_count + 1)[
+            :, 1:
+        ]
+        for name in ("hits", "count")
+    )
+
+    exact = np.float32 if boxes.sum() * weights.max() < 2**24 else np.float64
+    by_block = weights.T.astype(exact, order="C")
+
+    def area(bins: Ints) -> Floats:
+        # Sums of whole numbers below 2^24 are exact in 32 bits, which multiply twice as fast.
+        found, kept = (
+            counts[bins].cumsum(axis=0, dtype=exact) @ by_block for counts in (hits, boxes)
+        )
+        best = np.divide(found, np.maximum(kept, 1, out=kept), dtype=float)
+        for later in range(len(bins) - 1, 0, -1):  # several times faster than `accumulate`
+            np.maximum(best[later - 1], best[later], out=best[later - 1])
+            found[later] -= found[later - 1]
+        return np.einsum("br,br->r", found, best)
+
+    truth = weights @ sample.pooled("truth", block, block_count)[:, :-1]
+    by_class = split_by(scatter(binned["bin"], binned["label"]), truth.shape[1])
+    return ratio(np.reshape(threads.each(area, by_class), truth.T.shape).T, truth)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core import threads
 from viame_score.core.arrays import Array, Floats, Mask, split_by
 from viame_score.core.figures import Figures, records
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
@@ -162,15 +163,19 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
     whole = by_class.whole or by_class  # a crowd takes other boxes at each overlap
     least = settings.min_similarity
     matched = {least: matches.named if whole is scene.by_top_class else coco.match(whole, least)}
-    matched |= coco.match_at_each(whole, curves.overlaps(settings)[1:])
     sizes = size_bits(scene, whole)
     animals = {"frame": scene.frame_in_sequence[whole.truth.frame], "size_bits": sizes[0]}
 
+    def rank_by_class() -> Sums:
+        others = coco.match_at_each(whole, curves.overlaps(settings)[1:])
+        return curves.rank(scene, whole, matched | others, sizes)
+
+    ranking, error_places = threads.together(rank_by_class, lambda: places.tables(scene, matches))
     tables = {
         "sums": stack([count(overall, classless), count(by_class, matched[least])]),
         "top sums": count(scene.by_top_class, matches.named),
         "classless": curves.rank(scene, overall, {least: classless}),
-        "by class": curves.rank(scene, whole, matched, sizes),
+        "by class": ranking,
         "animals": whole.keys(whole.truth.group) | animals,
         "judged": diagnosis.judge(scene, matches.errors),
         "confusion": confusion.count_cells(scene, classless),
@@ -178,7 +183,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
             **confusion.count_top_n(scene, classless),
             **measurements.sums(scene, classless),
         },
-        **places.tables(scene, matches),
+        **error_places,
     }
     if scene.may_be_stills:
         tables["frames"] = {"sequence": scene.frames.sequence, "key": scene.image_keys()}
@@ -202,7 +207,9 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
 
     # The curves: of each class, and whatever the class.
     labels, truth, animals = counts.totals["label"], counts.totals["truth"], tally["animals"]
-    by_class = Curves(tally["by class"], labels[:-1], truth[:-1])
+    by_class = Curves(
+        tally["by class"], labels[:-1], truth[:-1], len(curves.overlaps(context.settings))
+    )
     classless = Curves(tally["classless"], labels[-1:], truth[-1:])
     peaks, overall_peaks = (part.peaks(not context.is_group) for part in (by_class, classless))
     by_size = [

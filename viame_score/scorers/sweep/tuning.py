@@ -11,7 +11,7 @@ from viame_score.core.arrays import largest, texts
 from viame_score.core.tally import Tally, added_by
 from viame_score.scorers.base import Context
 from viame_score.scorers.counts.formulas import OF_FRAMES, OF_MAXN
-from viame_score.scorers.steps import Steps, steps_by_class
+from viame_score.scorers.steps import Steps, StepsByClass
 from viame_score.scorers.sweep import choice, cuts
 
 _NO_STEPS = Steps.of(np.zeros(0), np.zeros(0))
@@ -47,7 +47,7 @@ def tune(tally: Tally, spellings: Mapping[str, list[str]], context: Context) -> 
     labels, truth = added_by(tally["truth"]["label"], tally["truth"])
     tops = largest(tally["highest"]["label"], tally["highest"]["score"], len(keys), floor=-np.inf)
     highest = {key: top for key, top in zip(keys, tops.tolist(), strict=True) if top > -np.inf}
-    steps = steps_by_class(tally["cuts"], keys, labels)
+    steps = StepsByClass(tally["cuts"], keys, labels)
     curves = {
         key: cuts.track_curve(steps[key], count, settings.threshold)
         for key, count in zip(keys[labels], truth["boxes"].tolist(), strict=True)
@@ -66,12 +66,12 @@ def tune(tally: Tally, spellings: Mapping[str, list[str]], context: Context) -> 
 
 
 def _count_curves(
-    tally: Tally, every: dict[str, Steps], context: Context
+    tally: Tally, every: Mapping[str, Steps], context: Context
 ) -> dict[str, pd.DataFrame]:
     prefix = OF_FRAMES if context.survey == "stills" else OF_MAXN
     labels, totals = added_by(tally["sums"]["label"], tally["sums"])
     units = totals[f"{prefix}units"][-1] - totals[f"{prefix}left_out"]
-    top = steps_by_class(tally[f"{context.survey} steps"], texts(tally.keys), labels[:-1])
+    top = StepsByClass(tally[f"{context.survey} steps"], texts(tally.keys), labels[:-1])
     curves = {}
     for key, animals, unit_count in zip(top, totals[f"{prefix}a"], units, strict=False):
         if animals:

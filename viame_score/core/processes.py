@@ -1,7 +1,4 @@
-"""Processes that draw, as matplotlib cannot share its work between threads.
-
-They never outlive their parent or its interest.
-"""
+"""Worker processes, for large jobs and for matplotlib. They never outlive their parent."""
 
 import multiprocessing
 import os
@@ -11,24 +8,44 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import chain
 from multiprocessing.connection import wait
 from typing import Any
 
 from viame_score.core import threads
 from viame_score.core.errors import InputError, listing
 
+LEAST_ITEMS = 25  # for each process of `each`
 MOST_JOBS = 61  # Windows allows no more
 
-# In a worker: its function, sent once, and whether it is running it.
+# In a worker: its function and items, which a fork inherits, and whether it is at work.
 _work: Callable[[Any], Any]
+_items: Sequence[Any]
 _is_working = threading.Event()
+
+
+def start_at_once() -> bool:
+    """Whether new processes are forks. Any other kind must first import everything."""
+    return multiprocessing.get_context().get_start_method() == "fork"
+
+
+def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Map over many small items, which are too much Python for threads, on the allowed cores."""
+    jobs = min(threads.count(), len(items) // LEAST_ITEMS) if start_at_once() else 1
+    if jobs < 2:
+        return list(map(function, items))
+    shares = [items[len(items) * n // jobs : len(items) * (n + 1) // jobs] for n in range(jobs)]
+    with started(lambda share: list(map(function, share)), shares, jobs) as done:
+        return list(chain.from_iterable(done))
 
 
 @contextmanager
 def started(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterator[Iterator[Any]]:
-    """Start the work in so many processes, and give its results in the items' order."""
+    """Start `work` on each item in `jobs` processes, and give the results in order."""
     stop, stopper = multiprocessing.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(min(jobs, MOST_JOBS), initializer=_start, initargs=(work, stop))
+    pool = ProcessPoolExecutor(
+        min(jobs, MOST_JOBS), initializer=_start, initargs=(work, items, stop)
+    )
     waiting: deque[Any] = deque()
 
     def finished() -> Iterator[Any]:
@@ -37,7 +54,7 @@ def started(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iter
             waiting.popleft()
 
     try:
-        waiting.extend((item, pool.submit(_call, item)) for item in items)
+        waiting.extend((item, pool.submit(_call, n)) for n, item in enumerate(items))
         yield finished()
     except BrokenExecutor:
         suspects = [item for item, future in waiting if future.exception()][:jobs]
@@ -50,9 +67,9 @@ def started(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iter
         pool.shutdown(cancel_futures=True)
 
 
-def _start(work: Callable[[Any], Any], stop: Any) -> None:
-    global _work
-    _work = work
+def _start(work: Callable[[Any], Any], items: Sequence[Any], stop: Any) -> None:
+    global _work, _items
+    _work, _items = work, items
     for stop_signal in signal.Signals:
         if stop_signal.name in ("SIGINT", "SIGHUP"):  # the parent answers the terminal
             signal.signal(stop_signal, signal.SIG_IGN)
@@ -60,11 +77,11 @@ def _start(work: Callable[[Any], Any], stop: Any) -> None:
     threading.Thread(target=_exit_when_unwanted, args=(stop,), daemon=True).start()
 
 
-def _call(item: Any) -> Any:
+def _call(index: int) -> Any:
     _is_working.set()
     try:
         with threads.allowed(1):  # the other cores have workers of their own
-            return _work(item)
+            return _work(_items[index])
     finally:
         _is_working.clear()
 
