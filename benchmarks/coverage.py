@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.scorers.estimate.draw import chances, draw
-from viame_score.scorers.estimate.regression import Read, corrected, worth
+from viame_score.scorers.estimate import Read, chances, corrected, draw, worth
 
 
 class Population(NamedTuple):

@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from viame_score import InputError, Settings, score
-from viame_score.cli import main
+from viame_score.app import main
 from viame_score.formats.document import Document
 
 PROJECT = Path(__file__).resolve().parent.parent

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from tests.formats.samples import COCO
 from tests.helpers import PROJECT, row, run, run_python, write
-from viame_score.cli import score_results
+from viame_score.compat import score_results
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 RECIPES = PROJECT / "docs" / "architecture.md"

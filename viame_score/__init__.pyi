@@ -1,5 +1,5 @@
 from . import report as report
-from .conversion.convert import convert as convert
+from .conversion import convert as convert
 from .core.errors import InputError as InputError
 from .core.results import Method as Method
 from .core.results import Results as Results
@@ -8,6 +8,6 @@ from .core.settings import Settings as Settings
 from .core.version import __version__ as __version__
 from .run.evaluate import score as score
 from .run.points import clearmot as clearmot
-from .run.survey.totals import estimate as estimate
-from .run.survey.totals import sample as sample
-from .verification.verify import verify as verify
+from .run.totals import estimate as estimate
+from .run.totals import sample as sample
+from .verification import verify as verify

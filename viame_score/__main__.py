@@ -1,4 +1,4 @@
-from viame_score.cli import main
+from viame_score.app import main
 
 if __name__ == "__main__":
     main()

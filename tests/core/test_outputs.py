@@ -150,7 +150,7 @@ def test_results_are_never_taken_for_input(folder):
 def test_a_signal_leaves_nothing_behind(name):
     script = f"""
 import os, signal
-from viame_score.cli import main
+from viame_score.app import main
 from viame_score.report import comparison
 signal.signal(signal.{name}, signal.SIG_DFL)
 comparison.files = lambda results: os.kill(os.getpid(), signal.{name})

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, fields
 
 from viame_score import Settings
-from viame_score.cli import main
+from viame_score.app import main
 
 
 def test_a_new_field_joins_the_signature_by_itself(monkeypatch):

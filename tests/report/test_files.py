@@ -6,8 +6,7 @@ import pytest
 
 from tests.helpers import refusal, results, row, write
 from viame_score import report
-from viame_score.core.files import file_names
-from viame_score.core.outputs import writing
+from viame_score.core.outputs import file_names, writing
 
 AWKWARD = ["../../up", "a/b", "a_b", "=1+1", r"$\x$", "_x", "CON", "metrics.csv", "鱼" * 200, "."]
 

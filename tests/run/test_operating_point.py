@@ -12,8 +12,8 @@ from tests.helpers import assert_includes, results, row, run, write
 from tests.surveys import as_csv, make_survey, surveys
 from viame_score import Settings, report, score
 from viame_score.report import review, verdict
+from viame_score.report.page.errors import where_of
 from viame_score.report.page.slider import slider_of
-from viame_score.report.page.where import where_of
 
 WANDERING = surveys(row_scores=True, frames=st.sampled_from([20, 8]))
 TRUTH = [row(1, frame) for frame in range(4)]

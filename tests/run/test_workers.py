@@ -21,7 +21,7 @@ from viame_score.run.workers import Workers
 on_posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 SPAWNING = """
 import multiprocessing
-from viame_score.cli import main
+from viame_score.app import main
 if __name__ == "__main__":
     multiprocessing.set_start_method("spawn")
     main()
@@ -31,16 +31,16 @@ import signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 sys.path.insert(0, {str(PROJECT)!r})
 from tests.run.season import hang
-from viame_score import cli
-from viame_score.report import drawing
+from viame_score import app
+from viame_score.report import output
 from viame_score.run import batches, evaluate
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-batches.BATCH_BYTES = drawing.LEAST_TO_SPAWN = 1
+batches.BATCH_BYTES = output.LEAST_TO_SPAWN = 1
 if sys.argv.pop(1) == "scoring":
     evaluate.tally_load = hang
 FigureCanvasAgg.buffer_rgba = hang
 if __name__ == "__main__":
-    cli.main()
+    app.main()
 """
 
 
@@ -51,7 +51,7 @@ def sequences(videos):
 def test_spawned_workers_draw_the_same_pictures():
     words = ["prc", *write_season(1), "--per-class"]
     assert run(*words, "-o", "alone", "--jobs", 1).exit_code == 0
-    eager = "from viame_score.report import drawing\ndrawing.LEAST_TO_SPAWN = 1" + SPAWNING
+    eager = "from viame_score.report import output\noutput.LEAST_TO_SPAWN = 1" + SPAWNING
     assert run_python(write("spawning.py", eager), *words, "-o", "pool", "-j2").returncode == 0
     assert contents("pool") == contents("alone")
 

@@ -1,4 +1,4 @@
-"""`--engine stock`. tests/verification holds the two engines equal on contested scenes."""
+"""`--engine stock`. tests/test_verification.py holds the two engines equal on contested scenes."""
 
 import json
 from importlib.metadata import version

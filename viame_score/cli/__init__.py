@@ -1,5 +1,1 @@
-"""The `viame-score` command. Modules here import the scientific stack only once they run."""
-
-from viame_score.cli.app import main
-
-__all__ = ["main"]
+"""The options, and the commands that they belong to. NumPy is imported only once one runs."""

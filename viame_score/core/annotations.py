@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, IntEnum
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from viame_score.core import limits
 from viame_score.core.arrays import (
     Array,
+    Columns,
     Floats,
     Ints,
     Mask,
@@ -21,10 +23,59 @@ from viame_score.core.arrays import (
     starts_of,
     texts,
 )
-from viame_score.core.columns import Columns
 from viame_score.core.errors import InputError, quoted
-from viame_score.core.facts import FrameNumbers, Images, Role
 from viame_score.core.tags import Attributes, Keypoints, Masks, Outlines, PerRow, UnreadTags
+
+
+class Role(IntEnum):
+    """What the truth says that a row is. A computed row is always an animal."""
+
+    ANIMAL = 0
+    CROWD = 1  # COCO's: many animals of one class, not drawn one by one
+    DISTRACTOR = 2  # MOTChallenge's: a look-alike, which a model may find without blame
+    IGNORED = 3  # MOTChallenge's other rows with a flag of 0
+
+
+class FrameNumbers(Enum):
+    """Where a file's frame numbers come from."""
+
+    STATED = "the file gives them"
+    STATED_FROM_ONE = "the file gives them, from 1; so its frame 0 is -1 here"
+    OF_ALL_IMAGES = "we numbered its images, which are all the images there are"
+    OF_SOME_IMAGES = "we numbered its images, and there may be others between them"
+
+    @property
+    def are_made_up(self) -> bool:
+        return self in (FrameNumbers.OF_ALL_IMAGES, FrameNumbers.OF_SOME_IMAGES)
+
+
+@dataclass(frozen=True)
+class Images(Columns):
+    """The images or frames that a file lists, whether or not they have boxes."""
+
+    name: Texts  # "" for a frame of video
+    frame: Ints
+    size: Floats  # width and height; NaN if not stated
+
+    @classmethod
+    def of(cls, name: Any = (), frame: Any = None, size: Any = np.nan) -> "Images":
+        """An image for each `name`. By default their `frame` is their place, and no `size` is
+        known.
+        """
+        names = texts(name)
+        frames = np.arange(len(names)) if frame is None else np.asarray(frame, np.int64)
+        sizes = np.empty((len(names), 2))
+        if len(names):
+            sizes[:] = size
+        return cls(names, frames, np.where(sizes > 0, sizes, np.nan))
+
+    def with_sizes(self) -> "Images":
+        """Those whose size is stated."""
+        return self[~np.isnan(self.size[:, 0] + self.size[:, 1])]
+
+    def frames_by_name(self) -> dict[str, int]:
+        """The frame of each image that has a name."""
+        return {name: f for name, f in zip(self.name, self.frame.tolist(), strict=True) if name}
 
 
 @dataclass(frozen=True)
@@ -268,3 +319,35 @@ _PER_ROW = ("pairs", "outlines", "masks", "keypoints", "attributes", "unread_tag
 def _scores(values: Floats) -> Floats:
     """A score of exactly -1, or none, means 1. Adding 0 turns -0.0 into 0.0."""
     return np.where((values == -1) | np.isnan(values), 1.0, values + 0.0)
+
+
+# Truth that is a reader's counts, and has no boxes.
+
+
+@dataclass(frozen=True)
+class Counts(Columns):
+    """A row for each count that is not 0."""
+
+    image: Ints  # an index into the table's `images`; unused in a table of MaxN
+    name: Texts  # as the table spells it; "" if it names none; `ALL` if nothing there was counted
+    count: Floats  # NaN: not counted
+
+    @classmethod
+    def none(cls) -> "Counts":
+        return cls(np.zeros(0, np.int64), texts(()), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class CountTable:
+    """One video's share of a table of MaxN, or the whole of a table by image."""
+
+    source: str
+    video: str | None = None
+    counts: Counts = field(default_factory=Counts.none)
+    images: Texts = field(default_factory=lambda: texts(()))
+    classes: tuple[str, ...] = ()  # of the whole table, even those that are always 0
+    notes: tuple[str, ...] = ()
+
+    @property
+    def is_by_image(self) -> bool:
+        return len(self.images) > 0

@@ -1,6 +1,12 @@
-"""The table of formats of boxes. Each key is the name of a module in `formats/`."""
+"""What an input can be: a file in one of these formats, or a value from Python.
 
-from typing import NamedTuple
+Each key of `FORMATS` is the name of a module in `formats/`.
+"""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 
 class Format(NamedTuple):
@@ -30,3 +36,27 @@ FORMATS = {
 WRITABLE = [name for name, entry in FORMATS.items() if entry.writable]
 # The name of a truth that is a table of counts, and so has no boxes.
 COUNT_TABLE = "counts"
+
+
+# Where input comes from: a file, or a value that Python hands over.
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """What a file would hold, already parsed, so that the same readers serve."""
+
+    name: str  # for messages
+    suffix: str  # as that file's would be
+    # A DataFrame; JSON's values or an array of COCO results; `Annotations`; or an option's text.
+    data: Any = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Place: TypeAlias = Path | Value
+
+
+def is_path(given: Any) -> bool:
+    """Whether what was `given` names a file or a folder."""
+    return isinstance(given, str | os.PathLike)

@@ -18,6 +18,7 @@ class Mode:
     in_all: bool = True
     last_on_page: bool = False
     scores_boxes: bool = True  # if not, it has a command and a function of its own
+    package: str = "scorers"  # the folder of its scorer
     is_of_tracks: bool = False  # it means nothing for still images
 
 
@@ -100,8 +101,8 @@ IN_ALL = [mode for mode in _TABLE if mode.in_all]
 
 # Scorers without a command or a presenter: two for `score`, and one for the slider.
 SCORED_MODES = BOX_MODES | {
-    key: Mode(name=key, key=key, help="", title="", in_all=False)
-    for key in ("fit", "grid", "slider")
+    key: Mode(name=key, key=key, help="", title="", in_all=False, package=package)
+    for key, package in {"fit": "compat", "grid": "compat", "slider": "scorers"}.items()
 }
 
 # Whether a mode scores boxes one by one, or as parts of tracks.

@@ -12,6 +12,7 @@ Files are first written beside their places, and moved in only when all have pas
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +22,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viame_score.core.errors import InputError, listing
-from viame_score.core.files import FileContent, Files
+from viame_score.core.names import fold
+
+FileContent = str | bytes | Iterable[bytes]
+Files = Iterable[tuple[Path, FileContent]]
 
 RECORD = ".viame-score.json"
 # The part of what `convert` writes. Those files are annotations, not results: they serve as
@@ -233,3 +237,27 @@ def _digest(path: Path) -> str:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
+
+
+# Names for output files that are safe on any system.
+
+
+_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\x7f\ud800-\udfff]|^[. -]|[. ]$')
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|com\d|lpt\d) *(\..*)?")
+_LIKE_OUR_OWN = re.compile(r".*\.(csv|png|txt|json|html)|review")
+_LONGEST_BYTES = 120
+
+
+def file_names(names: Iterable[str]) -> dict[str, str]:
+    """A different file name for each of `names`; one that had to change gains a short hash."""
+    chosen: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in dict.fromkeys(names):
+        safe = _UNSAFE.sub("_", name).encode()[:_LONGEST_BYTES].decode(errors="ignore")
+        if _DEVICE.fullmatch(fold(safe)):
+            safe = "_" + safe
+        if safe != name or fold(safe) in taken or _LIKE_OUR_OWN.fullmatch(fold(safe)):
+            safe += "-" + hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:8]
+        chosen[name] = safe
+        taken.add(fold(safe))
+    return chosen

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from viame_score.core.errors import InputError, listing, quoted
-from viame_score.core.formats import COUNT_TABLE, FORMATS
+from viame_score.core.formats import COUNT_TABLE, FORMATS, is_path
 from viame_score.core.names import fold
-from viame_score.core.places import is_path
 
 FilePath = str | Path
 FileOrValue = Any  # a path, or what the file would say as a plain value: see docs/python.md
@@ -329,3 +328,21 @@ def _plain(value: object) -> str:
     if isinstance(value, float):
         return repr(float(value)).removesuffix(".0")
     return str(value)
+
+
+# How to draw the ROC plot.
+
+
+@dataclass(frozen=True, kw_only=True)
+class RocStyle:
+    logx: bool = False
+    autoscale: bool = False  # fit the Pd axis to the curves, instead of showing 0 to 1
+    rangex: tuple[float | None, float | None] | None = None
+    rangey: tuple[float | None, float | None] | None = None
+    title: str | None = None
+    xlabel: str | None = None
+    ylabel: str | None = None
+    line_width: float | None = None
+    key: tuple[str, ...] = ()  # names for the methods
+    key_place: str | None = None  # a matplotlib legend location
+    no_key: bool = False

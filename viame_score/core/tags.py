@@ -10,6 +10,7 @@ import numpy as np
 
 from viame_score.core.arrays import (
     Array,
+    Columns,
     Floats,
     Ints,
     Mask,
@@ -20,7 +21,6 @@ from viame_score.core.arrays import (
     run_starts,
     texts,
 )
-from viame_score.core.columns import Columns
 
 # The kinds of attribute, under VIAME's names for them.
 OF_BOX, OF_TRACK, NOTE = "atr", "trk-atr", "note"

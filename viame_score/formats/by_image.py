@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.annotations import Annotations, ClassPairs, Images, Role, Rows
 from viame_score.core.arrays import Array, Floats, Mask, first_true, texts
 from viame_score.core.errors import InputError, counted
-from viame_score.core.facts import Images, Role
-from viame_score.core.places import Value
+from viame_score.core.formats import Value
 from viame_score.formats.document import Document
-from viame_score.formats.text.data_frame import as_typed
-from viame_score.formats.text.workbook import as_cell
+from viame_score.formats.text.cells import as_cell, as_typed
 
 # What each library calls the corners, the class, the score, the track, the crowd flag and the area.
 _KEYS = ("boxes", "labels", "scores", "", "iscrowd", "area")

@@ -10,13 +10,12 @@ from typing import Any
 
 from viame_score.core.annotations import Annotations
 from viame_score.core.errors import InputError, listing
-from viame_score.core.formats import FORMATS
-from viame_score.core.places import Place, Value
+from viame_score.core.formats import FORMATS, Place, Value
 from viame_score.core.settings import Settings
 from viame_score.formats.text import json_text
 from viame_score.formats.text.decoding import read_text, suffix_of
-from viame_score.formats.text.numbers import is_number
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.text.strings import is_number
 from viame_score.formats.text.xml_text import Element, parse_xml
 
 SAMPLE_CHARACTERS = 20_000
@@ -85,7 +84,7 @@ class Document:
             return self.path.data
         if (
             self.text.startswith("[")
-            and (array := module_of("coco.results").as_array(self.text)) is not None
+            and (array := module_of("coco.catalogue").as_array(self.text)) is not None
         ):
             return array
         return json_text.parse(self.text, self.path)

@@ -4,9 +4,9 @@ import numpy as np
 
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
 from viame_score.formats.document import Document
-from viame_score.formats.numbering import numbered_by_name
-from viame_score.formats.text.numbers import is_number, plain_number
+from viame_score.formats.reading import numbered_by_name
 from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import is_number, plain_number
 
 
 def recognises(document: Document) -> bool:

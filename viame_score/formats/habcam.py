@@ -4,16 +4,14 @@ import math
 import re
 from collections.abc import Callable
 
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, FrameNumbers, Images
 from viame_score.core.errors import counted, quoted
-from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import is_image_file
 from viame_score.formats.document import Document
-from viame_score.formats.records import Records
+from viame_score.formats.reading import Records
 from viame_score.formats.text.json_text import reading
-from viame_score.formats.text.numbers import is_number, plain_number
-from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
-from viame_score.formats.text.splitting import peek
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet, peek
+from viame_score.formats.text.strings import is_number, plain_number
 
 POINT_RADIUS = 50
 _SHAPE = re.compile(r"""[\s"'{]*(boundingbox|line|circle|point)["']*\s*(?::(.*))?""", re.IGNORECASE)

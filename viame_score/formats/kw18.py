@@ -13,9 +13,8 @@ from viame_score.core.names import tidy
 from viame_score.formats.document import Document
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
-from viame_score.formats.text.lines import as_lines, numerals
-from viame_score.formats.text.numbers import is_number, to_floats
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
+from viame_score.formats.text.strings import as_lines, is_number, numerals, to_floats
 from viame_score.formats.writing import Feature, best_pairs, best_scores, with_track_ids
 
 HOLDS = {Feature.CLASSES, Feature.ROW_SCORES}

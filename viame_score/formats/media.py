@@ -1,17 +1,56 @@
-"""Find the picture of a frame in a folder of images or videos."""
+"""Images and videos: their sizes, and the picture of a frame."""
 
 import os
+import threading
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from viame_score.core.errors import InputError
-from viame_score.core.names import VIDEO_EXTENSIONS, is_image_file, natural_order, without_extension
-from viame_score.core.paths import Parts, PathIndex, folded, image_path
-from viame_score.formats.image_size import without_size_guard
+from viame_score.core.names import (
+    VIDEO_EXTENSIONS,
+    Parts,
+    PathIndex,
+    folded,
+    image_path,
+    is_image_file,
+    natural_order,
+    without_extension,
+)
+
+_ORIENTATION_TAG = 0x0112
+_ON_ITS_SIDE = (5, 6, 7, 8)
+_guard_lock = threading.Lock()
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """The width and height of the image at `path`, as shown: a camera may store it on its side."""
+    try:
+        with without_size_guard(), Image.open(path) as image:
+            is_photo = image.format in ("JPEG", "MPO")
+            if is_photo and image.getexif().get(_ORIENTATION_TAG) in _ON_ITS_SIDE:
+                return image.height, image.width
+            return image.size
+    except (OSError, ValueError):
+        raise InputError(f"{path}: the size of this image cannot be read.") from None
+
+
+@contextmanager
+def without_size_guard() -> Iterator[None]:
+    """Pillow refuses to open a huge aerial mosaic, though no pixel of it is decoded here."""
+    with _guard_lock:
+        guard, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = guard
+
+
+# Find the picture of a frame in a folder of images or videos.
 
 MOST_PIXELS = 250_000_000
 

@@ -4,14 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, FrameNumbers, Images
 from viame_score.core.errors import counted, quoted
-from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import names_video, natural_order
 from viame_score.formats.coco.catalogue import look_up
 from viame_score.formats.document import Document
-from viame_score.formats.image_size import image_size
-from viame_score.formats.records import Records
+from viame_score.formats.media import image_size
+from viame_score.formats.reading import Records
 from viame_score.formats.text.json_text import array, mapping, name, number, numbers, reading
 
 Entry = dict[str, Any]

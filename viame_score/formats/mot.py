@@ -9,17 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from viame_score.core.annotations import Annotations, ClassPairs, Rows
+from viame_score.core.annotations import Annotations, ClassPairs, FrameNumbers, Role, Rows
 from viame_score.core.arrays import Floats, first_true, texts
 from viame_score.core.errors import InputError
-from viame_score.core.facts import FrameNumbers, Role
 from viame_score.formats.document import Document
-from viame_score.formats.tables import frame_list
+from viame_score.formats.survey import lists
 from viame_score.formats.text.cells import Cells
-from viame_score.formats.text.lines import as_lines, numerals
-from viame_score.formats.text.numbers import is_number
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
-from viame_score.formats.text.strings import to_texts
+from viame_score.formats.text.strings import as_lines, is_number, numerals, to_texts
 from viame_score.formats.writing import Feature, best_scores, to_xywh
 
 HOLDS = {Feature.ROW_SCORES}
@@ -126,7 +123,7 @@ def _with_classes(file: Annotations, number: Floats, names_file: Path | None) ->
         is_named &= number != PEDESTRIAN
         name = to_texts(numerals(number[is_named]))
     else:
-        names = texts(frame_list.lines(names_file).values())
+        names = texts(lists.lines(names_file).values())
         is_unknown = is_named & (number > len(names))
         if is_unknown.any():
             row = first_true(is_unknown)

@@ -11,11 +11,10 @@ import numpy as np
 from viame_score.core.annotations import Annotations
 from viame_score.core.names import fold
 from viame_score.formats.document import Document
-from viame_score.formats.numbering import numbered_by_name
-from viame_score.formats.records import Records
+from viame_score.formats.reading import Records, numbered_by_name
 from viame_score.formats.text.json_text import number, reading
-from viame_score.formats.text.numbers import is_number, plain_number
 from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import is_number, plain_number
 
 _MARGIN, _LONGEST_ASPECT = 1.3, 2.25
 _POINT = re.compile(r"[(\[]\s*-?[\d.]+\s*,\s*-?[\d.]+\s*[)\]]")

@@ -8,10 +8,10 @@ from viame_score.core.annotations import Annotations, ClassPairs, Rows
 from viame_score.core.arrays import first_true
 from viame_score.core.errors import counted
 from viame_score.formats.document import Document
-from viame_score.formats.numbering import numbered_by_name
+from viame_score.formats.reading import numbered_by_name
 from viame_score.formats.text.cells import Cells
-from viame_score.formats.text.numbers import is_number
 from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import is_number
 
 
 def recognises(document: Document) -> bool:

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, FrameNumbers, Images, Role
 from viame_score.core.errors import InputError
-from viame_score.core.facts import FrameNumbers, Images, Role
 from viame_score.core.names import encodable, natural_order
 from viame_score.formats.document import Document
-from viame_score.formats.records import Records, turned_by_degrees
+from viame_score.formats.reading import Records, turned_by_degrees
 from viame_score.formats.text.json_text import number, reading
-from viame_score.formats.text.numbers import plain_number
+from viame_score.formats.text.strings import plain_number
 from viame_score.formats.text.xml_text import Element
 
 _UNSET = ("", "0", "Unspecified")

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from viame_score.core.errors import InputError, listing
-from viame_score.core.formats import FORMATS
+from viame_score.core.formats import FORMATS, Place, Value
+from viame_score.core.names import Parts, folded
 from viame_score.core.outputs import RECORD, holds_results, result_files
-from viame_score.core.paths import Parts, folded
-from viame_score.core.places import Place, Value
 from viame_score.core.settings import Settings
-from viame_score.formats.dive import project
+from viame_score.formats import dive_project
 from viame_score.formats.document import module_of
-from viame_score.formats.yolo.layout import CLASS_FILES
+from viame_score.formats.yolo.dataset import CLASS_FILES
 from viame_score.inputs.sources import FromFile, Source, sequence_name, split_name
 
 _NO_SEQUENCES = (*CLASS_FILES, "det.txt", "readme.txt")
@@ -73,9 +72,9 @@ def sources_in_folder(
 def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, str]:
     """The sequence of a `file` below a `folder`, and whether it says "tracks" or "detections"."""
     below = file.parts[len(folder.parts) : -1]
-    if project.holds_annotations(file):
+    if dive_project.holds_annotations(file):
         homes = [folder.joinpath(*below[: depth + 1]) for depth in range(len(below))]
-        return tuple(map(project.dataset_name, homes or [folder.resolve()])), ""
+        return tuple(map(dive_project.dataset_name, homes or [folder.resolve()])), ""
     stem = file.name[: -len(extension)].removesuffix(".") if extension else ""
     stem, kind = split_name(stem or file.stem)
     if stem == "gt" and below:  # MOTChallenge keeps truth in SEQUENCE/gt/gt.txt, or SEQUENCE/gt.txt
@@ -103,7 +102,7 @@ def files_below(folder: Path, extension: str | None, leave_out: Sequence[Path] =
         return [
             f
             for f in found
-            if f.name.lower() not in _NO_SEQUENCES and not project.is_no_sequence(f)
+            if f.name.lower() not in _NO_SEQUENCES and not dive_project.is_no_sequence(f)
         ]
 
     found = with_extension(extension or ".csv")

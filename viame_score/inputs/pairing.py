@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 from viame_score.core.errors import InputError, counted, listing
 from viame_score.core.formats import COUNT_TABLE
-from viame_score.core.names import fold, natural_order, tidy
-from viame_score.core.paths import depth_to_tell, folded
+from viame_score.core.names import depth_to_tell, fold, folded, natural_order, tidy
 from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
 from viame_score.formats.document import Document
-from viame_score.inputs.chapters import joined, renamed
 from viame_score.inputs.folders import is_folder_of_files, settled_format, sources_in_folder
 from viame_score.inputs.reviewed import ReviewedFrames, deal, groups_of
 from viame_score.inputs.rules import Rules
@@ -23,7 +21,9 @@ from viame_score.inputs.sources import (
     FromFile,
     InMemory,
     Source,
+    joined,
     opened,
+    renamed,
     sources_in_file,
     split_name,
     video_name,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from viame_score.core import limits
 from viame_score.core.errors import InputError, listing, quoted
-from viame_score.core.paths import Parts, PathIndex, folded, image_path
-from viame_score.formats.tables.metadata import Metadata
+from viame_score.core.names import Parts, PathIndex, folded, image_path
+from viame_score.formats.survey.metadata import Metadata
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import video_name
 

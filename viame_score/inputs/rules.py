@@ -4,16 +4,14 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from viame_score.core.formats import Place
 from viame_score.core.modes import Level
-from viame_score.core.names import fold
-from viame_score.core.paths import image_path
-from viame_score.core.places import Place
+from viame_score.core.names import fold, image_path
 from viame_score.core.settings import Settings
-from viame_score.formats.tables import dive_config, frame_list, labels, metadata, units, windows
-from viame_score.formats.tables.frame_list import FrameList
-from viame_score.formats.tables.metadata import Metadata
-from viame_score.formats.tables.units import UnitList
-from viame_score.formats.tables.windows import Windows
+from viame_score.formats.survey import dive_config, labels, lists, metadata, windows
+from viame_score.formats.survey.lists import FrameList, UnitList
+from viame_score.formats.survey.metadata import Metadata
+from viame_score.formats.survey.windows import Windows
 from viame_score.inputs.values import Input, with_places
 
 
@@ -46,15 +44,15 @@ class Rules:
             settings,
             labels=settings.labels and labels.read(settings.labels, settings.lenient),
             filter=settings.filter and dive_config.read(settings.filter),
-            frame_list=settings.frame_list and frame_list.read(settings.frame_list),
+            frame_list=settings.frame_list and lists.read_frame_list(settings.frame_list),
             windows=settings.windows and windows.read(settings.windows),
             sequences=settings.sequences and metadata.read_sequences(settings.sequences),
             metadata=metadata.crossed([columns[column] for column in by])
             if by and columns
             else None,
             areas=columns.get(settings.area or ""),
-            sample=settings.sample and units.read_sample(settings.sample),
-            population=settings.population and units.read_population(settings.population),
+            sample=settings.sample and lists.read_sample(settings.sample),
+            population=settings.population and lists.read_population(settings.population),
         )
 
     @property

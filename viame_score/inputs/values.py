@@ -1,7 +1,9 @@
-"""Tell what Python has handed over in place of a file."""
+"""Tell what a caller has handed over: which models, and whether as paths or as values."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +15,13 @@ import pandas as pd
 
 from viame_score.core.arrays import Array, Floats, first_true
 from viame_score.core.errors import InputError
-from viame_score.core.places import Place, Value, is_path
-from viame_score.core.settings import Settings
+from viame_score.core.formats import Place, Value, is_path
+from viame_score.core.names import Parts, depth_to_tell, fold, folded, tidy
+from viame_score.core.settings import FilePath, Settings
 from viame_score.formats import by_image
-from viame_score.formats.coco.results import as_array
-from viame_score.formats.tables.dive_config import KEY
-from viame_score.formats.text.data_frame import as_typed, frame_text
+from viame_score.formats.coco.catalogue import as_array
+from viame_score.formats.survey.dive_config import KEY
+from viame_score.formats.text.cells import as_typed, frame_text
 
 # One model's output, or the truth: by itself, or by sequence.
 Input: TypeAlias = Place | dict[str, Place]
@@ -199,3 +202,45 @@ _CONVERTERS: dict[str, Callable[[Any, Settings], Value]] = {
     "metadata": _metadata,
     "sequences": _sequences,
 }
+
+
+# Name the methods: the models whose output is being scored.
+
+
+def method_inputs(computed: Any) -> dict[str, Input]:
+    """Each model's output by name, from what was given as `computed`: one, or a list of them."""
+    given = [computed] if is_one_input(computed) else list(computed)
+    paths = list(filter(is_path, given))
+    named = iter(name_methods(paths).items() if paths or not given else ())
+    inputs: dict[str, Input] = {}
+    for number, one in enumerate(given, 1):
+        name = f"computed {number}" if len(given) > 1 else "computed"
+        inputs.update([next(named) if is_path(one) else (name, as_input(one, name))])
+    return inputs
+
+
+def name_methods(computed: FilePath | Sequence[FilePath]) -> dict[str, Path]:
+    """Name each `computed` file or folder after itself, with as many parents as tell it apart.
+
+    >>> list(name_methods(["old/out.csv", "new/out.csv", "x.csv"]))
+    ['old/out', 'new/out', 'x']
+    """
+    given = [computed] if isinstance(computed, str | os.PathLike) else computed
+    paths = [Path(path) for path in given]
+    if not paths:
+        raise InputError("There is no computed file to score.")
+    full_names = [_full_name(path) for path in paths]
+    named, times_seen = {}, Counter[str]()
+    for path, parts in zip(paths, full_names, strict=True):
+        namesakes = {folded(other) for other in full_names if fold(other[-1]) == fold(parts[-1])}
+        name = tidy("/".join(parts[-depth_to_tell(namesakes) :]))
+        times_seen[name] += 1
+        if times_seen[name] > 1:
+            name = f"{name} ({times_seen[name]})"
+        named[name] = path
+    return named
+
+
+def _full_name(path: Path) -> Parts:
+    path = Path(os.path.abspath(path))
+    return *path.parent.parts[1:], path.name if os.path.isdir(path) else path.stem

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from viame_score.core.arrays import Floats, Ints, Mask, best_rows, marked, positions, scatter
-from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import Scene
 
 KINDS = ("wrong_class", "loose_box", "wrong_class_and_loose", "duplicate", "background", "missed")

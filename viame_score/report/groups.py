@@ -9,12 +9,11 @@ import pandas as pd
 
 from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted, listing
-from viame_score.core.figures import nested
-from viame_score.core.files import Files
 from viame_score.core.metrics import FACT, Metrics
 from viame_score.core.modes import MODE_OF_KEY
 from viame_score.core.names import EVERYTHING, natural_order
-from viame_score.core.results import OWN, Results, Scores
+from viame_score.core.outputs import Files
+from viame_score.core.results import OWN, Results, Scores, nested
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.counted import class_sizes
 from viame_score.report.presenter import Picture, headline_of, shown_keys

@@ -1,20 +1,21 @@
 """What the command line prints, and what it writes under `-o`."""
 
 import json
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from viame_score.core import threads
+from viame_score.core import processes, threads
 from viame_score.core.errors import counted, listing
 from viame_score.core.outputs import writing
-from viame_score.core.results import Results
-from viame_score.core.settings import FilePath
-from viame_score.report import answer, comparison, groups, progress, review, terminal, verdict
-from viame_score.report.presenter import openings, presenter_of, shown_keys
-from viame_score.report.roc_style import RocStyle
+from viame_score.core.results import Method, Results
+from viame_score.core.settings import FilePath, RocStyle
+from viame_score.report import answer, groups, review, terminal, verdict
+from viame_score.report.presenter import Drawing, Picture, openings, presenter_of, shown_keys
 from viame_score.report.tables import Table
 
 MOST_SEQUENCES_PRINTED, MOST_SPECIES_PRINTED = 20, 15
@@ -26,7 +27,7 @@ def to_text(results: Results) -> str:
         return terminal.render(results, _overview(results))
     tables: list[Table | str] = list(map(terminal.paragraph, openings(results)))
     tables += [table for key in shown_keys(results) for table in presenter_of(key).tables(results)]
-    tables += [*groups.tables(results), *comparison.tables(results)]
+    tables += [*groups.tables(results), *verdict.interval_tables(results)]
     tables += map(terminal.paragraph, verdict.verdicts(results))
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
 
@@ -94,30 +95,29 @@ def write_folder(
     jobs: int | None,
 ) -> tuple[list[Path], list[str]]:
     """As `write`, and also return any note about the folder."""
-    from viame_score.report import drawing
 
     with (
         threads.allowed(jobs),
-        drawing.pictures(results, results.keys, roc_style) as drawn,
+        pictures(results, results.keys, roc_style) as drawn,
         writing(results.inputs, force) as outputs,
     ):
-        from viame_score.report.page import html, view  # slow, so not before the drawing starts
+        from viame_score.report.page import view
 
         outputs.add(folder, "results", [(Path("results.json"), to_json(results))])
-        outputs.add(folder, "results", comparison.files(results))
+        outputs.add(folder, "results", verdict.interval_files(results))
         outputs.add(folder, "results", groups.files(results.at_operating_point()))
         for key in results.keys:
             outputs.add(
-                folder, key, progress.bar(presenter_of(key).files(results), "Writing", None)
+                folder, key, terminal.bar(presenter_of(key).files(results), "Writing", None)
             )
         if results.is_for_review or results.is_overview:
-            outputs.add(folder, "review", progress.bar(review.files(results), "Writing", None))
+            outputs.add(folder, "review", terminal.bar(review.files(results), "Writing", None))
         page = view.page_of(results, images)
         for part, files in drawn:
             outputs.add(folder, part, files)
 
         notes = _about_earlier_files(outputs.left_over(folder, still_to_come=["page"]))
-        text = html.render(replace(page, notes=[*page.notes, *notes]))
+        text = view.render(replace(page, notes=[*page.notes, *notes]))
         outputs.add(folder, "page", [(Path("report.html"), text)])
     return outputs.written, notes
 
@@ -129,3 +129,48 @@ def _about_earlier_files(names: list[str]) -> list[str]:
         f"The output folder also holds {counted(len(names), 'file')} of an earlier run, perhaps "
         f"of another model, which this report does not describe: {listing(names, 5)}."
     ]
+
+
+# Draw the pictures in worker processes, while this one writes the tables.
+
+LEAST_TO_SPAWN = 40  # drawings; a spawned worker must first import everything
+GENERAL = "results"  # the part of a run that belongs to no one mode
+
+
+@contextmanager
+def pictures(
+    results: Results, keys: Sequence[str], roc_style: RocStyle
+) -> Iterator[Iterable[tuple[str, list[tuple[Path, bytes]]]]]:
+    """Start on the pictures of the modes with these `keys` in the `results`, in any `roc_style`.
+
+    It gives each mode's key with some of its files, as they are ready.
+    """
+    results = replace(results, methods=list(map(_without_boxes, results.methods)))
+    parts: list[tuple[str, Drawing]] = []
+    for key in keys:
+        parts.append((key, partial(presenter_of(key).pictures, results, roc_style)))
+        parts += [(key, drawing) for drawing in presenter_of(key).class_drawings(results)]
+    parts.append((GENERAL, partial(groups.pictures, results.at_operating_point())))
+
+    drawings = {f"{key} pictures {n}": drawing for n, (key, drawing) in enumerate(parts)}
+    work, names, jobs = partial(_draw, drawings), list(drawings), _workers(len(parts))
+    with processes.started(work, names, jobs) if jobs else nullcontext(map(work, names)) as done:
+        finished = zip(parts, terminal.bar(done, "Drawing", len(parts)), strict=True)
+        yield ((key, [(Path(name), png) for name, png in drawn]) for (key, _), drawn in finished)
+
+
+def _workers(drawings: int) -> int:
+    """For a few `drawings`, one core is left to write the tables."""
+    if threads.count() > 1 and drawings >= LEAST_TO_SPAWN:
+        return threads.count()
+    return threads.count() - 1 if processes.start_at_once() else 0
+
+
+def _draw(drawings: Mapping[str, Drawing], name: str) -> list[Picture]:
+    return drawings[name]()
+
+
+def _without_boxes(method: Method) -> Method:
+    """No picture needs the listings, which a spawned worker would be sent."""
+    point = method.operating_point and _without_boxes(method.operating_point)
+    return replace(method, listings={}, operating_point=point)

@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from viame_score.core.files import Files, file_names
 from viame_score.core.modes import MODE_OF_KEY
+from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Method, Results
+from viame_score.core.settings import RocStyle
 from viame_score.report.charts import Chart
-from viame_score.report.roc_style import RocStyle
 from viame_score.report.tables import Table, overall_keys
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from viame_score.core import threads
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
 from viame_score.core.arrays import Array, Texts, count_of, marked, rank_in_run, run_starts, texts
-from viame_score.core.files import Files, file_names
+from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Listing, Method, Results
 from viame_score.core.tags import OF_BOX, Attributes
 from viame_score.formats.text.strings import to_texts

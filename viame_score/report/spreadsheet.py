@@ -7,8 +7,16 @@ import pandas as pd
 import pyarrow as pa
 
 from viame_score.core import threads
-from viame_score.formats.text.lines import as_lines, csv_cell, numerals, with_point
-from viame_score.formats.text.strings import Strings, all_bytes, map_distinct, to_strings
+from viame_score.formats.text.strings import (
+    Strings,
+    all_bytes,
+    as_lines,
+    csv_cell,
+    map_distinct,
+    numerals,
+    to_strings,
+    with_point,
+)
 
 # Excel needs it to read UTF-8, and other programs are better off without.
 BYTE_ORDER_MARK = "\ufeff".encode()

@@ -1,10 +1,12 @@
 """Tables as plain text, 80 columns wide."""
 
+import sys
 import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from typing import TypeVar
 
 from viame_score.core.results import Results
 from viame_score.report.tables import Table
@@ -148,3 +150,21 @@ def _pack(columns: list[_Column], room: int) -> list[list[_Column]]:
             blocks.append([])
         blocks[-1].append(column)
     return blocks
+
+
+# A progress bar, shown only on a terminal and only for long work.
+
+Item = TypeVar("Item")
+DELAY_SECONDS = 1.0
+
+
+def bar(items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
+    """The `items`, counted towards a `total` on a bar with this `title` as they are taken."""
+    if not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # its thread would make forking workers unsafe
+    return tqdm(
+        items, printable(title), total, leave=False, delay=DELAY_SECONDS, miniters=1, unit=""
+    )

@@ -6,16 +6,19 @@ boxes, the verdict rests only on mAP, F1 and IDF1, which they cannot improve.
 
 import math
 from itertools import permutations, starmap
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from viame_score.core.metrics import LOW, Metric, Metrics
-from viame_score.core.results import DIFFERENCE, Method, Results
-from viame_score.report.presenter import shown_keys
+from viame_score.core.outputs import Files
+from viame_score.core.results import DIFFERENCE, OWN, Method, Results
+from viame_score.report.presenter import headline_of, shown_keys
+from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
 from viame_score.report.wording import curve_words, threshold_words, with_interval
-from viame_score.run.notes import is_saved_lower
+from viame_score.scene.notes import is_saved_lower
 
 
 class _Measure(NamedTuple):
@@ -234,3 +237,62 @@ def _class_gains(measure: _Measure, method: Method, first: Method) -> pd.DataFra
 
 def _signed(metric: Metric, value: float) -> str:
     return format(value, "+" + metric.style.lstrip("+"))
+
+
+# The 95% intervals of every mode, and each method's difference from the first.
+
+
+def interval_tables(results: Results) -> list[Table]:
+    """A table of the intervals of the `results`, and one of the differences, where there are
+    any.
+    """
+    table, glossary = _intervals(results), _glossary(results)
+    if table is None:
+        return []
+    samples = [scores.sample for scores in results.methods[0].scores.values() if scores.sample]
+    unit = "images" if any(sample.is_of_images for sample in samples) else "sequences"
+    title = f"95% intervals, from resampling {unit}, {threshold_words(results)}"
+    shown = [Table(title, _spans(table[OWN], glossary, ""), glossary, is_summary=True)]
+    if "difference" in table:
+        first, second, *rest = (method.name for method in results.methods)
+        later = "each method" if rest else second
+        title = f"Difference: {later} less {first}, on the same resamples"
+        others = table[DIFFERENCE].drop(first, level="method", errors="ignore")
+        shown.append(Table(title, _spans(others, glossary, "+"), glossary, is_summary=True))
+    return shown
+
+
+def interval_files(results: Results) -> Files:
+    """`intervals.csv`, if the `results` have intervals."""
+    if (table := _intervals(results, every=True)) is not None:
+        yield Path("intervals.csv"), to_csv(table.reset_index())
+
+
+def _intervals(results: Results, every: bool = False) -> pd.DataFrame | None:
+    """A row for each method and headline metric, or for `every` metric."""
+    by_method = {}
+    for method in results.methods:
+        parts = [
+            table if every else table[table.index.isin(headline_of(results, key))]
+            for key in (results.keys if every else shown_keys(results))
+            if (table := method[key].intervals) is not None
+        ]
+        if parts:
+            by_method[method.name] = pd.concat(parts)
+    return pd.concat(by_method, names=["method"]) if by_method else None
+
+
+def _glossary(results: Results) -> Metrics:
+    glossary = Metrics()
+    for method in results.methods:
+        for scores in method.scores.values():
+            if scores.intervals is not None:
+                glossary.described.update({k: scores.metrics[k] for k in scores.intervals.index})
+    return glossary
+
+
+def _spans(table: pd.DataFrame, glossary: Metrics, sign: str) -> pd.DataFrame:
+    spans: dict[str, dict[str, str | None]] = {}
+    for (method, key), values in table.iterrows():
+        spans.setdefault(method, {})[key] = with_interval(glossary[key], values, sign)
+    return pd.DataFrame.from_dict(spans, "index", object).rename_axis("method")

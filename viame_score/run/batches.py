@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from viame_score.core import threads
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, CountTable
 from viame_score.core.arrays import run_starts, starts_of
-from viame_score.core.count_table import CountTable
 from viame_score.core.errors import InputError, listing
 from viame_score.core.modes import SCORED_MODES, Level
 from viame_score.core.settings import Settings
@@ -19,16 +18,14 @@ from viame_score.core.tally import Tally
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content, Source, load_all
-from viame_score.matching.matches import Matches
-from viame_score.matching.regions import settled
+from viame_score.matching.matches import Matches, settled
 from viame_score.scene.batch import lay_out
 from viame_score.scene.build import build_scenes
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.parts import split_by_group
-from viame_score.scene.scene import Scene
-from viame_score.scorers import handover
+from viame_score.scene.scene import Scene, split_by_group
 from viame_score.scorers.base import scorer_of
 from viame_score.scorers.review import LISTERS
+from viame_score.scorers.stock import handover
 
 _Result = TypeVar("_Result")
 

@@ -14,17 +14,15 @@ from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
-from viame_score.inputs.methods import method_inputs
 from viame_score.inputs.rules import Rules
-from viame_score.inputs.values import Input, as_input
+from viame_score.inputs.values import Input, as_input, method_inputs
 from viame_score.run.batches import Task, tally_load
 from viame_score.run.intervals import with_intervals
-from viame_score.run.job import Job, Progress, Work, first_pass, no_progress
-from viame_score.run.methods import Scored, score_methods
-from viame_score.run.notes import fading_notes, input_notes, lowest_score_notes, trackless_notes
+from viame_score.run.job import Job, Progress, Scored, Work, first_pass, no_progress, score_methods
 from viame_score.run.summary import Summary
 from viame_score.run.workers import Workers
 from viame_score.scene.diagnostics import InputDiagnostics
+from viame_score.scene.notes import fading_notes, input_notes, lowest_score_notes, trackless_notes
 from viame_score.scorers.review import LISTERS, listing_of
 from viame_score.scorers.slider import best_f1_threshold, steps_of
 from viame_score.scorers.steps import Steps

@@ -13,10 +13,9 @@ import numpy as np
 
 from viame_score.core import processes, threads
 from viame_score.core.arrays import Floats, Ints
-from viame_score.core.figures import Figures
+from viame_score.core.metrics import Sample
 from viame_score.core.modes import Mode
-from viame_score.core.results import DIFFERENCE, OWN, Method, Results, Scores
-from viame_score.core.sample import Sample
+from viame_score.core.results import DIFFERENCE, OWN, Figures, Method, Results, Scores
 from viame_score.core.tally import ratio, take
 from viame_score.scorers.base import LEAST_UNITS, scorer_of
 

@@ -1,20 +1,25 @@
 """One method's sequences, and the passes that workers make over them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from viame_score.core import threads
 from viame_score.core.errors import SeveralVideos
+from viame_score.core.formats import is_path
+from viame_score.core.names import encodable
+from viame_score.core.results import Method, Results
+from viame_score.core.settings import Settings
 from viame_score.inputs.pairing import SequenceInput, pair_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input
 from viame_score.run.batches import Load, deal, or_in_halves
 from viame_score.run.workers import Workers
-from viame_score.scene.labelling import class_of
+from viame_score.scene.notes import said_once
+from viame_score.scene.side import class_of
 
 # Takes the items, a title and their number, and gives the items back.
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
@@ -106,3 +111,40 @@ def _absolute(given: Any) -> Any:
     if isinstance(given, dict):
         return {name: _absolute(place) for name, place in given.items()}
     return given.absolute() if isinstance(given, Path) else given
+
+
+# The loop over methods, which boxes and points share.
+
+_Input = TypeVar("_Input")
+
+
+class Scored(NamedTuple):
+    method: Method
+    notes: list[str]
+    inputs: list[Path]  # the files that were read
+
+
+def score_methods(
+    computed: Mapping[str, _Input],
+    score_one: Callable[[str, _Input], Scored],
+    signature: str,
+    settings: Settings,
+    truth: object,
+) -> Results:
+    """Call `score_one` with each name and input of `computed`, and gather the results.
+
+    They carry the `signature` and the `settings` that they were scored under, and name the `truth`.
+    """
+    methods, notes, inputs = [], {}, list(settings.files)
+    for name, given in computed.items():
+        scored = score_one(name, given)
+        methods.append(scored.method)
+        notes[name] = scored.notes
+        inputs += scored.inputs
+    roles = {f"Computed ({n})" if len(computed) > 1 else "Computed": c for n, c in computed.items()}
+    named = {role: _described(one) for role, one in (roles | {"Truth": truth}).items()}
+    return Results(methods, said_once(notes), signature, settings, inputs, named)
+
+
+def _described(given: object) -> str:
+    return encodable(str(given)) if is_path(given) else "data in memory"

@@ -14,14 +14,14 @@ from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import tidy
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import FilePath, Settings, Unpaired
-from viame_score.formats.tables import points
+from viame_score.formats.survey import points
 from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
-from viame_score.inputs.methods import name_methods
 from viame_score.inputs.pairing import pair_sources
 from viame_score.inputs.reviewed import groups_of
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import FromFile, Source, sequence_name
-from viame_score.run.methods import Scored, score_methods
+from viame_score.inputs.values import name_methods
+from viame_score.run.job import Scored, score_methods
 from viame_score.scene.points import Measure, PointScene, check_measure
 from viame_score.scorers.clearmot import summarize, tally
 

@@ -15,7 +15,7 @@ from viame_score.inputs.rules import Rules
 from viame_score.run.batches import Load, Tallied, Task
 from viame_score.run.job import Job, no_progress
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.labelling import ONE_CLASS, scored_classes
+from viame_score.scene.side import ONE_CLASS, scored_classes
 from viame_score.scorers.base import Context, scorer_of
 
 

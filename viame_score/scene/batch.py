@@ -9,20 +9,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viame_score.core import limits
-from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts, distinct, starts_of, texts
-from viame_score.core.columns import Columns
-from viame_score.core.count_table import CountTable
+from viame_score.core.annotations import Annotations, CountTable, FrameNumbers
+from viame_score.core.arrays import (
+    Array,
+    Columns,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    distinct,
+    starts_of,
+    texts,
+)
 from viame_score.core.errors import InputError, quoted
-from viame_score.core.facts import FrameNumbers
 from viame_score.core.settings import Settings
-from viame_score.formats.tables.metadata import Metadata
+from viame_score.formats.survey.metadata import Metadata
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content
+from viame_score.scene.alignment import Frames, align, align_if_plain, in_same_units
 from viame_score.scene.coverage import restrict
-from viame_score.scene.frames import Frames, align, align_if_plain
-from viame_score.scene.sizes import in_same_units
 from viame_score.scene.stated import any_restarts_ids, as_scored, upright, with_stated_lengths
 from viame_score.scene.stated_counts import as_file, check_images
 

@@ -7,26 +7,25 @@ from functools import cache
 import numpy as np
 
 from viame_score.core import threads
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, Role
 from viame_score.core.arrays import Ints, Mask, distinct, first_of, group_codes, scatter, texts
-from viame_score.core.facts import Role
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, take
-from viame_score.formats.tables.dive_config import Filter
+from viame_score.formats.survey.dive_config import Filter
 from viame_score.inputs.rules import Rules
 from viame_score.scene import regions
 from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores
-from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.geometry.overlaps import Layer
-from viame_score.scene.geometry.rules import RULES
-from viame_score.scene.labelling import Unscored, scored_classes
-from viame_score.scene.naming import Naming
+from viame_score.scene.diagnostics import (
+    InputDiagnostics,
+    check_truth_is_not_sparse,
+    look_for_mistakes,
+)
+from viame_score.scene.geometry.boxes import RULES, Layer
 from viame_score.scene.scene import Scene
-from viame_score.scene.side import Side
+from viame_score.scene.side import Naming, Side, Unscored, scored_classes
 from viame_score.scene.stated_counts import StatedCounts, spellings_in, stated_counts
-from viame_score.scene.suspicions import check_truth_is_not_sparse, look_for_mistakes
 
 
 def build_scenes(

@@ -8,6 +8,7 @@ import numpy as np
 
 from viame_score.core import threads
 from viame_score.core.arrays import (
+    Columns,
     Floats,
     Ints,
     Mask,
@@ -20,12 +21,10 @@ from viame_score.core.arrays import (
     starts_of,
     texts,
 )
-from viame_score.core.columns import Columns
 from viame_score.core.names import fold
-from viame_score.formats.tables.dive_config import Filter
+from viame_score.formats.survey.dive_config import Filter
 from viame_score.inputs.rules import Rules
-from viame_score.scene.labelling import Unscored
-from viame_score.scene.side import Side
+from viame_score.scene.side import Side, Unscored
 
 MOST_GUESSES = 5  # that the top-N shares look at
 PAIRS_AT_ONCE = 200_000

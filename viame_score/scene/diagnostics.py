@@ -1,22 +1,35 @@
 """What the files held besides their scores: how they spell classes, and what is worth a note."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, scatter
-from viame_score.core.count_table import CountTable
-from viame_score.core.facts import Role
+from viame_score.core.annotations import Annotations, CountTable, Role
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    best_rows,
+    largest,
+    marked,
+    rank_in_run,
+    run_starts,
+    scatter,
+    smallest,
+)
+from viame_score.core.errors import InputError
 from viame_score.core.names import SIDES
 from viame_score.core.settings import Settings, Survey
 from viame_score.inputs.rules import Rules
 from viame_score.scene import regions
 from viame_score.scene.batch import Batch
-from viame_score.scene.labelling import Unscored, class_of
-from viame_score.scene.side import Side
+from viame_score.scene.classes import ClassScores, Filters, class_scores
+from viame_score.scene.geometry.boxes import Layer, cover
+from viame_score.scene.scene import Scene
+from viame_score.scene.side import Side, Unscored, class_of
 from viame_score.scene.stated_counts import spellings_in
 
 
@@ -129,3 +142,192 @@ def _top_classes(side: Side) -> tuple[Counter[str], Counter[str]]:
     scored = side.top_spelling[side.top_label >= 0]
     unlisted = side.top_spelling[side.top_label == Unscored.UNLISTED]
     return side.naming.count_spellings(scored), side.naming.count_spellings(unlisted)
+
+
+# Signs that a run is not measuring what its user thinks. `run/notes.py` puts them into words.
+
+LEAST_GAPS = 3
+DIVES_FILTER = 0.1  # a new dataset hides lower scores from its reviewer
+
+
+def check_truth_is_not_sparse(truth: Side, batch: Batch, settings: Settings) -> list[str]:
+    """Stop, or in `score` return a note, if the truth was drawn on only some of the model's frames.
+
+    The sign is a sequence whose true tracks skip frames at every step, with computed boxes in the
+    gaps. In a file that has only keyframes, any such gap is enough.
+    """
+    frames, size = batch.frames, len(batch.sequences)
+    boxes = truth.layer.boxes[truth.is_animal]
+    by_track = boxes[np.argsort(boxes.track, kind="stable")]
+    after = np.flatnonzero(~run_starts(by_track.track))
+    earlier, later = by_track.frame[after - 1], by_track.frame[after]
+    sequence = frames.sequence[later]
+    is_gap = (
+        frames.number[later] - frames.number[earlier] > np.ceil(batch.sequences.stride)[sequence]
+    )
+    is_gap |= later - earlier > 1
+
+    has_keyframes = np.array([file.keyframes_only for file, _ in batch.files])
+    only_gaps = ~marked(sequence[~is_gap], size) & (
+        np.bincount(sequence, minlength=size) >= LEAST_GAPS
+    )
+    is_suspect = (has_keyframes | only_gaps) & [not f.only_listed_were_read for f, _ in batch.files]
+    has_box = marked(batch.computed_frame[batch.computed_frame >= 0], len(frames))
+    has_box &= has_keyframes[frames.sequence] | ~marked(truth.layer.boxes.frame, len(frames))
+    boxes_so_far = np.cumsum(has_box)
+    is_filled = is_gap & is_suspect[sequence] & (boxes_so_far[later - 1] > boxes_so_far[earlier])
+
+    notes = []
+    for gap in np.flatnonzero(is_filled)[run_starts(sequence[is_filled])]:
+        file, row = batch.files[sequence[gap]][0], by_track.file_row[after[gap]]
+        cause = (
+            "DIVE's COCO export leaves out interpolated boxes, so export the truth as VIAME CSV or "
+            "DIVE JSON. Or use"
+            if file.keyframes_only
+            else "No true track is on two frames in a row, so it seems that only some were drawn."
+            " Use"
+        )
+        doubt = (
+            f"{file.source}, {file.place_name} {truth.file.rows.place[row]}: track "
+            f"{truth.file.rows.track[row]} jumps from frame {frames.number[earlier[gap]]} to "
+            f"{frames.number[later[gap]]}, and the model has boxes between. {cause} "
+            "--truth-frames-only to score only the frames with truth, or --all-frames if the "
+            "others are really empty."
+        )
+        if not settings.lenient:
+            raise InputError(doubt)
+        notes.append(f"{doubt} Going on as with --all-frames.")
+    return notes
+
+
+def look_for_mistakes(
+    found: InputDiagnostics,
+    batch: Batch,
+    truth: Side,
+    computed: Side,
+    scenes: Sequence[Scene],
+    rules: Rules,
+    filters: Filters | None,
+) -> None:
+    """Add the signs in a batch's scenes to what was `found`."""
+    if rules.settings.truth_threshold is None:
+        found.signs["faint truth"] = int((truth.top_score[truth.is_animal] < DIVES_FILTER).sum())
+    for judged in scenes:
+        if rules.judges_whole_tracks(judged.level):
+            found.signs["wavering tracks"] = _count_wavering_tracks(computed)
+            found.fading = [_fading_tracks(computed, judged, rules, filters)]
+            break
+    found.named_as = _names_given(scenes[0])
+    _count_possible_matches(found, batch, truth, scenes[0])
+
+
+def _count_possible_matches(
+    found: InputDiagnostics, batch: Batch, truth: Side, scene: Scene
+) -> None:
+    """In the sequences with boxes on both sides: how many can match, and why the others cannot."""
+    problem, settings, signs = scene.overall.whole or scene.overall, scene.settings, found.signs
+    true, kept = problem.truth, problem.computed
+    true_count, size = problem.total(true.group), len(scene.sequences)
+    has_both = true_count * problem.total(kept.group) > 0
+
+    def most_matches(true_entry: Ints, computed_entry: Ints) -> Ints:
+        """An upper bound for each sequence, which needs no matching."""
+        ends = (true, true_entry), (kept, computed_entry)
+        return np.minimum(*(problem.total(side.group[marked(e, len(side))]) for side, e in ends))
+
+    matches = by_cover = most_matches(problem.candidates.truth, problem.candidates.computed)
+    has_few = has_both & (2 * matches <= true_count)
+    true_rows, rows = (np.flatnonzero(has_few[side.group]) for side in (true, kept))
+    layers = scene.truth.only(true_rows), scene.computed.only(kept.scene_box[rows])
+    if settings.match == "iou":
+        pairs = cover(*layers, settings)
+        pairs = pairs[pairs.similarity >= problem.min_similarity]
+        by_cover = np.where(
+            has_few, most_matches(true_rows[pairs.truth], rows[pairs.computed]), matches
+        )
+    if settings.match in ("iou", "polygon"):
+        for layer in layers:
+            signs.update(_specks(layer, scene))
+    signs["truth"] = int(true_count[has_both].sum())
+    signs["found"], signs["found by cover"] = int(matches.sum()), int(by_cover.sum())
+    found.unmatched = [
+        " and ".join(map(_with_frames, batch.files[sequence][::-1]))
+        for sequence in np.flatnonzero(has_both & (matches == 0))
+    ]
+
+    if not settings.all_frames:
+        frame = truth.layer.boxes.frame
+        first = smallest(scene.frames.sequence[frame], frame, size, len(scene.frames))
+        last = largest(scene.frames.sequence[frame], frame, size)
+        is_open = ((matches > 0) & np.isnan(scene.sequences.frames_read))[kept.group]
+        is_beyond = (kept.frame < first[kept.group]) | (kept.frame > last[kept.group])
+        signs["computed"], signs["beyond truth"] = (
+            int(is_open.sum()),
+            int((is_open & is_beyond).sum()),
+        )
+
+
+def _names_given(scene: Scene) -> Counter[tuple[str, str]]:
+    """How often each true class has each top class on the best-scoring box that may match it."""
+    problem, count = scene.overall.whole or scene.overall, len(scene.classes)
+    pairs = problem.candidates
+    best = best_rows(pairs.truth, problem.computed.score[pairs.computed], len(problem.truth))
+    pairs = pairs[best[best >= 0]]
+    label = scene.top_label[problem.computed.scene_box[pairs.computed]]
+    cells, times = np.unique(scene.truth_label[pairs.truth] * count + label, return_counts=True)
+    names = ((scene.classes[cell // count], scene.classes[cell % count]) for cell in cells.tolist())
+    return Counter(dict(zip(names, times.tolist(), strict=True)))
+
+
+def _count_wavering_tracks(side: Side) -> int:
+    """How many tracks change their top class on the way."""
+    tracks = side.naming.tracks
+    track, top = tracks.code[tracks.order], side.labels[side.naming.top_spelling[tracks.order]]
+    return len(np.unique(track[run_starts(top) & ~run_starts(track)]))
+
+
+def _specks(layer: Layer, scene: Scene) -> dict[str, int]:
+    """In how many sequences most boxes are specks: points, or fractions of an image."""
+    corners, sequence = layer.boxes.corners, scene.frames.sequence[layer.boxes.frame]
+
+    def count(is_such: Mask | np.bool_) -> Ints:
+        return np.bincount(sequence[is_such], minlength=len(scene.sequences))
+
+    is_speck = (corners[:, 2:] - corners[:, :2] <= 1).all(axis=1)
+    has_specks = (count(is_speck) > count(~is_speck)) & ~scene.sequences.in_fractions
+    is_fractional = (count((np.abs(corners) > 1).any(axis=1)) == 0) & (
+        count((corners % 1).any(axis=1)) > 0
+    )
+    return {
+        "fractions": int((has_specks & is_fractional).sum()),
+        "points": int((has_specks & ~is_fractional).sum()),
+    }
+
+
+def _fading_tracks(side: Side, scene: Scene, rules: Rules, filters: Filters | None) -> Floats:
+    """For each track that ends below most of its boxes: its score, and the one that most reach.
+
+    A score that fails a filter is minus infinity.
+    """
+    boxes = side.layer.boxes
+
+    def best_of_each_box(scores: ClassScores) -> Floats:
+        return largest(scores.scene_box, scores.score, len(boxes), floor=-np.inf)
+
+    as_track = best_of_each_box(scene.class_scores)
+    if filters:
+        as_row = best_of_each_box(class_scores(side, rules, filters, whole_tracks=False))
+    else:
+        confidence = side.file.rows.confidence[boxes.file_row]
+        as_row = confidence if rules.settings.aux_confidence else side.top_score
+        as_row = np.where(np.isfinite(as_track), as_row, -np.inf)
+    # Sort each track's higher rows from the best down, and take the one that makes a majority.
+    higher = np.flatnonzero(as_row > as_track)
+    higher = higher[np.lexsort((-as_row[higher], boxes.track[higher]))]
+    track = boxes.track[higher]
+    middle = higher[rank_in_run(track) == np.bincount(boxes.track)[track] // 2]
+    return np.column_stack([as_track[middle], as_row[middle]])
+
+
+def _with_frames(file: Annotations) -> str:
+    return f"{file.source} (frames {file.rows.frame.min()} to {file.rows.frame.max()})"

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from viame_score.core.arrays import (
     Array,
+    Columns,
     Floats,
     Ints,
     Texts,
@@ -19,11 +20,10 @@ from viame_score.core.arrays import (
     run_ends,
     run_starts,
 )
-from viame_score.core.columns import Columns
 from viame_score.core.errors import InputError, counted, listing, quoted
 from viame_score.core.limits import Limited
 from viame_score.core.names import natural_order
-from viame_score.formats.tables.points import NUMBERS, Associations, Points, Times
+from viame_score.formats.survey.points import NUMBERS, Associations, Points, Times
 from viame_score.scene.geometry.neighbours import check_pair_count, on_one_frame
 
 Measure = str | Callable[[Floats, Floats], float]

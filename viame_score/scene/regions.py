@@ -14,15 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, Mask, marked
-from viame_score.core.columns import Columns
-from viame_score.core.facts import Role
+from viame_score.core.annotations import Role
+from viame_score.core.arrays import Columns, Floats, Ints, Mask, marked
 from viame_score.core.settings import Settings
-from viame_score.scene.geometry.areas import area
-from viame_score.scene.geometry.overlaps import Layer, Overlaps
-from viame_score.scene.geometry.rules import share_inside
-from viame_score.scene.labelling import Unscored
-from viame_score.scene.side import Side
+from viame_score.scene.geometry.boxes import Layer, Overlaps, area, share_inside
+from viame_score.scene.side import Side, Unscored
 from viame_score.scene.stated import flagged_suppressed
 
 SUPPRESSED, DONT_CARE, CROWD, DISTRACTOR = "Suppressed", "--dont-care", "crowd", "distractor"
@@ -103,7 +99,7 @@ def crowds_of(crowds: Layer, label: Ints, computed: Layer, settings: Settings) -
     if settings.match in ("iou", "polygon"):  # for pycocotools, a point or a line overlaps nothing
         pairs = pairs[area(computed.boxes.corners[pairs.computed]) > 0]
     if settings.match == "polygon":
-        from viame_score.scene.geometry.segments import by_segment
+        from viame_score.scene.geometry.outlines import by_segment
 
         pairs = by_segment(crowds, computed, pairs, of_computed=True)
     pairs = pairs[np.argsort(pairs.computed, kind="stable")]

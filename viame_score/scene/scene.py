@@ -14,27 +14,100 @@ from functools import cached_property
 import numpy as np
 
 from viame_score.core.arrays import (
+    Array,
+    Columns,
     Floats,
     Ints,
+    Mask,
     Texts,
     count_of,
     group_codes,
     largest,
     positions,
     rank_in_run,
+    rows_with,
+    run_starts,
     scatter,
     texts,
 )
+from viame_score.core.errors import InputError
 from viame_score.core.limits import Limited
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
-from viame_score.core.tally import Sums, Tally
+from viame_score.core.tally import Sums, Tally, take
 from viame_score.scene.batch import BatchFrames, Sequences
 from viame_score.scene.classes import ClassScores
-from viame_score.scene.geometry.overlaps import Layer, Overlaps
-from viame_score.scene.problem import Entries, MatchProblem
+from viame_score.scene.geometry.boxes import Layer, Overlaps
 from viame_score.scene.regions import Crowds, Distractors
 from viame_score.scene.stated_counts import StatedCounts
+
+
+@dataclass(frozen=True)
+class Entries(Columns):
+    """One side of a problem. An *entry* is a box in one group. Sorted by frame, then track."""
+
+    scene_box: Ints
+    frame: Ints  # an index into the scene's `frames`
+    track: Ints  # from 0, in id order; a track in two groups is two tracks here
+    group: Ints  # an index into the problem's `sequence` and `label`
+    score: Floats
+
+    @property
+    def track_lengths(self) -> Ints:
+        return np.bincount(self.track)
+
+    @property
+    def track_groups(self) -> Ints:
+        return scatter(self.track, self.group)
+
+
+@dataclass(frozen=True, eq=False)
+class MatchProblem:
+    """It has a group for each class in each sequence or, if it ignores classes, for each sequence.
+
+    A box has an entry in each group that it belongs to, and pairs never cross groups. So a scorer
+    matches all classes in one pass, and adds its counts up by group. The truth has one entry for
+    each box, in the same order.
+    """
+
+    job: Limited
+    # For each group, as a tally's tables have them.
+    sequence: Ints
+    label: Ints
+    truth: Entries
+    computed: Entries
+    overlaps: Overlaps  # between entries
+    min_similarity: float
+    # If the truth has crowds: for each computed entry, its largest share in one of its group.
+    crowd_share: Floats | None = None
+    # If entries were left out for lying in a crowd: the problem that still has them.
+    whole: "MatchProblem | None" = None
+
+    @cached_property
+    def candidates(self) -> Overlaps:
+        """The pairs that are similar enough to match."""
+        return self.overlaps[self.overlaps.similarity >= self.min_similarity]
+
+    def without(self, is_gone: Mask) -> "MatchProblem":
+        """The problem without each computed entry that `is_gone`."""
+        computed = self.computed[~is_gone]
+        pairs = self.overlaps[~is_gone[self.overlaps.computed]]
+        return replace(
+            self,
+            computed=replace(computed, track=group_codes(computed.track)),
+            overlaps=replace(pairs, computed=(np.cumsum(~is_gone) - 1)[pairs.computed]),
+            crowd_share=None,
+            whole=self,
+        )
+
+    def total(self, group: Ints, weights: Floats | None = None) -> Array:
+        """For each group, how often it occurs in `group`, or the sum of its `weights` there."""
+        return np.bincount(group, weights, len(self.label))
+
+    def keys(self, group: Ints | slice = slice(None)) -> dict[str, Ints]:
+        """The first columns of a table with a row for each of these groups, or for every one."""
+        return {"sequence": self.sequence[group], "label": self.label[group]}
+
 
 # The bits of `ClassScores.in_crowd`.
 OVERALL, BY_TOP_CLASS, BY_CLASS = 1, 2, 4
@@ -183,3 +256,81 @@ class Scene:
         else:  # each box is a track of its own
             track = np.arange(len(scene_box))
         return Entries(scene_box, layer.boxes.frame[scene_box], track, group, score)
+
+
+# Scenes of some of a scene's frames: its groups of images, or a stretch for `verify`.
+
+
+def split_by_group(scene: Scene) -> Scene:
+    """The same scene, in which each group of a sequence's images is a sequence of its own."""
+    if scene.has_only_maxn:
+        raise InputError("A table of MaxN cannot be split by image. Give metadata by video.")
+    frames = np.flatnonzero(scene.frames.is_scored)
+    return on_frames(
+        scene, frames[np.lexsort((scene.frames.group[frames], scene.frames.sequence[frames]))]
+    )
+
+
+def on_frames(scene: Scene, frames: Ints, right_edge: float = np.inf) -> Scene:
+    """The scene of these frames, without any boxes that start beyond the right edge.
+
+    Each run of the frames that is of one sequence and group becomes a sequence.
+    """
+    kept = scene.frames[frames]
+    is_first = run_starts(kept.sequence, kept.group)
+    origin, sequence = kept.sequence[is_first], (np.cumsum(is_first) - 1).astype(np.int32)
+    # A part knows how many of its frames were read only if the scene holds all that were.
+    held = np.bincount(scene.frames.sequence, scene.frames.is_read, len(scene.sequences))
+    holds_all = (scene.sequences.frames_read == held)[origin]
+    frames_read = np.where(holds_all, np.bincount(sequence, kept.is_read, len(origin)), np.nan)
+
+    def part_of(layer: Layer, edge: float) -> tuple[Layer, Ints]:
+        frame, box = rows_with(layer.boxes.frame, frames)
+        frame, box = (column[layer.boxes.corners[box, 0] < edge] for column in (frame, box))
+        track = group_codes(sequence[frame], layer.boxes.track[box])
+        return Layer(layer.file, replace(layer.boxes[box], frame=frame, track=track)), box
+
+    truth, truth_box = part_of(scene.truth, right_edge)
+    computed, computed_box = part_of(scene.computed, right_edge)
+    box, row = rows_with(scene.class_scores.scene_box, computed_box)
+    class_scores = replace(scene.class_scores[row], scene_box=box)
+    box, row = rows_with(scene.overlaps.truth, truth_box)
+    new_box = scatter(
+        computed_box, np.arange(len(computed_box)), len(scene.computed.boxes), fill=-1
+    )
+    overlaps = Overlaps(box, new_box[scene.overlaps.computed[row]], scene.overlaps.similarity[row])
+
+    crowds, crowd_boxes, stated, spellings = (
+        scene.crowds,
+        scene.crowd_boxes,
+        scene.stated,
+        scene.spellings,
+    )
+    if crowd_boxes is not None:
+        layer, box = part_of(crowd_boxes[0], np.inf)
+        crowd_boxes = layer, crowd_boxes[1][box]
+    if crowds is not None:
+        box, row = rows_with(crowds.scene_box, computed_box)
+        crowds = replace(crowds[row], scene_box=box)
+    if stated is not None:
+        frame, row = rows_with(stated.frame, frames)
+        stated = replace(stated[row], sequence=sequence[frame], frame=frame)
+    if spellings is not None:
+        owner, row = rows_with(spellings["sequence"], origin)
+        spellings = take(spellings, row) | {"sequence": owner}
+    return replace(
+        scene,
+        sequences=replace(
+            scene.sequences[origin], group=kept.group[is_first], frames_read=frames_read
+        ),
+        frames=replace(kept, sequence=sequence),
+        truth=truth,
+        truth_label=scene.truth_label[truth_box],
+        computed=computed,
+        class_scores=class_scores,
+        overlaps=overlaps[overlaps.computed >= 0],
+        crowds=crowds,
+        crowd_boxes=crowd_boxes,
+        stated=stated,
+        spellings=spellings,
+    )

@@ -21,11 +21,10 @@ from viame_score.core.arrays import (
 from viame_score.core.names import REGION_CLASS, fold
 from viame_score.core.settings import Settings
 from viame_score.core.tags import OF_BOX, OF_TRACK, Outlines
-from viame_score.formats.text.numbers import to_floats
-from viame_score.formats.text.strings import to_strings, trimmed
-from viame_score.scene.geometry.areas import shared_area
+from viame_score.formats.text.strings import to_floats, to_strings, trimmed
+from viame_score.scene.coverage import frame_rate
+from viame_score.scene.geometry.boxes import shared_area
 from viame_score.scene.images import ImageColumn
-from viame_score.scene.windows import frame_rate
 
 _TRUE_WORDS = ("true", "yes", "on")
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, CountTable, FrameNumbers, Images
 from viame_score.core.arrays import (
+    Columns,
     Floats,
     Ints,
     count_of,
@@ -16,15 +17,12 @@ from viame_score.core.arrays import (
     marked,
     scatter,
 )
-from viame_score.core.columns import Columns
-from viame_score.core.count_table import CountTable
 from viame_score.core.errors import InputError, counted, quoted
-from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import ALL
 from viame_score.core.settings import Settings
 from viame_score.inputs.rules import Rules
-from viame_score.scene.frames import Alignment
-from viame_score.scene.labelling import labels_of
+from viame_score.scene.alignment import Alignment
+from viame_score.scene.side import labels_of
 
 WHOLE_VIDEO, EVERY_CLASS = -1, -1
 

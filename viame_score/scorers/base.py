@@ -7,17 +7,14 @@ from importlib import import_module
 import numpy as np
 
 from viame_score.core.arrays import Array, Ints, Texts, positions, texts
-from viame_score.core.figures import Figures, records
-from viame_score.core.metrics import Metrics
+from viame_score.core.metrics import Metrics, Sample, Terms
 from viame_score.core.modes import Level, Mode
-from viame_score.core.results import Scores
-from viame_score.core.sample import Sample, Terms
+from viame_score.core.results import Figures, Scores, records
 from viame_score.core.settings import Settings, Survey
 from viame_score.core.tally import Sums, Tally, added_by, stack, take
 from viame_score.inputs.rules import Rules
 from viame_score.matching.matches import Matches
-from viame_score.scene.problem import MatchProblem
-from viame_score.scene.scene import Scene
+from viame_score.scene.scene import MatchProblem, Scene
 
 LEAST_UNITS = 5  # for an interval
 
@@ -69,7 +66,7 @@ class Scorer:
 
 def scorer_of(mode: Mode) -> Scorer:
     """The scorer of a `mode` that scores boxes."""
-    return import_module(f"viame_score.scorers.{mode.key}").SCORER
+    return import_module(f"viame_score.{mode.package}.{mode.key}").SCORER
 
 
 def sums_by_group(scene: Scene, count: Callable[[MatchProblem], Sums]) -> dict[str, Sums]:

@@ -12,21 +12,20 @@ import pandas as pd
 
 from viame_score.core.arrays import texts
 from viame_score.core.errors import InputError
-from viame_score.core.figures import Figures
 from viame_score.core.metrics import FACT, TIME
-from viame_score.core.results import Scores
+from viame_score.core.results import Figures, Scores
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, Tally, stack
-from viame_score.formats.tables.points import NUMBERS, ZONED
+from viame_score.formats.survey.points import NUMBERS, ZONED
 from viame_score.inputs.rules import Rules
 from viame_score.matching import clear
-from viame_score.matching.links import Links, tie_breaker
+from viame_score.matching.clear import Links, tie_breaker
 from viame_score.scene.points import Pairs, PointScene
+from viame_score.scorers import mot
 from viame_score.scorers.base import Context, add_up
-from viame_score.scorers.mot import formulas
 
 _KEYS = ("mota", "motp", "num_misses", "num_false_positives", "num_switches")
-METRICS = formulas.METRICS.only(_KEYS).including(formulas.BY_DISTANCE)
+METRICS = mot.METRICS.only(_KEYS).including(mot.BY_DISTANCE)
 METRICS.describe("start", "Start", TIME, FACT, "the first time in either file")
 METRICS.describe("end", "End", TIME, FACT, "the last time in either file")
 

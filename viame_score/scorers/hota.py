@@ -15,11 +15,10 @@ from viame_score.core.metrics import HIGH, RATIO, Metrics
 from viame_score.core.results import Scores
 from viame_score.core.tally import Sums, Tally
 from viame_score.matching.assignment import heaviest_matching
-from viame_score.matching.links import tie_costs
+from viame_score.matching.clear import tie_costs
 from viame_score.matching.matches import Matches
-from viame_score.scene.geometry.overlaps import Overlaps
-from viame_score.scene.problem import MatchProblem
-from viame_score.scene.scene import Scene
+from viame_score.scene.geometry.boxes import Overlaps
+from viame_score.scene.scene import MatchProblem, Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_group
 
 METRICS = Metrics()

@@ -17,7 +17,7 @@ from viame_score.matching.errors import KINDS
 from viame_score.matching.matches import NO_BOX, Matches
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Tables
-from viame_score.scorers.handover import frame_in_job
+from viame_score.scorers.stock.handover import frame_in_job
 
 OUTCOMES = ["hit", "wrong_class", "miss", "false_alarm"]
 HIT, WRONG_CLASS, MISS, FALSE_ALARM = range(4)

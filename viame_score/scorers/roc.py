@@ -9,15 +9,15 @@ import pandas as pd
 
 from viame_score.core.annotations import Rows
 from viame_score.core.arrays import Array, best_rows, marked
-from viame_score.core.figures import records
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
+from viame_score.core.results import records
 from viame_score.core.tally import Sums, Tally, stack
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
+from viame_score.scorers import kwant_programs
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
-from viame_score.scorers.kwant import binaries
-from viame_score.scorers.kwant.binaries import KwantScores, Program
-from viame_score.scorers.kwant.formulas import or_zero
+from viame_score.scorers.kwant import or_zero
+from viame_score.scorers.kwant_programs import KwantScores, Program
 from viame_score.scorers.steps import Steps, StepsByClass
 
 METRICS = Metrics()
@@ -67,7 +67,11 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
             "false": problem.total(computed.group[is_false]),
         }
         sums.append(problem.keys() | columns)
-    return {"sums": stack(sums), "steps": stack(steps), **binaries.boxes_for("score_events", scene)}
+    return {
+        "sums": stack(sums),
+        "steps": stack(steps),
+        **kwant_programs.boxes_for("score_events", scene),
+    }
 
 
 def _summarize(tally: Tally, context: Context) -> RocScores:
@@ -80,15 +84,15 @@ def _summarize(tally: Tally, context: Context) -> RocScores:
         totals=ends.totals,
         steps=StepsByClass(tally["steps"], context.names(tally), np.roll(ends.totals["label"], 1)),
     )
-    suits_auto = binaries.is_small(tally, ends)
-    suits_auto &= np.abs(tally["steps"]["score"]).max(initial=0) <= binaries.HIGHEST_SCORE
+    suits_auto = kwant_programs.is_small(tally, ends)
+    suits_auto &= np.abs(tally["steps"]["score"]).max(initial=0) <= kwant_programs.HIGHEST_SCORE
     check = partial(_checked, ours=scores, tally=tally, context=context)
-    return binaries.confirmed(scores, "score_events", context, bool(suits_auto), check)
+    return kwant_programs.confirmed(scores, "score_events", context, bool(suits_auto), check)
 
 
 def answer(program: Program, truth: Rows, computed: Rows) -> pd.DataFrame:
     """The `program`'s pd and fa for the `truth`, at each distinct `computed` score, rising."""
-    dump = program.run([*_OPTIONS, "--roc-dump", binaries.DUMP], truth, computed).dump
+    dump = program.run([*_OPTIONS, "--roc-dump", kwant_programs.DUMP], truth, computed).dump
     lines = [line.split() for line in dump.splitlines() if line.strip()]
     if not lines:
         raise program.failure("it wrote no curve")
@@ -113,12 +117,14 @@ def _curve(steps: Steps, truth_count: int) -> pd.DataFrame:
 
 
 def _checked(program: Program, ours: RocScores, tally: Tally, context: Context) -> RocScores:
-    for name, truth, computed in binaries.jobs(tally, context):
+    for name, truth, computed in kwant_programs.jobs(tally, context):
         theirs, exact = answer(program, truth, computed), ours.curves[name]
         if len(theirs) != len(exact):
             raise program.failure("it cannot tell all the scores apart")
         for point, expected in zip(records(theirs), records(exact), strict=True):
-            if point["fa"] != expected["fa"] or not binaries.agree(point["pd"], expected["pd"]):
+            if point["fa"] != expected["fa"] or not kwant_programs.agree(
+                point["pd"], expected["pd"]
+            ):
                 cause = f"its answer is implausible: {point}, where {expected} was due"
                 raise program.failure(cause)
     return ours

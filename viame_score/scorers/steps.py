@@ -6,8 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts, narrowed, run_ends, split_by
-from viame_score.core.columns import Columns
+from viame_score.core.arrays import (
+    Array,
+    Columns,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    narrowed,
+    run_ends,
+    split_by,
+)
 from viame_score.core.tally import Sums
 
 

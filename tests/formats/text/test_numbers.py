@@ -3,9 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from viame_score.formats.text.lines import numerals
-from viame_score.formats.text.numbers import to_floats
-from viame_score.formats.text.strings import to_strings
+from viame_score.formats.text.strings import numerals, to_floats, to_strings
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False)))

@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.coverage import POPULATIONS, trial
-from viame_score.scorers.estimate.draw import chances, draw
-from viame_score.scorers.estimate.regression import Read, corrected, without_model, worth
+from viame_score.scorers.estimate import Read, chances, corrected, draw, without_model, worth
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.helpers import row, run, write
 from tests.scorers.kwant import recordings
-from viame_score.scorers.kwant import binaries
+from viame_score.scorers import kwant_programs
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-ins are #! scripts")
 
@@ -87,7 +87,7 @@ def test_recorded_failures_become_errors(stand_in, name):
     ],
 )
 def test_other_failures(stand_in, monkeypatch, orders, cause):
-    monkeypatch.setattr(binaries, "PATIENCE_SECONDS", 0.1 if "sleep" in orders else 60)
+    monkeypatch.setattr(kwant_programs, "PATIENCE_SECONDS", 0.1 if "sleep" in orders else 60)
     stand_in(**orders)
     assert cause in failure("kwant")
 
@@ -118,7 +118,7 @@ def test_when_auto_runs_the_binaries(stand_in, monkeypatch):
     assert "score_tracks" in run("kwant", *PAIR, "--engine", "kwant").stderr
     monkeypatch.setenv("PATH", str(Path(KWANT).resolve()))
     assert engine() == "kwant"
-    monkeypatch.setattr(binaries, "MOST_PAIRS_FOR_AUTO", 1)
+    monkeypatch.setattr(kwant_programs, "MOST_PAIRS_FOR_AUTO", 1)
     assert engine() == "builtin"
 
 

@@ -1,24 +1,35 @@
 """Read COCO's annotations: their usual fields a column at a time, and the rest one by one."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain, compress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from viame_score.core import limits
-from viame_score.core.annotations import Annotations, ClassPairs, Rows
-from viame_score.core.arrays import Floats, Mask, Texts, distinct, largest, marked, scatter, texts
-from viame_score.core.facts import Role
+from viame_score.core.annotations import Annotations, ClassPairs, Role, Rows
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    distinct,
+    first_of,
+    group_codes,
+    largest,
+    marked,
+    scatter,
+    texts,
+)
 from viame_score.core.names import fold
 from viame_score.core.tags import OF_BOX, OF_TRACK
 from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of, look_up
-from viame_score.formats.coco.entries import Entries, distinct_entries
 from viame_score.formats.coco.masks import checked_rles, mask_corners
-from viame_score.formats.records import (
+from viame_score.formats.reading import (
     Attribute,
     Outline,
     Records,
@@ -27,6 +38,7 @@ from viame_score.formats.records import (
     bounds,
     turned_by_degrees,
 )
+from viame_score.formats.text import json_text
 from viame_score.formats.text.json_text import (
     array,
     confidence_pairs,
@@ -38,6 +50,77 @@ from viame_score.formats.text.json_text import (
     numbers,
     reading,
 )
+
+_Read = TypeVar("_Read")
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The annotations of a file. An error in one is reported with its place."""
+
+    source: str
+    every: list[Entry]
+    file_rows: Sequence[int] | Ints  # where each stands in the file, from 0
+    place_name: str = "annotation"
+
+    def only(self, rows: Ints) -> "Entries":
+        """Just these `rows`."""
+        if len(rows) == len(self.every):
+            return self
+        return Entries(self.source, [self.every[row] for row in rows.tolist()], rows)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return set().union(*self.every)
+
+    def having(self, keys: Set[str]) -> list[int]:
+        """The rows that have any of these `keys`."""
+        if self.keys.isdisjoint(keys):
+            return []
+        return [row for row, entry in enumerate(self.every) if not keys.isdisjoint(entry)]
+
+    def values(self, key: str) -> list[Any]:
+        """Each one's value for a `key`, or None."""
+        return [entry.get(key) for entry in self.every]
+
+    def place(self, row: int) -> str:
+        """Where a `row` is, for a message."""
+        return f"{self.source}, {self.place_name} {self.file_rows[row] + 1}"
+
+    def each(self, function: Callable[[Entry], _Read], rows: Sequence[int]) -> list[_Read]:
+        """The `function` of each of these `rows`."""
+        entries = map(self.every.__getitem__, rows)
+        return json_text.each(function, entries, lambda index: self.place(rows[index]))
+
+    def numbers(self, key: str) -> Floats:
+        """NaN where the `key` is absent or null."""
+        values = self.values(key)
+        if None not in values:
+            return number_column(values, key, self.place)
+        rows = [row for row, value in enumerate(values) if value is not None]
+        given = [values[row] for row in rows]
+        found = number_column(given, key, lambda index: self.place(rows[index]))
+        return scatter(np.array(rows, int), found, len(values), fill=np.nan)
+
+    def by_value(self, function: Callable[[Entry], _Read], *keys: str) -> tuple[Ints, list[_Read]]:
+        """A `function` that reads only these `keys`, once for each distinct value; and each
+        row's.
+        """
+        code = np.zeros(len(self.every), np.int64)
+        for values in map(self.values, self.keys.intersection(keys)):
+            is_plain = set(map(type, values)) <= {int, str}  # else 1, 1.0 and true would be one
+            code = group_codes(code, distinct(texts(values if is_plain else map(repr, values)))[0])
+        first_rows = first_of(code, np.arange(len(code))).tolist()
+        return code, self.each(function, first_rows)
+
+
+def distinct_entries(results: Floats, source: str, key: str) -> tuple[Ints, Entries]:
+    """For an array of results: each row's code, and an entry for each distinct image or class."""
+    column = results[:, 0 if key == "image_id" else 6]
+    code, values = pd.factorize(column)
+    first_rows = first_of(code, np.arange(len(code)))
+    return code, Entries(source, [{key: value} for value in values.tolist()], first_rows, "result")
+
 
 _SCORE_KEYS = ("score", "confidence", "conf")
 _OTHER_SCORES = frozenset({"confidence", "conf", "attributes"})

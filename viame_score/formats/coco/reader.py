@@ -7,20 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viame_score.core.annotations import Annotations
+from viame_score.core.annotations import Annotations, FrameNumbers, Images
 from viame_score.core.arrays import split_by
 from viame_score.core.errors import InputError, counted
-from viame_score.core.facts import FrameNumbers, Images
 from viame_score.core.names import natural_order
 from viame_score.formats.coco.annotation import (
     Boxes,
+    Entries,
+    distinct_entries,
     read_annotations,
     read_array,
     with_boxes_of_masks,
 )
-from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of
-from viame_score.formats.coco.entries import Entries, distinct_entries
-from viame_score.formats.coco.results import catalogue_for
+from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, catalogue_for, key_of
 from viame_score.formats.document import Document
 from viame_score.formats.text.json_text import (
     array,
@@ -31,7 +30,7 @@ from viame_score.formats.text.json_text import (
     reading,
     unused_fields,
 )
-from viame_score.formats.text.numbers import is_number
+from viame_score.formats.text.strings import is_number
 
 _IDS = ("image_id", "category_id")
 _USED_FIELDS = {

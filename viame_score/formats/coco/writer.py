@@ -5,8 +5,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from viame_score.core.annotations import Annotations
-from viame_score.core.facts import Role
+from viame_score.core.annotations import Annotations, Role
 from viame_score.core.names import fold, natural_order, tidy
 from viame_score.core.tags import OF_BOX, OF_TRACK
 from viame_score.formats.coco.catalogue import Entry

@@ -1,14 +1,18 @@
 """Turn a user's file into text."""
 
+import csv
+import io
+import re
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from viame_score.core import limits, machine
 from viame_score.core.errors import InputError
-from viame_score.core.places import Place, Value
-from viame_score.formats.text import workbook
-from viame_score.formats.text.data_frame import frame_text
+from viame_score.core.formats import Place, Value
+from viame_score.formats.text.cells import as_cell, frame_text
 
 # In order of preference: any bytes at all look like Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -17,7 +21,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 def suffix_of(path: Place) -> str:
     """The extension of a `path`, in lower case. A workbook is read as CSV."""
     suffix = path.suffix.lower()
-    return ".csv" if suffix in workbook.SUFFIXES else suffix
+    return ".csv" if suffix in WORKBOOK_SUFFIXES else suffix
 
 
 def read_text(path: Place) -> str:
@@ -26,8 +30,8 @@ def read_text(path: Place) -> str:
         return path.data if isinstance(path.data, str) else frame_text(path.data)
     try:
         _check_size(path)
-        if path.suffix.lower() in workbook.SUFFIXES:
-            return workbook.workbook_text(path)
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            return workbook_text(path)
         text = _decoded(path)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
@@ -67,3 +71,43 @@ def _check_size(path: Path) -> None:
             f"{path}: over this machine's limit. It needs about {needed / 1e9:.0f} GB of memory, "
             f"and {free / 1e9:.1f} GB are free. Split it."
         )
+
+
+# A workbook's first sheet, as the CSV that it would be saved as.
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
+
+
+def workbook_text(path: Path) -> str:
+    """The first sheet of the workbook at `path`. Its rows keep their numbers."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with suppress(zipfile.BadZipFile):  # the oldest kind is no archive
+            _check_workbook_size(path)
+        with path.open("rb") as file:
+            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0)
+        rows = sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"{path}: this workbook cannot be read: {error}.") from None
+    margin = min((next(i for i, c in enumerate([*row, 0]) if c != "") for row in rows), default=0)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(as_cell, row[margin:]) for row in rows)
+    return text.getvalue()
+
+
+def _check_workbook_size(path: Path) -> None:
+    """calamine unpacks a sheet whole, and makes room for every cell up to its last."""
+    with zipfile.ZipFile(path) as archive:
+        size = sum(entry.file_size for entry in archive.infolist())
+        limits.enforce(size, limits.SMALL_FILE_BYTES, "bytes, once unpacked", path)
+        for name in {"xl/worksheets/sheet1.xml"} & set(archive.namelist()):
+            with archive.open(name) as sheet:
+                found = _LAST_CELL.search(sheet.read(5000))
+            if found:
+                columns = sum((letter - 64) * 26**i for i, letter in enumerate(found[1][::-1]))
+                advice = f"Its last cell is {(found[1] + found[2]).decode()}; clear any stray ones."
+                limits.enforce(
+                    columns * int(found[2]), limits.WORKBOOK_CELLS, "cells", path, advice
+                )

@@ -1,13 +1,15 @@
-"""Arrow's arrays of strings, on which text is worked a column at a time."""
+"""Arrow's arrays of strings, on which text and numbers are read and written a column at a time."""
 
-from collections.abc import Callable, Iterable
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from viame_score.core.arrays import Array, Ints, Mask, Texts
+from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts
 
 Strings: TypeAlias = pa.StringArray
 
@@ -107,3 +109,104 @@ def join_runs(strings: Strings, starts: Ints, separator: str) -> Strings:
     """
     offsets = np.append(starts, len(strings)).astype(np.int32)
     return pc.binary_join(pa.ListArray.from_arrays(offsets, strings), separator)
+
+
+# Write delimited text, a column at a time.
+
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+
+
+def numerals(values: Array | pa.Array) -> Strings:
+    """The shortest text that reads back as exactly the same `values`; null for NaN.
+
+    >>> numerals(pa.array([10.0, 0.1 + 0.2, None])).to_pylist()
+    ['10', '0.30000000000000004', None]
+    """
+    numbers = values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+    return numbers.cast(pa.string())
+
+
+def with_point(cells: Strings) -> Strings:
+    """Give the whole numbers among `cells` a decimal point, so that they read back as floats.
+
+    >>> with_point(pa.array(["10", "0.5", "1e-7"])).to_pylist()
+    ['10.0', '0.5', '1e-7']
+    """
+    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(cells, "-"))
+    return concatenated(cells, pc.if_else(is_whole, ".0", ""))
+
+
+def csv_cell(text: str) -> str:
+    """The `text`, in quotes if CSV needs them."""
+    if _NEEDS_QUOTES.search(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def concatenated(*parts: Strings | str, separator: str = "") -> Strings:
+    """For each row, its `parts` with a `separator` between. Plain text is the same on every row."""
+    return pc.binary_join_element_wise(*parts, separator)
+
+
+def as_lines(columns: Sequence[Strings | str], separator: str) -> bytes:
+    """A line for each row of the `columns`, with a `separator` between its cells.
+
+    >>> as_lines([pa.array(["1", "2"]), "cod"], ",")
+    b'1,cod\\n2,cod\\n'
+    """
+    *others, last = columns
+    ending = last + "\n" if isinstance(last, str) else concatenated(last, "\n")
+    return all_bytes(concatenated(*others, ending, separator=separator))
+
+
+# Numbers as people write them: with a decimal point or a decimal comma.
+
+# These two are valid both in Python and in RE2.
+NUMBER = "^\\s*[-+\u2212]?(\\d+([.,]\\d+|\\.)?|[.,]\\d+)([eE][-+]?\\d{1,4})?\\s*$"
+MAY_BE_THOUSANDS = "^\\s*[-+\u2212]?[1-9]\\d{0,2}[.,]\\d{3}\\s*$"
+_NUMBER = re.compile(NUMBER)
+
+
+def is_number(cell: str) -> bool:
+    """Whether a `cell` is a number.
+
+    >>> [is_number(cell) for cell in ("0,5", " -3e2 ", "nan", "1_0")]
+    [True, True, False, False]
+    """
+    return _NUMBER.match(cell) is not None
+
+
+def plain_number(cell: str) -> str:
+    """Respell the number in a `cell` with ASCII's digits, minus and point."""
+    return _in_ascii(cell).replace(",", ".").strip()
+
+
+def to_floats(cells: Strings) -> Floats:
+    """The numbers in trimmed `cells`; NaN where one holds none.
+
+    >>> to_floats(pa.array(["1.5", "0,25", "", "ten"]))
+    array([1.5 , 0.25,  nan,  nan])
+    """
+    content = all_bytes(cells)
+    if not content.isascii():
+        cells = map_distinct(_in_ascii, cells)
+    if b"," in content:
+        has_no_decimals = pc.ends_with(cells, ",")  # that is a stray separator
+        cells = pc.if_else(has_no_decimals, cells, pc.replace_substring(cells, ",", "."))
+    cells = _null_where(is_empty(cells), cells)
+    try:
+        numbers = cells.cast(pa.float64())
+    except pa.ArrowInvalid:  # Arrow does not say which cells it could not read
+        numbers = _null_where(~matching(cells.fill_null(""), NUMBER), cells).cast(pa.float64())
+    return numbers.to_numpy(zero_copy_only=False)
+
+
+def _in_ascii(cell: str) -> str:
+    if cell.isascii():
+        return cell
+    digits = (str(unicodedata.decimal(character, character)) for character in cell)
+    return "".join(digits).replace("\u2212", "-")
+
+
+def _null_where(mask: Mask, cells: Strings) -> Strings:
+    return pc.if_else(mask, None, cells) if mask.any() else cells

@@ -26,13 +26,12 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.errors import InputError, quoted
 from viame_score.formats.document import Document
+from viame_score.formats.reading import by_video, may_name_video
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import normalised
-from viame_score.formats.text.numbers import is_number, plain_number
 from viame_score.formats.text.sheet import Sheet
-from viame_score.formats.text.strings import encode, is_empty, trimmed
+from viame_score.formats.text.strings import encode, is_empty, is_number, plain_number, trimmed
 from viame_score.formats.viame_csv.tagged_cells import find_tags, with_tags
-from viame_score.formats.videos import by_video, may_name_video
 
 FIXED_COLUMNS = 9
 # From a quoted tag that has a line break, to the end of its row.

@@ -31,16 +31,17 @@ from viame_score.core.tags import (
     UnreadTags,
 )
 from viame_score.formats.text.cells import Cells
-from viame_score.formats.text.lines import concatenated
-from viame_score.formats.text.numbers import NUMBER, to_floats
 from viame_score.formats.text.strings import (
+    NUMBER,
     Strings,
+    concatenated,
     encode,
     flattened,
     is_empty,
     join_runs,
     map_distinct,
     matching,
+    to_floats,
     to_texts,
     trimmed,
 )

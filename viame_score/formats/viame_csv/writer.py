@@ -12,15 +12,18 @@ from viame_score.core.annotations import Annotations, ClassPairs
 from viame_score.core.arrays import Ints, run_starts
 from viame_score.core.names import tidy
 from viame_score.core.tags import Attributes, Keypoints, Outlines, UnreadTags
-from viame_score.formats.text.lines import concatenated, csv_cell, numerals, with_point
 from viame_score.formats.text.strings import (
     Strings,
     all_bytes,
+    concatenated,
+    csv_cell,
     join_runs,
     map_distinct,
     matching,
+    numerals,
     to_strings,
     trimmed,
+    with_point,
 )
 from viame_score.formats.writing import Feature, with_track_ids
 

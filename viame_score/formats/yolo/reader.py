@@ -1,27 +1,43 @@
 """Read a YOLO set's label files. Sizes come from the images."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.annotations import Annotations
-from viame_score.core.arrays import Ints, starts_of, texts
+from viame_score.core.annotations import Annotations, ClassPairs, FrameNumbers, Images, Rows
+from viame_score.core.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    first_true,
+    largest,
+    ranges,
+    run_starts,
+    starts_of,
+    texts,
+)
 from viame_score.core.errors import InputError
-from viame_score.core.facts import FrameNumbers, Images
+from viame_score.core.tags import Outlines
 from viame_score.formats.document import Document
-from viame_score.formats.image_size import image_size
+from viame_score.formats.media import image_size
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
-from viame_score.formats.text.numbers import is_number, plain_number
-from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
-from viame_score.formats.text.splitting import SPACES
-from viame_score.formats.yolo.dataset import YAML, Dataset, dataset_of, is_dataset
-from viame_score.formats.yolo.layout import Item, is_image_list, stem_of
-from viame_score.formats.yolo.rows import read_rows
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, SPACES, Sheet
+from viame_score.formats.text.strings import is_empty, is_number, numerals, plain_number, to_texts
+from viame_score.formats.yolo.dataset import (
+    YAML,
+    Dataset,
+    Item,
+    dataset_of,
+    is_dataset,
+    is_image_list,
+    stem_of,
+)
 
 _PLAIN_ROWS = re.compile(r"(?:[0-9]+(?: [-+.0-9eE]+){4,} ?(?:\n+|\Z))*")
 _FRAME_OF_VIDEO = re.compile(r"(.+)_([1-9][0-9]{0,8})")
@@ -135,3 +151,141 @@ def _in_pixels(file: Annotations, items: list[Item]) -> Annotations:
             size[frame] = image_size(image)
     file = replace(file, images=Images.of([item.name for item in items], size=size))
     return file.scaled(size[file.rows.frame])
+
+
+# Read YOLO's rows. One file may mix them, and any may end in a score, a track id, or both.
+#
+# box        class, centre x, centre y, width, height
+# outline    class, x, y, x, y, ...   (an oriented box is an outline of four points)
+# pose       a box, and then points, which no score uses
+
+# A box may stick out of its image, but few do by this much of it, and none is twice its size.
+_WELL_OUTSIDE, _LARGEST_FRACTION = 0.1, 2
+
+
+def read_rows(
+    cells: Cells, frame: Ints, image: Texts, dataset: Dataset, is_truth: bool
+) -> Annotations:
+    """The boxes in `cells`, as fractions, given each row's `frame` and `image` in a `dataset`.
+
+    A file that `is_truth` has no scores.
+    """
+    cells.require(5, "YOLO")
+    values = _Values.of(cells)
+    pose_values = dataset.pose_values or _guess_pose(values)
+    is_pose = (values.count - 4 - pose_values >= 0) & (pose_values > 0)
+
+    # Take any id off the end of each row. Coordinates come in pairs, so an odd value is a score.
+    spare = values.count - np.where(is_pose, 4 + pose_values, 4)
+    has_id = _ends_in_id(values.from_end(0), spare, is_truth)
+    has_score = (spare - has_id) % 2 == 1
+    score = np.where(has_score, np.where(has_id, values.from_end(1), values.from_end(0)), np.nan)
+    coordinates = values.count - has_id - has_score
+    cells.refuse(is_pose & (spare > 2), "this row has more values than a pose of this set")
+    is_outline = ~is_pose & (coordinates > 4)
+
+    box = values.at(np.arange(4))
+    corners = np.hstack([box[:, :2] - box[:, 2:] / 2, box[:, :2] + box[:, 2:] / 2])
+    outlined = np.flatnonzero(is_outline)
+    ring, place = ranges(values.start[outlined], coordinates[outlined])
+    point, ring = values.flat[place].reshape(-1, 2), ring[::2]
+    if len(ring):
+        firsts = np.flatnonzero(run_starts(ring))
+        hull = np.minimum.reduceat(point, firsts), np.maximum.reduceat(point, firsts)
+        corners[outlined] = box[outlined] = np.hstack(hull)
+    is_huge = np.abs(box).max(axis=1) > _LARGEST_FRACTION
+    cells.refuse(is_huge, "YOLO boxes are fractions of the image, not pixels")
+    _check_column_order(cells, corners)
+
+    track = np.where(has_id, values.from_end(0), -1).clip(-1, 2**53)
+    rows = Rows.of(
+        cells.line, frame=frame, image=image, corners=corners, track=track, confidence=score
+    )
+    pairs = ClassPairs.of(np.arange(len(rows)), _class_names(cells, dataset.classes), score)
+    outlines = Outlines.of(outlined[ring], ring, np.zeros(len(ring), bool), point)
+    return Annotations(cells.source, rows, pairs, outlines)
+
+
+@dataclass(frozen=True)
+class _Values:
+    """The numbers after each row's class, end to end."""
+
+    flat: Floats
+    start: Ints  # for each row
+    count: Ints
+
+    @classmethod
+    def of(cls, cells: Cells) -> "_Values":
+        row, place = ranges(cells.start + 1, cells.width - 1)
+        words = cells.at(place, np.ones(len(place), bool))
+        position = place - cells.start[row]
+        count = largest(row, position * ~is_empty(words), len(cells), floor=4)
+        is_used = position <= count[row]  # a spreadsheet pads with empty cells
+        flat = cells.parse(words.filter(is_used), row[is_used], "a value")
+        return cls(flat, starts_of(count), count)
+
+    def at(self, places: Ints) -> Floats:
+        """A column for each of these `places`, which every row must have."""
+        return self.flat[self.start[:, None] + places]
+
+    def from_end(self, place: int) -> Floats:
+        return self.flat[self.start + self.count - 1 - place]
+
+
+def _ends_in_id(last: Floats, spare: Ints, is_truth: bool) -> Mask:
+    """Which rows' `last` value is a track id, given how many each has `spare` after its box.
+
+    A whole number above 1 can be nothing else. A 0 or a 1 is an id on a row that is like those.
+    """
+    is_whole = (last % 1 == 0) & (spare > 0)
+    is_plain = is_whole & (last > 1)
+    if ((last > 1) & (spare > 0) & ~is_whole).any() and spare.max() == 1:
+        return np.zeros(len(last), bool)  # scores, in percent
+    if is_plain.any():
+        return is_whole & np.isin(spare % 2, spare[is_plain] % 2)
+    is_one_track = not is_truth and spare.max() == 2 and is_whole[spare == 2].all()
+    return (spare == 2) & is_one_track
+
+
+def _guess_pose(values: _Values) -> int:
+    """How many values of points follow the box, if no configuration says and the rows show it.
+
+    Rows of poses are of one length. Either every third value is a visibility of 0, 1 or 2, or the
+    points lie in the box and reach across much of it.
+    """
+    extra = int(values.count.min()) - 4
+    if extra < 3 or np.ptp(values.count) > 1:
+        return 0
+    if extra % 3 == 0:
+        visibility = values.at(np.arange(6, 4 + extra, 3))
+        if np.isin(visibility, (0, 1, 2)).all() and (visibility == 2).any():
+            return extra
+    box = values.at(np.arange(4))[:, None, :]
+    for axes in (3, 2):
+        if (count := extra // axes) > 1:
+            x = 4 + axes * np.arange(count)
+            points = np.stack([values.at(x), values.at(x + 1)], axis=2)
+            is_inside = (np.abs(points - box[..., :2]) <= 0.55 * box[..., 2:]).all(axis=(1, 2))
+            is_spread = np.ptp(points, axis=1).max(axis=1) >= 0.6 * box[:, 0, 2:].max(axis=1)
+            if (is_inside & is_spread).mean() > 0.8:
+                return count * axes
+    return 0
+
+
+def _check_column_order(cells: Cells, corners: Floats) -> None:
+    is_outside = np.abs(corners - 0.5).max(axis=1) > 0.5 + _WELL_OUTSIDE
+    if is_outside.mean() > 0.25:
+        cells.refuse(
+            is_outside,
+            f"this box reaches well outside its image, as {is_outside.mean():.0%} of them do. "
+            "YOLO's columns are class, centre x, centre y, width and height, and then any score",
+        )
+
+
+def _class_names(cells: Cells, classes: list[str]) -> Texts:
+    number = cells.integers(0, "the class number")
+    is_unknown = (number < 0) | (number >= (len(classes) or np.inf))
+    if is_unknown.any():
+        row = first_true(is_unknown)
+        raise cells.error(row, f"there is no class number {number[row]} among {len(classes)} names")
+    return texts(classes)[number] if classes else to_texts(numerals(number))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from viame_score.core.files import Files
+from viame_score.core.outputs import Files
 from viame_score.core.results import Results
 from viame_score.report.presenter import Presenter, leading
 from viame_score.report.spreadsheet import to_csv

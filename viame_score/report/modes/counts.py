@@ -11,14 +11,14 @@ import pandas as pd
 import pyarrow as pa
 
 from viame_score.core.arrays import Floats, Ints, distinct, scatter
-from viame_score.core.files import Files
+from viame_score.core.outputs import Files
 from viame_score.core.results import Cut, Method, Results
+from viame_score.core.settings import RocStyle
 from viame_score.formats.text.strings import to_strings
 from viame_score.report import terminal
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.counted import class_sizes, count_pairs, counted_thing
 from viame_score.report.presenter import Picture, Presenter
-from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import csv_pieces, to_csv
 from viame_score.report.tables import (
     Table,

@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from viame_score.core.errors import listing
-from viame_score.core.files import Files, file_names
 from viame_score.core.metrics import COUNT, LOW, RATIO, Metrics
+from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Cut, Results
+from viame_score.core.settings import RocStyle
 from viame_score.report.presenter import Drawing, Picture, Presenter
-from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
     Pick,

@@ -10,17 +10,17 @@ import pandas as pd
 
 from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted
-from viame_score.core.files import Files
 from viame_score.core.names import EVERYTHING
+from viame_score.core.outputs import Files
 from viame_score.core.results import Method, Results, Scores
+from viame_score.core.settings import RocStyle
 from viame_score.report.charts import Axis, Chart
 from viame_score.report.presenter import Picture, Presenter
-from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_method, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
 from viame_score.report.wording import threshold_words, with_interval
-from viame_score.scorers.estimate.regression import LEAST_SEEN
+from viame_score.scorers.estimate import LEAST_SEEN
 
 KEY = "estimate"
 MOST_SPECIES_DRAWN = 11

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from viame_score.core.files import Files, file_names
+from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Method, Results
 from viame_score.report.presenter import Presenter, leading, method_folders
 from viame_score.report.tables import Table, by_class, summary
-from viame_score.scorers.kwant.score_tracks import LINES
+from viame_score.scorers.kwant_programs import LINES
 
 KEY = "kwant"
 _ENGINES = {"builtin": "built-in engine", "kwant": "KWANT's binaries"}

@@ -3,13 +3,13 @@
 from functools import partial
 from pathlib import Path
 
-from viame_score.core.files import Files
 from viame_score.core.names import EVERYTHING
+from viame_score.core.outputs import Files
 from viame_score.core.results import Results
+from viame_score.core.settings import RocStyle
 from viame_score.report.charts import Axis, Chart
 from viame_score.report.modes.kwant import engines
 from viame_score.report.presenter import Picture, Presenter
-from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_class, curve_points, summary
 from viame_score.report.wording import curve_words

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from viame_score.core.files import Files
+from viame_score.core.outputs import Files
 from viame_score.core.results import Results
-from viame_score.formats.tables import dive_config
+from viame_score.core.settings import RocStyle
+from viame_score.formats.survey import dive_config
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart
 from viame_score.report.presenter import Picture, Presenter, method_folders
-from viame_score.report.roc_style import RocStyle
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
     Table,

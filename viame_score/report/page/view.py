@@ -8,18 +8,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from viame_score.core.metrics import FACT, Metric
 from viame_score.core.modes import MODES
 from viame_score.core.results import Results
 from viame_score.core.version import __version__
-from viame_score.report import answer, comparison, groups, verdict
+from viame_score.report import answer, charts, groups, verdict
 from viame_score.report.answer import Answer
 from viame_score.report.modes.counts import worst_counts
-from viame_score.report.page import why
+from viame_score.report.page import errors
+from viame_score.report.page.errors import where_of
 from viame_score.report.page.slider import slider_of
-from viame_score.report.page.where import where_of
 from viame_score.report.presenter import is_tracked, openings, presenter_of, shown_keys
 from viame_score.report.tables import Table
+from viame_score.report.terminal import printable
 
 LIBRARIES = ("pycocotools", "motmetrics", "shapely", "scipy", "numpy", "pandas")
 # These keep the page under 5 MB and within a sheet of paper's width; the CSV files hold the rest.
@@ -92,7 +95,7 @@ def _questions(results: Results, images: Path | None) -> list[Section]:
         Section("threshold", "At what threshold?", [slider_of(results)]),
         Section("models", "Which model?", verdict.tables(results)),
         Section("where", "Where are the errors?", list(where)),
-        Section("why", "Why?", why.parts(results) if has_boxes else []),
+        Section("why", "Why?", errors.why_parts(results) if has_boxes else []),
         Section(
             "groups",
             f"By {results.settings.grouping}",
@@ -109,7 +112,7 @@ def _questions(results: Results, images: Path | None) -> list[Section]:
 def _details(results: Results) -> list[Section]:
     """Each mode's own tables, at the operating point. Detection has whole curves too."""
     point, sections = results.at_operating_point(), []
-    if intervals := comparison.tables(point):
+    if intervals := verdict.interval_tables(point):
         meaning = (
             "How much each figure might change on other data like these. A difference whose "
             "interval holds 0 may be chance."
@@ -155,3 +158,30 @@ def _page_table(table: Table, explained: list[Metric]) -> PageTable:
         rows_left_out=row_count - len(table.values),
         to_explain=[metric for metric in table.metrics if metric not in explained],
     )
+
+
+# Fill the page's template, which sees nothing but the view.
+
+LONGEST_NAME = 80
+
+
+def render(page: Page) -> str:
+    """The HTML of a `page`."""
+    templates = Environment(
+        loader=PackageLoader("viame_score.report.page", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["name"] = _name
+    templates.filters["kind"] = lambda part: type(part).__name__
+    templates.globals["edges"] = charts.LEFT, charts.RIGHT, charts.TOP, charts.BOTTOM
+    return templates.get_template("report.html").render(vars(page))
+
+
+def _name(text: str) -> str:
+    if len(text) > LONGEST_NAME:
+        half = LONGEST_NAME // 2
+        text = f"{text[:half]}\u2026{text[-half:]}"
+    return printable(text)

@@ -6,8 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Results
+from viame_score.core.settings import RocStyle
 from viame_score.report.plots import style
-from viame_score.report.roc_style import RocStyle
 from viame_score.report.terminal import printable
 
 

@@ -12,8 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from viame_score.core import limits
-from viame_score.core.arrays import Floats, Ints, Mask, group_codes, ranges, run_starts
-from viame_score.core.columns import Columns
+from viame_score.core.arrays import Columns, Floats, Ints, Mask, group_codes, ranges, run_starts
 from viame_score.core.limits import Limited
 
 CHUNK = 200_000

@@ -9,16 +9,14 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Array, Floats, positions
-from viame_score.core.figures import Figures, records
-from viame_score.core.metrics import COUNT
+from viame_score.core.metrics import COUNT, Sample, Terms
 from viame_score.core.names import EVERYTHING, SIDES
-from viame_score.core.results import Scores
-from viame_score.core.sample import Sample, Terms
+from viame_score.core.results import Figures, Scores, records
 from viame_score.core.tally import Sums, Tally
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
-from viame_score.scorers.counts import formulas, passage
+from viame_score.scorers.counts import formulas
 from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, OF_MAXN
 from viame_score.scorers.counts.tally import tally as tally_counts
 from viame_score.scorers.steps import Steps, StepsByClass, above
@@ -108,7 +106,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
 def _summarize(tally: Tally, context: Context) -> CountScores:
     metrics = formulas.METRICS
     if context.settings.line:
-        metrics = passage.METRICS.including(metrics)
+        metrics = formulas.PASSAGE.including(metrics)
     always = [label for label, key in enumerate(tally.classes) if key in context.columns]
     scores = add_up(tally, metrics, context, ("units", "frame_units"), always)
     names, totals = context.names(tally), scores.totals

@@ -11,8 +11,10 @@ import numpy as np
 from viame_score.core import limits
 from viame_score.core.arrays import (
     Array,
+    Columns,
     Floats,
     Ints,
+    best_rows,
     count_of,
     group_codes,
     largest,
@@ -21,11 +23,10 @@ from viame_score.core.arrays import (
     scatter,
     smallest,
 )
-from viame_score.core.columns import Columns
 from viame_score.core.tally import Sums, added_by, ratio, take
-from viame_score.scene.scene import Scene
+from viame_score.scene.scene import Entries, Scene
 from viame_score.scene.stated_counts import EVERY_CLASS
-from viame_score.scorers.counts import passage, replay
+from viame_score.scorers.counts import formulas
 from viame_score.scorers.counts.formulas import OF_FRAMES, OF_MAXN
 from viame_score.scorers.steps import Steps
 
@@ -100,7 +101,7 @@ def tally(scene: Scene) -> dict[str, Sums]:
         crossed = _passage(scene, found, line)
         counts |= crossed
         errors = (
-            crossed[f"computed_{way}"] - crossed[f"truth_{way}"] for way in passage.DIRECTIONS
+            crossed[f"computed_{way}"] - crossed[f"truth_{way}"] for way in formulas.DIRECTIONS
         )
         sums |= crossed | {"passage_distance": np.abs(list(errors)).sum(axis=0)}
 
@@ -141,10 +142,10 @@ def _steps(scene: Scene, found: Counts, true_maxn: Floats) -> dict[str, Sums]:
     rows = found.rows[found.computed_row]
     is_counted = ~np.isnan(rows.truth)
     computed, rows = scene.by_top_class.computed[is_counted], rows[is_counted]
-    rank = replay.better_on_frame(computed)
-    changes = {"video": replay.of_maxn(computed, rank, true_maxn[rows.cell])}
+    rank = better_on_frame(computed)
+    changes = {"video": of_maxn(computed, rank, true_maxn[rows.cell])}
     if scene.may_be_stills:
-        changes["stills"] = replay.of_frames(rank, rows.truth)
+        changes["stills"] = of_frames(rank, rows.truth)
     keys = scene.by_top_class.keys(computed.group)
     return {
         f"{survey} steps": keys | Steps.of(computed.score, change, np.abs(change)).columns
@@ -212,7 +213,7 @@ def _passage(scene: Scene, found: Counts, line: tuple[float, ...]) -> dict[str, 
         "computed": (scene.computed, problem.computed, found.computed_cell),
     }
     for side, (layer, entries, cell) in sides.items():
-        for way, entry in passage.crossings(layer, entries, line).items():
+        for way, entry in formulas.crossings(layer, entries, line).items():
             columns[f"{side}_{way}"] = np.bincount(cell[entry], minlength=found.size)
     return columns
 
@@ -232,3 +233,43 @@ def _images(scene: Scene, found: Counts) -> dict[str, Sums]:
     image = scatter(scored, rank_in_run(frames.sequence[scored]), len(frames) + 1)
     counts = {"image": image[rows.frame], "truth": rows.truth, "computed": rows.computed}
     return {"images": take(images, scored), "image counts": take(found.keys, rows.cell) | counts}
+
+
+# How the error in a count changes as the threshold falls.
+#
+# Two boxes on frame 0 and one on frame 1, where the truth has one animal on frame 0:
+#
+# >>> frame, score = np.array([0, 0, 1]), np.array([0.4, 0.9, 0.7])
+# >>> entries = Entries(np.arange(3), frame, np.arange(3), np.zeros(3, int), score)
+# >>> rank = better_on_frame(entries)
+# >>> of_frames(rank, true_count=np.array([1, 1, 0]))
+# array([ 1, -1,  1])
+# >>> of_maxn(entries, rank, true_maxn=np.array([1, 1, 1]))
+# array([ 1, -1,  0])
+
+
+def better_on_frame(computed: Entries) -> Ints:
+    """How many of its group come before each `computed` entry on its frame, best first."""
+    order = np.lexsort(
+        (-computed.score, computed.frame * count_of(computed.group) + computed.group)
+    )
+    return scatter(order, rank_in_run(computed.group[order], computed.frame[order]))
+
+
+def of_frames(rank: Ints, true_count: Array) -> Ints:
+    """What keeping a box of each `rank` adds to the error on its frame.
+
+    That is -1 for the best boxes, up to the `true_count` there, and +1 for the others.
+    """
+    return np.where(rank < true_count, -1, 1)
+
+
+def of_maxn(computed: Entries, rank: Ints, true_maxn: Array) -> Ints:
+    """What keeping each `computed` entry, of that `rank`, adds to the error in its group's MaxN.
+
+    MaxN reaches k at the best score that is kth best on any frame. Only the box with that score
+    changes the error: by -1 up to the `true_maxn`, and by +1 beyond it.
+    """
+    rung = group_codes(computed.group, rank)
+    raising = best_rows(rung, computed.score, count_of(rung))
+    return scatter(raising, of_frames(rank[raising], true_maxn[raising]), len(computed))

@@ -7,10 +7,10 @@ import numpy as np
 
 from viame_score.core import limits
 from viame_score.core.arrays import Texts, group_codes, marked, rank_in_run, scatter
-from viame_score.core.figures import Figures
 from viame_score.core.metrics import HIGH, RATIO, Metrics
+from viame_score.core.results import Figures
 from viame_score.core.tally import Sums
-from viame_score.scene.geometry.overlaps import Overlaps
+from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import by_sequence
 

@@ -6,12 +6,12 @@ All of this goes by each box's top class.
 import numpy as np
 
 from viame_score.core.arrays import Floats, Ints, Mask, positions
-from viame_score.core.figures import Figures
 from viame_score.core.metrics import LOW, RATIO, Metrics
+from viame_score.core.results import Figures
 from viame_score.core.tally import Sums, ratio
 from viame_score.matching.errors import KINDS, MISSED, NO_ERROR, Errors
 from viame_score.scene.scene import Scene
-from viame_score.scorers.detection.ranked import Ranked, best_first
+from viame_score.scorers.detection.curves import Ranked, best_first
 
 METRICS = Metrics()
 METRICS.describe(

@@ -11,7 +11,7 @@ import numpy as np
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.metrics import AMOUNT, HIGH, LOW, RATIO, SIGNED, ZERO, Metrics
 from viame_score.core.tally import Sums
-from viame_score.scene.geometry.overlaps import Layer, Overlaps
+from viame_score.scene.geometry.boxes import Layer, Overlaps
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import by_sequence
 

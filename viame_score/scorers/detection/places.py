@@ -20,11 +20,11 @@ from viame_score.core.arrays import (
     scatter,
     smallest,
 )
-from viame_score.core.figures import records
+from viame_score.core.results import records
 from viame_score.core.tally import Sums, Tally, take
 from viame_score.matching.errors import KINDS, MISSED, NO_ERROR
 from viame_score.matching.matches import NO_BOX, Matches
-from viame_score.scene.geometry.areas import area
+from viame_score.scene.geometry.boxes import area
 from viame_score.scene.scene import Scene
 
 STRETCH_SECONDS, USUAL_FPS = 4, 5

@@ -16,7 +16,7 @@ from viame_score.core.arrays import (
     scatter,
     split_by,
 )
-from viame_score.core.sample import Sample, Terms
+from viame_score.core.metrics import Sample, Terms
 from viame_score.core.tally import Sums, Tally, ratio, stack
 from viame_score.scorers.base import LEAST_UNITS
 from viame_score.scorers.detection.curves import Curves

@@ -13,18 +13,16 @@ import pandas as pd
 
 from viame_score.core import threads
 from viame_score.core.arrays import Array, Floats, Mask, split_by
-from viame_score.core.figures import Figures, records
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.names import EVERYTHING, NONE
-from viame_score.core.results import Scores
+from viame_score.core.results import Figures, Scores, records
 from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
 from viame_score.matching import coco
+from viame_score.matching.coco import SIZES, size_bits
 from viame_score.matching.errors import KINDS, NO_ERROR
 from viame_score.matching.matches import Matches
-from viame_score.matching.sizes import SIZES, size_bits
-from viame_score.scene.geometry.overlaps import Overlaps
-from viame_score.scene.problem import MatchProblem
-from viame_score.scene.scene import Scene
+from viame_score.scene.geometry.boxes import Overlaps
+from viame_score.scene.scene import MatchProblem, Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.detection import confusion, curves, diagnosis, measurements, places
 from viame_score.scorers.detection.curves import Curves

@@ -14,11 +14,11 @@ from pycocotools.cocoeval import COCOeval
 from viame_score.core.arrays import Array, Floats, Ints, rank_in_run, scatter, split_by
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, Tally, stack, take
-from viame_score.matching.links import tie_breaker
+from viame_score.matching.clear import tie_breaker
 from viame_score.scene.regions import EXCUSED_SHARE
 from viame_score.scorers.base import Context
-from viame_score.scorers.handover import COMPUTED, TRUTH, frame_in_job
 from viame_score.scorers.stock import libraries
+from viame_score.scorers.stock.handover import COMPUTED, TRUTH, frame_in_job
 
 STATED_SCORE = "stated_score"
 _MOST_NUDGE = 1e-9

@@ -16,20 +16,17 @@ import numpy as np
 from viame_score.core import limits
 from viame_score.core.arrays import group_codes, scatter, split_by
 from viame_score.core.errors import counted, listing
-from viame_score.core.figures import records
 from viame_score.core.names import EVERYTHING
-from viame_score.core.results import Scores
+from viame_score.core.results import Scores, records
 from viame_score.core.tally import Tally, take
-from viame_score.matching.sizes import SIZES
-from viame_score.scene.problem import MatchProblem
-from viame_score.scene.scene import Scene
-from viame_score.scorers import handover, roc
+from viame_score.matching.coco import SIZES
+from viame_score.scene.scene import MatchProblem, Scene
+from viame_score.scorers import kwant_programs, roc
 from viame_score.scorers.base import Context
 from viame_score.scorers.detection import scorer as detection
 from viame_score.scorers.detection.curves import COCO_OVERLAPS, mean_of_defined, overlaps
-from viame_score.scorers.kwant import binaries, score_tracks
-from viame_score.scorers.kwant.scorer import as_asked
-from viame_score.scorers.stock import adapters, libraries
+from viame_score.scorers.kwant import as_asked
+from viame_score.scorers.stock import adapters, handover, libraries
 
 TOLERANCE = 1e-8  # above the cost that settles ties
 PRINTED_TOLERANCE = 1e-5  # KWANT prints six digits
@@ -64,8 +61,8 @@ def obstacle(mode: str, tally: Tally, context: Context) -> str | None:
     stock, settings = STOCK[mode], context.settings
     if stock.is_program and settings.match != "iou":
         return f"KWANT's programs cannot use --match {settings.match}"
-    if stock.is_program and not binaries.find(stock.name, settings):
-        return binaries.absence(stock.name, settings)
+    if stock.is_program and not kwant_programs.find(stock.name, settings):
+        return kwant_programs.absence(stock.name, settings)
 
     sides = [tally[side] for side in handover.SIDES]
     amounts = {
@@ -97,11 +94,11 @@ def with_stock_values(
     """The built-in scores, with every value that the stock scorer computes replaced by its own."""
     stock = STOCK[mode]
     if stock.is_program:
-        program = binaries.find(stock.name, context.settings)
+        program = kwant_programs.find(stock.name, context.settings)
         assert program
         # The programs state no version, so a digest of the file stands for it.
         release = "sha256-" + hashlib.sha256(program.path.read_bytes()).hexdigest()[:12]
-        jobs = list(binaries.jobs(tally, context))
+        jobs = list(kwant_programs.jobs(tally, context))
         scores, values = _by_kwant(ours, program, progress(jobs, stock.name, len(jobs)))
     else:
         by_library = _by_pycocotools if mode == "prc" else _by_motmetrics
@@ -201,9 +198,11 @@ def _by_motmetrics(tally: Tally, context: Context, progress: Progress) -> Values
     return values
 
 
-def _by_kwant(ours: Any, program: binaries.Program, jobs: Iterable[Any]) -> tuple[Scores, Values]:
+def _by_kwant(
+    ours: Any, program: kwant_programs.Program, jobs: Iterable[Any]
+) -> tuple[Scores, Values]:
     if not isinstance(ours, roc.RocScores):
-        printed = {name: score_tracks.answer(program, *sides) for name, *sides in jobs}
+        printed = {name: kwant_programs.score_tracks(program, *sides) for name, *sides in jobs}
         values = {n: {k: v for k, v in row.items() if v is not None} for n, row in printed.items()}
         return replace(ours, engine="kwant"), values
     curves = {}

@@ -16,7 +16,7 @@ import numpy as np
 from viame_score.core import limits
 from viame_score.core.arrays import Ints, count_of, group_codes, marked, run_starts, scatter
 from viame_score.core.limits import Limited
-from viame_score.matching.links import Links
+from viame_score.matching.clear import Links
 from viame_score.matching.solvers import cheapest_assignment
 
 NOBODY = -1  # in place of a computed track

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from viame_score.core.arrays import Ints, count_of, group_codes, scatter
-from viame_score.matching.graph import contested
-from viame_score.matching.links import Links
+from viame_score.matching.assignment import contested
+from viame_score.matching.clear import Links
 
 
 def replay(links: Links, cut: Ints) -> Ints:

@@ -13,17 +13,15 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.errors import listing
-from viame_score.core.figures import Figures, records
 from viame_score.core.names import EVERYTHING
-from viame_score.core.results import Scores
+from viame_score.core.results import Figures, Scores, records
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Tally, take
-from viame_score.formats.tables.dive_config import Filter
+from viame_score.formats.survey.dive_config import Filter
 from viame_score.scorers.base import Context, Scorer
 from viame_score.scorers.steps import above
-from viame_score.scorers.sweep import choice, cuts
 from viame_score.scorers.sweep.tally import tally as tally_sweep
-from viame_score.scorers.sweep.tuning import Tuning, spellings_in, tune
+from viame_score.scorers.sweep.tuning import METRICS, Tuning, spellings_in, tune, values_at
 
 FOLDS = 5
 _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh", "filter"]
@@ -64,9 +62,9 @@ def _summarize(tally: Tally, context: Context) -> SweepScores:
         if len(parts) >= FOLDS:
             trials.append(dict(zip(parts, cycle(_filters_from_others(tally, spellings, context)))))
 
-    own = choice.METRICS[f"filter_{measure}"]
+    own = METRICS[f"filter_{measure}"]
     about = f"{own.label.removesuffix(' there')} on videos that the thresholds did not see"
-    metrics = choice.METRICS.including()
+    metrics = METRICS.including()
     metrics.described["held_out"] = replace(own, label="Held out", meaning=about)
     default = tuning.config["default"] if tuning.config else None
     return SweepScores(
@@ -147,7 +145,7 @@ def _grid(tuning: Tuning, context: Context) -> pd.DataFrame:
     steps = context.settings.sweep_interval
     sampled = {}
     for key in tuning.best:
-        values = [cuts.values_at(c, np.arange(steps) / steps) for c in tuning.curves_of(key)]
+        values = [values_at(c, np.arange(steps) / steps) for c in tuning.curves_of(key)]
         sampled[context.shown[key]] = pd.concat(values, axis=1)
     nothing = {"": pd.DataFrame(columns=["idf1", "mota"])}
     return pd.concat(sampled or nothing, names=["class", "threshold"])

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from viame_score.core.arrays import Ints, best_rows, count_of, group_codes, scatter
+from viame_score.core.arrays import Ints, Mask, best_rows, count_of, group_codes, marked, scatter
 from viame_score.core.limits import Limited
-from viame_score.matching.links import Links
+from viame_score.matching.assignment import heaviest_matching
+from viame_score.matching.clear import Links
 from viame_score.matching.matches import Matches
-from viame_score.scene.problem import Entries
-from viame_score.scene.scene import Scene
+from viame_score.scene.scene import Entries, Scene
 from viame_score.scorers.base import Tables
 from viame_score.scorers.counts import tally as counting
 from viame_score.scorers.steps import Steps
-from viame_score.scorers.sweep import clear_replay, fleeting, identity_replay
+from viame_score.scorers.sweep import clear_replay, identity_replay
 
 
 def tally(scene: Scene, matches: Matches) -> Tables:
@@ -45,11 +45,11 @@ def _changes(links: Links, cut: Ints, cut_count: int, job: Limited) -> tuple[Int
     def in_full(column: Ints) -> Ints:
         return np.pad(column, (0, cut_count - len(column)))
 
-    is_fleeting = fleeting.without_history(links)
+    is_fleeting = without_history(links)
     lasting, lasting_cut = links[~is_fleeting], cut[~is_fleeting]
     matches, switches = map(in_full, clear_replay.replay(lasting, lasting_cut, job))
     idtp = in_full(identity_replay.replay(lasting, lasting_cut))
-    found = in_full(fleeting.replay(links[is_fleeting], cut[is_fleeting]))
+    found = in_full(replay_fleeting(links[is_fleeting], cut[is_fleeting]))
     return matches + found, switches, idtp + found
 
 
@@ -57,3 +57,38 @@ def _cuts(computed: Entries) -> Ints:
     """Number each computed entry by its score, best first, and its class."""
     score_rank = np.unique(-computed.score, return_inverse=True)[1]
     return group_codes(score_rank, computed.group)
+
+
+# The sweep where no track has a past or a future, as on still images.
+#
+# There, CLEAR and IDF1 both just match as many boxes as they can, and nothing can switch. One
+# assignment then answers for every threshold, however many animals crowd an image.
+
+
+def without_history(links: Links) -> Mask:
+    """The `links` in clumps whose tracks have links on no other frame.
+
+    >>> without_history(Links.between((0, 0, 7), (0, 1, 8), (1, 1, 9)))
+    array([ True, False, False])
+    """
+    clump, _ = links.clumps()
+    lasts = np.zeros(len(links), bool)
+    for track in (links.truth_track, links.computed_track):
+        lasts |= links.frame != scatter(track, links.frame)[track]
+        lasts |= marked(track[lasts], count_of(track))[track]
+    return ~marked(clump[lasts], count_of(clump))[clump]
+
+
+def replay_fleeting(links: Links, cut: Ints) -> Ints:
+    """The matches that each cut adds, when `links[i]` is added at `cut[i]`.
+
+    Adding a box may move earlier boxes to other animals, but never leaves one unmatched. So the
+    boxes that gain a match are those of the matching that most favours the early cuts. Here box 8
+    takes animal 0 by moving box 7 on to animal 1, and box 9 gains nothing:
+
+    >>> links = Links.between((0, 0, 7), (0, 1, 7), (0, 0, 8), (0, 0, 9))
+    >>> replay_fleeting(links, np.array([0, 0, 1, 2]))
+    array([1, 1])
+    """
+    earliness = count_of(cut) - cut
+    return np.bincount(cut[heaviest_matching(links.truth, links.computed, earliness)])

@@ -1,18 +1,177 @@
-"""Join the steps of some sequences into a curve for each class, and choose their filter."""
+"""From the steps of some sequences to a curve for each class, and from those to DIVE's filter."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import largest, texts
+from viame_score.core.arrays import Floats, Ints, largest, texts
+from viame_score.core.metrics import AMOUNT, EXACT, FACT, HIGH, LOW, RATIO
+from viame_score.core.settings import Settings
 from viame_score.core.tally import Tally, added_by
+from viame_score.scorers import mot
 from viame_score.scorers.base import Context
 from viame_score.scorers.counts.formulas import OF_FRAMES, OF_MAXN
-from viame_score.scorers.steps import Steps, StepsByClass
-from viame_score.scorers.sweep import choice, cuts
+from viame_score.scorers.steps import Steps, StepsByClass, above
+
+# A class's curves: a row for each cut, with the threshold that makes it and its measures.
+#
+# Row k keeps the k highest distinct scores, so row 0 keeps nothing. `floor` is any `--threshold`
+# that was applied beforehand.
+
+
+def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFrame:
+    """IDF1, MOTA and F1, from `steps` of boxes kept, matches, switches and IDTP."""
+    scores, totals = _totals(steps)
+    sums = dict(zip(("computed", "matches", "switches", "idtp"), totals.T, strict=True))
+    at_cuts = sums | {"truth": np.full(len(totals), true_boxes)}
+    return _table(scores, floor).assign(
+        idf1=mot.idf1(at_cuts),
+        mota=mot.mota(at_cuts),
+        f1=2 * sums["matches"] / (true_boxes + sums["computed"]),
+    )
+
+
+def count_curve(
+    top: Steps, every: Steps, error_of_nothing: float, floor: float | None
+) -> pd.DataFrame:
+    """The total count error at each cut through the `top` class scores.
+
+    DIVE renames a failing track after any lesser pair that passes, so a threshold reaches only
+    halfway to the next of `every` score of the class.
+    """
+    scores, totals = _totals(top)
+    finer_scores, _ = _totals(every)
+    same_cuts = np.append(0, np.searchsorted(-finer_scores, -scores, side="right"))
+    table = _table(finer_scores, floor).iloc[same_cuts].reset_index(drop=True)
+    return table.assign(count_error=error_of_nothing + totals[:, 0])
+
+
+def values_at(curve: pd.DataFrame, thresholds: Floats) -> pd.DataFrame:
+    """The measures of a `curve` at any `thresholds`."""
+    cut = np.searchsorted(-curve["score"].to_numpy()[1:], -thresholds, side="right")
+    return curve.filter(["idf1", "mota", "count_error"]).iloc[cut].set_axis(thresholds)
+
+
+def thresholds_between(scores: Floats, floor: float | None) -> Floats:
+    """A threshold for each cut through distinct, falling `scores`: halfway to the next.
+
+    >>> thresholds_between(np.array([0.9, 0.5]), floor=None)
+    array([0.901, 0.7  , 0.   ])
+    """
+    if not len(scores):
+        return np.array([floor or 0.0])
+    upper, lower = scores[:-1], scores[1:]
+    halfway = upper / 2 + lower / 2
+    # Rounded, 0.5525 reads better than 0.5525000000000001; but it must split the two scores.
+    middle = upper
+    for nicer in (halfway, np.round(halfway.clip(-1e6, 1e6), 12)):
+        middle = np.where((lower < nicer) & (nicer <= upper), nicer, middle)
+
+    keeps_everything = min(0.0, scores[-1]) if floor is None else floor
+    return np.concatenate([[above(float(scores[0]))], middle, [keeps_everything]])
+
+
+def _totals(steps: Steps) -> tuple[Floats, Ints]:
+    scores, totals = steps.running_totals()
+    return scores, np.pad(totals, ((1, 0), (0, 0)))
+
+
+def _table(scores: Floats, floor: float | None) -> pd.DataFrame:
+    """Each cut's threshold, and the lowest score that it keeps."""
+    thresholds = thresholds_between(scores, floor)
+    return pd.DataFrame({"threshold": thresholds, "score": np.append(thresholds[0], scores)})
+
+
+# From a class's curves to its threshold, and from those to DIVE's filter.
+
+METRICS = mot.METRICS.only(["idf1", "mota"])
+METRICS.describe(
+    "idf1_thresh", "IDF1 threshold", EXACT, FACT, "the threshold that gives the best IDF1"
+)
+METRICS.describe(
+    "mota_thresh", "MOTA threshold", EXACT, FACT, "the threshold that gives the best MOTA"
+)
+METRICS.describe("filter", "Filter", EXACT, FACT, "the threshold chosen for DIVE")
+METRICS.describe("filter_idf1", "IDF1 there", RATIO, HIGH, "IDF1 at the filter")
+METRICS.describe("filter_mota", "MOTA there", RATIO, HIGH, "MOTA at the filter")
+METRICS.describe("filter_f1", "F1 there", RATIO, HIGH, "F1 at the filter")
+_COUNT_ERROR = "animals miscounted in a video's MaxN, or in a still image"
+METRICS.describe("count_error", "Count error", AMOUNT, LOW, _COUNT_ERROR)
+METRICS.describe("filter_count_error", "Count error there", AMOUNT, LOW, _COUNT_ERROR)
+METRICS.describe("default_filter", "Default filter", EXACT, FACT, "for a class that is not listed")
+
+# Each estimator's filter, from the threshold that is `best` for each measure.
+ESTIMATORS: dict[str, Callable[[dict[str, float]], float]] = {
+    "min": lambda best: min(best["idf1"], best["mota"]),
+    "avg": lambda best: _mean(best),
+    "avg_minus_1p": lambda best: max(_mean(best, less=0.01), 0.0),
+    "idf1": lambda best: best["idf1"],
+    "mota": lambda best: best["mota"],
+    "f1": lambda best: best["f1"],
+    "count": lambda best: best["count_error"],
+    "none": lambda best: np.nan,
+}
+
+
+def choose(curves: list[pd.DataFrame], settings: Settings) -> dict[str, float]:
+    """One class's row of results, from its `curves` and the estimator in the `settings`."""
+    row, best = {}, {}
+    for curve in curves:
+        for measure in curve.columns.drop(["threshold", "score"]):
+            merit = -curve[measure] if measure == "count_error" else curve[measure]
+            peak = curve.iloc[_last_best(merit.to_numpy())]
+            best[measure] = float(peak["threshold"])
+            row[measure], row[f"{measure}_thresh"] = peak[measure], best[measure]
+
+    chosen = ESTIMATORS[settings.filter_estimator](best)
+    if settings.threshold is not None and chosen < settings.threshold:
+        chosen = settings.threshold
+    return row | {"filter": chosen}
+
+
+def confidence_filters(
+    tuned: dict[str, float],
+    highest: dict[str, float],
+    spellings: Mapping[str, list[str]],
+    context: Context,
+) -> dict[str, float]:
+    """DIVE's form of the thresholds that were `tuned` by class, for files with these `spellings`.
+
+    DIVE compares names exactly, so each spelling needs its own entry. Older versions never go below
+    `default`, so that must be the lowest value. And DIVE renames a failing track after any class
+    that passes, so one without truth is set above its `highest` score.
+    """
+    earlier, floor = context.rules.filter, context.settings.threshold
+
+    def entries(key: str, value: float) -> dict[str, float]:
+        names = spellings.get(key, ())
+        return {name: max(value, earlier.threshold(name)) if earlier else value for name in names}
+
+    config: dict[str, float] = {}
+    for key, value in tuned.items():
+        config |= entries(key, value)
+    default = min(config.values(), default=floor or 0.0)
+    for key in sorted(spellings.keys() - tuned.keys()):
+        config |= entries(key, max(default, above(highest[key])) if key in highest else default)
+    return config | {"default": default}
+
+
+def _last_best(merit: Floats) -> int:
+    """Among equal results, the lowest cut."""
+    return len(merit) - 1 - int(merit[::-1].argmax())
+
+
+def _mean(best: dict[str, float], less: float = 0.0) -> float:
+    mean = best["idf1"] / 2 + best["mota"] / 2
+    if best["idf1"] == best["mota"] and not less:
+        return mean  # rounding could move it past a score
+    return round(mean - less, 12)
+
+
+# Join the steps of some sequences into a curve for each class, and choose their filter.
 
 _NO_STEPS = Steps.of(np.zeros(0), np.zeros(0))
 
@@ -49,7 +208,7 @@ def tune(tally: Tally, spellings: Mapping[str, list[str]], context: Context) -> 
     highest = {key: top for key, top in zip(keys, tops.tolist(), strict=True) if top > -np.inf}
     steps = StepsByClass(tally["cuts"], keys, labels)
     curves = {
-        key: cuts.track_curve(steps[key], count, settings.threshold)
+        key: track_curve(steps[key], count, settings.threshold)
         for key, count in zip(keys[labels], truth["boxes"].tolist(), strict=True)
         if count
     }
@@ -57,11 +216,11 @@ def tune(tally: Tally, spellings: Mapping[str, list[str]], context: Context) -> 
 
     best = {}
     for key in sorted({*curves, *of_counts}):
-        best[key] = choice.choose([c[key] for c in (curves, of_counts) if key in c], settings)
+        best[key] = choose([c[key] for c in (curves, of_counts) if key in c], settings)
     config = None
     if settings.filter_estimator != "none":
         tuned = {key: row["filter"] for key, row in best.items()}
-        config = choice.confidence_filters(tuned, highest, spellings, context)
+        config = confidence_filters(tuned, highest, spellings, context)
     return Tuning(curves, of_counts, best, sorted(steps.keys() - best.keys()), highest, config)
 
 
@@ -76,6 +235,6 @@ def _count_curves(
     for key, animals, unit_count in zip(top, totals[f"{prefix}a"], units, strict=False):
         if animals:
             both = top[key], every.get(key, _NO_STEPS)
-            curves[key] = cuts.count_curve(*both, animals, context.settings.threshold)
+            curves[key] = count_curve(*both, animals, context.settings.threshold)
             curves[key]["count_error"] /= unit_count
     return curves

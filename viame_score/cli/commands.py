@@ -1,0 +1,240 @@
+"""The commands: each parses its options, calls the library, and prints what comes back."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from viame_score.cli import options
+from viame_score.cli.command import (
+    Command,
+    show,
+    take_inputs,
+    take_scorer,
+    take_settings,
+    take_workers,
+    tell,
+)
+from viame_score.cli.options import FORCE, PATH, Option
+from viame_score.core.errors import counted
+from viame_score.core.formats import FORMATS, WRITABLE
+from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
+from viame_score.core.outputs import writing
+from viame_score.core.settings import RocStyle
+
+if TYPE_CHECKING:
+    from viame_score.core.results import Results
+
+
+def mode_commands() -> list[Command]:
+    """A command for each mode that scores boxes, `all` and `clearmot`."""
+    every_group = sorted({group for mode in IN_ALL for group in mode.options})
+    about_all = "The answer, from every box-based mode; with -o, also files for review."
+    made = [_box_command("all", about_all, every_group)]
+    made += [_box_command(mode.name, mode.help, mode.options) for mode in BOX_MODES.values()]
+    return [*made, mode_command("clearmot", MODES["clearmot"].help, _run_points, options.POINTS)]
+
+
+def _box_command(name: str, help: str, groups: Sequence[str]) -> Command:
+    extra = [option for group in groups for option in options.GROUPS[group]]
+    return mode_command(name, help, partial(_run_boxes, name), [*options.BOXES, *extra])
+
+
+def mode_command(name: str, help: str, run: Callable[..., None], chosen: list[Option]) -> Command:
+    """The command of this `name` and `help`, which will `run` with the `chosen` options."""
+    return Command(
+        name,
+        callback=run,
+        params=[*options.inputs(hidden=True), *options.OUTPUT, *chosen],
+        help=f"{help}\n\nEach COMPUTED is one model's file or folder; TRUTH is the annotations'.",
+    )
+
+
+def _run_boxes(mode: str, **given: Any) -> None:
+    computed, truth = take_inputs(given)
+    settings = take_settings(given)
+    if given.get("images") and not given["output"]:
+        raise click.UsageError("--images puts pictures in the report, so it needs -o.")
+    jobs, score = given["jobs"], take_scorer(given)
+    review = mode == "all" and bool(given["output"])
+    present(score(computed, truth, mode, settings, review=review), jobs=jobs, **given)
+
+
+def _run_points(**given: Any) -> None:
+    computed, truth = take_inputs(given)
+    presenting = {str(option.name): given.pop(str(option.name)) for option in options.OUTPUT}
+
+    from viame_score.run.points import clearmot
+
+    present(clearmot(computed, truth, **given), **presenting)
+
+
+def present(
+    results: "Results",
+    as_json: bool,
+    output: Path | None,
+    force: bool,
+    fail_under: Sequence[tuple[str, float]],
+    fail_over: Sequence[tuple[str, float]],
+    images: Path | None = None,
+    jobs: int | None = None,
+    **roc_style: Any,
+) -> None:
+    """Print and write the `results`, as the other arguments, which are options, say."""
+    from viame_score.report.gate import missed_marks
+    from viame_score.report.output import to_json, to_text, write_folder
+    from viame_score.report.terminal import printable
+
+    missed, notes = missed_marks(results, fail_under, fail_over), list[str]()
+    if output:
+        written, notes = write_folder(results, output, RocStyle(**roc_style), force, images, jobs)
+    tell([*results.notes, *notes])
+    show(to_json(results) if as_json else to_text(results))
+    if output:
+        click.echo(f"Wrote {len(written)} files; open {output / 'report.html'}", err=True)
+    if missed:
+        click.echo("\n".join(f"Failed: {printable(line)}" for line in missed), err=True)
+        raise SystemExit(1)
+
+
+# The commands `sample` and `estimate`.
+
+
+def _sample(computed: Path, size: int, seed: int, output: Path, force: bool, **given: Any) -> None:
+    from viame_score.formats.text.decoding import WORKBOOK_SUFFIXES
+    from viame_score.report.spreadsheet import to_csv
+    from viame_score.run.totals import sample
+
+    if output.suffix.lower() in WORKBOOK_SUFFIXES:
+        raise click.UsageError("The sample is written as CSV, which Excel opens; name it .csv.")
+    drawn = sample(computed, size, take_settings(given), seed=seed, **take_workers(given))
+    with writing(drawn.attrs["inputs"], force) as outputs:
+        outputs.add_new(output, to_csv(drawn))  # it is the only record of its probabilities
+    tell(drawn.attrs["notes"])
+    click.echo(f"Drew {size:,} of {drawn.attrs['population']}; wrote {output}", err=True)
+
+
+def _estimate(**given: Any) -> None:
+    computed, truth = take_inputs(given)
+
+    from viame_score.run.totals import estimate
+
+    settings, workers = take_settings(given), take_workers(given)
+    present(estimate(computed, truth, settings=settings, **workers), jobs=workers["jobs"], **given)
+
+
+SAMPLE = Command(
+    "sample",
+    callback=_sample,
+    help="Draw images or videos for a person to read, for estimate.\n\n"
+    "COMPUTED is the model's file or folder for the whole survey.",
+    params=[
+        click.Argument(["computed"], type=PATH),
+        Option("Sample", "--size", type=int, required=True, metavar="N", help="How many to draw."),
+        Option(
+            "Sample",
+            "-o",
+            "--output",
+            type=PATH,
+            required=True,
+            metavar="FILE",
+            help="The table to write: unit,probability.",
+        ),
+        Option("Sample", "--seed", default=0, metavar="S", help="Another seed draws other units."),
+        options.FORCE,
+        *options.COUNTING,
+    ],
+)
+ESTIMATE = mode_command("estimate", MODES["estimate"].help, _estimate, options.ESTIMATE)
+
+
+# The `verify` command.
+
+
+def _verify(as_json: bool, output: Path | None, force: bool, **given: Any) -> None:
+    computed, truth = take_inputs(given)
+
+    from viame_score import verification
+    from viame_score.verification import verify
+
+    done = verify(computed, truth, take_settings(given), **take_workers(given))
+    if output:
+        written = verification.write_files(done, output, force)
+        click.echo(f"Wrote {len(written)} files in {output}", err=True)
+    tell(done.notes)
+    show(verification.to_json(done) if as_json else verification.to_text(done))
+    if not done.agrees:
+        raise SystemExit(1)
+
+
+VERIFY = Command(
+    "verify",
+    callback=_verify,
+    help="Check our values against stock pycocotools, motmetrics and KWANT.\n\n"
+    "It exits with 1 if any differ.",
+    params=[
+        *options.inputs(hidden=True),
+        options.JSON,
+        Option(
+            "Output",
+            "-o",
+            "--output",
+            type=PATH,
+            metavar="DIR",
+            help="Also write verify.csv here, and the files that the stock scorers were given.",
+        ),
+        options.FORCE,
+        *options.BOXES,
+        *options.ENGINE,
+        *options.PROGRAMS,
+        *options.HADWAV,
+    ],
+)
+
+
+# The `convert` command.
+
+
+def _convert(source: Path, target: Path, **options: Any) -> None:
+    from viame_score.conversion import convert
+
+    done = convert(source, target, **options)
+    tell(done.notes)
+    click.echo(f"Wrote {counted(len(done.written), 'file')}: {target}", err=True)
+
+
+def _formats(flag: str, names: list[str], help: str) -> Option:
+    choice = click.Choice(names, case_sensitive=False)
+    help = f"{help}: {', '.join(names)}."
+    return Option(
+        "Formats", f"--{flag}", f"{flag}_format", type=choice, metavar="FORMAT", help=help
+    )
+
+
+def _file(section: str, *names: str, help: str) -> Option:
+    return Option(section, *names, type=PATH, metavar="FILE", help=help)
+
+
+CONVERT = Command(
+    "convert",
+    callback=_convert,
+    help="Rewrite annotations in another format.\n\nSOURCE and TARGET are files or folders.",
+    params=[
+        click.Argument(["source"], type=PATH),
+        click.Argument(["target"], type=PATH),
+        _formats("from", list(FORMATS), "The source's format"),
+        _formats("to", WRITABLE, "The format to write"),
+        Option("Formats", "--input-ext", metavar="EXT", help="The files to read in a folder."),
+        _file(
+            "Formats",
+            "--like",
+            help="Also list this file's images and classes, so that COCO ids agree.",
+        ),
+        _file("Image index", "--write-file", "--out-file", help="Save the index of image names."),
+        _file("Image index", "--read-file", "--in-file", help="Number frames by this index."),
+        Option("Image index", "--cache-only", is_flag=True, help="Skip images that it lacks."),
+        FORCE,
+    ],
+)

@@ -1,0 +1,128 @@
+"""The files of `viame score` besides `metrics.json`: matches, curves, plots and the sweep."""
+
+import json
+import re
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from viame_score.compat import metrics_json
+from viame_score.core.names import EVERYTHING
+from viame_score.core.outputs import Files, file_names
+from viame_score.core.results import Method, Results
+from viame_score.formats.survey import dive_config
+from viame_score.report.spreadsheet import BYTE_ORDER_MARK, UNDEFINED, to_csv
+
+
+def matches_json(method: Method) -> str:
+    """A row for each match, false alarm and miss of a `method`. Sequences go by their number."""
+    boxes = method.listing("matches")
+    sequences = sorted(method.listings["matches"].sequences)
+    boxes["sequence"] = pd.Index(sequences).get_indexer(boxes["sequence"])
+    boxes["frame"] = boxes["frame"].fillna(-1).astype(np.int64)
+    is_true = boxes["side"] == "truth"
+    is_listed = ~is_true | boxes["partner"].isna()  # a match is listed once, by its computed box
+    boxes = boxes.assign(is_true=is_true)[is_listed].sort_values(["sequence", "frame", "is_true"])
+    is_true, name = boxes["is_true"], boxes["class"].astype(object)
+    partner_name = boxes["partner_class"].astype(object).fillna("")
+    columns = {
+        "sequence": boxes["sequence"],
+        "frame": boxes["frame"],
+        "status": np.select([is_true, boxes["partner"].isna()], ["fn", "fp"], "tp"),
+        "computed_id": np.where(is_true, -1, boxes["track"]),
+        "gt_id": np.where(
+            is_true, boxes["track"], boxes["partner"].to_numpy(np.int64, na_value=-1)
+        ),
+        "iou": boxes["overlap"].fillna(0),
+        "confidence": boxes["score"].fillna(0),
+        "computed_class": np.where(is_true, "", name),
+        "gt_class": np.where(is_true, name, partner_name),
+    }
+    names = [method["fit"].frame_names[sequence] for sequence in sequences]
+    content = {
+        "columns": list(columns),
+        "sequences": sequences,
+        "frame_names": [[n, *named] for n, frames in enumerate(names) for named in frames.items()],
+        "rows": list(zip(*(column.tolist() for column in columns.values()), strict=True)),
+    }
+    return json.dumps(content) + "\n"
+
+
+def pr_csv(method: Method, name: str = EVERYTHING) -> bytes:
+    """The precision-recall curve of a `method`, for the class with this `name`."""
+    peaks = metrics_json.pr_peaks(method, name).items()
+    comment = ",".join(f"{key}={UNDEFINED if value is None else value}" for key, value in peaks)
+    return f"# {comment}\n".encode() + to_csv(metrics_json.pr_points(method, name))
+
+
+def confusion_csv(method: Method) -> bytes:
+    """The confusion matrix of a `method`."""
+    return to_csv(metrics_json.confusion_table(method).reset_index(allow_duplicates=True))
+
+
+def roc_csv(method: Method) -> bytes:
+    """The recall of a `method` against its false alarms for each frame."""
+    return to_csv(metrics_json.roc_points(method))
+
+
+def plot_files(results: Results) -> Files:
+    """The curves and the matrix of the `results`, as tables and as pictures."""
+    from viame_score.compat import curves
+    from viame_score.report.plots import detection, images
+
+    method = results.methods[0]
+    yield Path("pr_curve_overall.csv"), pr_csv(method)
+    yield Path("roc_curve_overall.csv"), roc_csv(method)
+    yield Path("confusion_matrix.csv"), confusion_csv(method)
+    for name, stem in _curve_stems(metrics_json.classes_with_truth(method)).items():
+        yield Path(f"pr_curve_{stem}.csv"), pr_csv(method, name)
+    draws: dict[str, images.Draw] = {
+        "pr_curve_overall": curves.pr_overall,
+        "roc_curve_overall": curves.roc_overall,
+        "pr_curves_per_class": detection.pr_curves,
+    }
+    for name, draw in draws.items():
+        yield Path(f"{name}.png"), images.png(partial(draw, results))
+    size = detection.matrix_size(len(method["detection"].confusion) - 1)
+    matrix = images.png(partial(detection.confusion_matrix, results), size=size)
+    yield Path("confusion_matrix.png"), matrix
+    yield Path("confusion_matrix_normalized.png"), matrix  # ours is shaded by share of the row
+
+
+def _curve_stems(names: list[str]) -> dict[str, str]:
+    """What stands for each of the class `names` in a file's name: VIAME's spelling, if it is free.
+
+    >>> _curve_stems(["Skate/ray (sp.)", "sea lion", "sea_lion", "overall"]).values()
+    dict_values(['Skate_ray_(sp.)', 'sea lion', 'sea_lion', 'overall_class'])
+    """
+    wanted = {name: re.sub(r"[ /\\]", "_", name) for name in names}
+    wanted = {name: "overall_class" if name == "overall" else stem for name, stem in wanted.items()}
+    uses = Counter(wanted.values())
+    wanted = {name: stem if uses[stem] == 1 else name for name, stem in wanted.items()}
+    safe = file_names(["overall", *wanted.values()])
+    return {name: safe[stem] for name, stem in wanted.items()}
+
+
+def sweep_files(swept: Results) -> Files:
+    """The best thresholds, the curves and DIVE's filter, from the results that were `swept`."""
+
+    def with_class(table: pd.DataFrame, *index: str) -> bytes:
+        # Its readers take a leading # for the header, so no byte-order mark may come first.
+        return to_csv(table.rename_axis(["# class", *index]).reset_index()).removeprefix(
+            BYTE_ORDER_MARK
+        )
+
+    curves = pd.concat(metrics_json.sweep_curves(swept))
+    first = ["precision", "recall", "f1_score", "true_positives", "false_positives"]
+    first += ["false_negatives"]
+    yield Path("class_metrics.csv"), with_class(metrics_json.sweep_best(swept))
+    yield (
+        Path("sweep_curves.csv"),
+        with_class(curves[[*first, *metrics_json.FOLLOWING]], "threshold"),
+    )
+    if (filters := swept.methods[0]["sweep"].filters) is not None:
+        wanted = filters if swept.settings.per_class else {"default": filters["default"]}
+        yield Path("dive.config.json"), dive_config.write(wanted)

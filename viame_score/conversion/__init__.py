@@ -1,1 +1,0 @@
-"""`convert`: rewrite annotations in another format, and say what that format cannot hold."""

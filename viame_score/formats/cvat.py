@@ -1,0 +1,204 @@
+"""CVAT XML: shapes within each `<image>`, or within each `<track>` of a video."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from viame_score.core import limits
+from viame_score.core.annotations import Annotations, Images
+from viame_score.core.arrays import Ints
+from viame_score.core.errors import InputError, counted, quoted
+from viame_score.core.tags import OF_BOX
+from viame_score.formats.document import Document
+from viame_score.formats.reading import Outline, Records, as_attributes, bounds, turned_by_degrees
+from viame_score.formats.text.json_text import integer, number, reading
+from viame_score.formats.text.strings import is_number, plain_number
+from viame_score.formats.text.xml_text import Element
+
+Size = tuple[float, float]  # width and height; NaN or 0 if not stated
+_ELLIPSE_POINTS = 64
+
+
+class Geometry(NamedTuple):
+    corners: list[float]
+    outlines: Sequence[Outline] = ()
+    mask: tuple[list[int], list[int]] | None = None
+    degrees: float = 0  # by which the box is turned about its centre
+
+
+def geometry_of(shape: Element, image_size: Size) -> Geometry:
+    """What a `shape` covers. A mask needs the `image_size`, to be placed in its image."""
+    degrees = number(shape.attributes.get("rotation") or 0, "rotation")
+    if shape.tag == "box":
+        return Geometry(shape.numbers("xtl", "ytl", "xbr", "ybr"), degrees=degrees)
+    if shape.tag in ("polygon", "polyline", "points"):
+        points = [number(word, "a point") for word in re.split("[;,]", shape.attributes["points"])]
+        return Geometry(bounds(points), [[points]] if shape.tag == "polygon" else [])
+    if shape.tag == "ellipse":
+        return _ellipse(shape, math.radians(degrees))
+    if shape.tag == "mask":
+        return _mask(shape, image_size)
+    raise ValueError(f"a <{shape.tag}> cannot be read as a box")
+
+
+def _ellipse(shape: Element, angle: float) -> Geometry:
+    x, y, long, short = shape.numbers("cx", "cy", "rx", "ry")
+    across = math.hypot(long * math.cos(angle), short * math.sin(angle))
+    down = math.hypot(long * math.sin(angle), short * math.cos(angle))
+    # As complex numbers, points are turned by one multiplication.
+    around = np.linspace(0, 2 * np.pi, _ELLIPSE_POINTS, endpoint=False)
+    points = complex(x, y) + (long * np.cos(around) + 1j * short * np.sin(around)) * np.exp(
+        1j * angle
+    )
+    ring = np.column_stack([points.real, points.imag]).ravel().tolist()
+    return Geometry([x - across, y - down, x + across, y + down], [[ring]])
+
+
+def _mask(shape: Element, image_size: Size) -> Geometry:
+    """CVAT's runs go along the rows of the mask's box. COCO's go down the columns of the image."""
+    left, top, width, height = (
+        integer(shape.attributes[name], name) for name in ("left", "top", "width", "height")
+    )
+    corners = [float(edge) for edge in (left, top, left + width, top + height)]
+    if not (image_size[0] > 0 and image_size[1] > 0 and shape.attributes.get("rle")):
+        return Geometry(corners)
+    image_width, image_height = map(int, image_size)
+    runs = [integer(run, "a run") for run in shape.attributes["rle"].split(",")]
+    fits_image = left + width <= image_width and top + height <= image_height
+    if min(left, top, width, height, *runs) < 0 or sum(runs) != width * height or not fits_image:
+        raise ValueError("this mask's runs do not fill its box, or its box leaves its image")
+    if image_width * image_height > limits.MASK_PIXELS:
+        raise ValueError(f"this mask's image is over the limit of {limits.MASK_PIXELS:,} pixels")
+
+    pixels = np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(height, width)
+    column, row = np.nonzero(np.diff(pixels.T, axis=1, prepend=False, append=False))
+    changes = (left + column) * image_height + top + row
+    counts = np.diff(changes, prepend=0, append=image_width * image_height)
+    return Geometry(corners, mask=([image_height, image_width], counts.tolist()))
+
+
+# Read CVAT XML: its images and tracks, and what its `<meta>` says of the frames that were read.
+
+_SCORE_NAMES = ("score", "confidence")
+
+
+def recognises(document: Document) -> bool:
+    """By the root of an XML `document`."""
+    return document.is_xml and document.xml.tag == "annotations"
+
+
+def read(document: Document) -> list[Annotations]:
+    """The shapes of the `document`, as boxes."""
+    path, root = document.path, document.xml
+    if root.tag != "annotations":
+        raise InputError(
+            f"{path}, line {root.line}: CVAT XML starts with <annotations>, not <{root.tag}>."
+        )
+    if len({track.attributes.get("task_id") for track in root.every("track")}) > 1:
+        raise InputError(f"{path}: this holds the tracks of several tasks; export each one alone.")
+    work = [*root.find("meta", "job"), *root.find("meta", "task")]
+    work += root.find("meta", "project", "tasks", "task")
+    if any(part.text_at("flipped").lower() == "true" for part in work):
+        raise InputError(
+            f"{path}: this task's images were flipped, so its boxes are of other pixels."
+        )
+    with reading(f"{path}, <meta>"):
+        video_size = _video_size(root, work)
+        frames_read = _frames_read(work[0]) if len(work) == 1 else None
+
+    records = Records()
+    listed: dict[str, tuple[int, Size]] = {}
+    holders = [child for child in root.children if child.tag in ("image", "track")]
+    for index, holder in enumerate(holders):
+        with reading(f"{path}, line {holder.line}"):
+            holder_id = integer(holder.attributes.get("id", index), "id")
+            image, size = "", video_size
+            if holder.tag == "image":
+                image, size = holder.attributes.get("name", "").strip(), _image_size(holder)
+                if image in listed:
+                    raise ValueError(f"two images have the name {quoted(image)}")
+                listed |= {image: (holder_id, size)} if image else {}
+        for shape in holder.children:
+            if shape.tag not in ("tag", "attribute") and shape.attributes.get("outside") != "1":
+                with reading(f"{path}, line {shape.line}"):
+                    _add_shape(records, shape, holder, holder_id, image, size)
+
+    tag_count = len(root.find("image", "tag"))
+    note = f"{path}: left out {counted(tag_count, 'whole-image tag')}, as a tag has no box."
+    parts = [*holders, *(shape for holder in holders for shape in holder.children)]
+    unused = tuple(
+        f"each shape's {quoted(key)}"
+        for key in ("occluded", "group_id", "z_order")
+        if document.is_truth is None and any(part.attributes.get(key, "0") != "0" for part in parts)
+    )
+    file = records.finish(path, notes=(note,) if tag_count else (), unused=unused)
+    if listed:  # an export of images lists just those that the reader was shown
+        frames, sizes = zip(*listed.values(), strict=True)
+        images = Images.of(listed, frames, sizes)
+        return [replace(file, images=images, only_listed_were_read=frames_read is not None)]
+    numbers = np.unique(file.rows.frame) if frames_read is None else frames_read
+    images = Images.of([""] * len(numbers), numbers, video_size)
+    return [replace(file, images=images, only_listed_were_read=frames_read is not None)]
+
+
+def _frames_read(work: Element) -> Ints | None:
+    """The frames of a task or job, if it says which they are."""
+    if not work.text_at("stop_frame"):
+        return None
+    first = integer(work.text_at("start_frame") or 0, "start_frame")
+    last = integer(work.text_at("stop_frame"), "stop_frame")
+    step = integer(work.text_at("frame_filter").rpartition("=")[2] or 1, "the step")
+    if step < 1 or last < first:
+        raise ValueError(f"frames {first} to {last}, in steps of {step}, are no range")
+    if (last - first) // step >= limits.LISTED_FRAMES:
+        raise ValueError(f"its range is over the limit of {limits.LISTED_FRAMES:,} frames")
+    return first + step * np.arange((last - first) // step + 1)
+
+
+def _video_size(root: Element, work: list[Element]) -> Size:
+    stated = root.find("meta", "original_size")
+    stated += [size for part in work[:1] for size in part.every("original_size")]
+    if not stated:
+        return math.nan, math.nan
+    width, height = (number(stated[0].text_at(side) or 0, side) for side in ("width", "height"))
+    return width, height
+
+
+def _image_size(image: Element) -> Size:
+    width, height = (number(image.attributes.get(side) or 0, side) for side in ("width", "height"))
+    return width, height
+
+
+def _add_shape(
+    records: Records, shape: Element, holder: Element, holder_id: int, image: str, size: Size
+) -> None:
+    described = {c.attributes.get("name", ""): c.text.strip() for c in shape.every("attribute")}
+    given = holder.attributes | shape.attributes
+    by_name = {key.lower(): value for key, value in (given | described).items()}
+    # A reader's own "confidence" may be a word, such as "high".
+    scores = (by_name[key] for key in _SCORE_NAMES if is_number(by_name.get(key, "")))
+    score = number(plain_number(next(scores, "1")), "the score")
+    if holder.tag == "track":
+        frame, track = integer(given["frame"], "frame"), holder_id
+    else:
+        frame, track = holder_id, integer(by_name.get("track_id") or -1, "track_id")
+
+    drawn = geometry_of(shape, size)
+    described.pop("rotation", None)  # a reader's own attribute, which does not turn the box
+    records.add(
+        shape.line,
+        frame,
+        drawn.corners,
+        [(given.get("label", ""), score)],
+        track=track,
+        image=image,
+        outlines=drawn.outlines,
+        mask=drawn.mask,
+        attributes=[*as_attributes(OF_BOX, described), *turned_by_degrees(drawn.degrees)],
+    )
+    if shape.tag == "mask" and not drawn.mask:
+        records.add_unread("mask", "of an image whose size is not given")

@@ -1,0 +1,248 @@
+"""DIVE JSON, versions 1 and 2. A track's boxes are its *features*; some are interpolated."""
+
+import json
+import math
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viame_score.core import limits
+from viame_score.core.annotations import Annotations, Rows
+from viame_score.core.arrays import Ints, ranges, starts_of
+from viame_score.core.errors import counted, quoted
+from viame_score.core.tags import NOTE, OF_BOX, OF_TRACK
+from viame_score.formats import dive_project
+from viame_score.formats.document import Document
+from viame_score.formats.reading import Attribute, Outline, Records, Ring, as_attributes
+from viame_score.formats.text.json_text import (
+    array,
+    confidence_pairs,
+    integer,
+    mapping,
+    name,
+    number,
+    numbers,
+    reading,
+    unused_fields,
+)
+from viame_score.formats.writing import Feature, attributes_by_row, pairs_by_row, with_track_ids
+
+Entry = dict[str, Any]
+
+_TRACK_FIELDS = {"id", "trackId", "begin", "end", "confidencePairs", "attributes", "features"}
+_FEATURE_FIELDS = {
+    "frame", "bounds", "keyframe", "interpolate", "fishLength", "geometry", "head", "tail",
+    "attributes", "notes",
+}  # fmt: skip
+
+
+def recognises(document: Document) -> bool:
+    """By the tracks of a JSON `document`. Version 1 is the bare map of them."""
+    if not (document.is_json and isinstance(document.json, dict)):
+        return False
+    first: Any = next(iter(document.json.values()), {"features": []})
+    return "tracks" in document.json or (isinstance(first, dict) and "features" in first)
+
+
+def read(document: Document) -> list[Annotations]:
+    """The boxes of the `document`, with interpolated ones filled in."""
+    path = document.path
+    with reading(str(path)):
+        content = mapping(document.json, "DIVE JSON")
+        if "tracks" in content or "version" in content:
+            tracks = mapping(content["tracks"] or {}, "tracks")
+            fps = number(content.get("fps") or 0, "fps")
+        else:  # version 1 is the bare map of tracks
+            tracks, fps = content, 0
+    if not fps and isinstance(path, Path) and dive_project.holds_annotations(path):
+        fps = dive_project.frame_rate(path.parent)
+
+    records = Records()
+    gaps: list[int] = []
+    seen_ids: set[int] = set()
+    boxless = 0
+    for key, track in tracks.items():
+        with reading(f"{path}, track {quoted(key)}"):
+            track = mapping(track, "a track of DIVE JSON")
+            track_id = integer(track["trackId" if "trackId" in track else "id"], "its id")
+            if track_id in seen_ids and track_id >= 0:
+                raise ValueError(f"another track has the id {track_id}")
+            seen_ids.add(track_id)
+            features = [mapping(f, "a feature") for f in array(track["features"], "features")]
+            boxed = [feature for feature in features if feature.get("bounds") is not None]
+            boxless += len(features) - len(boxed)
+            gaps += _add_track(records, track_id, track, boxed)
+
+    limits.enforce(sum(gaps), limits.INTERPOLATED_BOXES, "boxes made by interpolation", path)
+    note = f"{path}: {counted(boxless, 'feature has', 'features have')} no box."
+    keyframes = records.finish(
+        path,
+        fps=fps if fps > 0 else None,
+        place_name="feature",
+        notes=(note,) if boxless else (),
+        unused=_unused(content, tracks) if document.is_truth is None else (),
+    )
+    return [Annotations.join([keyframes, _interpolate(keyframes, np.array(gaps, np.int64))])]
+
+
+def _unused(content: Entry, tracks: Entry) -> tuple[str, ...]:
+    features = [feature for track in tracks.values() for feature in track["features"] or ()]
+    boxed = (feature for feature in features if feature.get("bounds") is not None)
+    shapes = (s for f in boxed for s in (f.get("geometry") or {}).get("features") or ())
+    has_lines = any(
+        shape["geometry"]["type"] not in ("Polygon", "Point")
+        and shape.get("properties") != {"key": "HeadTails"}
+        for shape in shapes
+    )
+    whole = [] if content is tracks else [content]
+    return (
+        *unused_fields(whole, {"tracks", "version", "fps"}, "the file"),
+        *unused_fields(tracks.values(), _TRACK_FIELDS, "each track"),
+        *unused_fields(features, _FEATURE_FIELDS, "each feature"),
+        *["lines"] * has_lines,
+    )
+
+
+def _add_track(records: Records, track_id: int, track: Entry, features: list[Entry]) -> list[int]:
+    """Add the keyframes, and return how many frames to fill in after each."""
+    pairs = confidence_pairs(track.get("confidencePairs"), "pairs")
+    of_track = as_attributes(OF_TRACK, mapping(track.get("attributes") or {}, "attributes"))
+    features = sorted(features, key=lambda feature: integer(feature["frame"], "a frame"))
+    frames = [integer(feature["frame"], "a frame") for feature in features]
+    next_frames = frames[1:] + frames[-1:]
+    gaps = []
+    for frame, next_frame, feature in zip(frames, next_frames, features, strict=True):
+        corners = numbers(feature["bounds"], f"the bounds on frame {frame}", 4)
+        outlines, keypoints = _geometry(feature)
+        records.add(
+            len(records) + 1,
+            frame,
+            corners,
+            pairs,
+            track=track_id,
+            length=number(feature.get("fishLength") or 0, "fishLength"),
+            outlines=outlines,
+            keypoints=keypoints.items(),
+            attributes=[*_attributes(feature), *of_track],
+        )
+        interpolates = feature.get("interpolate") in (True, "true")
+        gaps.append(max(next_frame - frame - 1, 0) if interpolates else 0)
+    return gaps
+
+
+def _geometry(feature: Entry) -> tuple[list[Outline], dict[str, Ring]]:
+    """A feature's outlines and its named points, from GeoJSON."""
+    outlines: list[Outline] = []
+    points = {end: feature[end] for end in ("head", "tail") if feature.get(end)}
+    collection = mapping(feature.get("geometry") or {}, "geometry")
+    for shape in array(collection.get("features"), "shapes"):
+        geometry = mapping(mapping(shape, "a shape")["geometry"], "a geometry")
+        coordinates = array(geometry["coordinates"], "coordinates")
+        if geometry["type"] == "Polygon":
+            outlines.append([_ring(ring) for ring in coordinates])
+        elif geometry["type"] == "Point":
+            key = mapping(shape.get("properties") or {}, "properties").get("key")
+            points[name(key or "point", "a key")] = coordinates
+    return outlines, {key: numbers(point, "a point", 2) for key, point in points.items()}
+
+
+def _ring(points: Any) -> Ring:
+    return [value for point in array(points, "a ring") for value in numbers(point, "a point", 2)]
+
+
+def _attributes(feature: Entry) -> list[Attribute]:
+    attributes = as_attributes(OF_BOX, mapping(feature.get("attributes") or {}, "attributes"))
+    for note in array(feature.get("notes"), "notes"):
+        attributes.append((NOTE, "", name(note, "a note")))
+    return attributes
+
+
+def _interpolate(keyframes: Annotations, gaps: Ints) -> Annotations:
+    """The boxes between keyframes. One with a gap is followed by the next of its track."""
+    keyframe, step = ranges(np.ones_like(gaps), gaps)
+    before, after = keyframes.rows[keyframe], keyframes.rows[keyframe + 1]
+    share = (step / (gaps[keyframe] + 1))[:, None]
+    rows = Rows.of(
+        before.place,
+        track=before.track,
+        frame=before.frame + step,
+        corners=before.corners + share * (after.corners - before.corners),
+        confidence=before.confidence,
+    )
+    pair_count = np.bincount(keyframes.pairs.row, minlength=len(keyframes))
+    what = "class scores made by interpolation"
+    limits.enforce(int(pair_count @ gaps), 4 * limits.INTERPOLATED_BOXES, what, keyframes.source)
+    row, pair = ranges(starts_of(pair_count)[keyframe], pair_count[keyframe])
+    return Annotations(keyframes.source, rows, replace(keyframes.pairs[pair], row=row))
+
+
+# Write DIVE JSON, version 2, with every box a keyframe.
+
+HOLDS = {
+    Feature.CLASSES, Feature.LESSER_CLASSES, Feature.LENGTHS, Feature.OUTLINES, Feature.HOLES,
+    Feature.HEADS_AND_TAILS, Feature.OTHER_KEYPOINTS, Feature.ATTRIBUTES, Feature.NOTES,
+}  # fmt: skip
+
+
+def write(file: Annotations) -> dict[str, str]:
+    """The content of the `file`. A track takes the classes of its last row."""
+    file = with_track_ids(file)
+    rows, pairs, shapes = file.rows, pairs_by_row(file), _shapes_by_row(file)
+    of_box, of_track = attributes_by_row(file, OF_BOX), attributes_by_row(file, OF_TRACK)
+    notes = _notes_by_row(file)
+    tracks: dict[str, dict[str, Any]] = {}
+    for row in np.lexsort((rows.frame, rows.track)).tolist():
+        track_id, frame = int(rows.track[row]), int(rows.frame[row])
+        feature: dict[str, Any] = {
+            "frame": frame,
+            "bounds": rows.corners[row].tolist(),
+            "keyframe": True,
+            "interpolate": False,
+        }
+        if not math.isnan(rows.length[row]):
+            feature["fishLength"] = rows.length[row]
+        if row in shapes:
+            feature["geometry"] = {"type": "FeatureCollection", "features": shapes[row]}
+        if row in of_box:
+            feature["attributes"] = of_box[row]
+        if row in notes:
+            feature["notes"] = notes[row]
+
+        new_track = {"id": track_id, "begin": frame, "attributes": {}, "features": []}
+        track = tracks.setdefault(str(track_id), new_track)
+        track |= {"end": frame, "confidencePairs": pairs[row]}
+        track["attributes"] |= of_track.get(row, {})
+        track["features"].append(feature)
+    # DIVE's web version takes any JSON with an "fps" for a configuration, and imports no track.
+    return {"": json.dumps({"version": 2, "tracks": tracks, "groups": {}}) + "\n"}
+
+
+def _shapes_by_row(file: Annotations) -> dict[int, list[dict[str, Any]]]:
+    """Outlines and keypoints, as GeoJSON."""
+    file.check_outlines()
+    shapes = defaultdict(list)
+    for row, outlines in file.outlines.by_row().items():
+        for index, outline in enumerate(outlines):
+            rings = [ring.tolist() for ring in outline]
+            shapes[row].append(_shape(str(index or ""), "Polygon", rings))
+    for row, points in file.keypoints.by_row().items():
+        for key, point in points.items():
+            shapes[row].append(_shape(key, "Point", point))
+        if "head" in points and "tail" in points:
+            shapes[row].append(_shape("HeadTails", "LineString", [points["head"], points["tail"]]))
+    return shapes
+
+
+def _shape(key: str, kind: str, coordinates: Any) -> dict[str, Any]:
+    geometry = {"type": kind, "coordinates": coordinates}
+    return {"type": "Feature", "properties": {"key": key}, "geometry": geometry}
+
+
+def _notes_by_row(file: Annotations) -> dict[int, list[str]]:
+    notes, by_row = file.attributes[file.attributes.kind == NOTE], defaultdict(list)
+    for row, note in zip(notes.row.tolist(), notes.value, strict=True):
+        by_row[row].append(note)
+    return by_row

@@ -1,0 +1,357 @@
+"""A reader's table of counts: of MaxN by video, or of animals by image."""
+
+import re
+from dataclasses import dataclass, field, replace
+from statistics import median
+
+import numpy as np
+
+from viame_score.core.annotations import Counts, CountTable
+from viame_score.core.arrays import (
+    Columns,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    count_of,
+    distinct,
+    first_true,
+    group_codes,
+    largest,
+    scatter,
+    smallest,
+    split_by,
+    texts,
+)
+from viame_score.core.errors import InputError, counted, listing, quoted
+from viame_score.core.formats import Place
+from viame_score.core.names import ALL, fold, is_image_file
+from viame_score.core.settings import Settings
+from viame_score.formats.headings import (
+    RANKS,
+    WORDS,
+    Headed,
+    class_names,
+    named_columns,
+    plain,
+    same_names,
+)
+from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import is_number, matching
+
+# Work out from its headings what each column of a table of counts holds.
+#
+# A *long* table has a row for each count. A *wide* one has a column for each class.
+
+SUM = re.compile(r"\b(total|sum)s?\b")
+_R_SPACE = re.compile(r"(?<=[^\W\d_]{2})\.(?=[^\W\d_])")
+_ABOUT = "|".join([
+    "year|yr|month|day|date|time|hour|season|period|duration|frame|fps|depth|altitude|alt",
+    "lat|latitude|lon|long|longitude|easting|northing|x|y|site|station|location|region|area|zone",
+    "stratum|strata|block|grid|transect|habitat|relief|status|temp|temperature|salinity|oxygen",
+    "sal|do|ph|chl|richness|visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
+    "campaign|cruise|survey|trip|tow|haul|drop|dive|replicate|rep|id|index|comment|note|effort",
+    *WORDS["sequence"], *WORDS["image"],
+])  # fmt: skip
+_BEFORE = "start|end|mean|avg|min|max|bottom|surface|water|sea|soak|read|decimal"
+_AFTER = "s|name|no|num|number|code|key|m|m2|km|ft|fm|c|dd|deg|utc|min|sec|ppt|psu|sq|meter|metre"
+# A whole heading must be made of these, so that `longnose gar` and `day octopus` stay classes.
+_METADATA = re.compile(f"({_BEFORE}){{0,2}}({_ABOUT}){{1,3}}({_AFTER}|{_BEFORE}){{0,3}}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    table: Headed
+    key: int  # the column that names the video or the image
+    is_by_image: bool
+    count: int | None = None  # in a long table
+    taxon: dict[str, int] = field(default_factory=dict)  # likewise, by rank
+    classes: tuple[int, ...] = ()  # in a wide table
+    metadata: tuple[int, ...] = ()  # likewise
+
+    def column(self, word: str) -> int | None:
+        """The column whose heading, in plain form, is this `word`."""
+        words = list(map(plain, self.table.header))
+        return words.index(word) if word in words else None
+
+    @property
+    def is_of_points(self) -> bool:
+        """EventMeasure's table, with a row for each mark on a frame."""
+        is_marks = self.column("pointindex") is not None or self.column("imagecol") is not None
+        return is_marks and self.count is not None and self.column("frame") is not None
+
+
+def layout_of(path: Place) -> Layout:
+    """The layout of the table at `path`."""
+    sheet = Sheet.parse(read_text(path), path, has_comments=False)
+    top = _first_row(sheet)
+    table = Headed.at(sheet, top)
+    named = named_columns(table.header, *WORDS)
+    if not named and _is_long_row(table.header):  # it has no header
+        table = Headed(["sequence", "class", "count"], sheet[top:].cells(), table.place)
+        named = named_columns(table.header, *WORDS)
+    if sheet.line(top).startswith('"') and not any(" " in heading for heading in table.header):
+        # R quotes its headings, and has turned any spaces in them into dots.
+        table = replace(table, header=[_R_SPACE.sub(" ", heading) for heading in table.header])
+    if not len(table.cells):
+        raise table.error("the table of counts has no row below its header")
+
+    taxon = {rank: named[rank] for rank in RANKS if rank in named}
+    key = _key_column(table, named, taxon)
+    is_by_image = key == named.get("image") or all(map(is_image_file, table.names(key)[1]))
+    others = [
+        column
+        for column, heading in enumerate(table.header)
+        if heading and column >= table.first_column and column != key
+    ]
+    layout = Layout(table, key, is_by_image, named.get("count"), taxon)
+    if taxon or "count" in named:
+        used = {layout.count, *taxon.values()}
+        return _long(layout, [c for c in others if c not in used and not _is_metadata(table, c)])
+    return _wide(layout, others)
+
+
+def _key_column(table: Headed, named: dict[str, int], taxon: dict[str, int]) -> int:
+    """With both a sequence and an image, the first; or the image, if only that tells rows apart."""
+    if "sequence" not in named or "image" not in named:
+        return named.get("sequence", named.get("image", table.first_column))
+    sequence, image = named["sequence"], named["image"]
+    rows = group_codes(table.names(sequence)[0], distinct(class_names(table.cells, taxon))[0])
+    return image if image < sequence or count_of(rows) < len(rows) else sequence
+
+
+def _long(layout: Layout, spare: list[int]) -> Layout:
+    """Where the counts or the classes have a heading that is new to us, one column may be left."""
+    table = layout.table
+    if layout.count is None:
+        spare = [column for column in spare if not _is_text(table, column)]
+        if len(spare) != 1:
+            raise table.error("a column has the classes, but none is headed count or MaxN")
+        return replace(layout, count=spare[0])
+    if layout.taxon or not spare:
+        return layout
+    if len(spare) > 1:
+        headings = listing(quoted(table.header[column]) for column in spare)
+        raise table.error(f"one column has counts, but none of {headings} is headed class")
+    return replace(layout, taxon={"class": spare[0]})
+
+
+def _wide(layout: Layout, columns: list[int]) -> Layout:
+    table, cells = layout.table, layout.table.cells
+    for column in range(layout.key + 1, cells.width.max()):
+        if column >= len(table.header) or not table.header[column]:
+            cause = f"column {column + 1} has a value, but no class at its head"
+            cells.refuse(cells.is_filled(column), cause)
+    metadata = {c for c in columns if _is_metadata(table, c) or _is_text(table, c)}
+    classes = tuple(column for column in columns if column not in metadata)
+    for heading in (table.header[column] for column in classes):
+        if SUM.search(fold(heading).replace("_", " ")):
+            raise table.error(f"the column {quoted(heading)} is a sum, not a class. Remove it")
+    if not classes:
+        raise table.error("no column holds counts")
+    return replace(layout, classes=classes, metadata=tuple(sorted(metadata)))
+
+
+def _is_metadata(table: Headed, column: int) -> bool:
+    without_unit = re.sub(r"[(\[].*", "", table.header[column][:60])
+    return _METADATA.fullmatch(plain(without_unit)) is not None
+
+
+def _is_text(table: Headed, column: int) -> bool:
+    """Most of its cells are not counts. `>10` is taken for one, so that it is an error."""
+    cells = table.cells
+    filled = cells.is_filled(column) & ~cells.is_na(column)
+    like_counts = matching(cells.column(column), r"^[<>~=+\s-]*[\d.,]+\s*[+?]?$")
+    return bool(2 * like_counts.sum() < filled.sum())
+
+
+def _first_row(sheet: Sheet) -> int:
+    """The header, or the first row if there is none. Narrower lines above it are titles."""
+    rows = [_trimmed(row) for row in sheet.first_rows()]
+    usual = max(median(map(len, rows)), 2) if rows else 2
+    for index, row in enumerate(rows):
+        if len(row) > 1 and named_columns(row, "sequence", "image"):
+            return index
+    for index, row in enumerate(rows):
+        if len(row) >= usual:
+            return index
+    raise InputError(
+        f"{sheet.source}: not a table of counts, which has sequence,class,maxn rows, or a row "
+        "for each video and a column for each class."
+    )
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
+
+
+def _is_long_row(row: list[str]) -> bool:
+    return len(_trimmed(row)) == 3 and bool(row[1]) and not is_number(row[1]) and is_number(row[2])
+
+
+# Read the counts of a table whose layout is known.
+
+MOST_ANIMALS = 10**9
+_LIKELY_CODES = (999, 9999)
+
+
+@dataclass(frozen=True)
+class _Entries(Columns):
+    """A row for each cell that holds a count."""
+
+    row: Ints
+    name: Ints  # an index into the table's classes
+    count: Floats  # NaN for a code that means "not counted"
+    is_na: Mask
+    is_zero: Mask  # or empty
+
+
+def read(path: Place, settings: Settings) -> list[CountTable]:
+    """The table at `path`: a part for each video, or all of it if it is by image."""
+    layout = layout_of(path)
+    cells = layout.table.cells
+    if settings.survey == "stills" and not layout.is_by_image:
+        raise InputError(f"{path} has a row for each video, so it cannot serve --survey stills.")
+    unit, units = _units(layout)
+    entries, classes = (
+        _wide_entries(layout, settings) if layout.classes else _long_entries(layout, settings)
+    )
+    notes = _notes(layout, entries)
+
+    # A table without zeros leaves out what was not seen, and R fills those cells with NA.
+    if entries.is_zero.any():
+        entries.count[entries.is_na] = np.nan
+    elif entries.is_na.any():
+        notes.append(f"{path}: NA is read as 0, since the table has no zeros.")
+    if layout.is_of_points:
+        entries = _fullest_frames(layout, entries, unit)
+    elif not settings.merge_counts:
+        _check_counted_once(cells, entries, unit, units, classes)
+
+    counts = Counts(unit[entries.row], classes[entries.name], entries.count)[entries.count != 0]
+    is_missing = np.isnan(counts.count)
+    blank = np.flatnonzero(np.bincount(counts.image[is_missing]) >= len(classes))
+    nothing = Counts(blank, np.full(len(blank), ALL, object), np.full(len(blank), np.nan))
+    counts = Counts.join([counts, nothing])
+    if is_missing.any():
+        amount = counted(int(is_missing.sum()), "count is", "counts are")
+        notes.append(f"{path}: {amount} marked as not counted, and left out on both sides.")
+
+    whole = CountTable(cells.source, classes=tuple(classes), notes=tuple(notes))
+    if layout.is_by_image:
+        return [replace(whole, counts=counts, images=units)]
+    parts = zip(units, split_by(counts.image, len(units)), strict=True)
+    return [replace(whole, video=video, counts=counts[rows]) for video, rows in parts]
+
+
+def _units(layout: Layout) -> tuple[Ints, Texts]:
+    """Each row's video or image, as an index into their names."""
+    cells, what = layout.table.cells, "image" if layout.is_by_image else "video"
+    unit, names = layout.table.names(layout.key)
+    cells.refuse((names == "")[unit], f"the {what} is not named")
+    video = named_columns(layout.table.header, "sequence").get("sequence", layout.key)
+    if layout.is_by_image and count_of(group_codes(unit, layout.table.names(video)[0])) > len(
+        names
+    ):
+        unit, names = same_names(cells.words(video) + "/" + cells.words(layout.key))
+    for code, name in enumerate(names):
+        if SUM.fullmatch(fold(name).removeprefix("grand ")):
+            cells.refuse(unit == code, f"{quoted(name)} is a sum, not a {what}. Remove this row")
+    if (column := layout.column("campaignid")) is not None:
+        campaign, _ = layout.table.names(column)
+        cause = f"this {what}'s name is in two campaigns. Give each its own name, or its own table"
+        cells.refuse(campaign != scatter(unit, campaign)[unit], cause)
+    return unit, names
+
+
+def _long_entries(layout: Layout, settings: Settings) -> tuple[_Entries, Texts]:
+    assert layout.count is not None
+    cells = layout.table.cells
+    name, classes = same_names(class_names(cells, layout.taxon))
+    empty = "1" if layout.is_of_points else "0"  # a mark stands for at least one fish
+    entries = _column(cells, layout.count, "the count", empty, settings)
+    if not layout.taxon:
+        return entries, classes
+    is_named = (classes != "")[name]
+    if not layout.is_of_points:  # whose unnamed marks are no fish
+        cells.refuse(~is_named & (entries.count > 0), "this count has no class")
+    name, classes = same_names(classes[name[is_named]])
+    return replace(entries[is_named], name=name), classes
+
+
+def _wide_entries(layout: Layout, settings: Settings) -> tuple[_Entries, Texts]:
+    cells, headings = layout.table.cells, texts(layout.table.header)[list(layout.classes)]
+    name, classes = same_names(headings)
+    parts = []
+    for column, heading, code in zip(layout.classes, headings, name, strict=True):
+        entries = _column(cells, column, f"the count of {heading}", "0", settings)
+        parts.append(replace(entries, name=entries.name + code))
+    return _Entries.join(parts), classes
+
+
+def _column(cells: Cells, column: int, what: str, empty: str, settings: Settings) -> _Entries:
+    values = cells.typed_integers(column, what, empty=empty)
+    is_code = np.isin(values, settings.missing_count)
+    is_impossible = ((values < 0) | (values > MOST_ANIMALS)) & ~is_code
+    if is_impossible.any():
+        row = first_true(is_impossible)
+        raise cells.error(
+            row,
+            f"{what}, {values[row]}, is not from 0 to {MOST_ANIMALS:,}. If it means that nobody "
+            f"counted, add --missing-count {values[row]}",
+        )
+    is_na = cells.is_na(column) & (values == 0)
+    return _Entries(
+        row=np.arange(len(cells)),
+        name=np.zeros(len(cells), np.int64),
+        count=np.where(is_code, np.nan, values),
+        is_na=is_na,
+        is_zero=(values == 0) & ~is_na,
+    )
+
+
+def _fullest_frames(layout: Layout, marks: _Entries, unit: Ints) -> _Entries:
+    """MaxN is the largest sum on one frame. Frame numbers start again in each file."""
+    columns = (layout.column("filename"), layout.column("frame"))
+    place = [layout.table.names(column)[0][marks.row] for column in columns if column is not None]
+    pair = group_codes(unit[marks.row], marks.name)
+    frame = group_codes(pair, *place)
+    with np.errstate(invalid="ignore"):  # one mark that is not counted leaves MaxN unknown
+        sums = np.bincount(frame, marks.count).astype(float)
+        maxn = largest(scatter(frame, pair), sums, count_of(pair))
+    return replace(marks[scatter(pair, np.arange(len(marks)))], count=maxn)
+
+
+def _check_counted_once(
+    cells: Cells, entries: _Entries, unit: Ints, units: Texts, classes: Texts
+) -> None:
+    pair, order = group_codes(unit[entries.row], entries.name), np.arange(len(entries))
+    first = smallest(pair, order, count_of(pair), len(entries))[pair]
+    if (first != order).any():
+        entry = first_true(first != order)
+        row = entries.row[entry]
+        raise cells.error(
+            row,
+            f"{quoted(classes[entries.name[entry]])} in {quoted(units[unit[row]])} is already "
+            f"counted on line {cells.line[entries.row[first[entry]]]}. If both stand, as for two "
+            "life stages, join them with --merge-counts sum or max",
+        )
+
+
+def _notes(layout: Layout, entries: _Entries) -> list[str]:
+    table, notes = layout.table, []
+    if layout.metadata:
+        headings = listing((table.header[column] for column in layout.metadata), 50)
+        notes.append(f"these columns are read as metadata, not as classes: {headings}")
+    if layout.is_of_points:
+        assert layout.count is not None
+        if unnamed := len(table.cells) - len(entries):
+            notes.append(f"left out {counted(unnamed, 'point')} without a name")
+        if blank := int((~table.cells.is_filled(layout.count))[entries.row].sum()):
+            notes.append(f"a point without a Number is one animal ({blank:,} of them)")
+    for code in _LIKELY_CODES:
+        if (entries.count == code).any():
+            notes.append(f"if {code} is a code and not a count, add --missing-count {code}")
+    return [f"{table.cells.source}: {note}." for note in notes]

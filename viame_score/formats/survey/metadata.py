@@ -1,0 +1,112 @@
+"""Tables that say something of each sequence or image: its group, or the truth's name for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from viame_score.core.arrays import first_of, first_true
+from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.formats import Place
+from viame_score.core.names import is_image_file, natural_order
+from viame_score.formats.headings import Headed, named_columns, plain
+from viame_score.formats.survey.counts import layout_of
+from viame_score.formats.survey.lists import FrameList
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.sheet import Sheet
+
+NO_VALUE = "(blank)"
+
+
+@dataclass(frozen=True)
+class Metadata:
+    source: str
+    groups: dict[str, str]  # by sequence or image, as the table spells it
+    is_by_image: bool
+
+    @cached_property
+    def code_of(self) -> dict[str, int]:
+        """A number for each group, in the order in which they are shown."""
+        names = sorted(dict.fromkeys(self.groups.values()), key=natural_order)
+        return {name: code for code, name in enumerate(names)}
+
+    @cached_property
+    def images(self) -> FrameList:
+        return FrameList(self.source, list(self.groups), [])
+
+
+def read(path: Place, *columns: str) -> dict[str, Metadata]:
+    """For each of the `columns` of the table at `path`, its value in each row."""
+    column = columns[0]
+    sheet = Sheet.parse(read_text(path), path, has_comments=False)
+    rows = sheet.first_rows()
+    if not rows:
+        raise InputError(f"{path}: the table is empty.")
+    has_column = (i for i, row in enumerate(rows) if plain(column) in map(plain, row) and row[1:])
+    table = Headed.at(sheet, next(has_column, 0))
+    named, key = named_columns(table.header, "image", "sequence"), table.first_column
+    if named and key not in named.values() and len(table.names(key)[1]) < len(table.cells):
+        key = next(iter(named.values()))  # the first column is a campaign, or the like
+    if not table.cells.is_filled(key).any():
+        raise table.error("the first column is empty; it must name the sequences or the images")
+    is_by_image = key == named.get("image") or any(map(is_image_file, table.names(key)[1]))
+    return {column: _groups(table, key, column, is_by_image) for column in columns}
+
+
+def of_counts(path: Place, column: str) -> Metadata:
+    """As `read`, from a `column` of the table of counts at `path`."""
+    layout = layout_of(path)
+    return _groups(layout.table, layout.key, column, layout.is_by_image)
+
+
+def crossed(columns: Sequence[Metadata]) -> Metadata:
+    """A group for each combination of values in some columns of one table, as `2031 / east`."""
+    groups = {name: " / ".join(c.groups[name] for c in columns) for name in columns[0].groups}
+    return replace(columns[0], groups=groups)
+
+
+def read_sequences(path: Place) -> dict[str, str]:
+    """The sequence of each file that the table at `path` lists."""
+    sheet = Sheet.parse(read_text(path), path)
+    rows = [[plain(cell) for cell in row] for row in sheet.first_rows()]
+    top = next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
+    if top is None:
+        raise InputError(f"{path}: not a table of file,sequence rows.")
+    if not named_columns(rows[top], "sequence"):
+        return _pairs(Headed(["file", "sequence"], sheet[top:].cells(), str(path)), 0, 1)
+
+    table = Headed.at(sheet, top)
+    header = list(map(plain, table.header))
+    file = next((i for i, word in enumerate(header) if "file" in word), table.first_column)
+    header[file] = ""
+    sequence = named_columns(header, "sequence").get("sequence")
+    spare = [column for column, word in enumerate(header) if word]
+    if sequence is None and len(spare) != 1:
+        raise table.error("no column is headed sequence")
+    return _pairs(table, file, spare[0] if sequence is None else sequence)
+
+
+def _groups(table: Headed, key: int, column: str, is_by_image: bool) -> Metadata:
+    header = list(map(plain, table.header))
+    if plain(column) not in header:
+        raise table.error(f"no column is headed {quoted(column)}; it has {listing(table.header)}")
+    groups = _pairs(table, key, header.index(plain(column)), blank=NO_VALUE)
+    return Metadata(table.cells.source, groups, is_by_image)
+
+
+def _pairs(table: Headed, key: int, column: int, blank: str = "") -> dict[str, str]:
+    """Each name in the `key` column, and its one value in another `column`."""
+    name, names = table.names(key)
+    value, values = table.names(column)
+    first_row = first_of(name, np.arange(len(name)))
+    differs = value != value[first_row][name]
+    if differs.any():
+        row = first_true(differs)
+        other = first_row[name[row]]
+        raise table.cells.error(
+            row,
+            f"{quoted(names[name[row]])} has {quoted(values[value[row]])} here, and "
+            f"{quoted(values[value[other]])} on line {table.cells.line[other]}",
+        )
+    return dict(zip(names, np.where(values == "", blank, values)[value[first_row]], strict=True))

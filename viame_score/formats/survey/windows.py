@@ -1,0 +1,111 @@
+"""The stretches of each video that were read: `sequence,first,last` rows, in frames or in time."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from viame_score.core.arrays import Array, Floats, first_true
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.formats import Place
+from viame_score.formats.headings import Headed, named_columns, plain
+from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.sheet import Sheet
+from viame_score.formats.text.strings import is_number, matching, plain_number
+
+Span = tuple[float, float]
+
+_FILLER = "(?:read|frames?|number|no|time|in|s|secs?|seconds|mins?|minutes|ms|hours?|hh?mm?ss?)*"
+_FIRST = re.compile(f"{_FILLER}(?:first|start|from|begin){_FILLER}")
+_LAST = re.compile(f"{_FILLER}(?:last|end|to|stop){_FILLER}")
+# What a heading's unit is worth in seconds.
+_UNITS = {
+    r"(?<![a-z])ms$|millis": 0.001,
+    r"mins?$|minutes|^mins?(?![a-z])": 60,
+    r"hours?$": 3600,
+    r"secs?$|seconds|(?<![a-z])s$|^secs?(?![a-z])": 1,
+}
+# Excel shows 0:10:00 as 12:10:00 AM, and 0:10:00.5 as 10:00.5. Plain 10:00 could be hours.
+_CLOCK = re.compile(r"(?:(\d{1,3}):|(?=\d+:\d\d[.,]))(\d{1,3}):(\d\d?(?:[.,]\d+)?) ?([ap]m)?", re.I)
+
+
+@dataclass(frozen=True)
+class Windows:
+    spans: dict[str, list[Span]]  # by video, as the file spells it
+    in_seconds: bool  # or else in frames
+
+
+def read(path: Place) -> Windows:
+    """The windows at `path`. A video may have several."""
+    table, (name_column, first_column, last_column) = _table(Sheet.parse(read_text(path), path))
+    cells = table.cells
+    if not len(cells):
+        raise InputError(f"{path}: the windows file lists no window (sequence,first,last).")
+    names = cells.words(name_column)
+    first, in_seconds = _moments(table, first_column, "the first")
+    last, last_in_seconds = _moments(table, last_column, "the last")
+    if in_seconds != last_in_seconds:
+        raise table.error("one end of the windows is a time, and the other a frame number")
+    cells.refuse(names == "", "the sequence is not named")
+    if (first > last).any():
+        row = first_true(first > last)
+        start, end = (cells.words(column)[row] for column in (first_column, last_column))
+        raise cells.error(row, f"the first, {start}, is after the last, {end}")
+    spans = defaultdict(list)
+    for name, start, stop in zip(names, first.tolist(), last.tolist(), strict=True):
+        spans[name].append((start, stop))
+    return Windows(dict(spans), in_seconds)
+
+
+def _table(sheet: Sheet) -> tuple[Headed, tuple[int, int, int]]:
+    """The rows, and their three columns: by name, or else the first three."""
+    rows = sheet.first_rows()
+    for index, row in enumerate(rows):
+        if _column_like(row, _FIRST) is not None and _column_like(row, _LAST) is not None:
+            table = Headed.at(sheet, index)
+            name = named_columns(table.header, "sequence").get("sequence", table.first_column)
+            first, last = (_column_like(table.header, end) or 0 for end in (_FIRST, _LAST))
+            return table, (name, first, last)
+    for index, row in enumerate(rows):
+        if len(row) > 2 and row[2] and any(re.match(r"\W*\d", cell) for cell in row[1:3]):
+            if any(map(is_number, row[3:])):
+                cause = "with more than two numbers, a header must name first and last"
+                raise sheet.error(index, cause)
+            header = rows[index - 1] if index and len(rows[index - 1]) > 2 else [""] * 3
+            return Headed(header, sheet[index:].cells(), sheet.source), (0, 1, 2)
+    return Headed([], sheet[:0].cells(), sheet.source), (0, 1, 2)
+
+
+def _column_like(header: list[str], pattern: re.Pattern[str]) -> int | None:
+    """Frame numbers are exact, so they win over times."""
+    columns = [i for i, heading in enumerate(header) if pattern.fullmatch(plain(heading[:40]))]
+    return min(columns, key=lambda i: "frame" not in plain(header[i]), default=None)
+
+
+def _moments(table: Headed, column: int, what: str) -> tuple[Array, bool]:
+    """A column's values, and whether they are seconds."""
+    heading = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", table.header[column]).lower().strip(" .)]")
+    if matching(table.cells.column(column), ":").any():
+        return _clock_seconds(table, column), True
+    for pattern, seconds in _UNITS.items():
+        if re.search(pattern, heading):
+            return table.cells.numbers(column, f"{what} time") * seconds, True
+    if "time" in heading:
+        raise table.error(
+            f"{quoted(table.header[column])} is a time without a unit. Write H:MM:SS, or end the "
+            "heading with sec or min"
+        )
+    return table.cells.typed_integers(column, f"{what} frame number"), False
+
+
+def _clock_seconds(table: Headed, column: int) -> Floats:
+    seconds = []
+    for row, text in enumerate(table.cells.words(column)):
+        if not (found := _CLOCK.fullmatch(text)):
+            raise table.cells.error(row, f"the time {quoted(text)} is not H:MM:SS")
+        hours = int(found[1] or 0)
+        if found[4]:
+            hours = hours % 12 + 12 * (found[4].lower() == "pm")
+        seconds.append(3600 * hours + 60 * int(found[2]) + float(plain_number(found[3])))
+    return np.array(seconds)

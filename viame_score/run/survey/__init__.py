@@ -1,1 +1,0 @@
-"""`sample` and `estimate`, which count each image or video and match no boxes."""

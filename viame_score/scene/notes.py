@@ -1,0 +1,277 @@
+"""Put what is worth noting about the input into words."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, permutations, starmap
+
+import numpy as np
+
+from viame_score.core.errors import counted, listing, quoted
+from viame_score.core.names import SIDES, fold, tidy
+from viame_score.core.results import Method
+from viame_score.inputs.rules import Rules
+from viame_score.scene import regions
+from viame_score.scene.diagnostics import DIVES_FILTER, InputDiagnostics
+from viame_score.scene.side import class_of, scored_classes
+
+MOST_REMARKS = 10
+LOWEST_SCORE_GAP = 0.05
+NO_MATCH = "No box matches"
+
+
+def input_notes(
+    found: InputDiagnostics, rules: Rules, shown: Mapping[str, str], has_truth: bool = True
+) -> list[str]:
+    """The notes on what was `found` under these `rules`, with classes named as they are `shown`.
+
+    Only a run that `has_truth` can have a class on one side alone.
+    """
+    return [
+        *_few_matches(found, rules),
+        *_remarks(found),
+        *_left_out(found),
+        *_regions(found),
+        *_never_seen(found, rules),
+        *_merged_by_labels(found, rules, shown),
+        *(_one_sided(found, rules, shown) if has_truth else ()),
+        *_misnamed(found, rules, shown),
+        *_suspicions(found),
+    ]
+
+
+def _remarks(found: InputDiagnostics) -> Iterator[str]:
+    remarks = list(dict.fromkeys(found.remarks))
+    for source, count in found.flagged_out.items():
+        remarks.append(f"{source}: left out {counted(count, 'row')} with a flag of 0.")
+    yield from remarks[:MOST_REMARKS]
+    if len(remarks) > MOST_REMARKS:
+        yield f"There are {len(remarks) - MOST_REMARKS:,} more notes like these."
+
+
+def _left_out(found: InputDiagnostics) -> Iterator[str]:
+    for side, unlisted in (("truth", found.unlisted_truth), ("computed", found.unlisted_computed)):
+        if unlisted:
+            yield (
+                f"Left out, as their top class is not in the labels file: {side} boxes of "
+                f"{_with_counts(unlisted)}."
+            )
+    if found.unread.total():
+        yield (
+            f"Left out, as their frames are not scored: {found.unread['truth']:,} truth and "
+            f"{found.unread['computed']:,} computed boxes."
+        )
+        if found.unread["computed"] and not found.computed:
+            yield (
+                "No computed box is left to score. Check that the frames are named as in the "
+                "files, and that any times count from the video's start."
+            )
+
+
+def _regions(found: InputDiagnostics) -> Iterator[str]:
+    for kind, count in (+found.regions).items():
+        removed = [
+            counted(number, f"{side} box", f"{side} boxes")
+            for side in ("true", "computed")
+            if (number := found.removed[kind, side])
+        ]
+        note = f"{counted(count, f'{kind} region')} removed {' and '.join(removed) or 'no box'}."
+        if kind == regions.CROWD:
+            note += (
+                " A box marked iscrowd or difficult is no animal to find. CVAT sets iscrowd on "
+                "every brush mask; if those are animals, set it to 0."
+            )
+        yield note
+
+
+def _merged_by_labels(
+    found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]
+) -> Iterator[str]:
+    if not rules.labels or rules.settings.ignore_classes:
+        return
+    members: dict[str, dict[str, str]] = defaultdict(dict)
+    for spelling in sorted(found.truth):
+        members[str(class_of(spelling, rules))].setdefault(fold(spelling), tidy(spelling))
+    merged = [
+        f"{listing(names.values(), 5)} as {shown[key]}"
+        for key, names in sorted(members.items())
+        if len(names) > 1
+    ]
+    if merged:
+        yield (
+            f"The labels file merges classes that the truth tells apart: {'; '.join(merged[:10])}. "
+            "If they should stay apart, give each its own line."
+        )
+
+
+def _misnamed(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> Iterator[str]:
+    """Most found boxes have one wrong name for each true class, as when class ids are shifted."""
+    usual_name: dict[str, str] = {}
+    for (true, given), _ in sorted(found.named_as.items(), key=lambda cell: (-cell[1], cell[0])):
+        usual_name.setdefault(true, given)
+    slips = {true: given for true, given in usual_name.items() if true != given}
+    if sum(found.named_as[slip] for slip in slips.items()) <= 0.6 * found.named_as.total():
+        return
+    if len({given for _, given in found.named_as}) == 1 < len(usual_name):
+        advice = "If the model does not tell classes apart, use --ignore-classes."
+    elif set(slips.values()) & set(scored_classes(found.truth, rules)):
+        advice = "Check that both files number their classes alike."
+    else:
+        advice = "If these are the same classes, join their names with --labels."
+    pairs = (f"{shown[true]} as {shown[given]}" for true, given in slips.items())
+    yield f"Most found boxes have the wrong class, in one fixed way: {listing(pairs, 5)}. {advice}"
+
+
+def _never_seen(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
+    seen = set(map(fold, found.spellings))
+    listed = rules.labels.classes if rules.labels else {}
+    seen |= {fold(listed[name]) for name in seen & listed.keys()}
+    options = {"--drop-class": rules.settings.drop_class, "--dont-care": rules.settings.dont_care}
+    for option, names in options.items():
+        for name in names:
+            if fold(name) not in seen:
+                yield f"No box has the class {quoted(name)}, which {option} names."
+
+
+def _one_sided(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> Iterator[str]:
+    def classes(spellings: Iterable[str]) -> set[str]:
+        return {shown[name] for name in scored_classes(spellings, rules)}
+
+    settings = rules.settings
+    if settings.ignore_classes:
+        return
+    truth, mentioned = classes(found.truth), classes(found.mentioned)
+    computed = mentioned if settings.scores_lesser_guesses else classes(found.computed)
+    advice = "If the other side spells a class differently, join the spellings with --labels."
+    if {fold(settings.default_label)} in (set(map(fold, truth)), set(map(fold, mentioned))):
+        advice = "One side names no class, so use --ignore-classes or --default-label."
+    elif found.columns and truth - mentioned:
+        advice += " Leave out a column that is no class with --drop-class."
+    if not (truth and mentioned):
+        advice = "The other side has no boxes."
+    known = truth | classes(found.columns)
+    for side, names in (("truth", truth - mentioned), ("computed boxes", computed - known)):
+        if names:
+            yield f"Only in the {side}: {listing(sorted(names), 30)}. {advice}"
+
+
+def _suspicions(found: InputDiagnostics) -> Iterator[str]:
+    signs = found.signs
+    if count := signs["faint truth"]:
+        yield (
+            f"{counted(count, 'true box has', 'true boxes have')} a score under {DIVES_FILTER}, "
+            "which DIVE hides from a reviewer by default. If nobody checked them, drop them with "
+            f"--truth-threshold {DIVES_FILTER}."
+        )
+    if 2 * signs["beyond truth"] > signs["computed"]:
+        yield (
+            f"{signs['beyond truth']:,} of the {signs['computed']:,} computed boxes come before "
+            "the truth's first frame or after its last. Any that are kept are false alarms, so if "
+            "those frames were not read, say which were with --windows or --list."
+        )
+    if count := signs["wavering tracks"]:
+        yield (
+            f"{counted(count, 'track changes', 'tracks change')} top class on the way. As in DIVE, "
+            "a track goes by its last frame; --filter-by row judges each row."
+        )
+
+
+def _few_matches(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
+    """That few boxes match, or none, and the likeliest cause."""
+    signs, settings = found.signs, rules.settings
+    advice = ""
+    if signs["found by cover"] >= max(2 * signs["found"], signs["truth"] / 10, 1):
+        advice = (
+            f"About {signs['found by cover']:,} would with --match cover. Try that if one side "
+            "draws its boxes much larger than the other, or has points."
+        )
+    elif signs["points"] and 2 * signs["found"] <= signs["truth"]:
+        advice = "Points have no area to overlap, so use --match distance --max-distance D."
+    if signs["fractions"] == len(found.unmatched) > 0:
+        advice = "One side seems to be in fractions of the image. Give both in pixels."
+
+    if signs["found"] and advice:
+        yield f"At most {signs['found']:,} of the {signs['truth']:,} true boxes can match. {advice}"
+    elif found.unmatched:
+        usual = "Check that the files are of the same images, at the same size and frame rate"
+        usual += ", and that --max-distance is large enough." if settings.max_distance else "."
+        files = listing(dict.fromkeys(found.unmatched), 5)
+        yield f"{NO_MATCH} between {files}. {advice or usual}"
+
+
+def fading_notes(found: InputDiagnostics, threshold: float | None) -> Iterator[str]:
+    """The note on tracks that the threshold, or a filter, drops for their last frame alone."""
+    last, usual = np.concatenate([np.zeros((0, 2)), *found.fading]).T
+    least = np.finfo(float).min if threshold is None else threshold
+    if count := int(((last < least) & (usual >= least)).sum()):
+        yield (
+            f"{counted(count, 'track is', 'tracks are')} dropped for a low score on the last "
+            "frame, though most rows pass. DIVE does the same; --filter-by row judges each row."
+        )
+
+
+def trackless_notes(found: InputDiagnostics) -> Iterator[str]:
+    """For a run that asks about tracks, the note on a side that has none."""
+    boxes = {"truth": found.truth, "computed": found.computed}
+    names = {"truth": "the truth", "computed": "the model's output"}
+    if sides := [names[side] for side in SIDES if boxes[side] and side not in found.with_tracks]:
+        yield (
+            f"There are no tracks in {' or in '.join(sides)}: no id has two boxes. So figures of "
+            "tracking and passage mean nothing."
+        )
+
+
+def is_saved_lower(method: Method, other: Method) -> bool:
+    """Whether a method's boxes go down to a much lower score, which alone can raise its mAP."""
+    gap = other["detection"].lowest_score - method["detection"].lowest_score
+    return math.isfinite(gap) and round(gap, 9) > LOWEST_SCORE_GAP
+
+
+def lowest_score_notes(methods: Sequence[Method]) -> Iterator[str]:
+    if "detection" in methods[0].scores and any(starmap(is_saved_lower, permutations(methods, 2))):
+        lowest = {method.name: method["detection"].lowest_score for method in methods}
+        each = (f"{name} {score:.3g}" for name, score in lowest.items() if math.isfinite(score))
+        yield (
+            f"The models differ in their lowest score: {listing(each, len(methods))}. Fainter "
+            "boxes raise mAP, so a lead that they may explain is not counted. To compare mAP, "
+            "save every model's boxes down to one score."
+        )
+
+
+def said_once(notes_by_method: Mapping[str, Iterable[str]]) -> list[str]:
+    """The notes on several methods, with what they have in common said once.
+
+    A note's first sentence is what was seen, and the rest is advice.
+
+    >>> said_once({"a": ["No ray.", "2 are odd. Look."], "b": ["No ray.", "3 are odd. Look."]})
+    ['No ray.', 'a: 2 are odd. b: 3 are odd. Look.']
+    """
+    if len(notes_by_method) == 1:
+        return _most_urgent_first(dict.fromkeys(chain(*notes_by_method.values())))
+    # By advice (or, without any, by the note), and then by what was seen: the methods.
+    topics: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for method, notes in notes_by_method.items():
+        for note in dict.fromkeys(notes):
+            seen, *rest = re.split(r"(?<=\.) (?=[A-Z])", note, maxsplit=1)
+            topics[("".join(rest), "" if rest else seen)][seen].append(method)
+    merged = []
+    for (advice, _), cases in topics.items():
+        sentences = (
+            seen if len(methods) == len(notes_by_method) else f"{', '.join(methods)}: {seen}"
+            for seen, methods in cases.items()
+        )
+        merged.append(" ".join([*sentences, advice]).strip())
+    return _most_urgent_first(merged)
+
+
+def _most_urgent_first(notes: Iterable[str]) -> list[str]:
+    return sorted(notes, key=lambda note: NO_MATCH not in note)
+
+
+def _with_counts(spellings: Counter[str]) -> str:
+    merged = Counter[str]()
+    names: dict[str, str] = {}
+    for spelling, count in sorted(spellings.items()):
+        merged[names.setdefault(fold(spelling), tidy(spelling))] += count
+    return listing((f"{name} ({count:,})" for name, count in merged.most_common()), 30)

@@ -1,0 +1,336 @@
+"""Corrected totals by survey sampling: which units to read, and what they say of the whole."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaln, logsumexp, stdtrit
+
+from viame_score.core.arrays import Columns, Floats, Ints, Mask, Texts, positions, split_by
+from viame_score.core.errors import listing
+from viame_score.core.metrics import AMOUNT, COUNT, FACT, Metrics
+from viame_score.core.names import EVERYTHING
+from viame_score.core.results import Figures, Scores, records
+
+
+def chances(model_count: Floats, size: int) -> Floats:
+    """Each unit's probability of being among `size` drawn, given its `model_count`.
+
+    Errors grow about as the root of a count, so that is a unit's weight. Half the mean weight is
+    added, so that a unit which the model calls empty can still be drawn. Here the roots are 0, 0,
+    0 and 8, and so the weights are 1, 1, 1 and 9:
+
+    >>> chances(np.array([0, 0, 0, 64]), size=1) * 12
+    array([1., 1., 1., 9.])
+
+    A unit whose share would pass 1 is always drawn, and the others share what is left:
+
+    >>> chances(np.array([0, 0, 0, 64]), size=2) * 3
+    array([1., 1., 1., 3.])
+    """
+    root = np.sqrt(model_count)
+    weight = root + (root.mean() / 2 or 1)
+    probability = np.zeros(len(weight))
+    while (is_open := probability < 1).any():
+        places_left = size - (~is_open).sum()
+        share = places_left * weight[is_open] / weight[is_open].sum()
+        probability[is_open] = np.where(share > 1 - 1e-12, 1, share)
+        if share.max() <= 1:
+            break
+    return probability
+
+
+def draw(probability: Floats, rng: np.random.Generator) -> Ints:
+    """Draw each unit with its `probability`; those add up to the number drawn.
+
+    The units are shuffled by `rng` and laid end to end, each as long as its probability. Then we
+    take every unit under a comb whose teeth are 1 apart.
+    """
+    order = rng.permutation(np.flatnonzero(probability < 1))
+    ends = np.cumsum(probability[order])
+    teeth = rng.random() + np.arange(round(probability[order].sum()))
+    hit = np.searchsorted(ends, teeth, side="right").clip(max=len(order) - 1)
+    return np.union1d(order[hit], np.flatnonzero(probability >= 1))
+
+
+# Could a plain list of units be an even, random draw? Each test gives a chance of it, at most.
+#
+# The intervals assume so. Whole transects, or the fullest images, make them far too narrow.
+
+
+def neighbours(places: Ints) -> int:
+    """How many of the drawn units directly follow another, given their places in a list."""
+    return int((np.diff(np.sort(places)) == 1).sum())
+
+
+def chance_of_neighbours(count: int, drawn: int, units: int) -> float:
+    """The chance that an even draw has at least so many neighbours.
+
+    A draw with k neighbours falls into `drawn` - k runs. Cut it into r runs, and put those into
+    r of the gaps around the units left. Two of four units are neighbours in 3 draws of the 6:
+
+    >>> round(chance_of_neighbours(1, drawn=2, units=4), 9)
+    0.5
+    """
+    gaps = units - drawn + 1
+    runs = np.arange(1, min(drawn - count, gaps) + 1)
+    ways = _log_choose(drawn - 1, runs - 1) + _log_choose(gaps, runs)
+    return float(np.exp(logsumexp(ways) - _log_choose(units, np.array(drawn))))
+
+
+def chance_of_mean(counts: Floats, drawn: Ints) -> float:
+    """At most the chance that an even draw's mean count is this far to one side of the whole's.
+
+    Counts are too skewed for a normal curve, so this is Chernoff's bound, which Hoeffding (1963)
+    showed to hold for draws without replacement. Ten draws all find the fullest quarter:
+
+    >>> f"{chance_of_mean(np.repeat([5, 0], [10, 30]), np.arange(10)):.1e}"
+    '9.5e-07'
+    """
+    sample = counts[drawn]
+    if 2 * len(drawn) > len(counts):  # the units left are an even draw too, and tell more
+        sample = np.delete(counts, drawn)
+    if not len(sample) or not np.ptp(counts):
+        return 1.0
+    values, times = np.unique(counts, return_counts=True)
+    side = 1 if sample.mean() > counts.mean() else -1
+    tilts = side * np.geomspace(1e-4, 100, 200) / counts.std()  # each gives a bound
+    exponents = tilts[:, None] * (values - sample.mean())
+    return float(np.exp(len(sample) * logsumexp(exponents, axis=1, b=times / len(counts)).min()))
+
+
+def _log_choose(n: int, k: Ints) -> Floats:
+    return -np.log(n + 1) - betaln(n - k + 1, k + 1)
+
+
+# The survey sampler's regression estimator of a total. docs/metrics.md has its formulas.
+
+LEAST_SEEN = 10  # with animals in fewer of the units read, intervals cover too seldom
+
+
+@dataclass(frozen=True)
+class Read(Columns):
+    """A row for each unit that a person read."""
+
+    true: Floats
+    model: Floats
+    probability: Floats  # with which it was drawn
+
+
+class Total(NamedTuple):
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    variance: float = math.nan
+
+
+def corrected(read: Read, units: int, model_total: float) -> Total:
+    """The true total of so many `units`, from those `read` and the `model_total` over them all.
+
+    It fits a line of true count on model count, and adds up the line's values over every unit.
+    Here the line is 1 + 2 x model, so six units in which the model counts 6 hold 6 + 2 x 6:
+
+    >>> read = Read(np.array([1, 3, 5]), np.array([0, 1, 2]), np.full(3, 0.5))
+    >>> round(corrected(read, units=6, model_total=6).value, 9)
+    18.0
+    """
+    animals = float(read.true.sum())
+    if len(read) == units:
+        return Total(animals, animals, animals, 0)
+    if not len(read):
+        return Total(math.nan)
+
+    # A unit that was drawn with probability 0.1 has the weight of 10 units.
+    weight = 1 / read.probability
+    mean_model = np.average(read.model, weights=weight)
+    offset = read.model - mean_model
+    # The line's slope is the sum of `pull` times the true counts. If the model counts the same
+    # in every unit read, the line is level.
+    pull = weight * offset / (weight @ offset**2) if np.ptp(read.model) else np.zeros(len(read))
+    share = weight / weight.sum()  # likewise, for the line's height at the mean
+
+    # So the total is a weighted sum too: each unit read *stands for* so many of the survey's.
+    stands_for = units * share + (model_total - units * mean_model) * pull
+    total = max(float(stands_for @ read.true), animals)
+    if np.count_nonzero(read.true) < LEAST_SEEN or (read.probability >= 1).all():
+        return Total(total)
+
+    error = stands_for * _left_out_errors(read.true, offset, share, pull)
+    squares = error**2 * (1 - read.probability).clip(min=0)
+    variance = float(squares.sum())
+    if variance < 1e-12:
+        return Total(total, total, total, 0)
+    # A few schools may carry most of the variance, and then it is as uncertain as a few units'.
+    freedom = variance**2 / (squares**2).sum()
+    margin = float(stdtrit(freedom, 0.975)) * math.sqrt(variance)
+    return Total(total, max(total - margin, animals), total + margin, variance)
+
+
+def without_model(read: Read, units: int) -> Total:
+    """The total of so many `units` from those `read` alone: their weighted mean, scaled up."""
+    return corrected(Read(read.true, np.zeros(len(read)), read.probability), units, 0)
+
+
+def worth(read: Read, units: int, total: Total) -> float:
+    """How many of the `units`, drawn evenly and read with no model, are as good as this `total`.
+
+    Reading m units of N gives a variance of N² (1/m - 1/N) S², where S² is the variance between
+    units. This estimates S² from those `read`, and solves for m.
+    """
+    if len(read) == units:
+        return units
+    if math.isnan(total.variance) or not np.ptp(read.true):
+        return math.nan
+    between_units = np.cov(read.true, aweights=1 / read.probability)
+    return float(1 / (total.variance / (units**2 * between_units) + 1 / units))
+
+
+def _left_out_errors(true: Floats, offset: Floats, share: Floats, pull: Floats) -> Floats:
+    """How far each unit lies from the line that is fitted without it.
+
+    That is its residual over 1 less its leverage. If one unit alone sets the slope, its leverage
+    is 1, and the line without it is level.
+    """
+    from_mean = true - share @ true
+    residual, leverage = from_mean - (pull @ true) * offset, share + pull * offset
+    is_alone = leverage > 1 - 1e-9
+    return np.where(is_alone, from_mean, residual) / (1 - np.where(is_alone, share, leverage))
+
+
+# Corrected totals for each class and group, from the counts in each unit.
+
+METRICS = Metrics()
+# fmt: off
+for _key, _label, _style, _meaning in [
+    ("model_total", "Model's count", COUNT, "what the model counted in the whole survey"),
+    ("total", "Corrected total", COUNT, "what a reader would have counted in the whole survey"),
+    ("low", "Low", COUNT, "the lower end of its 95% interval"),
+    ("high", "High", COUNT, "the upper end of its 95% interval"),
+    ("mean", "Mean", AMOUNT, "the corrected total for each image or video"),
+    ("read_only_total", "Without the model", COUNT, "the total from the units read alone"),
+    ("read_only_low", "Its low", COUNT, "the lower end of its 95% interval"),
+    ("read_only_high", "Its high", COUNT, "the upper end of its 95% interval"),
+    ("worth", "Worth", COUNT, "units to read, with no model, for as narrow an interval"),
+    ("units", "Units", COUNT, "images or videos in the survey"),
+    ("units_read", "Read", COUNT, "of those, how many a person read"),
+    ("units_seen", "Seen in", COUNT, "how many of the units read had an animal"),
+    ("animals_read", "Animals read", COUNT, "what the person counted in them"),
+    ("area", "Area", AMOUNT, "the area of all the units"),
+    ("density", "Density", ".4g", "the corrected total for each unit of area"),
+    ("density_low", "Density low", ".4g", "the lower end of its 95% interval"),
+    ("density_high", "Density high", ".4g", "the upper end of its 95% interval"),
+]:
+    METRICS.describe(_key, _label, _style, FACT, _meaning)
+# fmt: on
+
+
+@dataclass(frozen=True)
+class UnitCounts(Columns):
+    """A row for each class in each unit that has it."""
+
+    unit: Ints
+    label: Ints
+    count: Floats  # NaN: not counted
+
+
+@dataclass(frozen=True)
+class SampledSurvey:
+    classes: Texts  # as they are shown
+    size: int  # how many units it has
+    model: UnitCounts
+    true: UnitCounts  # in the units drawn
+    drawn: Ints  # sorted
+    probability: Floats  # of each of those
+    area: Floats | None = None  # of each unit
+
+    def part(self, is_member: Mask) -> "SampledSurvey":
+        """The survey of just the units for which `is_member` is true."""
+        renumbered, is_kept = np.cumsum(is_member) - 1, is_member[self.drawn]
+        model, true = (counts[is_member[counts.unit]] for counts in (self.model, self.true))
+        return SampledSurvey(
+            classes=self.classes,
+            size=int(is_member.sum()),
+            model=replace(model, unit=renumbered[model.unit]),
+            true=replace(true, unit=renumbered[true.unit]),
+            drawn=renumbered[self.drawn[is_kept]],
+            probability=self.probability[is_kept],
+            area=None if self.area is None else self.area[is_member],
+        )
+
+
+def summarize(survey: SampledSurvey) -> Scores:
+    """The totals of a `survey`. That of all classes together has a line of its own."""
+    model_rows = split_by(survey.model.label, len(survey.classes))
+    true_rows = split_by(survey.true.label, len(survey.classes))
+    rows = [
+        _totals(survey, survey.model[model], survey.true[true])
+        for model, true in zip(model_rows, true_rows, strict=True)
+    ]
+    rows.append(_totals(survey, survey.model, survey.true))
+    table = pd.DataFrame(rows, pd.Index([*survey.classes, EVERYTHING], name="class"))
+    return Scores(
+        overall=records(table[-1:])[0],
+        class_figures=Figures.of(table[:-1]),
+        metrics=METRICS,
+        notes=list(_notes(table[:-1], len(survey.drawn))),
+    )
+
+
+def _totals(survey: SampledSurvey, model: UnitCounts, true: UnitCounts) -> dict[str, Any]:
+    def in_units_drawn(counts: UnitCounts) -> Floats:
+        place = positions(survey.drawn, counts.unit)
+        return np.bincount(place[place >= 0], counts.count[place >= 0], len(survey.drawn))
+
+    read = Read(in_units_drawn(true), in_units_drawn(model), survey.probability)
+    read = read[~np.isnan(read.true)]
+    total = corrected(read, survey.size, model.count.sum())
+    alone = without_model(read, survey.size)
+    row = {
+        "model_total": int(model.count.sum()),
+        "total": total.value,
+        "low": total.low,
+        "high": total.high,
+        "mean": total.value / survey.size,
+        "read_only_total": alone.value,
+        "read_only_low": alone.low,
+        "read_only_high": alone.high,
+        "worth": worth(read, survey.size, total),
+        "units": survey.size,
+        "units_read": len(read),
+        "units_seen": np.count_nonzero(read.true),
+        "animals_read": int(read.true.sum()),
+    }
+    if survey.area is not None:
+        area = float(survey.area.sum())
+        row |= {"area": area, "density": total.value / area}
+        row |= {"density_low": total.low / area, "density_high": total.high / area}
+    return row
+
+
+def _notes(table: pd.DataFrame, drawn: int) -> Iterator[str]:
+    is_open = table["units_read"] < table["units"]
+    is_present = table["model_total"] + table["animals_read"] > 0
+    if names := list(table.index[is_open & table["units_seen"].between(1, LEAST_SEEN - 1)]):
+        yield (
+            f"Seen in fewer than {LEAST_SEEN} of the units read, so that the total is rough and "
+            f"has no interval: {listing(names, 30)}."
+        )
+    if names := list(table.index[is_open & is_present & (table["units_seen"] == 0)]):
+        yield (
+            f"The reader never counted these, so their total is 0: {listing(names, 30)}. If nobody "
+            "was looking for them, leave them out with --drop-class."
+        )
+    if names := list(table.index[is_open & (table["low"] == table["high"])]):
+        yield (
+            f"The units read fit the model's counts exactly, so the interval has no width, for: "
+            f"{listing(names, 30)}. An error in fewer than about 1 unit in {max(drawn // 3, 1):,} "
+            "could still have been missed."
+        )
+    if names := list(table.index[table["units_read"] < drawn]):
+        yield (
+            f"Units that were not counted are taken as not drawn, for: {listing(names, 30)}. If "
+            "those were the fullest, the total is too low."
+        )

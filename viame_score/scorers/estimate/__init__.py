@@ -1,1 +1,0 @@
-"""Corrected totals: which units to read, and what they say of the whole survey."""

@@ -1,1 +1,0 @@
-"""`verify`: score whole scenes with the unmodified scorers, and compare."""
