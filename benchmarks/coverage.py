@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.scorers.estimate import Read, chances, corrected, draw, worth
+from viame_score.scorers.estimate import Read, chances, corrected, draw, effective_sample_size
 
 
 class Population(NamedTuple):
@@ -53,7 +53,14 @@ def trial(population, evenly, repeats, size=200, seed=0):
         drawn = draw(probability, rng)
         read = Read(true[drawn], model[drawn], probability[drawn])
         total = corrected(read, len(true), model.sum())
-        rows.append([total.value, total.low, total.high, worth(read, len(true), total) / size])
+        rows.append(
+            [
+                total.value,
+                total.low,
+                total.high,
+                effective_sample_size(read, len(true), total) / size,
+            ]
+        )
     value, low, high, gain = np.array(rows).T
     error, has_interval = value / true.sum() - 1, ~np.isnan(low)
     return Trial(

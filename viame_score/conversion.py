@@ -167,7 +167,7 @@ class Numbering:
         self._cache_only = cache_only
 
     def apply(self, file: Annotations) -> Annotations:
-        """The `file` with its frames numbered by the index."""
+        """Renumber a file's frames by the index."""
         column = ImageColumn.of(file)
         frames = dict(zip(column.values, column.number.tolist(), strict=True))
         is_named = bool(column.is_name.all())
@@ -214,7 +214,7 @@ class Numbering:
 
 
 def fit(file: Annotations, format_name: str) -> Annotations:
-    """The `file` as the writer of `format_name` needs it, with notes on what will not survive."""
+    """Prepare a file for a format's writer, with notes on what will not survive."""
     holds, title = module_of(format_name).HOLDS, FORMATS[format_name].title
     notes = list(file.notes)
     if ignored := int((file.rows.role == Role.IGNORED).sum()):

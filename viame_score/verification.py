@@ -28,7 +28,7 @@ from viame_score.matching.matches import settled
 from viame_score.report import terminal
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
-from viame_score.run.batches import Load, Tallied, Task, build, tally_load, tally_scenes
+from viame_score.run.batches import BatchInput, Tallied, Task, build, tally_batch, tally_scenes
 from viame_score.run.job import Job, Progress, first_pass, no_progress
 from viame_score.run.summary import Summary
 from viame_score.run.workers import Workers
@@ -91,7 +91,7 @@ def verify(
             progress,
         )
         with threads.allowed(jobs):
-            job, done = first_pass(plan, lambda job: partial(tally_load, tasks=_FIRST_LOOK))
+            job, done = first_pass(plan, lambda job: partial(tally_batch, tasks=_FIRST_LOOK))
         for part in _checks(job, InputDiagnostics.total(part.diagnostics for _, part in done)):
             rows += part.table.to_numpy().tolist()
             notes += [f"{name}: " * (len(inputs) > 1) + note for note in part.notes]
@@ -101,7 +101,7 @@ def verify(
     return Verification(table, list(dict.fromkeys(notes)), rules.signature, files, read)
 
 
-def _checks(job: Job, found: InputDiagnostics) -> Iterator[Verification]:
+def _checks(job: Job, diagnostics: InputDiagnostics) -> Iterator[Verification]:
     """One for each stock scorer. Each may take its own part of a large job."""
     rules, sequences = job.rules, job.sequences
     tasks = [Task.of(mode, rules.settings) for mode in STOCK]
@@ -121,15 +121,17 @@ def _checks(job: Job, found: InputDiagnostics) -> Iterator[Verification]:
         tallies = (
             tally_scenes({task.level: replace(s, settings=settings)}, [task]) for s in scenes
         )
-        done = [(Load([], 0), Tallied(by_task, by_task, found, None)) for by_task in tallies]
-        return Summary.of(replace(job, rules=replace(rules, settings=settings)), found, done)
+        done = [
+            (BatchInput([], 0), Tallied(by_task, by_task, diagnostics, None)) for by_task in tallies
+        ]
+        return Summary.of(replace(job, rules=replace(rules, settings=settings)), diagnostics, done)
 
     for task in tasks:
         stock = STOCK[task.name]
         scenes, is_whole = portion_of(range(len(sequences)), partial(scene_of, task.level))
         theirs = summary_by("stock", task, scenes.values())
         tally, context = theirs.by_task[task], theirs.context
-        notes, rows = [*job.notes, *input_notes(found, rules, context.shown)], []
+        notes, rows = [*job.notes, *input_notes(diagnostics, rules, context.shown)], []
         files = _files(task.name, tally, context, notes)
         if stock.is_program and (
             rules.settings.engine == "builtin" or obstacle(task.name, tally, context)
@@ -174,7 +176,7 @@ def _values(scores: Scores, keys: Mapping[str, list[str]]) -> dict[str, dict[str
 def _files(
     mode: str, tally: Tally, context: Context, notes: list[str]
 ) -> list[tuple[Path, FileContent]]:
-    """What a stock scorer is given, as files. `notes` gains what a reader of those should know."""
+    """What a stock scorer is given, as files; and notes on them, added to the list."""
     if mode == "kwant":
         _, *sides = next(kwant_programs.jobs(tally, context))
         return [
@@ -189,12 +191,12 @@ def _files(
             f"The libraries do not know --match {rule}. They were given our overlaps, and did the "
             "matching and the metrics; the files in coco/ hold only the boxes."
         )
-    if tied := sum(entry["score"] != entry[adapters.STATED_SCORE] for entry in job.found):
+    if tied := sum(entry["score"] != entry[adapters.STATED_SCORE] for entry in job.results):
         notes.append(
             f"{tied:,} computed scores equal another. pycocotools takes those in the order of the "
             "file, so its AP on a plain convert can differ a little. Here false alarms go first."
         )
-    contents = zip(SIDES, (job.truth, job.found), strict=True)
+    contents = zip(SIDES, (job.truth, job.results), strict=True)
     return [
         (Path("coco", f"{side}.json"), json.dumps(content) + "\n") for side, content in contents
     ]
@@ -274,7 +276,7 @@ def _cost_of_frames(scene: Scene) -> Floats:
 
 
 def _stretch(scene: Scene, cost: Floats, allowance: float, rng: np.random.Generator) -> Scene:
-    """Neighbouring frames that cost the `allowance`. If they would be too few, a strip of more."""
+    """A run of frames that costs the allowance or, if those are too few, a strip of more."""
     spent = np.cumsum(cost)
     start = int(np.searchsorted(spent, rng.uniform(0, spent[-1] - allowance)))
     stop = int(np.searchsorted(spent, spent[start] - cost[start] + allowance, side="right"))
@@ -297,7 +299,7 @@ _GLOSSARY.describe("agrees", "", "", FACT, "")
 
 
 def to_text(done: Verification) -> str:
-    """A table for each scorer of what was `done`: the overall values, and any that differ."""
+    """A table for each scorer: the overall values, and any that differ."""
     blocks = []
     for scorer, rows in done.table.groupby("scorer", sort=False):
         is_library = scorer in ("pycocotools", "motmetrics")
@@ -316,13 +318,11 @@ def to_text(done: Verification) -> str:
 
 
 def to_json(done: Verification) -> str:
-    """Every value that was compared in what was `done`."""
     content = {"agrees": done.agrees, "signature": done.signature, "notes": done.notes}
     return json.dumps(content | {"values": records(done.table)}, indent=2) + "\n"
 
 
 def write_files(done: Verification, folder: Path, force: bool) -> list[Path]:
-    """Write what was `done` into a `folder`; by `force`, even over files that are not ours."""
     with writing(done.inputs, force) as outputs:
         outputs.add(folder, "verify", [(Path("verify.csv"), to_csv(done.table)), *done.files])
     return outputs.written

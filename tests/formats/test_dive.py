@@ -24,7 +24,10 @@ def test_rate_length_and_tags():
 @pytest.mark.parametrize(
     ("tracks", "cause"),
     [
-        ({"1": track([{"frame": 0, "bounds": [0, 0, 1]}])}, "track '1': the bounds on frame 0"),
+        (
+            {"1": track([{"frame": 0, "bounds": [0, 0, 1]}])},
+            "length 4, got 3 - at 'features[0].bounds'",
+        ),
         ({"1": track([]), "2": track([])}, "another track has the id 1"),
         (
             {

@@ -3,22 +3,29 @@
 import re
 from pathlib import Path
 
+import numpy as np
+
 from tests.helpers import results, row
 from viame_score import report
-from viame_score.report.charts import BOTTOM, LEFT, RIGHT, TOP, Axis, Chart
+from viame_score.report.charts import Axis, Chart, Series
+from viame_score.report.page.svg import BOTTOM, LEFT, RIGHT, TOP, svg_of
 
 
 def test_more_is_up_and_to_the_right():
     assert (LEFT, RIGHT, TOP, BOTTOM) == (52, 346, 12, 236)
-    chart = Chart("", Axis("x", 0, 10), Axis("y", -1, 1))
-    chart.line("", [0, 5, 10], [-1, 0.5, 1], 0, stops=([5], [0]))
-    chart.dots("", [10], [0], 0, bars=([-1], [0.5]))
-    line, dots = chart.series
+    series = [
+        Series("", [0, 5, 10], [-1, 0.5, 1], follows_slider=True),
+        Series("", [10], [0], kind="dots", bars=np.array([[-1, 0.5]])),
+        Series("", [10, 5], [-1, 0], kind="steps-post", peak=(5, 0)),
+    ]
+    drawn = svg_of(Chart("", Axis("x", 0, 10), Axis("y", -1, 1), series))
+    line, dots, steps = drawn.marks
     assert line.path == "M52,236 199,68 346,12h0"
-    assert line.stops == "[[199.0, 124.0]]"
+    assert line.stops == "[[52.0, 236.0], [199.0, 68.0], [346.0, 12.0]]"
     assert (dots.dots, dots.path) == ([[346, 124, 3.5]], "M346,236V68")
-    assert chart.y_ticks()[0] == (BOTTOM, "-1")
-    assert chart.x_ticks()[-1] == (RIGHT, "10")
+    assert (steps.path, steps.dots) == ("M346,236 199,236 199,124h0", [[199, 124, 3.5]])
+    assert drawn.y_ticks[0] == (BOTTOM, "-1")
+    assert drawn.x_ticks[-1] == (RIGHT, "10")
 
 
 def test_an_undercount_is_drawn_below_the_diagonal():

@@ -86,13 +86,11 @@ def test_the_matrix_has_each_count_in_its_cell():
 
 
 def test_each_file_holds_its_own_plot(monkeypatch):
-    def axis_labels(panel, *_, **__):
-        ax = Figure().subplots()
-        (panel[0] if isinstance(panel, list) else panel)(ax=ax)
-        return ax.get_xlabel().encode()
+    def axis_label(drawing, *_, **__):
+        return drawing(ax=Figure().subplots()).get_xlabel().encode()
 
-    monkeypatch.setattr("viame_score.report.plots.images.png", axis_labels)
-    monkeypatch.setattr("viame_score.report.plots.images.panels", axis_labels)
+    monkeypatch.setattr("viame_score.report.png.sheet", axis_label)
+    monkeypatch.setattr("viame_score.report.png.panels", lambda c, *_: c[0].x.label.encode())
     report.write(results(["prc", "roc", "counts", "sweep"], COMPUTED, TRUTH), "out")
     assert {path.stem: path.read_text() for path in Path("out").glob("*.png")} == {
         "pr_curves": "Recall",

@@ -14,7 +14,7 @@ def draw(per_class=False, **look):
 def test_the_curve_is_pd_against_a_count():
     ax = draw()
     assert ax.lines[0].get_xydata().tolist() == [[0, 0], [0, 0.5], [1, 0.5]]
-    assert ax.get_ylim() == (0, 1)
+    assert ax.get_ylim() == (-0.02, 1.02)
 
 
 def test_classes_share_the_plot_and_options_apply():

@@ -21,18 +21,18 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
-def die_on_dive2(load):
-    if load.sequences[0].name == "dive2":
+def die_on_dive2(batch):
+    if batch.sequences[0].name == "dive2":
         os._exit(1)
-    return load.sequences[0].name
+    return batch.sequences[0].name
 
 
-def die_once_on_dive2(load):
-    mark = load.files[0].with_suffix(".died")
-    if load.sequences[0].name == "dive2" and not mark.exists():
+def die_once_on_dive2(batch):
+    mark = batch.files[0].with_suffix(".died")
+    if batch.sequences[0].name == "dive2" and not mark.exists():
         mark.touch()
         os._exit(1)
-    return load.sequences[0].name
+    return batch.sequences[0].name
 
 
 def hang(*_, **__):

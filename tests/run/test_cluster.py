@@ -13,7 +13,7 @@ from viame_score import Settings, score
 from viame_score.inputs.pairing import pair_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.run import workers
-from viame_score.run.batches import Load
+from viame_score.run.batches import BatchInput
 from viame_score.run.workers import Workers
 
 
@@ -31,7 +31,9 @@ def address():
 
 def loads():
     folders = (Path(name).absolute() for name in write_season(4))
-    return [Load([one], 0) for one in pair_inputs(*folders, Rules.load(Settings()))[0].sequences]
+    return [
+        BatchInput([one], 0) for one in pair_inputs(*folders, Rules.load(Settings()))[0].sequences
+    ]
 
 
 def test_the_same_results_as_in_one_process(address, monkeypatch):

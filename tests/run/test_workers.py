@@ -15,7 +15,7 @@ from viame_score import Settings, score
 from viame_score.core import threads
 from viame_score.inputs.pairing import pair_inputs
 from viame_score.inputs.rules import Rules
-from viame_score.run.batches import Load
+from viame_score.run.batches import BatchInput
 from viame_score.run.workers import Workers
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -37,7 +37,7 @@ from viame_score.run import batches, evaluate
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 batches.BATCH_BYTES = output.LEAST_TO_SPAWN = 1
 if sys.argv.pop(1) == "scoring":
-    evaluate.tally_load = hang
+    evaluate.tally_batch = hang
 FigureCanvasAgg.buffer_rgba = hang
 if __name__ == "__main__":
     app.main()
@@ -70,12 +70,12 @@ def test_automatic_jobs_fit_in_memory(monkeypatch, free, together):
     monkeypatch.setattr("viame_score.run.workers.LARGE_JOB_BYTES", 10**10)
     meeting = threading.Barrier(together, timeout=60)
 
-    def work(load):
+    def work(batch):
         meeting.wait()
         return threading.get_ident()
 
     with threads.allowed(3):
-        used = set(Workers(None).run(work, [Load([one], 10**9) for one in sequences(6)]))
+        used = set(Workers(None).run(work, [BatchInput([one], 10**9) for one in sequences(6)]))
     assert len(used) == together
 
 

@@ -61,7 +61,7 @@ def test_ids_and_frames_may_be_huge():
     assert scores("mot", computed, [row(1, 0), row(1, 10**15), row(2, 0, 50)]).overall["idf1"] == 1
 
 
-@pytest.mark.parametrize("limit", ["CONTESTED_PAIRS", "CLUMP_CELLS"])
+@pytest.mark.parametrize("limit", ["CONTESTED_PAIRS", "COMPONENT_CELLS"])
 def test_a_pile_of_boxes_is_refused(monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 8)
     pile = [row(i) for i in range(3)]

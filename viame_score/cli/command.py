@@ -86,7 +86,7 @@ def _stopping_cleanly() -> Iterator[None]:
 
 
 def show(text: str) -> None:
-    """Print the `text` on stdout. If that is a full disk, say so once."""
+    """Print on stdout. If that is a full disk, say so once."""
     try:
         click.echo(text, nl=False)
     except BrokenPipeError:
@@ -98,21 +98,20 @@ def show(text: str) -> None:
 
 
 def tell(notes: Iterable[str]) -> None:
-    """Print the `notes` on stderr."""
     from viame_score.report.terminal import printable
 
     for note in notes:
         click.echo(f"Note: {printable(note)}", err=True)
 
 
-# Take what scoring needs out of `given`, a command's parsed parameters, and leave the rest.
+# Each of these takes what it needs out of a command's parsed parameters, and leaves the rest.
 
 if TYPE_CHECKING:
     from viame_score.core.results import Results
 
 
 def take_inputs(given: dict[str, Any]) -> tuple[list[Path], Path]:
-    """COMPUTED and TRUTH, whether `given` as arguments or by VIAME's flags."""
+    """Remove COMPUTED and TRUTH from the parsed parameters. VIAME's flags may give them too."""
     listed, truth = given.pop("computed") or "", given.pop("truth")
     names = [listed] if os.path.exists(listed) else [name.strip() for name in listed.split(",")]
     paths = [*map(Path, filter(None, names)), *given.pop("paths")]
@@ -125,20 +124,19 @@ def take_inputs(given: dict[str, Any]) -> tuple[list[Path], Path]:
 
 
 def take_settings(given: dict[str, Any]) -> Settings:
-    """The fields of `Settings` that are `given`."""
+    """Remove the fields of `Settings` from the parsed parameters."""
     names = [entry.name for entry in fields(Settings) if entry.name in given]
     return Settings(**{name: given.pop(name) for name in names})
 
 
 def take_workers(given: dict[str, Any]) -> dict[str, Any]:
-    """The `given` choice of workers, and a progress bar, as arguments for `score`."""
+    """Remove `--jobs` and `--scheduler`, and return them with a progress bar, for `score`."""
     from viame_score.report.terminal import bar
 
     return {"jobs": given.pop("jobs"), "scheduler": given.pop("scheduler"), "progress": bar}
 
 
 def take_scorer(given: dict[str, Any]) -> Callable[..., "Results"]:
-    """`score`, with the `given` choice of workers and a progress bar."""
     from viame_score.run.evaluate import score
 
     return partial(score, **take_workers(given))

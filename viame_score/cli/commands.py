@@ -43,7 +43,7 @@ def _box_command(name: str, help: str, groups: Sequence[str]) -> Command:
 
 
 def mode_command(name: str, help: str, run: Callable[..., None], chosen: list[Option]) -> Command:
-    """The command of this `name` and `help`, which will `run` with the `chosen` options."""
+    """A command that takes COMPUTED... TRUTH, the output options and some others."""
     return Command(
         name,
         callback=run,
@@ -82,20 +82,20 @@ def present(
     jobs: int | None = None,
     **roc_style: Any,
 ) -> None:
-    """Print and write the `results`, as the other arguments, which are options, say."""
-    from viame_score.report.gate import missed_marks
+    """Write and print the results, and exit with 1 if they fail a gate."""
+    from viame_score.report.gate import failed_gates
     from viame_score.report.output import to_json, to_text, write_folder
     from viame_score.report.terminal import printable
 
-    missed, notes = missed_marks(results, fail_under, fail_over), list[str]()
+    failed, notes = failed_gates(results, fail_under, fail_over), list[str]()
     if output:
         written, notes = write_folder(results, output, RocStyle(**roc_style), force, images, jobs)
     tell([*results.notes, *notes])
     show(to_json(results) if as_json else to_text(results))
     if output:
         click.echo(f"Wrote {len(written)} files; open {output / 'report.html'}", err=True)
-    if missed:
-        click.echo("\n".join(f"Failed: {printable(line)}" for line in missed), err=True)
+    if failed:
+        click.echo("\n".join(f"Failed: {printable(line)}" for line in failed), err=True)
         raise SystemExit(1)
 
 

@@ -34,7 +34,7 @@ class Span(click.ParamType):
         self.fail(f"{value!r} is not MIN:MAX, with MIN below MAX.", param, ctx)
 
 
-class Mark(click.ParamType):
+class Gate(click.ParamType):
     """KEY=VALUE."""
 
     name = "key=value"
@@ -65,7 +65,7 @@ def setting(section: str, names: str, help: str, **details: Any) -> Option:
 
 
 def inputs(*, hidden: bool) -> list[click.Parameter]:
-    """COMPUTED and TRUTH, as arguments or by VIAME's flags, which may be `hidden` from help."""
+    """COMPUTED and TRUTH, as arguments or by VIAME's flags."""
     return [
         click.Argument(["paths"], nargs=-1, type=PATH, metavar="COMPUTED... TRUTH"),
         Option(
@@ -173,8 +173,8 @@ JSON = Option("Output", "--json", "as_json", is_flag=True, help="Print JSON inst
 OUTPUT = [
     JSON,
     Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write report.html, results.json and the mode's files here."),
-    Option("Output", "--fail-under", type=Mark(), multiple=True, help="Exit with 1 if this overall metric is lower; may be repeated."),
-    Option("Output", "--fail-over", type=Mark(), multiple=True, help="Likewise, if it is higher."),
+    Option("Output", "--fail-under", type=Gate(), multiple=True, help="Exit with 1 if this overall metric is lower; may be repeated."),
+    Option("Output", "--fail-over", type=Gate(), multiple=True, help="Likewise, if it is higher."),
     FORCE,
 ]
 # fmt: on
@@ -182,7 +182,7 @@ BOXES = [*MATCHING, *CLASSES, *FRAMES, *FILES, *SURVEY, *WORKERS]
 
 
 def named(names: str) -> list[Option]:
-    """The options of the box-based modes that fill the fields with these `names`."""
+    """Pick options of the box-based modes by their fields' names."""
     return [option for option in BOXES if option.name in names.split()]
 
 

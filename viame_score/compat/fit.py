@@ -46,7 +46,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
         whole = problem.whole or problem  # a crowd takes other boxes at each overlap
         matched = coco.match_at_each(whole, _overlaps(problem.min_similarity))
         rankings.append(curves.rank(scene, whole, matched))
-        truth.append(problem.keys() | {"truth": problem.total(problem.truth.group)})
+        truth.append(problem.keys() | {"truth": problem.total(problem.truth.cell)})
     scored = by_sequence(scene, frames.sequence, frames=frames.is_scored)
     read = scene.sequences.frames_read
     return {
@@ -76,7 +76,7 @@ def _measures(scene: Scene, matches: Matches) -> Sums:
     measured = measurements.of_matches(scene, matched)
     values = dict.fromkeys([*_MEANS.values(), *_PAIRS.values()], np.full(len(matched), np.nan))
     values |= {
-        "sequence": scene.overall.truth.group[matched.truth],
+        "sequence": scene.overall.truth.cell[matched.truth],
         "iou": scene.settings.reported(matched.similarity),
         "centre": np.hypot(*(centres(found) - centres(true)).T),
         "size": ratio(np.abs(area(found) - area(true)), area(true)),

@@ -45,7 +45,7 @@ BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh"]
 
 
 def metrics(results: Results, swept: Results | None, has_curves: bool) -> dict[str, Any]:
-    """The content for the `results` and any that were `swept`, with points if it `has_curves`."""
+    """The content of `metrics.json`."""
     method, settings = results.methods[0], results.settings
     content = _detection(method) | (_tracking(method) if "mot" in results.keys else {})
     content["config"] = {
@@ -108,13 +108,12 @@ def _per_class(method: Method) -> pd.DataFrame:
 
 
 def classes_with_truth(method: Method) -> list[str]:
-    """Those of a `method` that have a curve."""
     table = method["detection"].classes
     return list(table.index[table["tp"] + table["fn"] > 0])
 
 
 def confusion_table(method: Method) -> pd.DataFrame:
-    """The confusion matrix of a `method`, whose last row and column are the background."""
+    """The confusion matrix, with the background as its last row and column."""
     table = method["detection"].confusion
     names = [*table.index[:-1], BACKGROUND]
     return pd.DataFrame(table.to_numpy(), pd.Index(names, name="gt_class"), names)
@@ -134,14 +133,14 @@ def _confusion(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def pr_peaks(method: Method, name: str) -> dict[str, Any]:
-    """What sums up the curve of the class with this `name`, for a `method`."""
+    """A class's AP, best F1 and the threshold of that."""
     ours = _row(method, name)
     keys = {"average_precision": "ap", "max_f1": "max_f1", "best_threshold": "max_f1_threshold"}
     return {key: ours[our_key] for key, our_key in keys.items()}
 
 
 def pr_points(method: Method, name: str) -> pd.DataFrame:
-    """A row for each distinct score of the class with this `name`, for a `method`."""
+    """A class's precision-recall curve, with a row for each distinct score."""
     ours = _row(method, name)
     true = ours["tp"] + ours["fn"]
     confidence, totals = method["fit"].steps[name].running_totals()
@@ -164,7 +163,7 @@ def _pr_curve(method: Method, name: str) -> dict[str, Any]:
 
 
 def roc_points(method: Method) -> pd.DataFrame:
-    """Recall against false alarms for each frame, for a `method`. The first point keeps nothing."""
+    """Recall against false alarms per frame. The first point keeps nothing."""
     points, frames = pr_points(method, EVERYTHING), method["fit"].overall["total_frames"]
     return pd.DataFrame(
         {
@@ -188,7 +187,7 @@ def _roc_curve(points: pd.DataFrame) -> dict[str, Any]:
 
 
 def sweep_curves(swept: Results) -> dict[str, pd.DataFrame]:
-    """The metrics at each threshold of the results that were `swept`, by class.
+    """The metrics at each threshold, by class.
 
     All classes together are "overall", or "default" if they are the only curve.
     """
@@ -201,7 +200,7 @@ def sweep_curves(swept: Results) -> dict[str, pd.DataFrame]:
 
 
 def sweep_best(swept: Results) -> pd.DataFrame:
-    """The best thresholds of each class that was `swept`, among all its scores."""
+    """Each class's best thresholds, among all its scores."""
     scores = swept.methods[0]["sweep"]
     # DIVE takes an undefined threshold for 0, which would keep all of a class that has no truth.
     keeping_nothing = pd.Series(scores.keeping_nothing, dtype=float)
@@ -293,7 +292,7 @@ _PER_CLASS = {
 
 
 def summary_text(metrics: Mapping[str, Any]) -> str:
-    """The summary of `metrics`, which is the content of `metrics.json`."""
+    """The printed summary of the content of `metrics.json`."""
     sections = {title: list(_labelled(metrics, labels)) for title, labels in _SECTIONS.items()}
     sections["Per-Class Metrics"] = _per_class_lines(metrics.get("per_class", {}))
     sections["Threshold Sweep"] = list(_best(metrics.get("sweep", {}).get("curves", {})))

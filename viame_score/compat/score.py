@@ -37,7 +37,7 @@ class _Score(Command):
 
 
 def _respelled(words: list[str], switches: set[str]) -> Iterator[str]:
-    """The `words` without VIAME's liberties: an empty value is none, and `switches` take one.
+    """Undo VIAME's liberties with arguments: empty values, and values given to switches.
 
     >>> list(_respelled(["--list", "", "--per-class=true", "-v=false"], {"--per-class", "-v"}))
     ['--per-class']

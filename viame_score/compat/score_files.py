@@ -14,11 +14,13 @@ from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Method, Results
 from viame_score.formats.survey import dive_config
+from viame_score.report.charts import Axis, Chart, Series
+from viame_score.report.modes.detection import pr_chart
 from viame_score.report.spreadsheet import BYTE_ORDER_MARK, UNDEFINED, to_csv
 
 
 def matches_json(method: Method) -> str:
-    """A row for each match, false alarm and miss of a `method`. Sequences go by their number."""
+    """A row for each match, false alarm and miss. Sequences go by their number."""
     boxes = method.listing("matches")
     sequences = sorted(method.listings["matches"].sequences)
     boxes["sequence"] = pd.Index(sequences).get_indexer(boxes["sequence"])
@@ -52,26 +54,22 @@ def matches_json(method: Method) -> str:
 
 
 def pr_csv(method: Method, name: str = EVERYTHING) -> bytes:
-    """The precision-recall curve of a `method`, for the class with this `name`."""
     peaks = metrics_json.pr_peaks(method, name).items()
     comment = ",".join(f"{key}={UNDEFINED if value is None else value}" for key, value in peaks)
     return f"# {comment}\n".encode() + to_csv(metrics_json.pr_points(method, name))
 
 
 def confusion_csv(method: Method) -> bytes:
-    """The confusion matrix of a `method`."""
     return to_csv(metrics_json.confusion_table(method).reset_index(allow_duplicates=True))
 
 
 def roc_csv(method: Method) -> bytes:
-    """The recall of a `method` against its false alarms for each frame."""
     return to_csv(metrics_json.roc_points(method))
 
 
 def plot_files(results: Results) -> Files:
-    """The curves and the matrix of the `results`, as tables and as pictures."""
-    from viame_score.compat import curves
-    from viame_score.report.plots import detection, images
+    """The curves and the confusion matrix, as tables and as pictures."""
+    from viame_score.report import plots, png
 
     method = results.methods[0]
     yield Path("pr_curve_overall.csv"), pr_csv(method)
@@ -79,21 +77,30 @@ def plot_files(results: Results) -> Files:
     yield Path("confusion_matrix.csv"), confusion_csv(method)
     for name, stem in _curve_stems(metrics_json.classes_with_truth(method)).items():
         yield Path(f"pr_curve_{stem}.csv"), pr_csv(method, name)
-    draws: dict[str, images.Draw] = {
-        "pr_curve_overall": curves.pr_overall,
-        "roc_curve_overall": curves.roc_overall,
-        "pr_curves_per_class": detection.pr_curves,
+    title = f"{method.name}: found, whatever the class"
+    points = metrics_json.pr_points(method, EVERYTHING)
+    _, alarms, recall = metrics_json.roc_points(method).to_numpy().T
+    across = Axis.fitted("False alarms for each frame", alarms)
+    charts = {
+        "pr_curve_overall": Chart(
+            title,
+            Axis("Recall"),
+            Axis("Precision"),
+            [Series("", points["recall"], points["precision"])],
+        ),
+        "roc_curve_overall": Chart(title, across, Axis("Recall"), [Series("", alarms, recall)]),
+        "pr_curves_per_class": pr_chart(results, None),
     }
-    for name, draw in draws.items():
-        yield Path(f"{name}.png"), images.png(partial(draw, results))
-    size = detection.matrix_size(len(method["detection"].confusion) - 1)
-    matrix = images.png(partial(detection.confusion_matrix, results), size=size)
+    for name, chart in charts.items():
+        yield Path(f"{name}.png"), png.sheet(partial(png.draw, chart, results.signature))
+    size = plots.matrix_size(len(method["detection"].confusion) - 1)
+    matrix = png.sheet(partial(plots.confusion_matrix, results), size=size)
     yield Path("confusion_matrix.png"), matrix
     yield Path("confusion_matrix_normalized.png"), matrix  # ours is shaded by share of the row
 
 
 def _curve_stems(names: list[str]) -> dict[str, str]:
-    """What stands for each of the class `names` in a file's name: VIAME's spelling, if it is free.
+    """Each class's name in a file name: VIAME's spelling, if no other class has taken it.
 
     >>> _curve_stems(["Skate/ray (sp.)", "sea lion", "sea_lion", "overall"]).values()
     dict_values(['Skate_ray_(sp.)', 'sea lion', 'sea_lion', 'overall_class'])
@@ -107,7 +114,7 @@ def _curve_stems(names: list[str]) -> dict[str, str]:
 
 
 def sweep_files(swept: Results) -> Files:
-    """The best thresholds, the curves and DIVE's filter, from the results that were `swept`."""
+    """The best thresholds, the curves and DIVE's filter."""
 
     def with_class(table: pd.DataFrame, *index: str) -> bytes:
         # Its readers take a leading # for the header, so no byte-order mark may come first.

@@ -146,12 +146,12 @@ def add_prc_folder(outputs: Outputs, results: Results, folder: Path) -> None:
 
 def roc_image(results: Results, path: Path, look: RocStyle) -> bytes:
     """The ROC plot, in the format that the path's extension names."""
-    from viame_score.report.plots import images, roc
+    from viame_score.report import plots, png
 
     kind = path.suffix[1:].lower() or "png"
     if kind not in _IMAGE_KINDS:
         raise InputError(f"{path}: the plot's name must end in one of {listing(_IMAGE_KINDS)}.")
-    return images.render(partial(roc.roc_curves, results, look=look), kind=kind)
+    return png.render(partial(plots.roc_curves, results, look=look), kind=kind)
 
 
 def add_kwant_text(outputs: Outputs, results: Results, path: Path) -> None:

@@ -59,9 +59,7 @@ class Images(Columns):
 
     @classmethod
     def of(cls, name: Any = (), frame: Any = None, size: Any = np.nan) -> "Images":
-        """An image for each `name`. By default their `frame` is their place, and no `size` is
-        known.
-        """
+        """Frames default to the images' order, and sizes to unknown."""
         names = texts(name)
         frames = np.arange(len(names)) if frame is None else np.asarray(frame, np.int64)
         sizes = np.empty((len(names), 2))
@@ -107,7 +105,7 @@ class Rows(Columns):
         role: Any = Role.ANIMAL,
         area: Any = np.nan,
     ) -> "Rows":
-        """Build a row for each `place`. Any other field may be one value for them all.
+        """Build rows from columns. Any field but `place` may be one value for them all.
 
         Swapped corners are put in order, and a length that is not above 0 is no length.
         """
@@ -201,15 +199,15 @@ class Annotations:
         return len(self.rows)
 
     def where(self, row: int) -> str:
-        """The file and line of a `row`, for a message."""
+        """A row's file and line, for a message."""
         return f"{self.source}, {self.place_name} {self.rows.place[row]}"
 
     def keep(self, kept: Mask) -> "Annotations":
-        """Only the `kept` rows, with all that they carry."""
+        """Select rows by a mask, with all that they carry."""
         return self if kept.all() else self.take(np.flatnonzero(kept))
 
     def take(self, rows: Ints) -> "Annotations":
-        """These `rows`, with all that they carry."""
+        """Select rows by index, with all that they carry."""
         tables: dict[str, Any] = {name: getattr(self, name).of_rows(rows) for name in _PER_ROW}
         return replace(self, rows=self.rows[rows], **tables)
 
@@ -231,7 +229,7 @@ class Annotations:
 
     @staticmethod
     def join(parts: Sequence["Annotations"]) -> "Annotations":
-        """Put the `parts` of one file end to end; the first gives the file's own details."""
+        """Concatenate the parts of one file. The first gives the file's own details."""
         if len(parts) == 1:
             return parts[0]
         offsets = starts_of(np.array([len(part) for part in parts]))
@@ -244,7 +242,7 @@ class Annotations:
         return replace(parts[0], rows=Rows.join([part.rows for part in parts]), **tables)
 
     def scaled(self, size: Floats) -> "Annotations":
-        """From fractions to pixels, given the `size` of each row's image.
+        """Convert fractions to pixels, given the size of each row's image.
 
         If any is NaN, the boxes all stay as fractions, and `missing_image` says why.
         """
@@ -263,7 +261,7 @@ class Annotations:
         )
 
     def check_outlines(self, rows: Ints | None = None) -> None:
-        """Stop at a broken outline or an unread mask of these `rows`, or of any.
+        """Stop at a broken outline or an unread mask, among some rows or all.
 
         Call this before using `outlines`.
         """

@@ -34,7 +34,7 @@ def texts(values: Iterable[str]) -> Texts:
 
 
 def distinct(values: Texts, *, sort: bool = False) -> tuple[Ints, list[str]]:
-    """A code for each of `values`, and the strings that the codes index.
+    """Factorize strings into codes and their distinct values.
 
     They come in order of first appearance, unless `sort`.
 
@@ -50,7 +50,7 @@ def distinct(values: Texts, *, sort: bool = False) -> tuple[Ints, list[str]]:
 
 
 def group_codes(*keys: Ints) -> Ints:
-    """Number the distinct combinations of integer `keys` from 0, in sorted order.
+    """Number the distinct combinations of integer keys from 0, in sorted order.
 
     >>> group_codes(np.array([70, 5, 70]))
     array([1, 0, 1])
@@ -74,7 +74,7 @@ def _ranks(key: Ints) -> Ints:
 
 
 def distinct_points(points: Floats) -> tuple[Floats, Ints]:
-    """The distinct rows of x and y among the `points`, sorted, and how often each occurs.
+    """The distinct points, sorted, and how often each occurs.
 
     >>> distinct_points(np.array([[2, 1], [0, 5], [2, 1]]))
     (array([[0., 5.],
@@ -85,7 +85,7 @@ def distinct_points(points: Floats) -> tuple[Floats, Ints]:
 
 
 def count_of(codes: Ints) -> int:
-    """How many slots an array needs, to be indexed by `codes`.
+    """The length of an array that these codes can index.
 
     >>> count_of(np.array([0, 3, 1]))
     4
@@ -105,7 +105,7 @@ def narrowed(values: Ints) -> Ints:
 
 
 def marked(rows: Ints, size: int) -> Mask:
-    """A mask of length `size` that is true at `rows`.
+    """Turn indices into a mask.
 
     >>> marked(np.array([2, 0]), 4)
     array([ True, False,  True, False])
@@ -116,7 +116,7 @@ def marked(rows: Ints, size: int) -> Mask:
 
 
 def first_true(mask: Mask) -> int:
-    """The first row at which `mask` is true. There must be one.
+    """The index of the first true value. There must be one.
 
     >>> first_true(np.array([False, True, True]))
     1
@@ -140,7 +140,7 @@ def scatter(codes: Ints, values: Array, size: int | None = None, fill: Any = 0) 
 
 
 def first_of(codes: Ints, values: Array) -> Array:
-    """For each of the `codes`, the first of its `values`.
+    """The first value of each code.
 
     >>> first_of(np.array([1, 0, 1]), np.array([7, 8, 9]))
     array([8, 7])
@@ -149,7 +149,7 @@ def first_of(codes: Ints, values: Array) -> Array:
 
 
 def largest(codes: Ints, values: Array, size: int, floor: Any = 0) -> Array:
-    """For each of `size` codes, the largest of its `values`, and at least `floor`.
+    """The maximum value of each code, and at least `floor`.
 
     >>> largest(np.array([0, 0, 2]), np.array([3, 5, 1]), size=3)
     array([5, 0, 1])
@@ -160,7 +160,7 @@ def largest(codes: Ints, values: Array, size: int, floor: Any = 0) -> Array:
 
 
 def smallest(codes: Ints, values: Array, size: int, ceiling: Any) -> Array:
-    """For each of `size` codes, the smallest of its `values`, and at most `ceiling`.
+    """The minimum value of each code, and at most `ceiling`.
 
     >>> smallest(np.array([0, 0, 2]), np.array([3, 5, 1]), size=3, ceiling=9)
     array([3, 9, 1])
@@ -171,7 +171,7 @@ def smallest(codes: Ints, values: Array, size: int, ceiling: Any) -> Array:
 
 
 def best_rows(codes: Ints, values: Array, size: int) -> Ints:
-    """For each of `size` codes, the row with its largest value (the last of equals), or -1.
+    """The argmax of each code, taking the last of equals; -1 for an unused code.
 
     >>> best_rows(np.array([0, 0, 2]), np.array([0.5, 0.3, 0.1]), size=3)
     array([ 0, -1,  2])
@@ -191,7 +191,7 @@ def numbered_within(owner: Ints, codes: Ints) -> Ints:
 
 
 def commonest(codes: Ints, values: Ints, size: int, fill: int) -> Ints:
-    """For each of `size` codes, its most frequent value (the lowest of equals), or `fill`.
+    """The most frequent value of each code, taking the lowest of equals.
 
     >>> commonest(np.array([0, 0, 0, 2, 2]), np.array([4, 7, 7, 5, 3]), size=3, fill=-1)
     array([ 7, -1,  3])
@@ -203,7 +203,7 @@ def commonest(codes: Ints, values: Ints, size: int, fill: int) -> Ints:
 
 
 def positions(keys: Array, wanted: Array) -> Ints:
-    """Where each of `wanted` stands among the sorted `keys`; -1 if it is absent.
+    """Look values up among sorted keys; -1 for one that is absent.
 
     >>> positions(np.array([10, 20, 30]), np.array([30, 15, 10]))
     array([ 2, -1,  0])
@@ -231,7 +231,7 @@ def stable_order(values: Array) -> Ints:
 
 
 def run_starts(*keys: Array) -> Mask:
-    """True at the first row, and at each that differs from the one before in any of `keys`.
+    """True at the first row of each run of equal keys.
 
     >>> run_starts(np.array([4, 4, 9, 4]))
     array([ True, False,  True,  True])
@@ -244,7 +244,7 @@ def run_starts(*keys: Array) -> Mask:
 
 
 def run_ends(*keys: Array) -> Mask:
-    """True at the last row of each run of `keys`.
+    """True at the last row of each run of equal keys.
 
     >>> run_ends(np.array([4, 4, 9, 4]))
     array([False,  True,  True,  True])
@@ -254,7 +254,7 @@ def run_ends(*keys: Array) -> Mask:
 
 
 def latest(marks: Mask) -> Ints:
-    """For each row, the nearest row at or before it where `marks` is true; 0 if there is none.
+    """The index of the last true value at or before each row; 0 if there is none.
 
     >>> latest(np.array([True, False, True, False]))
     array([0, 0, 2, 2])
@@ -263,7 +263,7 @@ def latest(marks: Mask) -> Ints:
 
 
 def rank_in_run(*keys: Array) -> Ints:
-    """Count from 0 within each run of `keys`.
+    """Count from 0 within each run of equal keys.
 
     >>> rank_in_run(np.array([4, 4, 4, 9, 9]))
     array([0, 1, 2, 0, 1])
@@ -272,7 +272,7 @@ def rank_in_run(*keys: Array) -> Ints:
 
 
 def starts_of(lengths: Ints) -> Ints:
-    """Where each piece starts, when pieces of these `lengths` lie end to end.
+    """The offsets of pieces that lie end to end.
 
     >>> starts_of(np.array([2, 0, 3]))
     array([0, 2, 2])
@@ -281,7 +281,7 @@ def starts_of(lengths: Ints) -> Ints:
 
 
 def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
-    """Spell out the ranges with these `starts` and `lengths`: each value's range, and the value.
+    """Concatenate many ranges. Returns each value's range, and the value.
 
     >>> ranges(np.array([10, 50]), np.array([2, 3]))
     (array([0, 0, 1, 1, 1]), array([10, 11, 50, 51, 52]))
@@ -291,7 +291,7 @@ def ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
 
 
 def rows_with(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
-    """The rows of the sorted `keys` that have one of `wanted`: which one, and the row.
+    """Join values to sorted keys. Returns, for each match, the value's index and the key's.
 
     >>> rows_with(np.array([3, 3, 5, 8]), np.array([3, 8]))
     (array([0, 0, 1]), array([0, 1, 3]))
@@ -301,7 +301,7 @@ def rows_with(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
 
 
 def split_by(codes: Ints, size: int) -> list[Ints]:
-    """For each of `size` codes, the rows that have it, in their order.
+    """The rows of each code, in their order.
 
     >>> split_by(np.array([1, 0, 1]), size=2)
     [array([1]), array([0, 2])]
@@ -343,7 +343,7 @@ class Columns:
 
     @classmethod
     def join(cls: type[_Table], parts: Sequence[_Table]) -> _Table:
-        """One table with the rows of all the `parts`, of which there must be at least one."""
+        """Concatenate one or more tables."""
         columns = zip(*(part._columns() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 

@@ -12,13 +12,13 @@ class SeveralVideos(InputError):
 
 
 def quoted(value: object, longest: int = 60) -> str:
-    """Quote a user's `value` for a message: escaped, and cut to its `longest`."""
+    """Quote a user's value for a message, escaped and cut short."""
     text = str(value).strip()
     return repr(text if len(text) <= longest else text[:longest] + "...")
 
 
 def listing(items: Iterable[object], most: int = 10) -> str:
-    """The `items` with commas between, naming at `most` so many.
+    """Join items with commas, naming only the first few.
 
     >>> listing("abc", most=2)
     'a, b and 1 more'
@@ -29,7 +29,7 @@ def listing(items: Iterable[object], most: int = 10) -> str:
 
 
 def counted(number: int, one: str, many: str = "") -> str:
-    """A `number` of things, with the word for `one` or for `many`.
+    """A number with its noun, singular or plural.
 
     >>> counted(1, "row"), counted(1200, "box", "boxes")
     ('1 row', '1,200 boxes')

@@ -58,5 +58,4 @@ Place: TypeAlias = Path | Value
 
 
 def is_path(given: Any) -> bool:
-    """Whether what was `given` names a file or a folder."""
     return isinstance(given, str | os.PathLike)

@@ -15,7 +15,7 @@ CHAPTER_FRAMES = 10**12
 MASK_PIXELS = 2**32 - 1  # pycocotools counts them in 32 bits
 OVERLAPPING_PAIRS = 20_000_000
 CONTESTED_PAIRS = 2_000_000
-CLUMP_CELLS = 25_000_000
+COMPONENT_CELLS = 25_000_000
 REPLAYED_PAIRS = 200_000_000
 CLASSES = 2_000
 GROUPS = 1_000
@@ -25,7 +25,7 @@ STOCK_TRACKS = 10_000  # motmetrics' IDF1 has a matrix of them all
 
 
 def enforce(amount: int, limit: int, what: str, place: object, advice: str = "") -> None:
-    """Stop if an `amount` of `what` is over its `limit`, naming the `place` and any `advice`."""
+    """Stop if an amount is over its limit."""
     if amount > limit:
         raise InputError(f"{place}: over the limit of {limit:,} {what}. {advice}".strip())
 
@@ -37,5 +37,4 @@ class Limited(NamedTuple):
     advice: str = ""
 
     def enforce(self, amount: int, limit: int, what: str) -> None:
-        """Stop if an `amount` of `what` is over its `limit`."""
         enforce(amount, limit, what, self.place, self.advice)

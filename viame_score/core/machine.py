@@ -12,7 +12,7 @@ _OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 def memory_for(file: Path) -> int:
-    """Roughly the bytes that it takes to score a `file`, going by the lines at its start."""
+    """Estimate the bytes that it takes to score a file, from the lines at its start."""
     with file.open("rb") as opened:
         start = opened.read(100_000)
     is_table = file.suffix.lower() == ".csv"

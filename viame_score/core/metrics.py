@@ -28,7 +28,6 @@ class Metric:
     meaning: str
 
     def show(self, value: Any) -> str:
-        """The `value` as tables print it."""
         if pd.isna(value):
             return "n/a"
         return value if isinstance(value, str) else format(value, self.style)
@@ -58,7 +57,7 @@ class Metrics:
     def formula(
         self, label: str, style: str, better: str, meaning: str, *, key: str = ""
     ) -> Callable[[Formula], Formula]:
-        """Make the decorated function of sums a metric. Its `key` is by default its name.
+        """Register the decorated function of sums as a metric, by default under its own name.
 
         Tables show its `label`, print it in its `style`, and give its `meaning` and which way is
         `better`.
@@ -76,7 +75,7 @@ class Metrics:
         self.described[key] = Metric(label, style, better, meaning)
 
     def including(self, *others: "Metrics") -> "Metrics":
-        """A copy with the metrics of the `others` too, whose descriptions win."""
+        """A merged copy. Later descriptions win."""
         merged = Metrics()
         for part in (self, *others):
             merged.described.update(part.described)
@@ -84,11 +83,10 @@ class Metrics:
         return merged
 
     def only(self, keys: Sequence[str]) -> "Metrics":
-        """A copy with just the formulas that have these `keys`."""
+        """A copy with only some of the formulas."""
         return Metrics({k: self.described[k] for k in keys}, {k: self.formulas[k] for k in keys})
 
     def evaluate(self, sums: Sums) -> dict[str, Array]:
-        """Every formula's value for each row of `sums`."""
         return {key: formula(sums) for key, formula in self.formulas.items()}
 
 
@@ -116,7 +114,7 @@ class Sample:
     ap: Callable[[Ints, Floats], Floats] | None = None
 
     def pooled(self, name: str, block: Ints, block_count: int) -> Floats:
-        """One sum by block and class. `block` has each unit's, or -1 to leave it out."""
+        """One sum by block and class, given each unit's block. Block -1 is left out."""
         terms, class_count = self.terms[name], len(self.classes)
         slot = (block[terms.unit] + 1) * class_count + terms.label
         columns = terms.value.T if terms.value.ndim > 1 else [terms.value]

@@ -27,18 +27,18 @@ _CLOCK = re.compile(r"([\d/.-]+[ T])?\d+(:\d+){1,3}([.,]\d+)?\s*([a-z]{1,4}|[+-]
 
 
 def tidy(name: str) -> str:
-    """A `name` as it is shown."""
+    """Trim and normalize a name for display."""
     return unicodedata.normalize("NFC", encodable(name.strip()))
 
 
 def encodable(text: str) -> str:
-    """The `text` with any stray bytes of a file's name spelled out, as tables cannot hold them."""
+    """Escape the undecodable bytes of a file's name, which tables cannot hold."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 @lru_cache(maxsize=65_536)
 def fold(name: str) -> str:
-    """A `name` as it is compared: without regard to case, spacing or Unicode form.
+    """Normalize a name for comparison: case, spacing and Unicode form are ignored.
 
     >>> fold(" Sea  LION ")
     'sea lion'
@@ -47,25 +47,23 @@ def fold(name: str) -> str:
 
 
 def fold_case(text: str) -> str:
-    """The `text` without regard to case or Unicode form."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", encodable(text)).casefold())
 
 
 def without_extension(name: str, extensions: frozenset[str]) -> str:
-    """The `name` without its extension, if that is one of the lower-case `extensions`."""
+    """Drop a name's extension, if it is one of some lower-case ones."""
     stem, _, extension = name.rpartition(".")
     return stem if stem and extension.lower() in extensions else name
 
 
 def is_image_file(name: str) -> bool:
-    """Whether a `name` ends in an image's extension."""
     return without_extension(name, IMAGE_EXTENSIONS) != name
 
 
 def names_video(value: str) -> bool:
-    """Whether a `value` in VIAME's column 2 is the name of a video, or of a list of images."""
+    """Whether a value in VIAME's column 2 is the name of a video, or of a list of images."""
     return without_extension(value, _STREAM_EXTENSIONS) != value
 
 
@@ -80,7 +78,7 @@ def is_clock(value: str) -> bool:
 
 @lru_cache(maxsize=65_536)
 def natural_order(name: str) -> list[object]:
-    """A sort key for a `name`, in which numbers go by their value.
+    """A sort key for a name, in which numbers go by their value.
 
     >>> sorted(["img10", "img2"], key=natural_order)
     ['img2', 'img10']
@@ -101,7 +99,7 @@ Parts = tuple[str, ...]
 
 
 def path_parts(path: str) -> Parts:
-    """Split a `path` written with either slash.
+    """Split a path written with either slash.
 
     >>> path_parts("./north\\\\cam1/a.png")
     ('north', 'cam1', 'a.png')
@@ -112,7 +110,7 @@ def path_parts(path: str) -> Parts:
 
 
 def image_path(name: str) -> Parts:
-    """An image's `name` as it is compared: folders and stem, without regard to case.
+    """Normalize an image's name for comparison, as its folders and its stem.
 
     >>> image_path("Cam1/A.PNG")
     ('cam1', 'a')
@@ -121,12 +119,11 @@ def image_path(name: str) -> Parts:
 
 
 def folded(path: Iterable[str]) -> Parts:
-    """Each part of a `path`, as names are compared."""
     return tuple(map(fold, path))
 
 
 def depth_to_tell(paths: set[Parts]) -> int:
-    """How many trailing parts it takes to tell the `paths` apart.
+    """How many trailing parts it takes to tell the paths apart.
 
     >>> depth_to_tell({("x", "left", "1"), ("x", "right", "1")})
     2
@@ -155,10 +152,10 @@ class PathIndex:
                 self._by_tail.setdefault(path[start:], []).append(path)
 
     def tails_of(self, path: Parts) -> list[Parts]:
-        """The known paths that `path` is or ends in, longest first."""
+        """The known paths that this one is or ends in, longest first."""
         tails = (path[start:] for start in range(len(path)))
         return [tail for tail in tails if tail in self._known]
 
     def longer_than(self, tail: Parts) -> list[Parts]:
-        """The known paths that end in `tail`, and have more folders."""
+        """The known paths that end in this one, and have more folders."""
         return self._by_tail.get(tail, [])

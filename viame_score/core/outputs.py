@@ -62,7 +62,7 @@ def holds_results(folder: Path) -> bool:
 
 @contextmanager
 def writing(inputs: Sequence[Path], force: bool = False) -> Iterator["Outputs"]:
-    """Write all that the block adds, or nothing. The list of `inputs` may grow meanwhile."""
+    """Write all that the block adds, or nothing. The list of inputs may grow meanwhile."""
     outputs = Outputs(force)
     try:
         yield outputs
@@ -211,7 +211,7 @@ class Outputs:
 
 
 def _remove(folder: Path, name: Path) -> None:
-    """Remove a stale file, and the folders within `folder` that this leaves empty."""
+    """Remove a stale file, and any subfolders that this leaves empty."""
     try:
         (folder / name).unlink()
     except OSError as error:
@@ -249,7 +249,7 @@ _LONGEST_BYTES = 120
 
 
 def file_names(names: Iterable[str]) -> dict[str, str]:
-    """A different file name for each of `names`; one that had to change gains a short hash."""
+    """A safe and distinct file name for each name. One that had to change gains a short hash."""
     chosen: dict[str, str] = {}
     taken: set[str] = set()
     for name in dict.fromkeys(names):

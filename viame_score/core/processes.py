@@ -41,7 +41,7 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
 
 @contextmanager
 def started(work: Callable[[Any], Any], items: Sequence[Any], jobs: int) -> Iterator[Iterator[Any]]:
-    """Start `work` on each item in `jobs` processes, and give the results in order."""
+    """Start the work in a pool of processes, and yield an iterator of its results, in order."""
     stop, stopper = multiprocessing.Pipe(duplex=False)
     pool = ProcessPoolExecutor(
         min(jobs, MOST_JOBS), initializer=_start, initargs=(work, items, stop)

@@ -227,7 +227,7 @@ class Method:
         return content
 
     def listing(self, name: str) -> pd.DataFrame:
-        """The rows of `matches.csv` or `switches.csv`, for the `name` "matches" or "switches"."""
+        """The rows of `matches.csv` for "matches", or of `switches.csv` for "switches"."""
         if name not in self.listings:
             raise InputError(
                 f"These results have no listing {quoted(name)}. The modes prc and all give "

@@ -260,11 +260,11 @@ class Settings:
         return self.max_distance * (1 - similarity) if self.max_distance else similarity
 
     def format_of(self, side: Literal["computed", "truth"]) -> str | None:
-        """The format chosen for a `side`. None leaves it to each file's extension and content."""
+        """The format that an option gives a side; None leaves it to the files."""
         return getattr(self, f"{side}_format") or self.input_format
 
     def signature(self, digests: Mapping[str, str]) -> str:
-        """The settings on one line. `digests` stand for the files that fields name, by field.
+        """The settings on one line, with a digest in place of each file that they name.
 
         >>> Settings(threshold=0.3, drop_class="kelp").signature({}).split("|")[1::5]
         ['threshold:0.3', 'drop-class:kelp']

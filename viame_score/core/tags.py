@@ -35,14 +35,14 @@ class PerRow(Columns):
     row: Ints
 
     def of_rows(self: _Table, rows: Ints) -> _Table:
-        """The entries of these `rows` of the file, numbered by their place among those rows."""
+        """Select the entries of some rows, and renumber those rows from 0."""
         if not len(self):
             return self
         new_row, entry = rows_with(self.row, rows)
         return replace(self[entry], row=new_row)
 
     def merged(self: _Table, other: _Table) -> _Table:
-        """These entries and the `other` ones, by row."""
+        """Concatenate with another table, keeping the order by row."""
         both = self.join([self, other])
         return both[np.argsort(both.row, kind="stable")]
 
@@ -106,7 +106,7 @@ class Keypoints(PerRow):
         return cls(_ints(row), texts(name), _points(point))
 
     def named(self, name: str, row_count: int) -> Floats:
-        """For each of `row_count` rows, its point of this lower-case `name`; NaN if it has none."""
+        """Each row's point of one lower-case name; NaN if it has none."""
         codes, spellings = distinct(self.name)
         is_wanted = np.array([spelling.lower() == name for spelling in spellings], bool)[codes]
         points = np.full((row_count, 2), np.nan)
@@ -133,7 +133,7 @@ class Attributes(PerRow):
         return cls(_ints(row), texts(kind), texts(name), texts(value))
 
     def named(self, name: str, kind: str = OF_BOX) -> "Attributes":
-        """Those of one `kind` that have this lower-case `name`, in any case."""
+        """The attributes of one kind and lower-case name."""
         codes, spellings = distinct(self.name)
         is_wanted = np.array([spelling.lower() == name for spelling in spellings], bool)[codes]
         found = self[is_wanted]

@@ -78,7 +78,7 @@ class Tally:
         return Tally(sequences, np.concatenate([part.groups for part in parts]), classes, tables)
 
     def split(self, code: Ints, size: int) -> list["Tally"]:
-        """A tally for each of `size` codes, given each sequence's."""
+        """Split into several tallies, given the part that each sequence goes to."""
         members = split_by(code, size)
         renumbered = scatter(
             np.concatenate(members), np.concatenate([np.arange(len(own)) for own in members])
@@ -139,7 +139,7 @@ def added_by(code: Ints, table: Sums) -> tuple[Ints, dict[str, Array]]:
 
 
 def ratio(part: Array, whole: Array) -> Floats:
-    """`part` over `whole`: undefined, and so NaN, where there is nothing to divide by.
+    """Divide, giving NaN where the denominator is 0.
 
     >>> ratio(np.array([1, 0]), np.array([4, 0]))
     array([0.25,  nan])

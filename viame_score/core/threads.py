@@ -22,7 +22,7 @@ _allowed = ContextVar("allowed", default=1)
 
 @contextmanager
 def allowed(jobs: int | None) -> Iterator[None]:
-    """Within this, do up to so many `jobs` at once; None is one for each core."""
+    """Allow the block so many cores; None is as many as are useful."""
     token = _allowed.set(jobs or min(cores(), USUAL_CORES))
     try:
         yield
@@ -36,8 +36,7 @@ def count() -> int:
 
 
 def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    """The `function` of each of the `items`, in their order. Of several errors, the first is
-    raised.
+    """Map in threads, keeping the order. Of several errors, the first is raised.
 
     >>> with allowed(2):
     ...     each(abs, [-1, -2])
@@ -54,7 +53,7 @@ def together(*functions: Callable[[], Any]) -> list[Any]:
 def in_turn(
     function: Callable[[_Item], _Result], items: Iterable[_Item], most: int = MOST
 ) -> Generator[_Result, None, None]:
-    """As `each`, with at `most` so many at once, giving each result as soon as its turn comes."""
+    """Like `each`, but yield each result as soon as its turn comes."""
     items, size = list(items), min(count(), most, MOST)
     if size < 2 or len(items) < 2:
         yield from map(function, items)
@@ -65,7 +64,7 @@ def in_turn(
 
 @contextmanager
 def meanwhile(function: Callable[[], object]) -> Iterator[None]:
-    """Call the `function` while the block runs, or else after it."""
+    """Call a function while the block runs or, with one core, after it."""
     if count() < 2:
         yield
         function()

@@ -26,7 +26,7 @@ def is_image(given: Any) -> bool:
 
 
 def as_annotations(images: Sequence[Any], source: str) -> Annotations:
-    """The boxes of all the images, checked. `source` names the list in messages."""
+    """Check the arrays of every image, and join them into columns."""
     names = _KEYS if isinstance(images[0], Mapping) else _ATTRIBUTES
     by_image = []
     for number, image in enumerate(images):
@@ -77,7 +77,7 @@ def as_annotations(images: Sequence[Any], source: str) -> Annotations:
 
 
 def _arrays(image: Any, names: Sequence[str]) -> list[Any]:
-    """An array, or None, for each of the `names`."""
+    """One image's fields as arrays, with None for any that it lacks."""
     given: list[Any] = [
         image.get(n) if isinstance(image, Mapping) else getattr(image, n, None) for n in names
     ]

@@ -31,7 +31,7 @@ class Geometry(NamedTuple):
 
 
 def geometry_of(shape: Element, image_size: Size) -> Geometry:
-    """What a `shape` covers. A mask needs the `image_size`, to be placed in its image."""
+    """A shape's box, and any outline or mask. A mask needs its image's size."""
     degrees = number(shape.attributes.get("rotation") or 0, "rotation")
     if shape.tag == "box":
         return Geometry(shape.numbers("xtl", "ytl", "xbr", "ybr"), degrees=degrees)
@@ -87,12 +87,10 @@ _SCORE_NAMES = ("score", "confidence")
 
 
 def recognises(document: Document) -> bool:
-    """By the root of an XML `document`."""
     return document.is_xml and document.xml.tag == "annotations"
 
 
 def read(document: Document) -> list[Annotations]:
-    """The shapes of the `document`, as boxes."""
     path, root = document.path, document.xml
     if root.tag != "annotations":
         raise InputError(

@@ -4,10 +4,12 @@ import json
 import math
 from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from viame_score.core import limits
 from viame_score.core.annotations import Annotations, Rows
@@ -16,16 +18,16 @@ from viame_score.core.errors import counted, quoted
 from viame_score.core.tags import NOTE, OF_BOX, OF_TRACK
 from viame_score.formats import dive_project
 from viame_score.formats.document import Document
-from viame_score.formats.reading import Attribute, Outline, Records, Ring, as_attributes
+from viame_score.formats.reading import Outline, Records, Ring, as_attributes
 from viame_score.formats.text.json_text import (
-    array,
+    Finite,
+    Whole,
     confidence_pairs,
-    integer,
     mapping,
     name,
     number,
-    numbers,
     reading,
+    typed,
     unused_fields,
 )
 from viame_score.formats.writing import Feature, attributes_by_row, pairs_by_row, with_track_ids
@@ -39,8 +41,45 @@ _FEATURE_FIELDS = {
 }  # fmt: skip
 
 
+_Point = tuple[Finite, Finite]
+
+
+class _Geometry(Struct):
+    type: str
+    coordinates: list[Any]
+
+
+class _Shape(Struct):
+    geometry: _Geometry
+    properties: Entry | None = None
+
+
+class _GeoJson(Struct):
+    features: list[_Shape] | None = None
+
+
+class _Feature(Struct, rename="camel", gc=False):
+    frame: Whole
+    bounds: tuple[Finite, Finite, Finite, Finite] | None = None
+    interpolate: bool | None = None
+    fish_length: Finite | None = None
+    geometry: _GeoJson | None = None
+    head: list[Finite] | None = None
+    tail: list[Finite] | None = None
+    attributes: Entry | None = None
+    notes: list[str | int] | None = None
+
+
+class _Track(Struct, rename="camel"):
+    features: list[_Feature] | None
+    id: Whole | None = None
+    track_id: Whole | None = None  # in version 1
+    confidence_pairs: Any = None
+    attributes: Entry | None = None
+
+
 def recognises(document: Document) -> bool:
-    """By the tracks of a JSON `document`. Version 1 is the bare map of them."""
+    """JSON with tracks. Version 1 is the bare map of them."""
     if not (document.is_json and isinstance(document.json, dict)):
         return False
     first: Any = next(iter(document.json.values()), {"features": []})
@@ -48,7 +87,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of the `document`, with interpolated ones filled in."""
+    """Read the keyframes, and fill in the interpolated boxes."""
     path = document.path
     with reading(str(path)):
         content = mapping(document.json, "DIVE JSON")
@@ -64,18 +103,16 @@ def read(document: Document) -> list[Annotations]:
     gaps: list[int] = []
     seen_ids: set[int] = set()
     boxless = 0
-    for key, track in tracks.items():
+    for key, entry in tracks.items():
         with reading(f"{path}, track {quoted(key)}"):
-            track = mapping(track, "a track of DIVE JSON")
-            track_id = integer(track["trackId" if "trackId" in track else "id"], "its id")
+            track: _Track = typed(entry, _Track)
+            if (track_id := track.id if track.track_id is None else track.track_id) is None:
+                raise KeyError("id")
             if track_id in seen_ids and track_id >= 0:
                 raise ValueError(f"another track has the id {track_id}")
             seen_ids.add(track_id)
-            features = [mapping(f, "a feature") for f in array(track["features"], "features")]
-            boxed = [feature for feature in features if feature.get("bounds") is not None]
-            boxless += len(features) - len(boxed)
-            gaps += _add_track(records, track_id, track, boxed)
-
+            boxless += sum(feature.bounds is None for feature in track.features or ())
+            gaps += _add_track(records, track_id, track)
     limits.enforce(sum(gaps), limits.INTERPOLATED_BOXES, "boxes made by interpolation", path)
     note = f"{path}: {counted(boxless, 'feature has', 'features have')} no box."
     keyframes = records.finish(
@@ -106,58 +143,43 @@ def _unused(content: Entry, tracks: Entry) -> tuple[str, ...]:
     )
 
 
-def _add_track(records: Records, track_id: int, track: Entry, features: list[Entry]) -> list[int]:
+def _add_track(records: Records, track_id: int, track: _Track) -> list[int]:
     """Add the keyframes, and return how many frames to fill in after each."""
-    pairs = confidence_pairs(track.get("confidencePairs"), "pairs")
-    of_track = as_attributes(OF_TRACK, mapping(track.get("attributes") or {}, "attributes"))
-    features = sorted(features, key=lambda feature: integer(feature["frame"], "a frame"))
-    frames = [integer(feature["frame"], "a frame") for feature in features]
-    next_frames = frames[1:] + frames[-1:]
+    pairs = confidence_pairs(track.confidence_pairs, "pairs")
+    of_track = as_attributes(OF_TRACK, track.attributes or {})
+    features = sorted((f for f in track.features or () if f.bounds), key=lambda f: f.frame)
     gaps = []
-    for frame, next_frame, feature in zip(frames, next_frames, features, strict=True):
-        corners = numbers(feature["bounds"], f"the bounds on frame {frame}", 4)
+    for feature, following in zip(features, features[1:] + features[-1:], strict=True):
         outlines, keypoints = _geometry(feature)
+        notes = [(NOTE, "", name(note, "a note")) for note in feature.notes or ()]
         records.add(
             len(records) + 1,
-            frame,
-            corners,
+            feature.frame,
+            feature.bounds or (),
             pairs,
             track=track_id,
-            length=number(feature.get("fishLength") or 0, "fishLength"),
+            length=feature.fish_length or 0,
             outlines=outlines,
             keypoints=keypoints.items(),
-            attributes=[*_attributes(feature), *of_track],
+            attributes=[*as_attributes(OF_BOX, feature.attributes or {}), *notes, *of_track],
         )
-        interpolates = feature.get("interpolate") in (True, "true")
-        gaps.append(max(next_frame - frame - 1, 0) if interpolates else 0)
+        gaps.append(max(following.frame - feature.frame - 1, 0) if feature.interpolate else 0)
     return gaps
 
 
-def _geometry(feature: Entry) -> tuple[list[Outline], dict[str, Ring]]:
-    """A feature's outlines and its named points, from GeoJSON."""
+def _geometry(feature: _Feature) -> tuple[list[Outline], dict[str, Ring]]:
+    """A feature's outlines and its named points."""
     outlines: list[Outline] = []
-    points = {end: feature[end] for end in ("head", "tail") if feature.get(end)}
-    collection = mapping(feature.get("geometry") or {}, "geometry")
-    for shape in array(collection.get("features"), "shapes"):
-        geometry = mapping(mapping(shape, "a shape")["geometry"], "a geometry")
-        coordinates = array(geometry["coordinates"], "coordinates")
-        if geometry["type"] == "Polygon":
-            outlines.append([_ring(ring) for ring in coordinates])
-        elif geometry["type"] == "Point":
-            key = mapping(shape.get("properties") or {}, "properties").get("key")
-            points[name(key or "point", "a key")] = coordinates
-    return outlines, {key: numbers(point, "a point", 2) for key, point in points.items()}
-
-
-def _ring(points: Any) -> Ring:
-    return [value for point in array(points, "a ring") for value in numbers(point, "a point", 2)]
-
-
-def _attributes(feature: Entry) -> list[Attribute]:
-    attributes = as_attributes(OF_BOX, mapping(feature.get("attributes") or {}, "attributes"))
-    for note in array(feature.get("notes"), "notes"):
-        attributes.append((NOTE, "", name(note, "a note")))
-    return attributes
+    points: Entry = {"head": feature.head, "tail": feature.tail}
+    for shape in (feature.geometry and feature.geometry.features) or ():
+        if shape.geometry.type == "Polygon":
+            rings = typed(shape.geometry.coordinates, list[list[_Point]])
+            outlines.append([list(chain.from_iterable(ring)) for ring in rings])
+        elif shape.geometry.type == "Point":
+            points[name((shape.properties or {}).get("key") or "point", "a key")] = (
+                shape.geometry.coordinates
+            )
+    return outlines, {key: typed(point, _Point) for key, point in points.items() if point}
 
 
 def _interpolate(keyframes: Annotations, gaps: Ints) -> Annotations:
@@ -188,7 +210,7 @@ HOLDS = {
 
 
 def write(file: Annotations) -> dict[str, str]:
-    """The content of the `file`. A track takes the classes of its last row."""
+    """A track takes the classes of its last row."""
     file = with_track_ids(file)
     rows, pairs, shapes = file.rows, pairs_by_row(file), _shapes_by_row(file)
     of_box, of_track = attributes_by_row(file, OF_BOX), attributes_by_row(file, OF_TRACK)

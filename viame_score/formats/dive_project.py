@@ -15,7 +15,7 @@ _DESCRIPTIONS = ("dataset.json", "config.json", "meta.json")
 
 
 def is_no_sequence(file: Path) -> bool:
-    """Whether a `file` is one of DIVE's own, which hold no live annotations."""
+    """Whether a file is one of DIVE's own, which hold no live annotations."""
     name = file.name.lower()
     if name in (*_DESCRIPTIONS, "multicam.json") or name.endswith((".config.json", ".meta.json")):
         return file.stat().st_size < 5_000_000 and not _has_boxes(file)
@@ -25,7 +25,7 @@ def is_no_sequence(file: Path) -> bool:
 
 
 def holds_annotations(file: Path) -> bool:
-    """Whether a `file` is the annotations of the dataset that is its folder."""
+    """Whether a file is the annotations of the dataset that is its folder."""
     if file.name.lower().startswith(("annotations.viame.", "annotations.dive.")):
         return True
     is_result = file.name.startswith("result_") and file.suffix == ".json"
@@ -33,7 +33,7 @@ def holds_annotations(file: Path) -> bool:
 
 
 def dataset_name(folder: Path) -> str:
-    """A desktop `folder` cuts its dataset's name short, and adds letters to it."""
+    """A desktop folder cuts its dataset's name short, and adds letters to it."""
     described = _description(folder)
     is_desktop = described.get("id") == folder.name or (folder / "dataset.json").is_file()
     is_camera = (folder.parent / "multiCam.json").is_file()
@@ -42,7 +42,7 @@ def dataset_name(folder: Path) -> str:
 
 
 def frame_rate(folder: Path) -> float:
-    """That of the dataset in a `folder`, if it is a video; otherwise 0."""
+    """The frame rate of the dataset in a folder, if it is a video; otherwise 0."""
     described = _description(folder)
     fps = described.get("fps")
     return fps if described.get("type") == "video" and isinstance(fps, int | float) else 0

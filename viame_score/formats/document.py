@@ -34,7 +34,7 @@ class Document:
     settings: Settings = field(default_factory=Settings)
 
     def read(self, format_name: str | None = None) -> list[Annotations]:
-        """Its boxes: one entry for each video. Without a `format_name`, its content tells."""
+        """Read the boxes of each of its videos. By default, its content tells the format."""
         if isinstance(self.path, Value):  # a format's option is for the files beside it
             if isinstance(self.path.data, Annotations):
                 return module_of("by_image").read(self)
@@ -125,5 +125,5 @@ class Document:
         return [row for row in self.first_rows if len(row) > 2 and any(map(is_number, row))]
 
     def mostly(self, fits: Callable[[list[str]], bool]) -> bool:
-        """Whether most sampled rows pass the test `fits`; a title or a broken row may not."""
+        """Whether most sampled rows pass a test; a title or a broken row may not."""
         return bool(self.sample) and 2 * sum(map(fits, self.sample)) >= len(self.sample)

@@ -10,7 +10,7 @@ from viame_score.formats.text.strings import is_number, plain_number
 
 
 def recognises(document: Document) -> bool:
-    """By rows of the `document` with a name, an id, two rising pairs of numbers and a name."""
+    """Rows of a name, an id, two rising pairs of numbers and a name."""
 
     def fits(row: list[str]) -> bool:
         if len(row) not in (7, 8) or list(map(is_number, row[:7])) != [False, *[True] * 5, False]:
@@ -22,7 +22,6 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of the `document`, each scored 1."""
     cells = Sheet.parse(document.text, document.path).below_heading(slice(2, 6), "Fishnet").cells()
     cells.require(7, "Fishnet")
     edges = cells.number_columns(2, *(f"the {e} edge" for e in ("left", "right", "top", "bottom")))

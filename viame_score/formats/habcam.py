@@ -18,7 +18,7 @@ _SHAPE = re.compile(r"""[\s"'{]*(boundingbox|line|circle|point)["']*\s*(?::(.*))
 
 
 def recognises(document: Document) -> bool:
-    """By rows of the `document` that start with an image and a number."""
+    """Rows that start with an image and a number."""
     return document.mostly(lambda row: is_image_file(row[0]) and is_number(row[1]))
 
 

@@ -46,7 +46,7 @@ class Headed:
 
     @classmethod
     def at(cls, sheet: Sheet, top: int) -> "Headed":
-        """The table whose header is line `top` of a `sheet`."""
+        """The table below one line of a sheet, which is its header."""
         header, cells = sheet.row(top), sheet.below(top).cells()
         # R's write.table names the rows, and gives that column no place in the header.
         is_shifted = (cells.width == len(header) + 1).all() and cells.is_filled(len(header)).any()
@@ -65,18 +65,17 @@ class Headed:
         )
 
     def error(self, cause: str) -> InputError:
-        """An error that names the header's line and the `cause`."""
         return InputError(f"{self.place}: {cause}.")
 
     def names(self, column: int) -> tuple[Ints, Texts]:
-        """A code for each row's name in a `column`, and one spelling of each name."""
+        """Factorize a column of names, as `same_names` does."""
         if column not in self._names:
             self._names[column] = same_names(self.cells.words(column))
         return self._names[column]
 
 
 def plain(heading: str) -> str:
-    """A `heading` as it is compared.
+    """Normalize a heading for comparison.
 
     >>> plain("Max. count")
     'maxcount'
@@ -85,7 +84,7 @@ def plain(heading: str) -> str:
 
 
 def named_columns(header: list[str], *roles: str) -> dict[str, int]:
-    """Where the `header` has the column of each of the `roles`, if it does.
+    """Find the column of each role that a header has.
 
     >>> named_columns(["Filename", "Sample ID", "Counts"], "sequence", "count", "image")
     {'sequence': 1, 'count': 2}
@@ -100,7 +99,7 @@ def named_columns(header: list[str], *roles: str) -> dict[str, int]:
 
 
 def same_names(words: Texts) -> tuple[Ints, Texts]:
-    """A code for each of the `words`, without regard to case or spacing; and each code's first.
+    """Factorize names, ignoring case and spacing. Each keeps its first spelling.
 
     >>> same_names(texts(["North", "south", "north "]))
     (array([0, 1, 0]), array(['North', 'south'], dtype=object))
@@ -127,7 +126,7 @@ _UNNAMED = re.compile(r"spp?\b", re.IGNORECASE)
 
 
 def class_names(cells: Cells, columns: dict[str, int]) -> Texts:
-    """The name on each row of `cells`, given the `columns` of any of the `RANKS`; "" if none.
+    """Each row's class, from any columns of family, genus and species; "" if it has none.
 
     Genus and species join as one name. The family leads it where the genus is blank, as in
     `Labridae spp`, or where that name is in several families.

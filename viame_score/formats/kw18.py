@@ -27,7 +27,7 @@ HEADER = (
 
 
 def recognises(document: Document) -> bool:
-    """By the extension of the `document`, or else by its rows of 18 to 20 numbers."""
+    """By its extension, or else by rows of 18 to 20 numbers."""
     if document.extension in (".kw18", ".kw19"):
         return True
     if document.extension == ".csv":
@@ -36,7 +36,7 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of the `document`, with classes if it has a types file."""
+    """Classes come from a types file beside it, if there is one."""
     sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(9, 13), "kw18")
     file = Annotations.join(body.read_blocks(_read_block))
@@ -64,7 +64,7 @@ def write(file: Annotations) -> dict[str, str | bytes]:
 
 
 def table(rows: Rows) -> bytes:
-    """The `rows` as kw18, grouped by id and with the frame number for their time.
+    """Write rows as kw18, grouped by id, with the frame number for their time.
 
     KWANT starts a new track at every change of id, and aligns boxes by the time column: at a real
     frame rate, neighbouring frames would match each other.

@@ -28,7 +28,7 @@ _guard_lock = threading.Lock()
 
 
 def image_size(path: Path) -> tuple[int, int]:
-    """The width and height of the image at `path`, as shown: a camera may store it on its side."""
+    """An image's width and height as it is shown: a camera may store it on its side."""
     try:
         with without_size_guard(), Image.open(path) as image:
             is_photo = image.format in ("JPEG", "MPO")
@@ -76,7 +76,7 @@ class Media:
     def picture(
         self, sequence: str, image: str, frame: int, fps: float | None, is_only: bool
     ) -> Image.Image | None:
-        """The `image` of that name; or else the `frame` of a `sequence` that is at so many `fps`.
+        """Find a frame's picture: by its image's name, or else in its sequence's video or folder.
 
         If that `is_only` sequence, a lone video or folder serves whatever its name. None if it is
         missing or cannot be read.
@@ -94,9 +94,7 @@ class Media:
         return None
 
     def _named(self, sequence: Parts, image: Parts) -> Path | None:
-        """With as many of the name's folders as any file has. A picture that may be wrong is
-        none.
-        """
+        """Find an image by as many of its folders as any file has; None if that is ambiguous."""
         for start in range(len(image)):
             if found := self._image_index.longer_than(image[start:]):
                 found = [path for path in found if len(found) == 1 or sequence[-1] in path]

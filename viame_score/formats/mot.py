@@ -28,7 +28,7 @@ MOT20_DISTRACTOR = 6
 
 
 def recognises(document: Document) -> bool:
-    """By rows of six to ten numbers in the `document`."""
+    """Rows of six to ten numbers."""
     if not document.mostly(lambda row: 6 <= len(row) <= 10 and all(map(is_number, row))):
         return False
     if document.extension == ".csv" and not document.mostly(lambda row: len(row) == 10):
@@ -42,7 +42,6 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of the `document`, with classes if it numbers them."""
     sheet = Sheet.parse(document.text, document.path, DELIMITERS_OR_SPACES)
     body = sheet.below_heading(slice(2, 6), "MOTChallenge")
     blocks = body.read_blocks(_read_block)
@@ -68,7 +67,7 @@ def read(document: Document) -> list[Annotations]:
 
 
 def write(file: Annotations) -> dict[str, bytes]:
-    """The `file` in the layout of results, which also serves as MOT15 truth."""
+    """Write the layout of results, which also serves as MOT15 truth."""
     file = file.keep(file.rows.role == Role.ANIMAL)
     rows, order = file.rows, np.lexsort((file.rows.track, file.rows.frame))
     columns = (rows.frame + 1, rows.track.clip(-1), *to_xywh(rows.corners).T, best_scores(file))

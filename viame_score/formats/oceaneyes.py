@@ -34,14 +34,14 @@ _BY_LOCATION = _Layout(1, 5, (8,), 11, 12)
 
 
 def recognises(document: Document) -> bool:
-    """By the first word of the header of the `document`, with a point in brackets below it."""
+    """By the header's first word, with a point in brackets below it."""
     start = document.text[:20_000]
     has_header = re.search(r"""^\W*(filename|photo location)""", start[:2000], re.I | re.M)
     return bool(has_header and _POINT.search(start))
 
 
 def read(document: Document) -> list[Annotations]:
-    """A box about each line of the `document`. The class `no fish` marks an empty image."""
+    """Put a box around each line. The class `no fish` marks an empty image."""
     sheet = Sheet.parse(document.text, document.path)
     rows = [sheet.row(index) for index in range(len(sheet))]
     headers = [

@@ -93,7 +93,7 @@ class Records:
         keypoints: Iterable[tuple[str, Ring]],
         attributes: Iterable[Attribute],
     ) -> None:
-        """Give a `row` its `outlines`, `mask`, `keypoints` and `attributes`. Rows come in order."""
+        """Record what a box carries besides its classes. Rows must come in order."""
         for outline in outlines:
             for index, ring in enumerate(outline):
                 if _are_points(ring):
@@ -111,11 +111,11 @@ class Records:
             self._attributes.append((row, *attribute))
 
     def add_unread(self, kind: str, text: str) -> None:
-        """Note that the last box has a tag of this `kind` and `text`, which could not be read."""
+        """Give the last box a tag that could not be read."""
         self._unread.append((len(self._rows) - 1, kind, text))
 
     def finish(self, source: object, **details: Any) -> Annotations:
-        """The boxes of the file `source`. `details` are other fields of `Annotations`."""
+        """Build the columns. `details` are other fields of `Annotations`."""
         columns = {name: [row[i] for row in self._rows] for i, name in enumerate(_COLUMNS)}
         pairs = ClassPairs.of(*zip(*self._pairs, strict=True))
         return self.with_rows(source, Rows.of(**columns), pairs, **details)
@@ -123,7 +123,7 @@ class Records:
     def with_rows(
         self, source: object, rows: Rows, pairs: ClassPairs, **details: Any
     ) -> Annotations:
-        """As `finish`, for a reader that makes its own `rows` and `pairs`, and only calls `tag`."""
+        """Like `finish`, for a reader that builds its own rows and only calls `tag`."""
         return Annotations(
             str(source),
             rows,
@@ -146,7 +146,7 @@ class Records:
 
 
 def as_attributes(kind: str, values: Mapping[str, Any]) -> list[Attribute]:
-    """JSON `values` by name, as attributes of one `kind`, whose values are text."""
+    """Turn JSON values into attributes, whose values are text."""
     attributes = []
     for name, value in values.items():
         text = value if isinstance(value, str) else json.dumps(value)
@@ -155,12 +155,12 @@ def as_attributes(kind: str, values: Mapping[str, Any]) -> list[Attribute]:
 
 
 def turned_by_degrees(degrees: float) -> list[Attribute]:
-    """CVAT's rotation by so many `degrees`, as the attribute in radians that DIVE has for it."""
+    """CVAT's rotation in degrees, as DIVE's attribute in radians."""
     return [(OF_BOX, "rotation", repr(math.radians(degrees)))] if degrees % 360 else []
 
 
 def bounds(points: Ring) -> list[float]:
-    """The corners of the box around `points`, which are x, y, x, y, ..."""
+    """The corners of the box around x, y, x, y, ..."""
     if len(points) < 2 or len(points) % 2:
         raise ValueError("a shape needs an x and a y for each point")
     return [min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])]
@@ -178,7 +178,7 @@ def _spaced(values: Ring) -> str:
 
 
 def numbered_by_name(file: Annotations) -> Annotations:
-    """The `file` with its images listed, and numbered as they first appear."""
+    """List a file's images, and number them as they first appear."""
     frame, names = distinct(file.rows.image)
     return replace(
         file,
@@ -192,7 +192,7 @@ def numbered_by_name(file: Annotations) -> Annotations:
 
 
 def by_video(file: Annotations) -> list[Annotations]:
-    """A part of the `file` for each video that it names; the file itself if it names none."""
+    """Split a file by the videos that its column of images names, if it names any."""
     rows = file.rows
     # Most files name images or times, and their ends tell that without a look at every row.
     ends = {*rows.image[:1], *rows.image[-1:]}

@@ -15,7 +15,7 @@ from viame_score.formats.text.strings import is_number
 
 
 def recognises(document: Document) -> bool:
-    """By rows of nine cells in the `document`: a name, and then five numbers."""
+    """Rows of nine cells that start with a name and five numbers."""
     numeric = [False, True, True, True, True, True]
     return document.mostly(lambda row: len(row) == 9 and list(map(is_number, row[:6])) == numeric)
 

@@ -76,7 +76,7 @@ Roles = dict[str, list[int]]  # the columns that may serve, best first
 
 
 def roles_of(header: list[str], settings: Settings) -> Roles:
-    """The columns of a `header` by role. Those that the `settings` name come first."""
+    """Find each role's columns. Those that `--columns` names come first."""
     free = {plain(heading): column for column, heading in reversed(list(enumerate(header)))}
     roles = {}
     for role, heading in settings.column_names:
@@ -91,12 +91,12 @@ def roles_of(header: list[str], settings: Settings) -> Roles:
 
 
 def shape_of(roles: Roles) -> tuple[str, ...] | None:
-    """The best of the `SHAPES` that these `roles` give."""
+    """The best of the `SHAPES` that the roles make up."""
     return next((shape for shape in SHAPES if roles.keys() >= set(shape)), None)
 
 
 def header_row(rows: list[list[str]], settings: Settings) -> int | None:
-    """Which of a table's first `rows` names the columns of a shape."""
+    """The first row that names the columns of a shape."""
     for index, row in enumerate(rows):
         if shape_of(roles_of(row, settings)):
             return index
@@ -106,7 +106,7 @@ def header_row(rows: list[list[str]], settings: Settings) -> int | None:
 
 
 def recognises(document: Document) -> bool:
-    """By a header in the `document` that names a shape, unless it heads a format of fixed order."""
+    """A header that names a shape, unless it heads a format of fixed order."""
     rows = document.first_rows
     top = header_row(rows, document.settings)
     if top is None or document.extension in (".kw18", ".kw19"):
@@ -138,7 +138,7 @@ _LARGEST_FRACTION = 1.05
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of each video in the `document`. A row without a shape lists an empty image."""
+    """A row without a shape lists an empty image."""
     table = _headed(document)
     if table is None:
         return [Annotations(str(document.path))]
@@ -242,7 +242,6 @@ class _Columns:
         return self.cells.words(self.roles[role][0])
 
     def numbers(self, role: str, blank: float) -> Floats:
-        """With this value where a cell is `blank`."""
         if not self.has(role):
             return np.full(len(self.cells), float(blank))
         column = self.roles[role][0]
@@ -304,9 +303,7 @@ def _in_name_order(words: Texts) -> Ints:
 
 
 def _finished(file: Annotations, has_box: Mask, size: Floats, fps: Floats) -> Annotations:
-    """One video, without the rows that only list an image. The arrays have an entry for each
-    row.
-    """
+    """Finish one video: list its images, drop the rows without a box, and scale any fractions."""
     rows = file.rows
     is_made_up = file.frame_numbers.are_made_up
     if is_made_up:

@@ -15,7 +15,6 @@ _UNSET = ("", "0", "Unspecified")
 
 
 def recognises(document: Document) -> bool:
-    """By the root of an XML `document`."""
     return (
         document.is_xml
         and "<annotations>" not in document.text[:200]
@@ -24,12 +23,11 @@ def recognises(document: Document) -> bool:
 
 
 def recognises_folder(folder: Path) -> bool:
-    """By the first XML file in a `folder`."""
+    """By the first XML file in a folder."""
     return any(recognises(Document(file)) for file in _files(folder)[:1])
 
 
 def read(document: Document) -> list[Annotations]:
-    """The objects of the `document`, or of every file in it if it is a folder."""
     path = document.file
     files = _files(path) if path.is_dir() else [path]
     if not files:

@@ -42,7 +42,7 @@ class Feature(Enum):
 
 
 def to_xywh(corners: Floats) -> Floats:
-    """Left, top, width and height, from `corners`.
+    """Convert corners to left, top, width and height.
 
     Sizes are tidied (0.3, not 0.30000000000000004) where that gives the same far corner.
     """
@@ -53,7 +53,7 @@ def to_xywh(corners: Floats) -> Floats:
 
 
 def with_track_ids(file: Annotations) -> Annotations:
-    """Give each untracked row of a `file` its own id, since other programs take -1 for an id."""
+    """Give each untracked row its own id, since other programs take -1 for an id."""
     track = file.rows.track.copy()
     untracked = track < 0
     if not untracked.any():
@@ -64,7 +64,7 @@ def with_track_ids(file: Annotations) -> Annotations:
 
 
 def best_pairs(file: Annotations) -> ClassPairs:
-    """The best pair of each row of a `file` that has any."""
+    """The best class pair of each row that has any."""
     ranked = file.pairs.best_first()
     return ranked[run_starts(ranked.row)]
 
@@ -96,7 +96,7 @@ def image_names(file: Annotations) -> dict[int, str]:
 
 
 def attributes_by_row(file: Annotations, kind: str) -> dict[int, dict[str, Any]]:
-    """Each row's attributes of one `kind`, as JSON values by name."""
+    """Each row's attributes of one kind, as JSON values by name."""
     wanted = file.attributes[file.attributes.kind == kind]
     by_row: dict[int, dict[str, Any]] = {}
     for row, name, value in zip(wanted.row.tolist(), wanted.name, wanted.value, strict=True):

@@ -19,7 +19,7 @@ _NO_SEQUENCES = (*CLASS_FILES, "det.txt", "readme.txt")
 
 
 def settled_format(path: Place, format_name: str | None, extension: str | None) -> str | None:
-    """The `format_name`, or that of a folder at `path` that has a file for each image.
+    """The given format or, for a folder with a file for each image, the one that it shows.
 
     A folder is not looked into if it has CSV files, or an `extension` is given.
     """
@@ -32,7 +32,7 @@ def settled_format(path: Place, format_name: str | None, extension: str | None) 
 
 
 def is_folder_of_files(path: Place, format_name: str | None) -> bool:
-    """Whether `path` is a folder of sequences, and not one sequence of this `format_name`."""
+    """Whether a path is a folder of sequences, and not itself one sequence."""
     if isinstance(path, Value):
         return False
     if not os.path.exists(path):
@@ -43,7 +43,7 @@ def is_folder_of_files(path: Place, format_name: str | None) -> bool:
 def sources_in_folder(
     folder: Path, format_name: str | None, settings: Settings, *, is_truth: bool = False
 ) -> list[Source]:
-    """A source for each sequence below a `folder`, whose files have the format `format_name`.
+    """A source for each sequence below a folder.
 
     The `settings` choose the extension, and between `_tracks` and `_detections` files.
     """
@@ -70,7 +70,7 @@ def sources_in_folder(
 
 
 def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, str]:
-    """The sequence of a `file` below a `folder`, and whether it says "tracks" or "detections"."""
+    """A file's sequence, and whether its name says "tracks" or "detections"."""
     below = file.parts[len(folder.parts) : -1]
     if dive_project.holds_annotations(file):
         homes = [folder.joinpath(*below[: depth + 1]) for depth in range(len(below))]
@@ -83,12 +83,11 @@ def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, st
 
 
 def extension_for(format_name: str | None, given: str | None) -> str | None:
-    """The extension to look for: the `given` one, or else that of any format `format_name`."""
     return (given or "").lstrip("*") or (FORMATS[format_name].extension if format_name else None)
 
 
 def files_below(folder: Path, extension: str | None, leave_out: Sequence[Path] = ()) -> list[Path]:
-    """The sequences' files anywhere below a `folder`, but for those to `leave_out`.
+    """Find the sequences' files anywhere below a folder.
 
     Without an `extension`, they are the CSV files, or else the one other kind that it holds.
     """

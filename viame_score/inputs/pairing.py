@@ -72,7 +72,7 @@ class Pairing(NamedTuple):
 def pair_inputs(
     computed: Input, truth: Input | None, rules: Rules, look_inside: bool = False
 ) -> tuple[Pairing, Rules]:
-    """The sequences in `computed` and `truth`, each with its share of `--list` and `--windows`.
+    """Pair the inputs into sequences, each with its share of `--list` and `--windows`.
 
     A file in a folder is taken for one sequence, unless it has no partner or we are to
     `look_inside` them all. Also returns the `rules` with only the listed images that belong to no
@@ -95,7 +95,7 @@ def pair_inputs(
 def pair_sources(
     computed: Sequence[Source], truth: Sequence[Source], settings: Settings
 ) -> Pairing:
-    """Pair the `computed` and `truth` sources by name, using folders only where names repeat.
+    """Pair sources by name, using folders only where names repeat.
 
     The `settings` say what becomes of a source without a partner.
     """
@@ -247,7 +247,7 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
 
 
 def _near_names(computed: list[SequenceInput], truth: list[SequenceInput]) -> str:
-    """A sentence on the first few unpaired `computed` names that are like one in the `truth`."""
+    """Suggest partners for the first few unpaired computed names."""
     true_names = {fold(sequence.name): sequence.name for sequence in truth}
     guesses = []
     for sequence in computed[:MOST_GUESSES]:

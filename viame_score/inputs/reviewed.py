@@ -41,19 +41,19 @@ class SequenceFinder:
         self._index = PathIndex(self._names)
 
     def named_by(self, path: Parts) -> str | None:
-        """The sequence with the longest name that the `path` ends in."""
+        """The sequence with the longest name that the path ends in."""
         tails = self._index.tails_of(folded(path))
         return self._names[tails[0]] if tails else None
 
     def of_video(self, video: str) -> str | None:
-        """The sequence that a table's `video` names, or else the only one whose name ends so."""
+        """The sequence that a table's video names, or else the only one whose name ends so."""
         if name := self.named_by(video_name(video)):
             return name
         longer = self._index.longer_than(folded(video_name(video)))
         return self._names[longer[0]] if len(longer) == 1 else None
 
     def holding(self, image: Parts) -> str | None:
-        """The sequence that the nearest folder of an `image` is named after."""
+        """The sequence that the nearest folder of an image is named after."""
         for length in range(len(image) - 1, 0, -1):
             if name := self.named_by(image[:length]):
                 return name
@@ -63,7 +63,7 @@ class SequenceFinder:
 def deal(
     scored: Mapping[str, Sequence[Parts]], skipped: Sequence[str], rules: Rules
 ) -> tuple[dict[str, ReviewedFrames], Rules]:
-    """What was read of each `scored` sequence, which comes with the names of any chapters.
+    """Give each scored sequence its windows and its listed images.
 
     Entries for the `skipped` ones go to nobody. Also returns the `rules` with only the listed
     images that may be any sequence's.
@@ -94,7 +94,7 @@ def deal(
 def groups_of(
     scored: Sequence[str], metadata: Metadata | None
 ) -> tuple[dict[str, str], Metadata | None]:
-    """The group of each `scored` sequence, unless the `metadata` is by image; and that metadata.
+    """Each sequence's group, unless the metadata is by image; and the metadata as settled.
 
     A table that names none of the sequences is taken to name images.
     """

@@ -33,7 +33,7 @@ class Rules:
 
     @classmethod
     def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
-        """Read the files that the `settings` name. A `truth` of counts may hold the metadata."""
+        """Read the files that the settings name. A truth of counts may hold the metadata."""
         settings, columns = with_places(settings), {}
         by = settings.group_columns
         if settings.metadata:
@@ -61,9 +61,7 @@ class Rules:
         return self.sweeps or self.settings.scores_lesser_guesses
 
     def judges_whole_tracks(self, level: Level) -> bool:
-        """Whether modes of this `level` do. DIVE filters whole tracks, so under its filter all
-        do.
-        """
+        """Tracking modes do by default. DIVE filters whole tracks, so under its filter all do."""
         return self.settings.filter_by == "track" and (
             level == "tracks" or bool(self.filter or self.trial_filters)
         )

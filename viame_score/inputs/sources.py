@@ -49,7 +49,7 @@ class Loader(Protocol):
         """The file that it comes from, if any."""
 
     def load(self, partner: Place | None) -> Content:
-        """Its content. Some formats borrow images or classes from their `partner` file."""
+        """Its content. Some formats borrow images or classes from their partner file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +62,9 @@ class FromFile:
     settings: Settings = field(default_factory=Settings)
 
     def document(self, partner: Place | None = None) -> Document:
-        """The file, not yet read, to be scored with `partner`."""
         return Document(self.path, self.is_truth, partner, self.settings)
 
     def load(self, partner: Place | None) -> Content:
-        """Read the file, which is scored with `partner`."""
         first, *others = self.document(partner).read(self.format_name)
         if others:
             raise SeveralVideos(
@@ -83,7 +81,6 @@ class InMemory:
     path: Place | None = None
 
     def load(self, partner: Place | None) -> Content:
-        """The content, whatever its `partner`."""
         return self.content
 
 
@@ -136,12 +133,11 @@ class Source:
         return self.detections is not self.tracks
 
     def loader(self, level: Level) -> Loader:
-        """What the modes of this `level` read."""
         return self.tracks if level == "tracks" else self.detections
 
 
 def sources_in_file(document: Document, format_name: str | None) -> list[Source]:
-    """The sequences in a `document`: one, named after it, unless it holds several videos.
+    """The sequences in a file: one, named after it, unless it holds several videos.
 
     `format_name` may be None, for the content to tell.
     """
@@ -167,7 +163,7 @@ def sources_in_file(document: Document, format_name: str | None) -> list[Source]
 
 
 def opened(source: Source) -> list[Source]:
-    """A `source` from a folder, once its files are read: a source for each of their videos.
+    """Read a source from a folder, and give a source for each video in it.
 
     A file that cannot be read is left as it is, to be reported only if it is scored.
     """
@@ -203,7 +199,7 @@ def opened(source: Source) -> list[Source]:
 
 
 def sequence_name(path: Place) -> str:
-    """What the sequence in the file or folder at `path` is called."""
+    """The name of the sequence in a file or folder."""
     if isinstance(path, Value):
         return path.name
     path = Path(os.path.abspath(path))
@@ -211,7 +207,7 @@ def sequence_name(path: Place) -> str:
 
 
 def video_name(name: str) -> Parts:
-    """A video's `name` as a table or another file gives it, in the form that sources have.
+    """Normalize a video's name, as a table or another file gives it, to a source's.
 
     >>> video_name("2026/dive1.MP4")
     ('2026', 'dive1')
@@ -221,7 +217,7 @@ def video_name(name: str) -> Parts:
 
 
 def split_name(stem: str) -> tuple[str, str]:
-    """The sequence that a file's `stem` names, and whether it says "tracks" or "detections".
+    """Split a file's stem into its sequence, and "tracks", "detections" or "".
 
     >>> split_name("dive1.mp4_tracks.viame")
     ('dive1', 'tracks')
@@ -238,7 +234,7 @@ def split_name(stem: str) -> tuple[str, str]:
 def renamed(
     sources: Sequence[Source], sequence_of: Mapping[str, str], place: object
 ) -> tuple[list[Source], list[str]]:
-    """The `sources` under the names that `sequence_of` gives their files, and any notes.
+    """Rename and join sources as `--sequences` says. Also returns any notes.
 
     `place` names that table in messages.
     """
@@ -272,7 +268,7 @@ def renamed(
 
 
 def joined(name: Parts, sources: Sequence[Source]) -> Source:
-    """One source with this `name`, of which the `sources` are the chapters."""
+    """Join chapters into one source."""
     if len(sources) == 1:
         return replace(sources[0], name=name, chapters=(sources[0],))
     parts = tuple(sorted(sources, key=lambda source: natural_order("/".join(source.name))))
@@ -295,7 +291,6 @@ class Chapters:
         return self.loaders[0].path
 
     def load(self, partner: Place | None) -> Annotations:
-        """Read each file, as scored with `partner`."""
         files = [loader.load(partner) for loader in self.loaders]
         parts = [file for file in files if isinstance(file, Annotations)]
         rates = {part.fps for part in parts if part.fps}
@@ -318,7 +313,7 @@ class Chapters:
 
 
 def _moved(file: Annotations, number: int, first_id: int, folder: str) -> Annotations:
-    """Chapter `number`, with ids from `first_id`, and with bare image names put in a `folder`."""
+    """Move a chapter's frames, ids and bare image names apart from the other chapters'."""
 
     def in_folder(name: str) -> str:
         return f"{folder}/{name}" if may_name_image(name) and len(path_parts(name)) == 1 else name

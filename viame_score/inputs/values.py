@@ -41,7 +41,7 @@ def is_one_input(given: Any) -> bool:
 
 
 def as_input(given: Any, name: str) -> Input:
-    """One side as it was `given`. `name` calls it something in messages."""
+    """Check one side, and wrap any Python value so that the readers can take it."""
     if isinstance(given, Mapping) and not (_is_document(given) or by_image.is_image(given)):
         if not given:
             raise InputError(f"{name} has no sequence.")
@@ -50,7 +50,7 @@ def as_input(given: Any, name: str) -> Input:
 
 
 def with_places(settings: Settings) -> Settings:
-    """The `settings` with a place in each field that names a file or gives its content."""
+    """Turn each option that names a file, or gives its content, into a `Place`."""
     places: dict[str, Any] = {}
     for name, convert in _CONVERTERS.items():
         given = getattr(settings, name)
@@ -208,7 +208,7 @@ _CONVERTERS: dict[str, Callable[[Any, Settings], Value]] = {
 
 
 def method_inputs(computed: Any) -> dict[str, Input]:
-    """Each model's output by name, from what was given as `computed`: one, or a list of them."""
+    """Each model's output by name, from one input or a list of them."""
     given = [computed] if is_one_input(computed) else list(computed)
     paths = list(filter(is_path, given))
     named = iter(name_methods(paths).items() if paths or not given else ())
@@ -220,7 +220,7 @@ def method_inputs(computed: Any) -> dict[str, Input]:
 
 
 def name_methods(computed: FilePath | Sequence[FilePath]) -> dict[str, Path]:
-    """Name each `computed` file or folder after itself, with as many parents as tell it apart.
+    """Name each model after its file or folder, with as many parents as tell it apart.
 
     >>> list(name_methods(["old/out.csv", "new/out.csv", "x.csv"]))
     ['old/out', 'new/out', 'x']

@@ -24,7 +24,7 @@ MOST_STEPS = 8  # most parts are this small, and are found without importing Sci
 
 
 def contested(left: Ints, right: Ints) -> Mask:
-    """The edges, from `left` to `right`, that share an end with another.
+    """The edges that share a node with another.
 
     >>> contested(np.array([0, 0, 1]), np.array([0, 1, 2]))
     array([ True,  True, False])
@@ -33,7 +33,7 @@ def contested(left: Ints, right: Ints) -> Mask:
 
 
 def components(left: Ints, right: Ints) -> Ints:
-    """Number each edge, from `left` to `right`, by the connected part that it lies in.
+    """Label each edge with its connected component.
 
     >>> components(np.array([0, 1, 2]), np.array([5, 5, 6]))
     array([0, 0, 1])
@@ -52,7 +52,7 @@ def components(left: Ints, right: Ints) -> Ints:
 
 
 def joined_to(left: Ints, right: Ints, is_start: Mask) -> Mask:
-    """The edges, from `left` to `right`, in the connected parts that hold an edge that `is_start`.
+    """The edges in the connected components of some starting edges.
 
     >>> joined_to(np.array([0, 1, 2]), np.array([5, 5, 6]), np.array([True, False, False]))
     array([ True,  True, False])
@@ -69,7 +69,7 @@ def joined_to(left: Ints, right: Ints, is_start: Mask) -> Mask:
 
 
 def batches(part: Ints, size: int, stage: Ints | None = None) -> list[Ints]:
-    """Deal edges into batches of about `size`, never splitting a `part`.
+    """Deal edges into batches of about one size, never splitting a component.
 
     A library call costs more than a small problem does, so independent ones share a call. With a
     `stage` for each edge, no batch mixes stages, and earlier stages come first.
@@ -85,15 +85,15 @@ def batches(part: Ints, size: int, stage: Ints | None = None) -> list[Ints]:
     return np.split(order, cuts)[1:]
 
 
-# The heaviest matching of a bipartite graph, whose edges are given as in `graph.py`.
+# The maximum-weight matching.
 
 ASSIGNMENT_BATCH = 200
 
 
-def heaviest_matching(left: Ints, right: Ints, weight: Floats) -> Mask:
-    """Choose edges from `left` to `right` with no end in common, of the greatest total `weight`.
+def max_weight_matching(left: Ints, right: Ints, weight: Floats) -> Mask:
+    """Choose edges with no node in common, of the greatest total weight.
 
-    >>> heaviest_matching(np.array([0, 0, 1]), np.array([0, 1, 0]), np.array([5, 4, 3]))
+    >>> max_weight_matching(np.array([0, 0, 1]), np.array([0, 1, 0]), np.array([5, 4, 3]))
     array([False,  True,  True])
     """
     chosen = np.zeros(len(left), bool)
@@ -139,7 +139,7 @@ def _assign(row: Ints, column: Ints, weight: Floats) -> Mask:
     from viame_score.matching import solvers
 
     height, width = count_of(row), count_of(column)
-    if height * width <= limits.CLUMP_CELLS:
+    if height * width <= limits.COMPONENT_CELLS:
         matrix = np.zeros((height, width))
         matrix[row, column] = weight
         rows, columns = solvers.linear_sum_assignment(matrix, maximize=True)

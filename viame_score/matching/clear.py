@@ -1,7 +1,7 @@
 """The adapter to motmetrics, whose accumulator decides every contested CLEAR match.
 
-CLEAR goes frame by frame. An animal keeps the computed track that it last matched, if that is on
-offer, and the other boxes are assigned at the least cost. `links.py` defines the words used here.
+CLEAR goes frame by frame. A truth track keeps the computed track that it last matched, if that is
+on offer, and the other boxes are assigned at the least cost.
 """
 
 from dataclasses import dataclass
@@ -33,9 +33,9 @@ from viame_score.scene.scene import MatchProblem, Scene
 
 # Candidate pairs, seen as links between tracks, and the runs in which they repeat.
 #
-# A *link* is a true box and a computed box that may match. A *clump* is a set of links on one frame
-# that compete, directly or through each other, for the same boxes. A link with no rival is a clump
-# by itself. An *animal* is a track of the truth.
+# A *link* is a true box and a computed box that may match. A *component*, short for connected
+# component, is a set of links on one frame that compete, directly or through each other, for the
+# same boxes. A link with no rival is a component by itself.
 
 _MIXERS = (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)  # SplitMix64's
 
@@ -53,7 +53,7 @@ class Links(Columns):
 
     @classmethod
     def of(cls, scene: Scene, problem: MatchProblem) -> "Links":
-        """A link for each candidate pair of a `problem` of the `scene`."""
+        """A link for each candidate pair."""
         pairs, truth, computed = problem.candidates, problem.truth, problem.computed
         return cls(
             truth=pairs.truth,
@@ -66,31 +66,31 @@ class Links(Columns):
 
     @classmethod
     def between(cls, *links: tuple[int, int, int]) -> "Links":
-        """For examples and tests: `links` of equal cost, each as (frame, animal, computed
-        track).
-        """
-        frame, animal, track = np.array(links).T
-        truth, computed = group_codes(frame, animal), group_codes(frame, track)
-        return cls(truth, computed, frame, animal, track, tie_breaker(animal, track))
+        """For examples and tests: links of equal cost, each as (frame, truth id, computed id)."""
+        frame, truth_track, track = np.array(links).T
+        truth, computed = group_codes(frame, truth_track), group_codes(frame, track)
+        return cls(truth, computed, frame, truth_track, track, tie_breaker(truth_track, track))
 
-    def clumps(self) -> tuple[Ints, Mask]:
-        """Each link's clump, and whether it has a rival."""
+    def frame_components(self) -> tuple[Ints, Mask]:
+        """Each link's component, and whether it has a rival."""
         has_rival = contested(self.truth, self.computed)
-        clump = np.arange(len(self))
-        clump[has_rival] = len(self) + components(self.truth[has_rival], self.computed[has_rival])
-        return group_codes(clump), has_rival
+        component = np.arange(len(self))
+        component[has_rival] = len(self) + components(
+            self.truth[has_rival], self.computed[has_rival]
+        )
+        return group_codes(component), has_rival
 
-    def first_of_run(self, clump: Ints, *same: Array) -> Ints:
+    def first_of_run(self, component: Ints, *same: Array) -> Ints:
         """For each link, the earliest link that it merely repeats; itself if there is none.
 
-        CLEAR keeps a match for as long as it can. So when a `clump` offers exactly the pairs of
-        tracks that its animals were last offered, it ends as it did then, and need not be solved.
-        A link repeats another only if they also agree in each of the columns `same`.
+        CLEAR keeps a match for as long as it can. So when a `component` offers exactly the pairs of
+        tracks that its truth tracks were last offered, it ends as it did then, and need not be
+        solved. A link repeats another only if they also agree in each of the columns `same`.
 
-        Here animal 0 is offered tracks 7 and 8 on two frames, and then only 7:
+        Here truth track 0 is offered tracks 7 and 8 on two frames, and then only 7:
 
         >>> links = Links.between((0, 0, 7), (0, 0, 8), (1, 0, 7), (1, 0, 8), (2, 0, 7))
-        >>> links.first_of_run(links.clumps()[0])
+        >>> links.first_of_run(links.frame_components()[0])
         array([0, 1, 0, 1, 4])
         """
         # Line up the links of each pair of tracks in time, so that each follows its predecessor.
@@ -99,24 +99,27 @@ class Links(Columns):
         has_predecessor = ~run_starts(track_pair[order], *(column[order] for column in same))
         is_next_turn = np.diff(self._turns()[order], prepend=0) == 1
 
-        # A clump repeats if the predecessors of its links are, together, one whole clump.
-        this_clump = clump[order]
-        earlier_clump = np.roll(this_clump, 1)  # nonsense without a predecessor, and then unused
-        size = np.bincount(clump)
-        # `largest` only picks one of a clump's earlier clumps, for all its links to agree with.
-        agreed_clump = largest(this_clump, earlier_clump, len(size))[this_clump]
-        link_repeats = has_predecessor & is_next_turn & (earlier_clump == agreed_clump)
-        link_repeats &= size[earlier_clump] == size[this_clump]
-        clump_repeats = np.bincount(this_clump[link_repeats], minlength=len(size)) == size
+        # A component repeats if the predecessors of its links are, together, one whole component.
+        this_component = component[order]
+        earlier_component = np.roll(
+            this_component, 1
+        )  # nonsense without a predecessor, and then unused
+        size = np.bincount(component)
+        # `largest` only picks one of a component's earlier components, for all its links to agree
+        # with.
+        agreed_component = largest(this_component, earlier_component, len(size))[this_component]
+        link_repeats = has_predecessor & is_next_turn & (earlier_component == agreed_component)
+        link_repeats &= size[earlier_component] == size[this_component]
+        component_repeats = np.bincount(this_component[link_repeats], minlength=len(size)) == size
 
-        # Each link goes back along its line, to the nearest one whose clump does not repeat.
-        origin = order[latest(~clump_repeats[this_clump])]
+        # Each link goes back along its line, to the nearest one whose component does not repeat.
+        origin = order[latest(~component_repeats[this_component])]
         return scatter(order, origin)
 
     def _turns(self) -> Ints:
-        """For each link, a count that rises by 1 with each frame on which its animal has links."""
-        by_animal = np.argsort(self.truth_track, kind="stable")
-        return scatter(by_animal, np.cumsum(run_starts(self.truth[by_animal])))
+        """For each link, a count that rises with each frame on which its truth track has links."""
+        by_truth = np.argsort(self.truth_track, kind="stable")
+        return scatter(by_truth, np.cumsum(run_starts(self.truth[by_truth])))
 
 
 def tie_costs(scene: Scene, problem: MatchProblem, pairs: Overlaps) -> Floats:
@@ -128,7 +131,7 @@ def tie_costs(scene: Scene, problem: MatchProblem, pairs: Overlaps) -> Floats:
 
 
 def tie_breaker(truth_track: Ints, computed_track: Ints) -> Floats:
-    """A tiny, fixed cost for each pair of a `truth_track` and a `computed_track`.
+    """A tiny, fixed cost for each pair of tracks.
 
     SciPy settles exact ties by position, which changes as the problem is regrouped. This is a
     hash of the two numbers, scaled to lie between 0 and a billionth.
@@ -147,82 +150,85 @@ LINKS_PER_UPDATE = 100
 class Changes(Columns):
     """What each match changed, in motmetrics' terms."""
 
-    previous: Ints  # the animal's match before this one; -1 if none
-    switch: Mask  # the animal changed id
+    previous: Ints  # the truth track's match before this one; -1 if none
+    switch: Mask  # the truth track changed id
     ascend: Mask  # ... to an id never matched before
-    transfer: Mask  # the id changed animal
-    migrate: Mask  # ... to an animal never matched before
+    transfer: Mask  # the id changed truth track
+    migrate: Mask  # ... to a truth track never matched before
 
 
 def match(links: Links, job: Limited) -> Mask:
-    """Which of the `links` CLEAR takes. The `job` is refused if there are too many.
+    """Which links CLEAR takes as matches.
 
-    A link without a rival always matches, and a clump that repeats ends as it did before. So
-    motmetrics sees only the new contests, and the link that leads an animal into one, since that
-    tells it which track the animal would keep.
+    A link without a rival always matches, and a component that repeats ends as it did before. So
+    motmetrics sees only the new contests, and the link that leads a truth track into one, since
+    that tells it which track the truth track would keep.
 
-    Here the animal has track 7 alone, and so keeps it when 8 competes:
+    Here the truth track has track 7 alone, and so keeps it when 8 competes:
 
     >>> match(Links.between((0, 0, 7), (1, 0, 7), (1, 0, 8)), Limited("a.csv"))
     array([ True,  True, False])
     """
-    clump, has_rival = links.clumps()
+    component, has_rival = links.frame_components()
     is_matched = ~has_rival
     if not has_rival.any():
         return is_matched
 
-    is_lone = _of_passing_animals(links, clump)
-    best = best_rows(clump[is_lone], -links.cost[is_lone], count_of(clump))
+    is_lone = _of_passing_truths(links, component)
+    best = best_rows(component[is_lone], -links.cost[is_lone], count_of(component))
     is_matched[np.flatnonzero(is_lone)[best[best >= 0]]] = True
     has_rival &= ~is_lone
     if not has_rival.any():
         return is_matched
 
-    origin = links.first_of_run(clump)
+    origin = links.first_of_run(component)
     originals = np.flatnonzero(origin == np.arange(len(links)))
-    by_animal = originals[np.argsort(links.truth_track[originals], kind="stable")]
-    is_contest = has_rival[by_animal]
-    has_earlier_link = ~run_starts(links.truth_track[by_animal])
-    # A link leads in if the next one is a contest of the same animal.
+    by_truth = originals[np.argsort(links.truth_track[originals], kind="stable")]
+    is_contest = has_rival[by_truth]
+    has_earlier_link = ~run_starts(links.truth_track[by_truth])
+    # A link leads in if the next one is a contest of the same truth track.
     leads_into_contest = np.roll(is_contest & has_earlier_link, -1)
-    shown = np.sort(by_animal[is_contest | leads_into_contest])
+    shown = np.sort(by_truth[is_contest | leads_into_contest])
     job.enforce(len(shown), limits.CONTESTED_PAIRS, "contested pairs")
 
-    is_matched[shown] = _accumulate(links[shown], clump[shown], job)
+    is_matched[shown] = _accumulate(links[shown], component[shown], job)
     return is_matched[origin]
 
 
-def _of_passing_animals(links: Links, clump: Ints) -> Mask:
-    """The `links` of an animal that has links on one frame only, and a `clump` to itself there.
+def _of_passing_truths(links: Links, component: Ints) -> Mask:
+    """The links of a truth track that has them on one frame only, with no rival track.
 
-    It has no track to keep and no animal to yield to, so it takes its cheapest link.
+    It has no track to keep and no truth track to yield to, so it takes its cheapest link.
 
     >>> links = Links.between((0, 0, 7), (0, 0, 8), (0, 1, 9), (1, 1, 9))
-    >>> _of_passing_animals(links, links.clumps()[0])
+    >>> _of_passing_truths(links, links.frame_components()[0])
     array([ True,  True, False, False])
     """
-    animal = links.truth_track
-    of_animal, of_box, of_clump = (np.bincount(key)[key] for key in (animal, links.truth, clump))
-    return (of_animal == of_box) & (of_box == of_clump)
+    truth_track = links.truth_track
+    of_truth, of_box, of_component = (
+        np.bincount(key)[key] for key in (truth_track, links.truth, component)
+    )
+    return (of_truth == of_box) & (of_box == of_component)
 
 
 def changes(matches: Links) -> Changes:
-    """What each of the `matches` changed.
+    """The switches and transfers among CLEAR's matches.
 
     >>> changes(Links.between((0, 0, 7), (1, 0, 7), (2, 0, 8))).switch
     array([False, False,  True])
     """
-    animal, track = matches.truth_track, matches.computed_track
-    previous = _previous(animal)
+    truth_track, track = matches.truth_track, matches.computed_track
+    previous = _previous(truth_track)
     is_first = previous < 0
     switch = ~is_first & (track[previous] != track)
 
-    # motmetrics notes an id's animal only when a pair is made, not while it is carried forward.
+    # motmetrics notes an id's truth track only when a pair is made, not while it is carried
+    # forward.
     made = np.flatnonzero(is_first | switch)
     made_before = _previous(track[made])
-    had_other_animal = (made_before >= 0) & (animal[made][made_before] != animal[made])
+    had_other_truth = (made_before >= 0) & (truth_track[made][made_before] != truth_track[made])
     is_new_id = marked(made[made_before < 0], len(matches))
-    transfer = marked(made[had_other_animal], len(matches))
+    transfer = marked(made[had_other_truth], len(matches))
     return Changes(previous, switch, switch & is_new_id, transfer, transfer & is_first)
 
 
@@ -236,47 +242,49 @@ def _previous(key: Ints) -> Ints:
     return scatter(order, np.where(run_starts(key[order]), -1, np.roll(order, 1)))
 
 
-def _accumulate(links: Links, clump: Ints, job: Limited) -> Mask:
+def _accumulate(links: Links, component: Ints, job: Limited) -> Mask:
     """Feed the links to one accumulator, in as few updates as keep the order that matters."""
     from viame_score.matching.solvers import MOTAccumulator
 
-    animals_in, tracks_in = (
-        np.bincount(scatter(group_codes(end), clump)) for end in (links.truth, links.computed)
+    truths_in, tracks_in = (
+        np.bincount(scatter(group_codes(end), component)) for end in (links.truth, links.computed)
     )
-    job.enforce((animals_in * tracks_in).max(), limits.CLUMP_CELLS, "possible pairs in one clump")
+    job.enforce(
+        (truths_in * tracks_in).max(), limits.COMPONENT_CELLS, "possible pairs in one clump"
+    )
 
     accumulator = MOTAccumulator()
     update = np.zeros(len(links), np.int64)  # in which each link is shown
-    for number, batch in enumerate(batches(clump, LINKS_PER_UPDATE, _stages(links))):
-        animals, row = np.unique(links.truth_track[batch], return_inverse=True)
+    for number, batch in enumerate(batches(component, LINKS_PER_UPDATE, _stages(links))):
+        truth_tracks, row = np.unique(links.truth_track[batch], return_inverse=True)
         tracks, column = np.unique(links.computed_track[batch], return_inverse=True)
 
-        costs = np.full((len(animals), len(tracks)), np.nan)  # NaN: these two may not match
+        costs = np.full((len(truth_tracks), len(tracks)), np.nan)  # NaN: these two may not match
         costs[row, column] = links.cost[batch]
-        accumulator.update(animals, tracks, costs, frameid=number)
+        accumulator.update(truth_tracks, tracks, costs, frameid=number)
         update[batch] = number
     return _were_taken(links, update, accumulator.events)
 
 
 def _stages(links: Links) -> Ints:
-    """For each link, how many frames with links its *family* has had before.
+    """For each link, how many frames with links its *track component* has had before.
 
-    A family is a set of tracks that links join, at any time. Families cannot affect each other, so
+    That is a set of tracks that links join, at any time. Those cannot affect each other, so
     the first frames of them all can share an update, then their second frames, and so on.
 
     >>> _stages(Links.between((10, 0, 7), (20, 0, 7), (30, 1, 8)))
     array([0, 1, 0])
     """
-    family = components(links.truth_track, links.computed_track)
-    family_frame = group_codes(family, links.frame)
-    return rank_in_run(scatter(family_frame, family))[family_frame]
+    component = components(links.truth_track, links.computed_track)
+    component_frame = group_codes(component, links.frame)
+    return rank_in_run(scatter(component_frame, component))[component_frame]
 
 
 def _were_taken(links: Links, update: Ints, events: pd.DataFrame) -> Mask:
-    """A link was taken if, in its update, the events give its animal its computed track."""
+    """A link was taken if, in its update, the events give its truth track its computed track."""
     taken = events[events["Type"].isin(["MATCH", "SWITCH"])]
     taken_update = taken.index.get_level_values("FrameId").to_numpy(np.int64)
-    # Number each (update, animal), alike for the events and for the links.
+    # Number each (update, truth track), alike for the events and for the links.
     turn = group_codes(
         np.concatenate([taken_update, update]),
         np.concatenate([taken["OId"].to_numpy(np.int64), links.truth_track]),

@@ -34,9 +34,7 @@ ROUNDS = 3  # of taking the pairs whose outcome is plain, before COCOeval gets t
 
 
 def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
-    """The pairs of a `problem` that COCO takes at a `min_similarity`: best score first, one to
-    one.
-    """
+    """COCO's greedy matching: best score first, one to one."""
     pairs = problem.overlaps[problem.overlaps.similarity >= min_similarity]
     is_matched = ~contested(pairs.truth, pairs.computed)
     if is_matched.all():
@@ -67,7 +65,7 @@ def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
 
 
 def match_at_each(problem: MatchProblem, similarities: Sequence[float]) -> dict[float, Overlaps]:
-    """What `match` takes of a `problem` at each of the `similarities`."""
+    """COCO's matches at each of several thresholds of similarity."""
     pairs = problem.overlaps[problem.overlaps.similarity >= min(similarities, default=1)]
     if not contested(pairs.truth, pairs.computed).any():
         return {least: pairs[pairs.similarity >= least] for least in similarities}
@@ -76,29 +74,32 @@ def match_at_each(problem: MatchProblem, similarities: Sequence[float]) -> dict[
 
 
 def _unopposed(pairs: Overlaps, queue: Ints) -> tuple[Ints, Ints]:
-    """The pairs of a `queue` that COCO is sure to take, and those that are then still open.
+    """Split the queued pairs into those that COCO is sure to take, and those still open.
 
-    A box surely takes the animal that it fits best, if no earlier box could take that animal.
-    Here box 0 takes animal 1, which leaves box 1 only animal 0:
+    A box surely takes the true box that it fits best, if no earlier box could take that true box.
+    Here box 0 takes true box 1, which leaves box 1 only true box 0:
 
     >>> pairs = Overlaps(np.array([0, 1, 0, 1]), np.array([0, 0, 1, 1]), np.array([6, 9, 7, 8]))
     >>> _unopposed(pairs, np.arange(4))
     (array([1]), array([2]))
     """
-    animal, box = group_codes(pairs.truth[queue]), np.cumsum(run_starts(pairs.computed[queue])) - 1
+    true_box, box = (
+        group_codes(pairs.truth[queue]),
+        np.cumsum(run_starts(pairs.computed[queue])) - 1,
+    )
     favourite = best_rows(box, pairs.similarity[queue], count_of(box))  # of equals, the last
-    first_box = first_of(animal, box)
-    sure = favourite[first_box[animal[favourite]] == box[favourite]]
+    first_box = first_of(true_box, box)
+    sure = favourite[first_box[true_box[favourite]] == box[favourite]]
     is_closed = (
-        marked(animal[sure], len(first_box))[animal] | marked(box[sure], len(favourite))[box]
+        marked(true_box[sure], len(first_box))[true_box] | marked(box[sure], len(favourite))[box]
     )
     return queue[sure], queue[~is_closed]
 
 
 def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
-    """COCO's 101-point AP of boxes sorted by falling `score`; NaN if the `truth_count` is 0.
+    """pycocotools' 101-point AP of boxes sorted by descending score; NaN without truth.
 
-    One of two animals is found, by the second box, so precision is 0.5 at 51 of the 101 recalls:
+    One of two true boxes is found, by the second box, so precision is 0.5 at 51 of the 101 recalls:
 
     >>> round(average_precision(np.array([0.9, 0.8]), np.array([False, True]), 2), 4)
     0.2525
@@ -169,14 +170,14 @@ def _stand_ins(count: int) -> list[dict[str, int]]:
 
 # COCO's matching for one size of animal, in which the others count for nothing.
 #
-# A box prefers an animal of the size. One that takes an animal of another size is ignored, and so
+# A box prefers a true box of the size. One that takes a true box of another size is ignored, and so
 # is one that takes none and is itself of another size.
 
 SIZES = {"small": (0, 32**2), "medium": (32**2, 96**2), "large": (96**2, np.inf)}
 
 
 def size_bits(scene: Scene, problem: MatchProblem) -> tuple[Ints, Ints]:
-    """Which `SIZES` each true and computed entry of a `problem` of the `scene` is of, as bits.
+    """The `SIZES` of each true and computed entry, as bits.
 
     An area on a boundary is of both sizes. Boxes that are fractions of an image are of none.
     """
@@ -185,7 +186,7 @@ def size_bits(scene: Scene, problem: MatchProblem) -> tuple[Ints, Ints]:
         found = np.zeros(len(areas), np.uint8)
         for bit, (low, high) in enumerate(SIZES.values()):
             found[(low <= areas) & (areas <= high)] |= 1 << bit
-        return found * ~scene.sequences.in_fractions[problem.sequence][entries.group]
+        return found * ~scene.sequences.in_fractions[problem.sequence][entries.cell]
 
     areas = area(scene.computed.boxes.corners)[problem.computed.scene_box]
     return bits(scene.truth.stated_areas(), problem.truth), bits(areas, problem.computed)
@@ -194,9 +195,10 @@ def size_bits(scene: Scene, problem: MatchProblem) -> tuple[Ints, Ints]:
 def matches_by_size(
     problem: MatchProblem, matched: Overlaps, least: float, true_bits: Ints
 ) -> Iterator[Overlaps]:
-    """The pairs of a `problem` for each size in turn, given those `matched` at `least` overlap.
+    """COCO's matches for each size in turn, given the matches for all sizes.
 
-    Only a clump in which some box has a choice between sizes, by `true_bits`, can end differently.
+    Only a component in which some box has a choice between sizes, by `true_bits`, can end
+    differently.
     """
     pairs = problem.overlaps[problem.overlaps.similarity >= least]
     bits = true_bits[pairs.truth]

@@ -30,13 +30,13 @@ class Errors:
     """The first three have an entry for each computed entry of the scene's `by_top_class`."""
 
     kind: Ints
-    animal: Ints  # the true box that it is about; -1 for none
-    is_claim: Mask  # mended, it would be the one to find that animal
+    true_box: Ints  # the true box that it is about; -1 for none
+    is_claim: Mask  # if fixed, it would be the one to find that animal
     is_missed: Mask  # for each true box
 
 
 def classify(scene: Scene, matched: Overlaps) -> Errors:
-    """The errors of a `scene`, given the pairs `matched` within each top class."""
+    """Classify a scene's errors, given its matches within each top class."""
     problem, least = scene.by_top_class, scene.settings.min_similarity
     size, pairs = len(problem.computed), scene.overlaps
     entry = positions(problem.computed.scene_box, pairs.computed)
@@ -47,8 +47,8 @@ def classify(scene: Scene, matched: Overlaps) -> Errors:
         rows = np.flatnonzero(among & is_left_over)[::-1]  # of equals, the first animal
         best = best_rows(entry[rows], pairs.similarity[rows], size)
         rows = rows[best[best >= 0]]
-        animal = scatter(entry[rows], pairs.truth[rows], size, fill=-1)
-        return animal, scatter(entry[rows], pairs.similarity[rows], size, fill=-1)
+        true_box = scatter(entry[rows], pairs.truth[rows], size, fill=-1)
+        return true_box, scatter(entry[rows], pairs.similarity[rows], size, fill=-1)
 
     (own, own_fit), (other, other_fit) = nearest(is_own_class), nearest(~is_own_class)
     tests = {
@@ -59,11 +59,11 @@ def classify(scene: Scene, matched: Overlaps) -> Errors:
         BACKGROUND: other_fit <= LEAST_OVERLAP,
     }
     kind = np.select(list(tests.values()), list(tests), WRONG_AND_LOOSE).astype(np.int8)
-    animal = np.where((kind == LOOSE_BOX) | (kind == DUPLICATE), own, other)
-    animal[kind == BACKGROUND] = -1
+    true_box = np.where((kind == LOOSE_BOX) | (kind == DUPLICATE), own, other)
+    true_box[kind == BACKGROUND] = -1
 
     is_free = ~marked(matched.truth, len(problem.truth))
     claims = np.flatnonzero((kind == LOOSE_BOX) | (kind == WRONG_CLASS))
-    claims = claims[is_free[animal[claims]]]
-    best = best_rows(animal[claims], problem.computed.score[claims], len(is_free))
-    return Errors(kind, animal, marked(claims[best[best >= 0]], size), is_free & (best < 0))
+    claims = claims[is_free[true_box[claims]]]
+    best = best_rows(true_box[claims], problem.computed.score[claims], len(is_free))
+    return Errors(kind, true_box, marked(claims[best[best >= 0]], size), is_free & (best < 0))

@@ -9,7 +9,7 @@ import numpy as np
 from viame_score.core.arrays import Columns, Floats, Ints, Mask, marked, scatter
 from viame_score.core.settings import Settings
 from viame_score.matching import clear, coco
-from viame_score.matching.assignment import heaviest_matching
+from viame_score.matching.assignment import max_weight_matching
 from viame_score.matching.clear import Changes, Links, tie_breaker
 from viame_score.matching.errors import MISSED, NO_ERROR, Errors, classify
 from viame_score.scene import regions
@@ -71,7 +71,7 @@ class Matches:
         return classify(self._scene, self.named)
 
     def tracks(self, problem: MatchProblem) -> TrackMatches:
-        """CLEAR's matches in one `problem` of the scene."""
+        """CLEAR's matches in one of the scene's problems."""
         if problem not in self._tracks:
             links = Links.of(self._scene, problem)
             is_matched = clear.match(links, problem.job)
@@ -104,9 +104,7 @@ class Matches:
 
 
 def _both_ways(pairs: Overlaps, truth_count: int) -> tuple[Ints, Ints, Floats]:
-    """Each pair as seen from either end: that end's row of the table, the other's, and their
-    fit.
-    """
+    """Each pair from either end: its row, its partner's row, and their similarity."""
     truth, computed = pairs.truth, truth_count + pairs.computed
     similarity = np.tile(pairs.similarity, 2)
     return np.concatenate([truth, computed]), np.concatenate([computed, truth]), similarity
@@ -117,22 +115,24 @@ def _both_ways(pairs: Overlaps, truth_count: int) -> tuple[Ints, Ints, Floats]:
 _DISTRACTOR_OVERLAP = 0.5 - np.finfo(float).eps  # TrackEval's, whatever is being scored
 
 
-def settled(scene: Scene, found: InputDiagnostics) -> Scene:
-    """The `scene` without the computed boxes that those regions take. `found` gains their count."""
+def settled(scene: Scene, diagnostics: InputDiagnostics) -> Scene:
+    """Remove the computed boxes that distractors and crowds take, and count them."""
     if scene.distractors:
         is_taken = _taken_by_distractors(scene, scene.distractors)
         scores = scene.class_scores
         scene = replace(scene, class_scores=scores[~is_taken[scores.scene_box]])
-        found.removed[regions.DISTRACTOR, "computed"] = int(is_taken.sum())
+        diagnostics.removed[regions.DISTRACTOR, "computed"] = int(is_taken.sum())
     if scene.crowds is not None:
         scene = replace(scene, class_scores=_with_crowds_settled(scene))
         whole = scene.overall.whole or scene.overall
-        found.removed[regions.CROWD, "computed"] = len(whole.computed) - len(scene.overall.computed)
+        diagnostics.removed[regions.CROWD, "computed"] = len(whole.computed) - len(
+            scene.overall.computed
+        )
     return scene
 
 
 def in_crowds(problem: MatchProblem, matched: Overlaps, least: float, settings: Settings) -> Mask:
-    """The computed entries of a `problem` that count for nothing, given the `matched` pairs.
+    """The computed entries that a crowd makes COCO ignore.
 
     As in pycocotools, they are left unmatched and have at `least` that share in a crowd. Where the
     `settings` do not match by overlap, the share is a half.
@@ -157,7 +157,7 @@ def _with_crowds_settled(scene: Scene) -> ClassScores:
         whole = problem.whole or problem
         matched = coco.match(whole, whole.min_similarity)
         taken = whole.computed[in_crowds(whole, matched, whole.min_similarity, scene.settings)]
-        label = scene.top_label[taken.scene_box] if kind == OVERALL else whole.label[taken.group]
+        label = scene.top_label[taken.scene_box] if kind == OVERALL else whole.label[taken.cell]
         in_crowd[
             np.isin(scores.scene_box * width + scores.label, taken.scene_box * width + label)
         ] |= kind
@@ -175,7 +175,7 @@ def _taken_by_distractors(scene: Scene, distractors: Distractors) -> Mask:
         scene.computed.boxes.serial[kept[pairs.computed]],
     )
     pairs = pairs[
-        heaviest_matching(pairs.truth, pairs.computed, pairs.similarity - tie_breaker(*serials))
+        max_weight_matching(pairs.truth, pairs.computed, pairs.similarity - tie_breaker(*serials))
     ]
     taken = kept[pairs.computed[distractors.is_distractor[pairs.truth]]]
     return marked(taken, len(scene.computed.boxes))

@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from viame_score.core.errors import counted, listing
@@ -19,6 +18,7 @@ from viame_score.report.wording import (
     score_words,
     threshold_words,
 )
+from viame_score.scorers.counts.formulas import count_key
 
 FEW_BOXES = 10  # a class with fewer is not called the weakest, if another has more
 
@@ -46,23 +46,23 @@ def lead(results: Results) -> str:
 def answers(results: Results, method: Method) -> list[Answer]:
     """What the results say of one method: at its operating point, and then over all scores."""
     point, keys = method.operating_point or method, shown_keys(results)
-    is_raw, found = _is_raw(method), []
+    is_raw, shown = _is_raw(method), []
     if "detection" in keys:
-        found += _over_all_thresholds(method) if is_raw else [*_found(point), *_named(point)]
+        shown += _over_all_thresholds(method) if is_raw else [*_found(point), *_named(point)]
     if "counts" in keys:
         is_uncut = not method.operating_point and method.cut.keeps_every_box
-        found += _passage(point) if results.settings.line else _counted(point, is_uncut)
+        shown += _passage(point) if results.settings.line else _counted(point, is_uncut)
     if "mot" in keys and point.has_tracks:
-        found += _tracked(point)
+        shown += _tracked(point)
     if "detection" in keys:
-        found += _weakest(point, by="ap" if is_raw else "f1")
-        found += [] if is_raw else [*_commonest_error(point), *_to_publish(method)]
-        found += _costliest(method, results.settings.scores_lesser_guesses)
+        shown += _weakest(point, by="ap" if is_raw else "f1")
+        shown += [] if is_raw else [*_commonest_error(point), *_to_publish(method)]
+        shown += _costliest(method, results.settings.scores_lesser_guesses)
     elif "counts" in keys:
-        found += _worst_counted(point)
+        shown += _worst_counted(point)
     if "sweep" in keys:
-        found += _tuned(point)
-    return found
+        shown += _tuned(point)
+    return shown
 
 
 def by_species(results: Results) -> list[Table]:
@@ -120,16 +120,16 @@ def _over_all_thresholds(method: Method) -> list[Answer]:
     if not scores.overall["tp"]:
         return _found(method)
     threshold = scores.overall["max_f1_threshold"]
-    [(hits, boxes)] = scores.steps[EVERYTHING].at(np.array([threshold]))
-    recall = hits / (scores.overall["tp"] + scores.overall["fn"])
+    best = scores.curves[EVERYTHING].set_index("threshold").loc[threshold]
     mean_ap = f"is the {scores.metrics['map'].label}, {curve_words([method])}."
     return [
         Answer("Found and named", f"{scores.overall['map']:.3f}", mean_ap),
         Answer(
             "Best F1",
             f"{scores.overall['max_f1']:.3f}",
-            f"is at threshold {score_words(threshold)}, on these data. There, {percent(recall)} of "
-            f"the true boxes were found, and {percent(hits / boxes)} of the model's are real.",
+            f"is at threshold {score_words(threshold)}, on these data. There, "
+            f"{percent(best.recall)} of the true boxes were found, and {percent(best.precision)} "
+            "of the model's are real.",
         ),
     ]
 
@@ -140,11 +140,11 @@ def _found(method: Method) -> list[Answer]:
     if stats["recall"] is None:
         return [Answer("Found", "n/a", f"No true box was scored. The model raised {alarms}.")]
     share = f"of the true boxes were found ({stats['tp']:,} of {stats['tp'] + stats['fn']:,})."
-    found = [Answer("Found", percent(stats["recall"]), share)]
+    shown = [Answer("Found", percent(stats["recall"]), share)]
     if stats["precision"] is not None:
         real = f"of the model's boxes are real, with {alarms}."
-        found.append(Answer("Real", percent(stats["precision"]), real))
-    return found
+        shown.append(Answer("Real", percent(stats["precision"]), real))
+    return shown
 
 
 def _named(method: Method) -> list[Answer]:
@@ -157,11 +157,8 @@ def _named(method: Method) -> list[Answer]:
 def _counted(method: Method, is_raw: bool) -> list[Answer]:
     scores, of_stills = method["counts"], method.survey == "stills"
     stats = scores.overall
-    total, true = (
-        stats[f"{side}_total" if of_stills else f"{side}_maxn_total"]
-        for side in ("computed", "truth")
-    )
-    error = stats["frame_mae" if of_stills else "mae"]
+    keys = ("computed_total", "truth_total", "mae")
+    total, true, error = (stats[count_key(key, method.survey)] for key in keys)
     words = "animals were counted" if of_stills else "is the sum of MaxN"
     words += f", against a true {true:,}"
     if true and total != true:
@@ -169,13 +166,13 @@ def _counted(method: Method, is_raw: bool) -> list[Answer]:
     words += "."
     if error is not None:
         words += f" The mean error is {error:.2f} animals {'an image' if of_stills else 'a video'}."
-    found = [Answer("Counted", f"{total:,}", words)]
+    shown = [Answer("Counted", f"{total:,}", words)]
     best = scores.least_error_threshold() if is_raw else None
     lowest = min((steps.score.min() for steps in scores.steps.values() if len(steps)), default=None)
     if best is not None and best != lowest:
         advice = "would count best on these data. Here every box is counted, however unsure."
-        found.insert(0, Answer("Threshold", score_words(best), advice))
-    return found
+        shown.insert(0, Answer("Threshold", score_words(best), advice))
+    return shown
 
 
 def _passage(method: Method) -> list[Answer]:
@@ -273,11 +270,13 @@ def _costliest(method: Method, has_other_map: bool) -> list[Answer]:
 
 def _worst_counted(method: Method) -> list[Answer]:
     of_stills, table = method.survey == "stills", method["counts"].classes
-    error = table["frame_mae" if of_stills else "mae"].fillna(0)
+    error = table[count_key("mae", method.survey)].fillna(0)
     if len(table) < 2 or not error.any():
         return []
-    name, total = error.idxmax(), "total" if of_stills else "maxn_total"
-    computed, true = (table.loc[name, f"{side}_{total}"] for side in ("computed", "truth"))
+    name = error.idxmax()
+    computed, true = (
+        table.loc[name, count_key(f"{s}_total", method.survey)] for s in ("computed", "truth")
+    )
     words = (
         f"is out by {error[name]:.2f} {'an image' if of_stills else 'a video'}, and adds up to "
         f"{computed:,} against a true {true:,}."
@@ -286,17 +285,17 @@ def _worst_counted(method: Method) -> list[Answer]:
 
 
 def _tuned(method: Method) -> list[Answer]:
-    scores, found = method["sweep"], []
+    scores, shown = method["sweep"], []
     key = f"filter_{scores.measure}"
     if (value := scores.overall[key]) is not None:
         metric = scores.metrics[key]
         words = (
             f"is the {metric.label.removesuffix(' there')} with dive.config.json, on these data."
         )
-        found.append(Answer("With the filter", metric.show(value), words))
+        shown.append(Answer("With the filter", metric.show(value), words))
     if scores.overall.get("held_out") is not None:
         metric = scores.metrics["held_out"]
-        found.append(
+        shown.append(
             Answer("Held out", metric.show(scores.overall["held_out"]), f"is the {metric.meaning}.")
         )
-    return found
+    return shown

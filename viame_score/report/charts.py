@@ -1,19 +1,23 @@
-"""Plots for the page, as the coordinates of an SVG that is sharp at any size."""
+"""One description of a chart. `png.py` draws it for files, and `page/svg.py` for the page."""
 
-import json
 import math
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from viame_score.core.arrays import Floats, distinct_points
+from viame_score.core.arrays import Floats
+from viame_score.core.results import Method, Results
+from viame_score.report.terminal import printable
 
-# The plot's edges, within a picture of 360 by 280.
-LEFT, RIGHT, TOP, BOTTOM = 52, 346, 12, 236
-MOST_POINTS = 250
-MOST_CLASSES = 6
+MOST_CLASSES = 6  # in a chart on the page
+MOST_CURVES, CURVES_PER_PANEL, MOST_PANELS = 60, 12, 10  # in a file
+
+# The steps are matplotlib's: "pre" holds each y back to the x before, and "post" on to the next.
+Kind = Literal["default", "steps-pre", "steps-post", "dots"]
 
 
 @dataclass(frozen=True)
@@ -22,111 +26,99 @@ class Axis:
     low: float = 0
     high: float = 1
     names: Sequence[str] = ()  # if its values are places in a list
-    is_log: bool = False  # of 1 more than the value
+    is_log: bool = False  # but linear near 0, so that 0 shows
+    is_whole: bool = False
+    is_exact: bool = False  # it gets no margin
 
     @classmethod
     def fitted(cls, label: str, values: Any, is_count: bool = False) -> "Axis":
-        """One that holds 0 and the `values`. If it `is_count`, one school does not squash it."""
+        """An axis that holds 0 and the values. One of counts is not squashed by one school."""
         known = np.asarray(values, float)
         known = known[np.isfinite(known)]
         low, high = known.min(initial=0), known.max(initial=0)
         high = high + (high == low)
         is_log = is_count and (known > 0).any() and high > 20 * np.median(known[known > 0])
-        return cls(label, low, high, is_log=bool(is_log))
+        return cls(label, low, high, is_log=bool(is_log), is_whole=is_count)
 
-    def share(self, values: Any) -> Floats:
-        """How far along it the `values` lie, from 0 to 1."""
-        values = np.asarray(values, float).clip(self.low, self.high)
-        if self.is_log:
-            return np.log1p(values) / np.log1p(self.high)
-        return (values - self.low) / (self.high - self.low)
-
-    def ticks(self) -> dict[float, str]:
-        """A few round values, and their text."""
-        if self.names:
-            step = math.ceil(len(self.names) / 6)
-            room = 44 // math.ceil(len(self.names) / step)
-            return {i: self.names[i][:room] for i in range(0, len(self.names), step)}
-        if self.is_log:
-            values = [0.0, *10.0 ** np.arange(math.log10(self.high) + 1e-9)]
-        else:
-            rough = (self.high - self.low) / 5
-            power = 10 ** math.floor(math.log10(rough))
-            step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough * (1 - 1e-9))
-            steps = range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)
-            values = [step * n for n in steps]
-        return {v: f"{v / 1000:g}k" if abs(v) >= 10_000 else f"{v:.4g}" for v in values}
+    @classmethod
+    def of_names(cls, label: str, names: Sequence[str]) -> "Axis":
+        return cls(label, -0.5, len(names) - 0.5, names, is_exact=True)
 
 
 @dataclass(frozen=True)
 class Series:
     label: str  # "" keeps it out of the legend
-    colour: int | None  # None: that of the text
-    dash: int
-    path: str = ""
-    dots: Sequence[tuple[float, float, float]] = ()  # x, y and radius
-    stops: str = ""  # JSON: where its mark is at each of the slider's thresholds
+    x: Any
+    y: Any
+    colour: int | None = None  # None: that of the text
+    dash: int = 0
+    kind: Kind = "default"
+    bars: Floats | None = None  # for each dot, the low and high end of its interval
+    peak: tuple[float, float] | None = None  # a point of a line to mark
+    follows_slider: bool = False  # it has a point for each of the slider's stops
+    has_markers: bool = True  # along a line, which help to tell it apart in print
+    width: float | None = None
 
 
 @dataclass(frozen=True)
 class Chart:
-    """Make one, and then draw on it."""
-
     title: str
     x: Axis
     y: Axis
-    has_diagonal: bool = False
     series: list[Series] = field(default_factory=list)
+    has_diagonal: bool = False
+    legend_title: str = ""
+    legend_place: str | None = "beside"  # or one of matplotlib's; None for no legend
 
-    def line(
-        self, label: str, x: Any, y: Any, colour: int | None, dash: int = 0, stops: Any = None
-    ) -> None:
-        """Draw `y` against `x`, with a `label`, `colour` and `dash`; and a mark at its `stops`."""
-        points = self._placed(x, y)
-        points = points[np.isfinite(points).all(axis=1)]
-        if len(points) > MOST_POINTS:  # evenly along the line as it is drawn
-            along = np.append(0, np.abs(np.diff(points, axis=0)).sum(axis=1).cumsum())
-            wanted = np.searchsorted(along, np.linspace(0, along[-1], MOST_POINTS))
-            points = points[np.unique(wanted.clip(max=len(points) - 1))]
-        path = (
-            "M" + " ".join(f"{a:g},{b:g}" for a, b in points.tolist()) + "h0" if len(points) else ""
-        )
-        marks = []
-        if stops is not None:
-            marks = [None if math.isnan(sum(p)) else p for p in self._placed(*stops).tolist()]
-        self.series.append(
-            Series(label, colour, dash, path, stops=json.dumps(marks) if marks else "")
-        )
 
-    def dots(
-        self, label: str, x: Any, y: Any, colour: int, dash: int = 0, bars: Any = None
-    ) -> None:
-        """Mark `y` against `x`, with a `label`, `colour` and `dash`, and any `bars` of low and
-        high.
+class ClassLine(NamedTuple):
+    """One class of one method, and how a chart tells it from the others."""
 
-        A mark is larger where several coincide.
-        """
-        points = self._placed(x, y)
-        places, repeats = distinct_points(points[np.isfinite(points).all(axis=1)])
-        radii = (3.5 * repeats**0.25).clip(max=9).round(1)
-        path = ""
-        if bars is not None:
-            ends = np.hstack([self._placed(x, end) for end in bars])
-            path = "".join(f"M{a:g},{b:g}V{c:g}" for a, b, _, c in ends if math.isfinite(b + c))
-        dots = np.column_stack([places, radii])[: 4 * MOST_POINTS].tolist()
-        self.series.append(Series(label, colour, dash, path, dots))
+    name: str
+    method: Method
+    label: str
+    colour: int
+    dash: int
 
-    def x_ticks(self) -> list[tuple[float, str]]:
-        """Where each tick across is drawn, and its text."""
-        return [(self._placed([v], [0])[0, 0], text) for v, text in self.x.ticks().items()]
 
-    def y_ticks(self) -> list[tuple[float, str]]:
-        """Likewise, down."""
-        return [(self._placed([0], [v])[0, 1], text) for v, text in self.y.ticks().items()]
+def class_lines(results: Results, names: Sequence[str]) -> Iterator[ClassLine]:
+    """Colours tell classes apart, and dashes methods. With one class, colours do so too."""
+    for place, name in enumerate(names):
+        for number, method in enumerate(results.methods):
+            label = f"{method.name}: {name}" if len(results.methods) > 1 else name
+            yield ClassLine(name, method, label, place if len(names) > 1 else number, number)
 
-    def _placed(self, x: Any, y: Any) -> Floats:
-        across, down = (
-            LEFT + (RIGHT - LEFT) * self.x.share(x),
-            BOTTOM + (TOP - BOTTOM) * self.y.share(y),
-        )
-        return np.column_stack([across, down]).round(1)
+
+def dodged(places: int, number: int, count: int) -> Floats:
+    """The x of one of several series that stand side by side on an axis of names."""
+    return np.arange(places) + 0.5 * (number - (count - 1) / 2) / count
+
+
+def commonest(sizes: pd.Series, most: int) -> tuple[list[str], str]:
+    """The names with the largest sizes, in their own order, and a remark if some are left out."""
+    if len(sizes) <= most:
+        return list(sizes.index), ""
+    kept = sizes.index.isin(sizes.nlargest(most).index)
+    return list(sizes.index[kept]), f"The {most} commonest of {len(sizes):,} classes"
+
+
+def chosen(sizes: pd.Series, classes: Sequence[str] | None, methods: int) -> tuple[list[str], str]:
+    """The given classes, or else as many of the commonest as fit; and any remark."""
+    if classes is None:
+        return commonest(sizes, max(MOST_CURVES // methods, 1))
+    is_part = 1 < len(classes) < len(sizes)
+    return list(classes), f"{len(classes)} of {len(sizes):,} classes" if is_part else ""
+
+
+def in_panels(sizes: pd.Series, methods: int) -> list[list[str]]:
+    """Deal the commonest classes into panels of a few curves each."""
+    most = max(CURVES_PER_PANEL // methods, 4)
+    names = commonest(sizes, most * MOST_PANELS)[0]
+    count = max(math.ceil(len(names) / most), 1)
+    return [names[i * len(names) // count : (i + 1) * len(names) // count] for i in range(count)]
+
+
+def wrapped(text: str, width: int = 40) -> str:
+    """A user's text, safe to draw and wrapped. Its own line breaks show as such."""
+    text = printable(text)
+    return textwrap.fill(text if len(text) <= 300 else text[:300] + "...", width)

@@ -1,4 +1,4 @@
-"""`--fail-under` and `--fail-over`: whether the figures that were shown reach their marks."""
+"""`--fail-under` and `--fail-over`: whether the figures that were shown reach their gates."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,21 +9,21 @@ from viame_score.core.results import Method, Results
 from viame_score.report.wording import curve_words, cut_words
 from viame_score.scorers.detection import curves
 
-Mark = tuple[str, float]  # a metric's key, perhaps after `operating_point.` and a mode; its value
+Gate = tuple[str, float]  # a metric's key, perhaps after `operating_point.` and a mode; its value
 
 
-def missed_marks(results: Results, least: Iterable[Mark], most: Iterable[Mark]) -> list[str]:
-    """A sentence for each method that is under a `least`, or over a `most`, or is undefined."""
-    missed = []
-    for marks, side, sign in ((least, "under", 1), (most, "over", -1)):
-        for key, mark in marks:
+def failed_gates(results: Results, least: Iterable[Gate], most: Iterable[Gate]) -> list[str]:
+    """A sentence for each gate that a method fails. An undefined figure fails."""
+    failed = []
+    for gates, side, sign in ((least, "under", 1), (most, "over", -1)):
+        for key, bound in gates:
             for method in results.methods:
                 value, where = _figure(method, key)
                 if value is None:
-                    missed.append(f"{method.name}: {key}{where} is undefined.")
-                elif sign * value < sign * mark:
-                    missed.append(f"{method.name}: {key}{where} is {value:.6g}, {side} {mark:g}.")
-    return missed
+                    failed.append(f"{method.name}: {key}{where} is undefined.")
+                elif sign * value < sign * bound:
+                    failed.append(f"{method.name}: {key}{where} is {value:.6g}, {side} {bound:g}.")
+    return failed
 
 
 def _figure(method: Method, key: str) -> tuple[Any, str]:

@@ -7,26 +7,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted, listing
 from viame_score.core.metrics import FACT, Metrics
 from viame_score.core.modes import MODE_OF_KEY
 from viame_score.core.names import EVERYTHING, natural_order
 from viame_score.core.outputs import Files
 from viame_score.core.results import OWN, Results, Scores, nested
-from viame_score.report.charts import MOST_CLASSES, Axis, Chart
-from viame_score.report.counted import class_sizes
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, dodged
+from viame_score.report.modes.counts import class_sizes
 from viame_score.report.presenter import Picture, headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
 from viame_score.report.wording import threshold_words, with_interval
 from viame_score.scorers.base import LEAST_UNITS
+from viame_score.scorers.counts.formulas import count_key
 
 
 def tables(results: Results) -> list[Table | str]:
-    """For each mode of the `results`, its headline in each group, with any intervals."""
-    found: list[Table | str] = []
+    """For each mode, its headline in each group, with any intervals."""
+    shown: list[Table | str] = []
     for key in _keys(results):
         values = side_by_side(results, key, partial(_headlines, keys=headline_of(results, key)))
         title = f"{MODE_OF_KEY[key].title} by {results.settings.grouping}"
@@ -34,12 +34,12 @@ def tables(results: Results) -> list[Table | str]:
             title += ", each tuned alone. To see the one filter's effect on each, use --filter"
         elif MODE_OF_KEY[key].scores_boxes:
             title += f", {threshold_words(results)}"
-        found.append(Table(title, values, glossary_of(results, key), is_ordered=True))
-    return found + _about_small_groups(results)
+        shown.append(Table(title, values, glossary_of(results, key), is_ordered=True))
+    return shown + _about_small_groups(results)
 
 
 def overview(results: Results) -> list[Table | str]:
-    """One short table of the `results` by group, without intervals."""
+    """One short table by group, without intervals."""
     parts, glossary = [], Metrics()
     for key in _keys(results):
         keys = _briefest(results, key)
@@ -80,7 +80,7 @@ def _briefest(results: Results, key: str) -> list[str]:
 
 
 def files(results: Results) -> Files:
-    """`groups.csv`: a row for each method, mode, group, class and metric of the `results`."""
+    """`groups.csv`: a row for each method, mode, group, class and metric."""
     parts = {
         (method.name, key, name): _long(group)
         for method in results.methods
@@ -93,49 +93,48 @@ def files(results: Results) -> Files:
 
 
 def pictures(results: Results) -> list[Picture]:
-    """The headline of the `results` against the group, and the count bias of the common classes."""
     if not _keys(results):
         return []
-    from viame_score.report.plots import groups, images
+    from viame_score.report import png
 
-    draws = [
-        partial(groups.by_group, results, key, m, only=name) for key, m, name in _drawn(results)
-    ]
     heading = (
         f"By {results.settings.grouping}, {threshold_words(results)}. A bar is a 95% interval."
     )
-    return [Picture("groups.png", images.panels(draws, results.signature, heading, wide=True))]
+    return [
+        Picture("groups.png", png.panels(charts(results), results.signature, heading, wide=True))
+    ]
 
 
 def charts(results: Results) -> list[Chart]:
-    """The same as `pictures`, of the `results`, for the page."""
-    found = []
+    """Each headline against the group, and the count bias of the common classes."""
+    methods, charts = results.methods, []
     for key, metric, only in _drawn(results):
-        names, spans = spans_by_group(results, key, metric, only)
-        label = glossary_of(results, key)[metric].label
-        across = Axis(results.settings.grouping, -0.5, len(names) - 0.5, names)
-        found.append(
-            Chart(f"{only}: {label}" if only else label, across, Axis.fitted(label, spans))
+        names = sorted(
+            {name for method in methods for name in method[key].groups}, key=natural_order
         )
-        for number, (method, span) in enumerate(zip(results.methods, spans, strict=True)):
-            x = np.arange(len(names)) + 0.3 * (number - (len(spans) - 1) / 2) / len(spans)
-            name = method.name if len(spans) > 1 else ""
-            found[-1].dots(name, x, span[:, 0], number, number, bars=span[:, 1:].T)
-    return found
-
-
-def spans_by_group(
-    results: Results, key: str, metric: str, only: str | None
-) -> tuple[list[str], Floats]:
-    """The groups' names; and by method and group, a `metric`'s value and its interval's ends.
-
-    It is of the mode with this `key` in the `results`: overall, or for `only` one class.
-    """
-    names = sorted({n for method in results.methods for n in method[key].groups}, key=natural_order)
-    spans = [
-        [_span(m[key].groups.get(name), metric, only) for name in names] for m in results.methods
-    ]
-    return names, np.array(spans, float)
+        spans = np.array(
+            [[_span(m[key].groups.get(n), metric, only) for n in names] for m in methods], float
+        )
+        series = [
+            Series(
+                m.name * (len(methods) > 1),
+                dodged(len(names), n, len(methods)),
+                span[:, 0],
+                n,
+                n,
+                "dots",
+                span[:, 1:],
+            )
+            for n, (m, span) in enumerate(zip(methods, spans, strict=True))
+        ]
+        label, across = (
+            glossary_of(results, key)[metric].label,
+            Axis.of_names(results.settings.grouping, names),
+        )
+        charts.append(
+            Chart(f"{only}: {label}" if only else label, across, Axis.fitted(label, spans), series)
+        )
+    return charts
 
 
 def _span(scores: Scores | None, metric: str, only: str | None) -> list[float | None]:
@@ -155,7 +154,7 @@ def _drawn(results: Results) -> list[tuple[str, str, str | None]]:
         judged = [name for name in keys if glossary_of(results, key)[name].better != FACT]
         drawn += [(key, name, None) for name in judged[:2] or keys]
     if "counts" in _keys(results) and not results.settings.line:
-        bias = "frame_bias" if results.is_of_stills else "bias"
+        bias = count_key("bias", results.methods[0].survey)
         common = class_sizes(results).nlargest(MOST_CLASSES).index
         drawn += [("counts", bias, name) for name in common if len(common) > 1]
     return drawn

@@ -22,7 +22,7 @@ MOST_SEQUENCES_PRINTED, MOST_SPECIES_PRINTED = 20, 15
 
 
 def to_text(results: Results) -> str:
-    """The `results` as printed. `all` gives the answer, and the single modes their detail."""
+    """The results as printed. `all` gives the answer, and the single modes their detail."""
     if results.is_overview:
         return terminal.render(results, _overview(results))
     tables: list[Table | str] = list(map(terminal.paragraph, openings(results)))
@@ -54,7 +54,7 @@ def _overview(results: Results) -> list[Table | str]:
 
 
 def to_json(results: Results) -> str:
-    """The `results` as `results.json` holds them."""
+    """The content of `results.json`."""
     content = results.to_dict()
     with suppress(UnicodeError, TypeError):
         if (encoded := msgspec.json.encode(content)).isascii():
@@ -141,7 +141,7 @@ GENERAL = "results"  # the part of a run that belongs to no one mode
 def pictures(
     results: Results, keys: Sequence[str], roc_style: RocStyle
 ) -> Iterator[Iterable[tuple[str, list[tuple[Path, bytes]]]]]:
-    """Start on the pictures of the modes with these `keys` in the `results`, in any `roc_style`.
+    """Start drawing the pictures of some modes.
 
     It gives each mode's key with some of its files, as they are ready.
     """
@@ -160,7 +160,7 @@ def pictures(
 
 
 def _workers(drawings: int) -> int:
-    """For a few `drawings`, one core is left to write the tables."""
+    """With few drawings, one core is left to write the tables."""
     if threads.count() > 1 and drawings >= LEAST_TO_SPAWN:
         return threads.count()
     return threads.count() - 1 if processes.start_at_once() else 0

@@ -39,7 +39,6 @@ def no_charts(results: Results) -> list[Chart]:
 
 
 def leading(*keys: str) -> Callable[[Results], Sequence[str]]:
-    """For a mode whose headline is always these `keys`."""
     return lambda results: keys
 
 
@@ -62,17 +61,16 @@ class Presenter:
 
 
 def presenter_of(key: str) -> Presenter:
-    """The presenter of the mode with this result `key`."""
     return import_module(f"viame_score.report.modes.{key}").PRESENTER
 
 
 def openings(results: Results) -> list[str]:
-    """The sentences with which the modes of the `results` open."""
+    """The sentences with which the modes open."""
     return [words for key in results.keys for words in presenter_of(key).opening(results)]
 
 
 def headline_of(results: Results, key: str) -> list[str]:
-    """The metrics that sum up the mode with this `key` in the `results`."""
+    """The metrics that sum up a mode."""
     return list(presenter_of(key).headline(results)) or overall_keys(results, key)[:4]
 
 
@@ -82,13 +80,13 @@ def is_tracked(method: Method) -> bool:
 
 
 def shown_keys(results: Results) -> list[str]:
-    """The modes of the `results` to show. `all` leaves out tracking where there is none."""
+    """The modes to show. `all` leaves out tracking where there is none."""
     hides_tracks = results.is_overview and not any(map(is_tracked, results.methods))
     return [key for key in results.keys if not (hides_tracks and MODE_OF_KEY[key].is_of_tracks)]
 
 
 def method_folders(results: Results) -> list[tuple[Method, Path]]:
-    """Where the files that belong to each method of the `results` go."""
+    """Each method, and the folder for its own files."""
     if len(results.methods) == 1:
         return [(results.methods[0], Path())]
     names = file_names(method.name for method in results.methods)

@@ -33,7 +33,7 @@ def files(results: Results) -> Files:
 
 
 def review_paths(results: Results, method: Method) -> dict[str, Path]:
-    """The file for DIVE of each sequence, if this `method` of the `results` has any."""
+    """The path of each sequence's file for DIVE, if any are written."""
     folder = next(folder for other, folder in method_folders(results) if other.name == method.name)
     matches = method.listings.get("matches") if results.is_for_review else None
     names = {sequence: sequence.split("/") for sequence in (matches.sequences if matches else ())}

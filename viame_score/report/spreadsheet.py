@@ -26,7 +26,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d",
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """A whole `table` without its index, with `NA` where a value is undefined.
+    """A table without its index, with `NA` where a value is undefined.
 
     >>> to_csv(pd.DataFrame({"class": ["=cod", "ray, young"], "ap": [1.0, None]})).decode()
     'class,ap\\n\\'=cod,1.0\\n"ray, young",NA\\n'
@@ -37,7 +37,7 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def csv_pieces(table: pa.Table, null: str = UNDEFINED) -> Iterator[bytes]:
-    """A `table` that may have millions of rows, in pieces."""
+    """A table that may have millions of rows, in pieces."""
     if not all(map(_is_ascii, table.columns)):
         yield BYTE_ORDER_MARK
     yield header_line(table.column_names)
@@ -53,17 +53,16 @@ def csv_pieces(table: pa.Table, null: str = UNDEFINED) -> Iterator[bytes]:
 
 
 def _each(function: Callable[[Any], Strings], columns: list[Any], rows: int) -> list[Strings]:
-    """A thread pays only for columns of many `rows`."""
+    """A thread pays only for columns of many rows."""
     return threads.each(function, columns) if rows > 10_000 else list(map(function, columns))
 
 
 def header_line(names: Iterable[str]) -> bytes:
-    """The line that gives the columns' `names`."""
     return (",".join(map(text_cell, names)) + "\n").encode()
 
 
 def csv_cells(column: pa.Array) -> Strings:
-    """A `column` of numbers or of text, as cells. Nulls stay."""
+    """Numbers or text as cells. Nulls stay."""
     if pa.types.is_floating(column.type):
         return with_point(numerals(column))
     if pa.types.is_integer(column.type):
@@ -72,7 +71,7 @@ def csv_cells(column: pa.Array) -> Strings:
 
 
 def text_cell(text: str) -> str:
-    """A leading apostrophe keeps a `text` such as `=1+1` from running as a formula."""
+    """A leading apostrophe keeps a text such as `=1+1` from running as a formula."""
     text = text.replace("\r", "\n")
     if text.lstrip(" \n").startswith(_FORMULA_STARTS):
         text = "'" + text

@@ -73,9 +73,7 @@ def overall_keys(results: Results, key: str) -> list[str]:
 def summary(
     results: Results, key: str, title: str, columns: Sequence[str] = (), where: str | None = None
 ) -> Table:
-    """The overall values, under a `title` that ends in `where` they are: by default, the
-    threshold.
-    """
+    """The overall values. The title ends in `where`, which is by default the threshold."""
     title = _titled(title, results, where)
     columns = list(columns or overall_keys(results, key))
     rows = [[method[key].overall[name] for name in columns] for method in results.methods]
@@ -87,7 +85,7 @@ def summary(
 def class_summary(
     results: Results, key: str, name: str, title: str, columns: Sequence[str]
 ) -> Table:
-    """The values of the class with this `name`, under a `title`."""
+    """Like `summary`, for one class."""
     rows = by_method(results, key, lambda scores: scores.classes.reindex([name]))
     values = rows.droplevel(1)[list(columns)]
     return Table(title, values, glossary_of(results, key), is_summary=True)
@@ -96,7 +94,7 @@ def class_summary(
 def by_class(
     results: Results, key: str, columns: Sequence[str] = (), where: str | None = None
 ) -> list[Table]:
-    """A table with a row for each class, if there is any. `where` is as in `summary`."""
+    """A table with a row for each class, if there is any."""
     values = side_by_side(results, key, lambda scores: scores.classes)
     if not len(values):
         return []
@@ -142,7 +140,7 @@ def by_method(results: Results, key: str, pick: Pick) -> pd.DataFrame:
 
 
 def curve_points(results: Results, key: str, only: str | None = None) -> pd.DataFrame:
-    """For a spreadsheet: every point of every curve, or of `only` one class's."""
+    """For a spreadsheet: every point of every curve, or of one class's."""
 
     def points(scores: Any) -> pd.DataFrame:
         curves = {name: curve for name, curve in scores.curves.items() if only in (None, name)}

@@ -17,7 +17,7 @@ GAP = "  "
 
 
 def render(results: Results, tables: Sequence[Table | str], most_rows: int | None = None) -> str:
-    """The `tables`, and any text among them, above the signature of the `results`.
+    """Tables and paragraphs, above the signature.
 
     A table by sequence shows at `most_rows` rows.
     """
@@ -29,17 +29,15 @@ def render(results: Results, tables: Sequence[Table | str], most_rows: int | Non
 
 
 def table_text(table: Table, most_rows: int | None = None) -> str:
-    """One `table`, which shows at `most_rows` rows if it is by sequence."""
     return "\n".join(_table(table, most_rows))
 
 
 def paragraph(text: str) -> str:
-    """The `text`, wrapped to the terminal's width."""
     return textwrap.fill(printable(text), WIDTH)
 
 
 def entry(label: str, text: str) -> str:
-    """A `label`, with its `text` wrapped beside it."""
+    """A label, with its text wrapped beside it."""
     start = f"{GAP}{label:15}{GAP}"
     return textwrap.fill(
         printable(text), WIDTH, initial_indent=start, subsequent_indent=" " * len(start)
@@ -47,7 +45,7 @@ def entry(label: str, text: str) -> str:
 
 
 def wrap_signature(signature: str, width: int) -> list[str]:
-    """The `signature` in lines of a `width`, broken between its parts where that can be done."""
+    """Wrap a signature, between its parts where possible."""
     lines = [""]
     for part in signature.split("|"):
         if lines[-1] and len(lines[-1]) + len(part) >= width:
@@ -58,7 +56,7 @@ def wrap_signature(signature: str, width: int) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """Show the control characters of a `text` instead of letting them steer the terminal."""
+    """Escape control characters, so that they cannot steer the terminal."""
     if text.isprintable():
         return text
     hidden = ("Cc", "Cs", "Zl", "Zp")
@@ -159,7 +157,7 @@ DELAY_SECONDS = 1.0
 
 
 def bar(items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
-    """The `items`, counted towards a `total` on a bar with this `title` as they are taken."""
+    """Show a progress bar as the items are taken."""
     if not sys.stderr.isatty():
         return items
     from tqdm import tqdm

@@ -19,6 +19,7 @@ from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
 from viame_score.report.wording import curve_words, threshold_words, with_interval
 from viame_score.scene.notes import is_saved_lower
+from viame_score.scorers.counts.formulas import count_key
 
 
 class _Measure(NamedTuple):
@@ -66,7 +67,7 @@ def verdicts(results: Results) -> list[str]:
 
 
 def tables(results: Results) -> list[Table]:
-    """Each method's measures in the `results`, and its differences overall and by species."""
+    """Each method's measures, and its differences overall and by species."""
     measures, (first, *others) = _measures(results), results.methods
     if not (measures and others):
         return []
@@ -113,14 +114,14 @@ def _measures(results: Results) -> list[_Measure]:
         if "hota" in keys and not measures:
             measures.append(_Measure("hota", "hota", None))
     if "counts" in keys:
-        key = "frame_mae" if results.is_of_stills else "mae"
+        key = count_key("mae", results.methods[0].survey)
         key = "passage_nmae" if results.settings.line else key
         measures.append(_Measure("counts", key, key, decides=not measures))
     return measures
 
 
 def _compare(method: Method, other: Method, measures: list[_Measure]) -> _Comparison:
-    found = _Comparison([], [], [], [])
+    comparison = _Comparison([], [], [], [])
     for measure in measures:
         metric, span = measure.metric(method), _span(measure, method, other)
         leader, follower = sorted([method, other], key=measure.merit, reverse=True)
@@ -128,13 +129,13 @@ def _compare(method: Method, other: Method, measures: list[_Measure]) -> _Compar
             continue
         if span is None:
             values = (metric.show(measure.scores(m).overall[measure.key]) for m in (method, other))
-            found.untested.append(f"{metric.label} {' against '.join(values)}")
+            comparison.untested.append(f"{metric.label} {' against '.join(values)}")
         elif span["difference_low"] <= 0 <= span["difference_high"]:
-            found.unclear.append(metric.label)
+            comparison.unclear.append(metric.label)
         else:
             is_better = (span["difference"] > 0) != (metric.better == LOW)
-            (found.better if is_better else found.worse).append(metric.label)
-    return found
+            (comparison.better if is_better else comparison.worse).append(metric.label)
+    return comparison
 
 
 def _may_lead_by_faint_boxes(leader: Method, follower: Method) -> bool:
@@ -243,9 +244,7 @@ def _signed(metric: Metric, value: float) -> str:
 
 
 def interval_tables(results: Results) -> list[Table]:
-    """A table of the intervals of the `results`, and one of the differences, where there are
-    any.
-    """
+    """Tables of the intervals and of the differences, where there are any."""
     table, glossary = _intervals(results), _glossary(results)
     if table is None:
         return []
@@ -263,13 +262,12 @@ def interval_tables(results: Results) -> list[Table]:
 
 
 def interval_files(results: Results) -> Files:
-    """`intervals.csv`, if the `results` have intervals."""
     if (table := _intervals(results, every=True)) is not None:
         yield Path("intervals.csv"), to_csv(table.reset_index())
 
 
 def _intervals(results: Results, every: bool = False) -> pd.DataFrame | None:
-    """A row for each method and headline metric, or for `every` metric."""
+    """A row for each method and metric: the headline ones, or all."""
     by_method = {}
     for method in results.methods:
         parts = [

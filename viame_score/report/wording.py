@@ -53,7 +53,7 @@ def curve_words(methods: Sequence[Method]) -> str:
 
 
 def score_words(threshold: float) -> str:
-    """A `threshold` to six digits, rounded down so that typing it keeps the box that set it.
+    """A threshold to six digits, rounded down so that typing it keeps the box that set it.
 
     >>> score_words(0.5), score_words(0.8999999761581421)
     ('0.5', '0.899999')
@@ -63,7 +63,7 @@ def score_words(threshold: float) -> str:
 
 
 def clock(frame: int, fps: float) -> str:
-    """The time of a `frame`, at so many `fps`.
+    """The time of a frame, at so many fps.
 
     >>> clock(305, 5)
     '0:01:01'
@@ -73,9 +73,7 @@ def clock(frame: int, fps: float) -> str:
 
 
 def with_interval(metric: Metric, span: Iterable[float], sign: str = "") -> str | None:
-    """A `span` of a `metric`, which is its value and its interval's ends, with any `sign`
-    forced.
-    """
+    """A value with its interval, as in `0.71 (0.65 to 0.76)`; None if any is undefined."""
     value, low, high = span
     if pd.isna([value, low, high]).any():
         return None
@@ -84,7 +82,7 @@ def with_interval(metric: Metric, span: Iterable[float], sign: str = "") -> str 
 
 
 def percent(share: float) -> str:
-    """A `share` in words. Only all is 100%, and only none is 0%.
+    """A share in words. Only all is 100%, and only none is 0%.
 
     >>> percent(0.75), percent(0.999)
     ('75%', 'over 99%')

@@ -52,7 +52,7 @@ class Task(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Load:
+class BatchInput:
     """One batch of sequences, with their scenes if an earlier pass kept those."""
 
     sequences: Sequence[SequenceInput]
@@ -74,46 +74,56 @@ class Tallied(NamedTuple):
     scenes: Scenes | None  # if they were to be kept
 
 
-def deal(sequences: Sequence[SequenceInput], workers: int) -> list[Load]:
+def deal(sequences: Sequence[SequenceInput], workers: int) -> list[BatchInput]:
     """Even batches of neighbouring sequences; if the job is large, as many for each worker."""
     sizes = np.array([SEQUENCE_BYTES + sum(s.size for s in one.sources) for one in sequences])
     total = int(sizes.sum())
     count = -(-total // (BATCH_BYTES * workers)) * workers if total > BATCH_BYTES / 4 else 1
     firsts = np.flatnonzero(run_starts((starts_of(sizes) + sizes // 2) * count // total)).tolist()
     spans = map(slice, firsts, [*firsts[1:], None])
-    return [Load(sequences[span], int(sizes[span].sum())) for span in spans]
+    return [BatchInput(sequences[span], int(sizes[span].sum())) for span in spans]
 
 
-def or_in_halves(work: Callable[[Load], _Result], load: Load) -> list[tuple[Load, _Result]]:
-    """The work on a load or, if that stops, on each half of it in turn.
+def or_in_halves(
+    work: Callable[[BatchInput], _Result], batch: BatchInput
+) -> list[tuple[BatchInput, _Result]]:
+    """The work on a batch or, if that stops, on each half of it in turn.
 
     So only a sequence by itself can stop a run. The message then names its own file and line, and
     every limit is a limit on one sequence.
     """
     try:
-        return [(load, work(load))]
+        return [(batch, work(batch))]
     except (InputError, MemoryError) as error:
-        if (middle := len(load.sequences) // 2) == 0:
+        if (middle := len(batch.sequences) // 2) == 0:
             if isinstance(error, InputError):
                 raise
             raise InputError(
-                f"{load}: out of memory: the job is over this machine's limit."
+                f"{batch}: out of memory: the job is over this machine's limit."
             ) from None
-    halves = load.sequences[:middle], load.sequences[middle:]
-    return [done for half in halves for done in or_in_halves(work, Load(half, load.size // 2))]
+    halves = batch.sequences[:middle], batch.sequences[middle:]
+    return [
+        done for half in halves for done in or_in_halves(work, BatchInput(half, batch.size // 2))
+    ]
 
 
-def tally_load(load: Load, tasks: Sequence[Task], rules: Rules, keep: bool = False) -> Tallied:
-    """A tally for each task. With `keep`, also the scenes, for a pass at another threshold."""
-    levels, found = {task.level for task in tasks}, InputDiagnostics()
+def tally_batch(
+    batch: BatchInput, tasks: Sequence[Task], rules: Rules, keep: bool = False
+) -> Tallied:
+    """Reduce a batch to a tally for each task. It may keep its scenes for another threshold."""
+    levels, diagnostics = {task.level for task in tasks}, InputDiagnostics()
     with threads.meanwhile(lambda: _import_solvers(tasks)):
-        built = load.scenes or build(load.sequences, levels, rules, found)
-        scenes = {n: settled(replace(built[n], settings=rules.settings), found) for n in levels}
+        built = batch.scenes or build(batch.sequences, levels, rules, diagnostics)
+        scenes = {
+            n: settled(replace(built[n], settings=rules.settings), diagnostics) for n in levels
+        }
     by_task = by_group = tally_scenes(scenes, tasks)
     if rules.metadata and rules.metadata.is_by_image:
         parts = {level: split_by_group(scene) for level, scene in scenes.items()}
         by_group = tally_scenes(parts, [task for task in tasks if task.name not in LISTERS])
-    return Tallied(by_task, by_group, found, {"tracks": replace(built["tracks"])} if keep else None)
+    return Tallied(
+        by_task, by_group, diagnostics, {"tracks": replace(built["tracks"])} if keep else None
+    )
 
 
 def _import_solvers(tasks: Sequence[Task]) -> None:
@@ -125,15 +135,15 @@ def build(
     sequences: Sequence[SequenceInput],
     levels: Collection[Level],
     rules: Rules,
-    found: InputDiagnostics,
+    diagnostics: InputDiagnostics,
 ) -> Scenes:
-    """Read some sequences, and build their scene at each level. `found` gains what is noted."""
+    """Read some sequences, build their scene at each level, and add to the diagnostics."""
     is_written_twice = any(source.is_written_twice for s in sequences for source in s.sources)
     scenes: Scenes = {}
     for together in [[level] for level in sorted(levels)] if is_written_twice else [sorted(levels)]:
-        batch = lay_out(sequences, *read(sequences, together[0], rules), rules)
-        built, more = build_scenes(batch, together, rules)
-        found.add(more, same_sequence=True)
+        laid_out = lay_out(sequences, *read(sequences, together[0], rules), rules)
+        built, more = build_scenes(laid_out, together, rules)
+        diagnostics.add(more, same_sequence=True)
         scenes |= built
     return scenes
 

@@ -32,7 +32,7 @@ from viame_score.inputs.reviewed import SequenceFinder
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content, video_name
 from viame_score.inputs.values import Input
-from viame_score.run.batches import Load, read
+from viame_score.run.batches import BatchInput, read
 from viame_score.run.job import Job, Progress, first_pass
 from viame_score.run.summary import shown_names
 from viame_score.run.workers import Workers
@@ -70,8 +70,8 @@ class Counted(NamedTuple):
     diagnostics: InputDiagnostics
 
 
-def count_load(load: Load, rules: Rules) -> Counted:
-    sequences, found = load.sequences, InputDiagnostics()
+def count_batch(batch: BatchInput, rules: Rules) -> Counted:
+    sequences, found = batch.sequences, InputDiagnostics()
     truths, computed = read(sequences, "tracks", rules)
     rates = [_rate_for_windows(*sides, rules) for sides in zip(truths, computed, strict=True)]
 
@@ -88,11 +88,11 @@ def count_load(load: Load, rules: Rules) -> Counted:
     def counts_of(
         true_sides: Sequence[Content], computed_sides: Sequence[Annotations], is_truth: bool
     ) -> list[SideCounts]:
-        batch = lay_out(sequences, true_sides, computed_sides, rules)
-        scenes, more = build_scenes(batch, ["tracks"], rules)
+        laid_out = lay_out(sequences, true_sides, computed_sides, rules)
+        scenes, more = build_scenes(laid_out, ["tracks"], rules)
         found.add(more)
         return _counts(
-            scenes["tracks"], [pair[0 if is_truth else 1] for pair in batch.files], is_truth
+            scenes["tracks"], [pair[0 if is_truth else 1] for pair in laid_out.files], is_truth
         )
 
     true_counts = [
@@ -196,7 +196,7 @@ class Units:
 def survey_of(
     sequences: Sequence[SequenceInput], computed: Sequence[SideCounts], rules: Rules
 ) -> Survey:
-    """Whether the units are images: as the `rules` say or list, or as the computed counts look."""
+    """Whether the units are images or videos: by the options, the lists, or the model's files."""
     if rules.settings.survey:
         return rules.settings.survey
     if listed := rules.sample or rules.population:
@@ -212,7 +212,7 @@ def survey_of(
 def side_of(
     parts: Sequence[tuple[str, SideCounts]], classes: list[str], survey: Survey, needs_folder: bool
 ) -> Side:
-    """Join the `parts` of one side, by sequence, with labels that index the `classes`.
+    """Join one side's counts over all its sequences.
 
     In a `survey` of stills, images of different sequences may have one name. If the side
     `needs_folder`, a bare name therefore gains its sequence's.
@@ -239,7 +239,7 @@ def side_of(
 
 
 def find_units(survey: Survey, computed: Side, truth: Side, rules: Rules) -> Units:
-    """The units of a `survey`: those that the `rules` list, or else those that are `computed`.
+    """List a survey's units: the population's, or else those of the computed files.
 
     The names in the `truth`, and in any sample or metadata, are looked up among them.
     """
@@ -322,7 +322,7 @@ def _check_sample(sample: UnitList, units: Units, population: UnitList | None) -
         )
 
 
-# Count every unit of a survey.
+# Put the counts and the units together.
 
 
 @dataclass(frozen=True)
@@ -352,7 +352,7 @@ def take_census(
         rules, settings=settings, metadata=None, areas=None, sample=None, population=None
     )
     plan = partial(Job.of, name, computed_input, truth_input, to_count, workers, progress)
-    job, done = first_pass(plan, lambda job: count_load)
+    job, done = first_pass(plan, lambda job: count_batch)
     sequences = job.sequences
     models = [counts for _, part in done for counts in part.computed]
     truths = [counts for _, part in done for counts in part.truth]

@@ -16,7 +16,7 @@ from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
-from viame_score.run.batches import Task, tally_load
+from viame_score.run.batches import Task, tally_batch
 from viame_score.run.intervals import with_intervals
 from viame_score.run.job import Job, Progress, Scored, Work, first_pass, no_progress, score_methods
 from viame_score.run.summary import Summary
@@ -109,43 +109,43 @@ def _scored(
     must_choose = is_overview and Cut.of(settings).keeps_every_box
 
     def work(job: Job) -> Work:
-        keep = must_choose and job.workers.shares_memory(job.loads)
+        keep = must_choose and job.workers.shares_memory(job.batches)
         return partial(
-            tally_load, tasks=[*tasks, *slider, *([] if must_choose else at_point)], keep=keep
+            tally_batch, tasks=[*tasks, *slider, *([] if must_choose else at_point)], keep=keep
         )
 
     job, done = first_pass(plan, work)
-    found = InputDiagnostics.total(part.diagnostics for _, part in done)
-    summary = Summary.of(job, found, done)
-    method, listing_notes = _method(summary, found, tasks, is_overview)
+    diagnostics = InputDiagnostics.total(part.diagnostics for _, part in done)
+    summary = Summary.of(job, diagnostics, done)
+    method, listing_notes = _method(summary, diagnostics, tasks, is_overview)
     if "sweep" in method.scores:
         from viame_score.run.trials import tried
 
-        method.scores["sweep"] = tried(job, found, method["sweep"])
+        method.scores["sweep"] = tried(job, diagnostics, method["sweep"])
 
     cut = method.cut
     if is_overview:
         steps = steps_of(summary.by_task[slider[0]], summary.context) if slider else {}
         if must_choose:  # matching and tracks change with the threshold
-            cut, loads = (
+            cut, batches = (
                 _best_cut(method, steps),
-                [replace(load, scenes=part.scenes) for load, part in done],
+                [replace(batch, scenes=part.scenes) for batch, part in done],
             )
-            job = replace(_at(job, cut), loads=loads)
-            summary = Summary.of(job, found, job.each(partial(tally_load, tasks=at_point)))
+            job = replace(_at(job, cut), batches=batches)
+            summary = Summary.of(job, diagnostics, job.each(partial(tally_batch, tasks=at_point)))
         else:
             summary = replace(summary, context=replace(summary.context, rules=_at(job, cut).rules))
             shared = summary.by_task
             at_point = [t for t in at_point if shared[t] is not shared[Task.of(t.name, settings)]]
-        point = _operating_point(method, _method(summary, found, at_point, is_overview)[0])
+        point = _operating_point(method, _method(summary, diagnostics, at_point, is_overview)[0])
         method = replace(method, operating_point=replace(point, cut=cut, steps=steps))
 
-    notes = [*job.notes, *input_notes(found, job.rules, summary.context.shown)]
+    notes = [*job.notes, *input_notes(diagnostics, job.rules, summary.context.shown)]
     notes += [note for scores in method.scores.values() for note in scores.notes]
-    notes += [*listing_notes * is_for_review, *fading_notes(found, cut.threshold)]
+    notes += [*listing_notes * is_for_review, *fading_notes(diagnostics, cut.threshold)]
     is_of_tracks = any(task.name in MODES and MODES[task.name].is_of_tracks for task in tasks)
     if settings.line or (is_of_tracks and not (is_overview and method.survey == "stills")):
-        notes += trackless_notes(found)
+        notes += trackless_notes(diagnostics)
     if is_overview and any(s.computed and s.computed.is_written_twice for s in job.sequences):
         notes.append(
             "The model has both _detections and _tracks files. The answer is of the _tracks "
@@ -155,7 +155,7 @@ def _scored(
 
 
 def _method(
-    summary: Summary, found: InputDiagnostics, tasks: list[Task], is_overview: bool
+    summary: Summary, diagnostics: InputDiagnostics, tasks: list[Task], is_overview: bool
 ) -> tuple[Method, list[str]]:
     """The scores and listings of some tasks, and the notes on those listings."""
     job, context = summary.job, summary.context
@@ -166,12 +166,12 @@ def _method(
     method = Method(
         job.name,
         summary.scores([task for task in tasks if task.name not in LISTERS], is_overview),
-        frames_paired_by=" or ".join(sorted(found.paired_by)),
+        frames_paired_by=" or ".join(sorted(diagnostics.paired_by)),
         listings={name: rows for name, (rows, _) in listed.items()},
         group_of={s.name: groups[s.group] for s in job.sequences if s.group != NO_GROUP},
         survey=context.survey,
         cut=Cut.of(context.settings),
-        has_tracks=len(found.with_tracks) == 2,
+        has_tracks=len(diagnostics.with_tracks) == 2,
     )
     return method, [note for _, notes in listed.values() for note in notes]
 
@@ -186,8 +186,8 @@ def _at(job: Job, cut: Cut) -> Job:
 def _best_cut(method: Method, steps: Mapping[str, Steps]) -> Cut:
     """The threshold of the best F1 or, against a table, of the least count error."""
     if steps:
-        found = method["detection"].overall
-        threshold = best_f1_threshold(steps[EVERYTHING], found["tp"] + found["fn"])
+        diagnostics = method["detection"].overall
+        threshold = best_f1_threshold(steps[EVERYTHING], diagnostics["tp"] + diagnostics["fn"])
         scores, aim = steps[EVERYTHING].score, "best F1"
     else:
         threshold, aim = method["counts"].least_error_threshold(), "least count error"

@@ -150,7 +150,7 @@ def _values(scores: Scores, units: Sequence[str], keys: Sequence[str]) -> _Value
 
 
 def _blocks(sample: Sample, units: Sequence[str]) -> tuple[Ints, int]:
-    """The block of each unit of a sample, or -1 if it is not among `units`; and their number."""
+    """Each unit's block, or -1 if it is left out; and the number of blocks."""
     if len(units) <= MOST_UNITS:
         block_of, count = {unit: block for block, unit in enumerate(units)}, len(units)
     else:

@@ -16,14 +16,14 @@ from viame_score.core.settings import Settings
 from viame_score.inputs.pairing import SequenceInput, pair_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input
-from viame_score.run.batches import Load, deal, or_in_halves
+from viame_score.run.batches import BatchInput, deal, or_in_halves
 from viame_score.run.workers import Workers
 from viame_score.scene.notes import said_once
 from viame_score.scene.side import class_of
 
 # Takes the items, a title and their number, and gives the items back.
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-# Takes a load and `rules`. What it gives back has `diagnostics`.
+# Takes a batch and `rules`. What it gives back has `diagnostics`.
 Work = Callable[..., Any]
 
 CLUSTER_WORKERS = 8  # a guess, so that a small job still spreads
@@ -36,7 +36,7 @@ def no_progress(items: Iterable[Any], title: str, total: int) -> Iterable[Any]:
 @dataclass(frozen=True)
 class Job:
     name: str
-    loads: list[Load]
+    batches: list[BatchInput]
     rules: Rules  # as the inputs settled them
     notes: list[str]  # on their pairing
     workers: Workers
@@ -57,28 +57,28 @@ class Job:
         if workers.scheduler:  # its workers have working folders of their own
             computed, truth = _absolute(computed), _absolute(truth)
         pairing, rules = pair_inputs(computed, truth, rules, look_inside)
-        loads = deal(pairing.sequences, CLUSTER_WORKERS if workers.scheduler else threads.count())
-        return cls(name, loads, rules, pairing.notes, workers, progress)
+        batches = deal(pairing.sequences, CLUSTER_WORKERS if workers.scheduler else threads.count())
+        return cls(name, batches, rules, pairing.notes, workers, progress)
 
     @property
     def sequences(self) -> list[SequenceInput]:
-        return [sequence for load in self.loads for sequence in load.sequences]
+        return [sequence for batch in self.batches for sequence in batch.sequences]
 
     @property
     def files(self) -> list[Path]:
-        return [file for load in self.loads for file in load.files]
+        return [file for batch in self.batches for file in batch.files]
 
-    def each(self, work: Work) -> list[tuple[Load, Any]]:
-        """One pass: each load, and what the work gives for it."""
-        done: list[tuple[Load, Any]] = []
+    def each(self, work: Work) -> list[tuple[BatchInput, Any]]:
+        """One pass: each batch, and what the work gives for it."""
+        done: list[tuple[BatchInput, Any]] = []
 
-        def finishing(running: Iterable[list[tuple[Load, Any]]]) -> Iterator[SequenceInput]:
+        def finishing(running: Iterable[list[tuple[BatchInput, Any]]]) -> Iterator[SequenceInput]:
             for parts in running:
                 done.extend(parts)
-                yield from (sequence for load, _ in parts for sequence in load.sequences)
+                yield from (sequence for batch, _ in parts for sequence in batch.sequences)
 
         task = partial(or_in_halves, partial(work, rules=self.rules))
-        with closing(self.workers.run(task, self.loads)) as running:
+        with closing(self.workers.run(task, self.batches)) as running:
             for _ in self.progress(finishing(running), f"Scoring {self.name}", len(self.sequences)):
                 pass
         return done
@@ -86,7 +86,7 @@ class Job:
 
 def first_pass(
     plan: Callable[..., Job], work: Callable[[Job], Work]
-) -> tuple[Job, list[tuple[Load, Any]]]:
+) -> tuple[Job, list[tuple[BatchInput, Any]]]:
     """The job that a plan makes, and its first pass.
 
     Two rare things show only as the files are read, and cost a second reading: a file in a folder
@@ -131,7 +131,7 @@ def score_methods(
     settings: Settings,
     truth: object,
 ) -> Results:
-    """Call `score_one` with each name and input of `computed`, and gather the results.
+    """Score each method in turn, and gather the results.
 
     They carry the `signature` and the `settings` that they were scored under, and name the `truth`.
     """

@@ -12,7 +12,7 @@ from viame_score.core.names import ALL, EVERYTHING, NONE, fold, tidy
 from viame_score.core.results import Scores
 from viame_score.core.tally import Tally
 from viame_score.inputs.rules import Rules
-from viame_score.run.batches import Load, Tallied, Task
+from viame_score.run.batches import BatchInput, Tallied, Task
 from viame_score.run.job import Job, no_progress
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.side import ONE_CLASS, scored_classes
@@ -28,9 +28,9 @@ class Summary:
 
     @classmethod
     def of(
-        cls, job: Job, found: InputDiagnostics, done: Sequence[tuple[Load, Tallied]]
+        cls, job: Job, found: InputDiagnostics, done: Sequence[tuple[BatchInput, Tallied]]
     ) -> "Summary":
-        """Join what a pass has `done`, which is emptied. Tasks that shared a tally still do."""
+        """Join the tallies of a pass, and free its parts. Tasks that shared a tally still do."""
         rules, names = job.rules, texts(sequence.name for sequence in job.sequences)
         columns = scored_classes(found.columns, rules)
         context = Context(

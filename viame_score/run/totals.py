@@ -233,7 +233,7 @@ def _check_finished(census: Census, rules: Rules) -> None:
 
 
 def _check_random(census: Census, source: str, false_stops: float) -> None:
-    """Stop if a plain list is no even draw. One that is stops with a chance of `false_stops`."""
+    """Stop if a plain list is implausible as an even draw, at a given rate of false stops."""
     units, word = census.units, census.units.word
     drawn, size = units.of_sample, len(units.names)
     rare = false_stops / 4  # for each of two orders of the units, and each side of the mean
@@ -284,7 +284,6 @@ def _notes(survey: SampledSurvey, census: Census) -> Iterator[str]:
 
 
 def _of_each_unit(table: Metadata, units: Units) -> Texts:
-    """The value that a `table` gives each of the `units`."""
     unit, values = units.of_metadata, texts(table.groups.values())
     unit, values = unit[unit != OUTSIDE], values[unit != OUTSIDE]
     if len(absent := units.names[~marked(unit, len(units.names))]):

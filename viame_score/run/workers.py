@@ -14,7 +14,7 @@ from typing import Any
 from viame_score.core import machine, processes, threads
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.version import __version__
-from viame_score.run.batches import BATCH_BYTES, Load
+from viame_score.run.batches import BATCH_BYTES, BatchInput
 
 # On two cores, processes score a large job 1.8 times as fast as one core, and threads 1.3 times.
 # But a process may take a second to start, and cannot keep its scenes for a second pass.
@@ -33,44 +33,46 @@ class Workers:
         if self.scheduler and (self.jobs or 1) > 1:
             raise InputError("--jobs and --scheduler contradict: a cluster has its own workers.")
 
-    def run(self, work: Callable[[Load], Any], loads: Sequence[Load]) -> Generator[Any, None, None]:
-        """Do the work on each load. Close the generator to stop it."""
+    def run(
+        self, work: Callable[[BatchInput], Any], batches: Sequence[BatchInput]
+    ) -> Generator[Any, None, None]:
+        """Do the work on each batch. Close the generator to stop it."""
         if self.scheduler:
-            return _on_cluster(work, loads, self.scheduler)
-        jobs = min(self.jobs or _fitting_in_memory(loads), len(loads))
-        if jobs > 1 and not self.shares_memory(loads):
-            return _in_processes(work, loads, jobs)
-        return threads.in_turn(work, loads, most=jobs)
+            return _on_cluster(work, batches, self.scheduler)
+        jobs = min(self.jobs or _fitting_in_memory(batches), len(batches))
+        if jobs > 1 and not self.shares_memory(batches):
+            return _in_processes(work, batches, jobs)
+        return threads.in_turn(work, batches, most=jobs)
 
-    def shares_memory(self, loads: Sequence[Load]) -> bool:
+    def shares_memory(self, batches: Sequence[BatchInput]) -> bool:
         """Whether the job is small enough for this process, which can then keep its scenes."""
-        is_small = len(loads) == 1 or sum(load.size for load in loads) <= LARGE_JOB_BYTES
+        is_small = len(batches) == 1 or sum(batch.size for batch in batches) <= LARGE_JOB_BYTES
         return is_small and not self.scheduler
 
 
 def _in_processes(
-    work: Callable[[Load], Any], loads: Sequence[Load], jobs: int
+    work: Callable[[BatchInput], Any], batches: Sequence[BatchInput], jobs: int
 ) -> Generator[Any, None, None]:
-    with processes.started(work, loads, jobs) as results:
+    with processes.started(work, batches, jobs) as results:
         yield from results
 
 
-def _fitting_in_memory(loads: Sequence[Load]) -> int:
-    """How many of the largest loads can be in hand at once."""
-    largest = nlargest(threads.count(), loads, key=lambda load: load.size)
+def _fitting_in_memory(batches: Sequence[BatchInput]) -> int:
+    """How many of the largest batches can be in hand at once."""
+    largest = nlargest(threads.count(), batches, key=lambda batch: batch.size)
     if len(largest) < 2 or largest[0].size <= 2 * BATCH_BYTES:
         return len(largest)
     with suppress(OSError):  # the worker will say what is wrong with the file
-        needs = [sum(map(machine.memory_for, set(load.files))) for load in largest]
+        needs = [sum(map(machine.memory_for, set(batch.files))) for batch in largest]
         free = machine.free_memory()
         return max(sum(total <= free for total in accumulate(needs)), 1)
     return 1
 
 
 def _on_cluster(
-    work: Callable[[Load], Any], loads: Sequence[Load], address: str
+    work: Callable[[BatchInput], Any], batches: Sequence[BatchInput], address: str
 ) -> Generator[Any, None, None]:
-    """Dask itself runs a dead worker's loads again."""
+    """Dask itself runs a dead worker's batches again."""
     try:
         from distributed import Client
     except ImportError:
@@ -81,13 +83,13 @@ def _on_cluster(
         raise InputError(f"--scheduler {quoted(address)} cannot be reached: {error}.") from None
     with client:  # closing it cancels what is left
         # As closures, the tasks are opaque to Dask, which would otherwise walk their fields.
-        tasks = [partial(_in_same_version, work, load, __version__) for load in loads]
-        for load, future in zip(loads, client.map(_call, tasks, pure=False), strict=True):
-            yield _result(client, future, load)
+        tasks = [partial(_in_same_version, work, batch, __version__) for batch in batches]
+        for batch, future in zip(batches, client.map(_call, tasks, pure=False), strict=True):
+            yield _result(client, future, batch)
             future.release()
 
 
-def _result(client: Any, future: Any, load: Load) -> Any:
+def _result(client: Any, future: Any, batch: BatchInput) -> Any:
     from distributed import TimeoutError as StillRunning
 
     while True:
@@ -95,18 +97,18 @@ def _result(client: Any, future: Any, load: Load) -> Any:
             return future.result(timeout=WORKER_SECONDS)
         except StillRunning:
             if not client.nthreads():
-                raise InputError(f"The cluster has no worker to score {load}.") from None
+                raise InputError(f"The cluster has no worker to score {batch}.") from None
         except InputError:
             raise
         except Exception as error:  # a lost scheduler, a task that kills workers, a missing package
-            raise InputError(f"The cluster failed on {load}: {quoted(error, 300)}.") from None
+            raise InputError(f"The cluster failed on {batch}: {quoted(error, 300)}.") from None
 
 
 def _call(task: Callable[[], Any]) -> Any:
     return task()
 
 
-def _in_same_version(work: Callable[[Load], Any], load: Load, version: str) -> Any:
+def _in_same_version(work: Callable[[BatchInput], Any], batch: BatchInput, version: str) -> Any:
     if version != __version__:
         raise InputError(f"A worker has viame-score {__version__}, and this is {version}.")
-    return work(load)
+    return work(batch)

@@ -41,7 +41,7 @@ class Frames(Columns):
     is_made_up: Mask  # its number is ours, though the other frames have real ones
 
     def with_images(self, names: list[str]) -> "Frames":
-        """These frames, and then one for each of the `names`, whose numbers are not known."""
+        """Append named images whose frame numbers are not known."""
         count = len(names)
         return self.join([self, Frames(np.zeros(count, int), texts(names), np.ones(count, bool))])
 
@@ -55,7 +55,7 @@ class Placed:
 
     @classmethod
     def of(cls, column: ImageColumn, frame: Ints) -> "Placed":
-        """Split the `frame` of each mention of a `column`."""
+        """Split a column's mentions into its rows and its listed images."""
         return cls(frame[: len(column.file)], frame[len(column.file) :])
 
 
@@ -72,7 +72,7 @@ class Alignment:
 
 
 def align(truth_file: Annotations, computed_file: Annotations, settings: Settings) -> Alignment:
-    """Put a `truth_file` and a `computed_file` on one list of frames, as the `settings` say."""
+    """Put two files on one list of frames."""
     try:
         return _align(truth_file, computed_file, settings, settings.align)
     except InputError as doubt:
@@ -194,7 +194,7 @@ def _timing(column: ImageColumn) -> tuple[float | None, float]:
 
 
 def _numbered(truth: ImageColumn, computed: ImageColumn, numbers: Ints, kept: Mask) -> Alignment:
-    """`numbers` and `kept` have an entry for each truth mention, and then each computed one."""
+    """Align by frame numbers, given for the truth's mentions and then the computed ones."""
     frame = group_codes(numbers)
     truth_frame, computed_frame = np.split(np.where(kept, frame, -1), [len(truth)])
     image = np.full(count_of(frame), "", object)
@@ -277,7 +277,7 @@ _BY_TIME = (
 
 
 def check_frame_zero(truth: Annotations, computed: Annotations) -> None:
-    """Stop if only one of `truth` and `computed` has a frame 0, in a format that counts from 1."""
+    """Stop if only one side has a frame 0, in a format that counts from 1."""
 
     def has_zero(file: Annotations) -> bool:
         return file.frame_numbers == FrameNumbers.STATED_FROM_ONE and (file.rows.frame == -1).any()
@@ -292,7 +292,7 @@ def check_frame_zero(truth: Annotations, computed: Annotations) -> None:
 
 
 def check_numbers_pair(truth: ImageColumn, computed: ImageColumn, by_hand: bool) -> None:
-    """Stop unless a frame number means one moment in `truth` and `computed`.
+    """Stop unless a frame number means the same moment on both sides.
 
     If an offset was given `by_hand`, the user has already said how the numbers pair.
     """
@@ -304,7 +304,7 @@ def check_numbers_pair(truth: ImageColumn, computed: ImageColumn, by_hand: bool)
 
 
 def check_all_named(column: ImageColumn) -> None:
-    """Stop at a row of the `column` that names no image."""
+    """Stop at a row that names no image."""
     if not column.is_name.all():
         raise InputError(
             f"{column.where(first_true(~column.is_name))}: this row names no image, so frames "
@@ -313,7 +313,7 @@ def check_all_named(column: ImageColumn) -> None:
 
 
 def check_one_frame_a_name(column: ImageColumn, image: Ints, by_hand: bool) -> None:
-    """Stop if a `column` has two images that names cannot tell apart.
+    """Stop if a file has two images that names cannot tell apart.
 
     `image` is the one that each of its values names. With `--align name` given `by_hand`, one
     spelling is one image, whatever its numbers.
@@ -340,7 +340,7 @@ def check_one_frame_a_name(column: ImageColumn, image: Ints, by_hand: bool) -> N
 
 
 def check_not_renamed(truth: ImageColumn, computed: ImageColumn) -> None:
-    """Stop if `truth` and `computed`, which share no name, have a frame number in common."""
+    """Stop if two sides that share no image name do share a frame number."""
     numbers, in_truth, in_computed = np.intersect1d(
         truth.frame, computed.frame, return_indices=True
     )
@@ -432,7 +432,7 @@ def _check_one_image_a_number(column: ImageColumn) -> None:
 def in_same_units(
     truth: Annotations, computed: Annotations, aligned: Alignment, settings: Settings
 ) -> tuple[Annotations, Annotations]:
-    """The `truth` and the `computed` file, once the sizes of their `aligned` images agree.
+    """Put both sides in the same units, and stop if an image's sizes differ.
 
     Boxes that are fractions of their images become pixels if the other file gives the sizes.
     Overlap is the same in fractions as in pixels, so both may stay so if the `settings` allow.

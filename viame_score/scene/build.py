@@ -36,16 +36,16 @@ def build_scenes(
     The scenes share their boxes and overlaps. They differ in whether boxes form tracks, and in
     the scores that the rules have a computed box go by: its own, or its track's.
     """
-    settings, found = rules.settings, InputDiagnostics()
+    settings, diagnostics = rules.settings, InputDiagnostics()
 
     # 1. Label every box, and take out those that DIVE would hide.
     classes, truth, computed = _labelled(batch, levels, rules)
     if settings.truth_threshold is not None:
         truth = truth.only((truth.top_score >= settings.truth_threshold) | ~truth.is_animal)
-    truth, true_suppressed = _without_hidden(truth, "true", found)
-    computed, _ = _without_hidden(computed, "computed", found)
+    truth, true_suppressed = _without_hidden(truth, "true", diagnostics)
+    computed, _ = _without_hidden(computed, "computed", diagnostics)
     if not (settings.all_frames or settings.truth_frames_only):
-        found.remarks += check_truth_is_not_sparse(truth, batch, settings)
+        diagnostics.remarks += check_truth_is_not_sparse(truth, batch, settings)
     animals = truth.layer.only(truth.is_animal)
 
     # 2. Give the computed boxes their class scores, and find what they overlap.
@@ -58,18 +58,18 @@ def build_scenes(
 
     # 3. Excuse the computed boxes that lie where nobody read.
     dont_care = truth.layer.only(truth.top_label == Unscored.DONT_CARE)
-    found.regions[regions.DONT_CARE] = len(dont_care.boxes)
+    diagnostics.regions[regions.DONT_CARE] = len(dont_care.boxes)
     for kind, areas in ((regions.SUPPRESSED, true_suppressed), (regions.DONT_CARE, dont_care)):
         if len(areas.boxes):
             candidates = overlaps[overlaps.similarity >= settings.min_similarity]
             is_excused = regions.excused(areas, computed.layer, candidates, settings) & is_kept
             scores = {level: rows[~is_excused[rows.scene_box]] for level, rows in scores.items()}
-            found.removed[kind, "computed"] += int(is_excused.sum())
+            diagnostics.removed[kind, "computed"] += int(is_excused.sum())
             is_kept &= ~is_excused
 
     crowd_boxes = regions.crowd_boxes(truth)
     crowds = regions.crowds_of(*crowd_boxes, computed.layer, settings) if crowd_boxes else None
-    found.describe(truth, computed, batch, rules)
+    diagnostics.describe(truth, computed, batch, rules)
     stated = [stated_counts(n, *table, classes, rules) for n, table in enumerate(batch.tables)]
     scenes = {}
     for level in levels:
@@ -84,7 +84,8 @@ def build_scenes(
             computed=computed.layer,
             class_scores=scores[level],
             overlaps=overlaps,
-            may_be_stills=(settings.survey or "video" * ("video" in found.surveys)) != "video",
+            may_be_stills=(settings.survey or "video" * ("video" in diagnostics.surveys))
+            != "video",
             stated=StatedCounts.join(stated) if stated else None,
             has_only_maxn=bool(stated) and not batch.tables[0][0].is_by_image,
             crowds=crowds,
@@ -92,8 +93,8 @@ def build_scenes(
             distractors=regions.distractors_of(truth),
             spellings=_spellings(computed) if rules.sweeps else None,
         )
-    look_for_mistakes(found, batch, truth, computed, list(scenes.values()), rules, filters)
-    return scenes, found
+    look_for_mistakes(diagnostics, batch, truth, computed, list(scenes.values()), rules, filters)
+    return scenes, diagnostics
 
 
 def _labelled(
@@ -144,11 +145,11 @@ def _spellings(side: Side) -> Sums:
     return take(table | {"label": side.labels[spelling]}, side.labels[spelling] >= 0)
 
 
-def _without_hidden(side: Side, name: str, found: InputDiagnostics) -> tuple[Side, Layer]:
+def _without_hidden(side: Side, name: str, diagnostics: InputDiagnostics) -> tuple[Side, Layer]:
     """The side as DIVE shows it, and its Suppressed regions."""
     areas, is_hidden = regions.suppression(side)
-    found.regions[regions.SUPPRESSED] += len(areas.boxes)
-    found.removed[regions.SUPPRESSED, name] += int(is_hidden.sum())
+    diagnostics.regions[regions.SUPPRESSED] += len(areas.boxes)
+    diagnostics.removed[regions.SUPPRESSED, name] += int(is_hidden.sum())
     return side.only(~is_hidden), areas
 
 

@@ -48,7 +48,6 @@ class ClassScores(Columns):
         return all(map(np.array_equal, self._columns(), other._columns()))
 
     def reaching(self, threshold: float | None) -> "ClassScores":
-        """The rows with a score of at least the `threshold`, if there is one."""
         keeps_all = threshold is None or self.score.min(initial=threshold) >= threshold
         return self if keeps_all else self[self.score >= threshold]
 
@@ -64,7 +63,7 @@ class Filters:
 def class_scores(
     side: Side, rules: Rules, filters: Filters | None, whole_tracks: bool
 ) -> ClassScores:
-    """The class scores of a side's boxes. With `whole_tracks`, a box takes its track's pairs.
+    """The class scores of a side's boxes: their own, or their tracks'.
 
     Any filter is applied here, and the threshold later.
     """

@@ -31,7 +31,7 @@ class Coverage:
 def restrict(
     aligned: Alignment, files: _Files, reviewed: ReviewedFrames, rules: Rules
 ) -> tuple[Alignment, Coverage]:
-    """Set aside the `aligned` rows of the two `files` that are on frames which nobody read.
+    """Set aside the rows on frames that nobody read.
 
     `reviewed` is this sequence's share of the `rules`.
     """
@@ -136,7 +136,7 @@ _ROUNDING = 1e-6  # of a frame
 
 
 def in_frames(windows: Sequence[Window], files: Sequence[Annotations], rules: Rules) -> Ints | None:
-    """The first and last frame number of the `windows`, sorted and apart.
+    """Convert windows to first and last frame numbers, sorted and merged.
 
     Times go by the frame rate of the first of the `files` that has one, or else of the `rules`.
     """
@@ -163,7 +163,7 @@ def in_frames(windows: Sequence[Window], files: Sequence[Annotations], rules: Ru
 
 
 def frame_rate(files: Sequence[Annotations]) -> float | None:
-    """That of the first of the `files` whose header or clock times give one."""
+    """The first frame rate that a header or a clock gives."""
     for file in files:
         clock = None if file.fps else Clock.of(ImageColumn.of(file))
         if rate := file.fps or (clock and clock.rate()):
@@ -172,7 +172,7 @@ def frame_rate(files: Sequence[Annotations]) -> float | None:
 
 
 def within(numbers: Ints, windows: Ints) -> Mask:
-    """Which frame `numbers` lie in the `windows`: there, one more has begun than has ended.
+    """Which frames lie in sorted, disjoint windows.
 
     >>> within(np.array([3, 4, 10]), np.array([[0, 3], [10, 15]]))
     array([ True, False,  True])
@@ -182,7 +182,7 @@ def within(numbers: Ints, windows: Ints) -> Mask:
 
 
 def instants(windows: Ints, stride: float) -> int:
-    """How many frames of the `windows` are scored, when only one in every `stride` is."""
+    """How many frames of the windows are scored, at a stride."""
     if stride == 1:
         return sum(last - first + 1 for first, last in windows.tolist())
     first, stop = np.ceil((windows + np.array([-0.5, 0.5])) / stride).T
@@ -190,7 +190,7 @@ def instants(windows: Ints, stride: float) -> int:
 
 
 def _merged(spans: list[tuple[int, int]]) -> Ints:
-    """The `spans` in order, with those that overlap made one.
+    """Sort spans, and merge those that overlap.
 
     >>> _merged([(10, 15), (0, 2), (2, 3)]).tolist()
     [[0, 3], [10, 15]]

@@ -35,7 +35,7 @@ from viame_score.scene.stated_counts import spellings_in
 
 @dataclass(kw_only=True)
 class InputDiagnostics:
-    """Facts about one batch, or many added up. `run/notes.py` puts them into words.
+    """Facts about one batch, or many added up. `notes.py` puts them into words.
 
     Boxes are counted by their top class, as their file spells it.
     """
@@ -57,7 +57,7 @@ class InputDiagnostics:
     removed: Counter[tuple[str, str]] = field(
         default_factory=Counter
     )  # by kind of region, and side
-    # What `suspicions.py` finds.
+    # Signs of a mistake.
     signs: Counter[str] = field(default_factory=Counter)
     named_as: Counter[tuple[str, str]] = field(default_factory=Counter)  # true and computed class
     unmatched: list[str] = field(default_factory=list)  # pairs of files in which nothing matches
@@ -66,14 +66,13 @@ class InputDiagnostics:
 
     @classmethod
     def total(cls, parts: Iterable["InputDiagnostics"]) -> "InputDiagnostics":
-        """The `parts` of several sequences, added up."""
         total = cls()
         for part in parts:
             total.add(part)
         return total
 
     def add(self, other: "InputDiagnostics", *, same_sequence: bool = False) -> None:
-        """Add the `other` to these. Two readings of the `same_sequence`s are not counted twice."""
+        """Add another's counts. Two readings of the same sequences are not counted twice."""
         for name, theirs in vars(other).items():
             ours = getattr(self, name)
             if isinstance(ours, list):
@@ -133,7 +132,7 @@ class InputDiagnostics:
                 self.unlisted_truth[spelling] += int(count)
 
     def survey_under(self, settings: Settings) -> Survey:
-        """Stills if the `settings` say so, or if every truth that tells does."""
+        """Stills if the settings say so, or if every truth that tells does."""
         return settings.survey or ("stills" if self.surveys == {"stills"} else "video")
 
 
@@ -144,7 +143,7 @@ def _top_classes(side: Side) -> tuple[Counter[str], Counter[str]]:
     return side.naming.count_spellings(scored), side.naming.count_spellings(unlisted)
 
 
-# Signs that a run is not measuring what its user thinks. `run/notes.py` puts them into words.
+# Signs that a run is not measuring what its user thinks. `notes.py` puts them into words.
 
 LEAST_GAPS = 3
 DIVES_FILTER = 0.1  # a new dataset hides lower scores from its reviewer
@@ -201,7 +200,7 @@ def check_truth_is_not_sparse(truth: Side, batch: Batch, settings: Settings) -> 
 
 
 def look_for_mistakes(
-    found: InputDiagnostics,
+    diagnostics: InputDiagnostics,
     batch: Batch,
     truth: Side,
     computed: Side,
@@ -209,35 +208,41 @@ def look_for_mistakes(
     rules: Rules,
     filters: Filters | None,
 ) -> None:
-    """Add the signs in a batch's scenes to what was `found`."""
+    """Add the signs of a mistake in a batch's scenes to the diagnostics."""
     if rules.settings.truth_threshold is None:
-        found.signs["faint truth"] = int((truth.top_score[truth.is_animal] < DIVES_FILTER).sum())
+        diagnostics.signs["faint truth"] = int(
+            (truth.top_score[truth.is_animal] < DIVES_FILTER).sum()
+        )
     for judged in scenes:
         if rules.judges_whole_tracks(judged.level):
-            found.signs["wavering tracks"] = _count_wavering_tracks(computed)
-            found.fading = [_fading_tracks(computed, judged, rules, filters)]
+            diagnostics.signs["wavering tracks"] = _count_wavering_tracks(computed)
+            diagnostics.fading = [_fading_tracks(computed, judged, rules, filters)]
             break
-    found.named_as = _names_given(scenes[0])
-    _count_possible_matches(found, batch, truth, scenes[0])
+    diagnostics.named_as = _names_given(scenes[0])
+    _count_possible_matches(diagnostics, batch, truth, scenes[0])
 
 
 def _count_possible_matches(
-    found: InputDiagnostics, batch: Batch, truth: Side, scene: Scene
+    diagnostics: InputDiagnostics, batch: Batch, truth: Side, scene: Scene
 ) -> None:
     """In the sequences with boxes on both sides: how many can match, and why the others cannot."""
-    problem, settings, signs = scene.overall.whole or scene.overall, scene.settings, found.signs
+    problem, settings, signs = (
+        scene.overall.whole or scene.overall,
+        scene.settings,
+        diagnostics.signs,
+    )
     true, kept = problem.truth, problem.computed
-    true_count, size = problem.total(true.group), len(scene.sequences)
-    has_both = true_count * problem.total(kept.group) > 0
+    true_count, size = problem.total(true.cell), len(scene.sequences)
+    has_both = true_count * problem.total(kept.cell) > 0
 
     def most_matches(true_entry: Ints, computed_entry: Ints) -> Ints:
         """An upper bound for each sequence, which needs no matching."""
         ends = (true, true_entry), (kept, computed_entry)
-        return np.minimum(*(problem.total(side.group[marked(e, len(side))]) for side, e in ends))
+        return np.minimum(*(problem.total(side.cell[marked(e, len(side))]) for side, e in ends))
 
     matches = by_cover = most_matches(problem.candidates.truth, problem.candidates.computed)
     has_few = has_both & (2 * matches <= true_count)
-    true_rows, rows = (np.flatnonzero(has_few[side.group]) for side in (true, kept))
+    true_rows, rows = (np.flatnonzero(has_few[side.cell]) for side in (true, kept))
     layers = scene.truth.only(true_rows), scene.computed.only(kept.scene_box[rows])
     if settings.match == "iou":
         pairs = cover(*layers, settings)
@@ -250,7 +255,7 @@ def _count_possible_matches(
             signs.update(_specks(layer, scene))
     signs["truth"] = int(true_count[has_both].sum())
     signs["found"], signs["found by cover"] = int(matches.sum()), int(by_cover.sum())
-    found.unmatched = [
+    diagnostics.unmatched = [
         " and ".join(map(_with_frames, batch.files[sequence][::-1]))
         for sequence in np.flatnonzero(has_both & (matches == 0))
     ]
@@ -259,8 +264,8 @@ def _count_possible_matches(
         frame = truth.layer.boxes.frame
         first = smallest(scene.frames.sequence[frame], frame, size, len(scene.frames))
         last = largest(scene.frames.sequence[frame], frame, size)
-        is_open = ((matches > 0) & np.isnan(scene.sequences.frames_read))[kept.group]
-        is_beyond = (kept.frame < first[kept.group]) | (kept.frame > last[kept.group])
+        is_open = ((matches > 0) & np.isnan(scene.sequences.frames_read))[kept.cell]
+        is_beyond = (kept.frame < first[kept.cell]) | (kept.frame > last[kept.cell])
         signs["computed"], signs["beyond truth"] = (
             int(is_open.sum()),
             int((is_open & is_beyond).sum()),

@@ -44,7 +44,7 @@ class ImageColumn:
 
     @classmethod
     def of(cls, file: Annotations, *, trusted: bool = False) -> "ImageColumn":
-        """The column of a `file`. If it is `trusted`, every value that is not empty is a name."""
+        """If the column is trusted, every value that is not empty is a name."""
         code, values = distinct(np.concatenate([file.rows.image, file.images.name]), sort=True)
         frame = np.concatenate([file.rows.frame, file.images.frame])
         if trusted:
@@ -64,16 +64,15 @@ class ImageColumn:
         return bool(self.is_name.any())
 
     def where(self, value: int) -> str:
-        """The first line that has this `value`, for a message."""
+        """The first line that has this value, for a message."""
         return self.place_of(first_true(self.code == value))
 
     def place_of(self, mention: int) -> str:
-        """Where a `mention` is, for a message."""
         return self.file.where(mention) if mention < len(self.file) else self.file.source
 
 
 def image_codes(*lists: tuple[str, Sequence[str]], advice: str = BY_NUMBER_INSTEAD) -> list[Ints]:
-    """Give the same code to the spellings of one image, across several (source, names) `lists`.
+    """Give one code to all the spellings of an image, across lists of (source, names).
 
     Names compare without case, image extension or folders, except for as many folders as it takes
     to tell two images in one list apart. Codes follow the names' sorted order. `advice` ends the
@@ -146,7 +145,7 @@ class Clock:
 
     @classmethod
     def of(cls, column: ImageColumn) -> "Clock | None":
-        """The clock of a file's `column`, if it has one."""
+        """The clock in a file's column 2, if it has one."""
         if not column.values or not all(":" in value for value in column.values):
             return None
         parts = pc.extract_regex(to_strings(column.values), _TIME)
@@ -168,7 +167,7 @@ class Clock:
         return cls(frame, time, slowest, fastest)
 
     def allows(self, slowest: float, fastest: float) -> bool:
-        """Whether its rate could be between the `slowest` and the `fastest`."""
+        """Whether its rate could lie within a range."""
         return self.slowest <= fastest and slowest <= self.fastest
 
     def rate(self) -> float | None:
@@ -186,14 +185,14 @@ class Clock:
         return float(possible[0]) if len(possible) == 1 else None
 
     def start(self, rate: float) -> float:
-        """The time of frame 0, at this `rate`. Each whole second is a bound on it from below."""
+        """The time of frame 0 at a given rate. Each whole second bounds it from below."""
         starts = self.seconds - self.frame / rate
         if np.ptp(starts) < 2 * _MILLISECONDS_LOST:
             return float(starts[0])
         return float((_whole(self.seconds) - self.frame / rate).max())
 
     def first_conflict(self, other: "Clock") -> tuple[int, float, float] | None:
-        """A frame number that the `other` clock puts over a second away, and both its times."""
+        """A frame number that the other clock puts over a second away, and both its times."""
         frames, here, there = np.intersect1d(self.frame, other.frame, return_indices=True)
         is_apart = np.abs(_whole(self.seconds[here]) - _whole(other.seconds[there])) > 1
         if not is_apart.any():

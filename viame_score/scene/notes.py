@@ -22,59 +22,62 @@ NO_MATCH = "No box matches"
 
 
 def input_notes(
-    found: InputDiagnostics, rules: Rules, shown: Mapping[str, str], has_truth: bool = True
+    diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str, str], has_truth: bool = True
 ) -> list[str]:
-    """The notes on what was `found` under these `rules`, with classes named as they are `shown`.
+    """The notes on a run's input, with classes under their shown names.
 
     Only a run that `has_truth` can have a class on one side alone.
     """
     return [
-        *_few_matches(found, rules),
-        *_remarks(found),
-        *_left_out(found),
-        *_regions(found),
-        *_never_seen(found, rules),
-        *_merged_by_labels(found, rules, shown),
-        *(_one_sided(found, rules, shown) if has_truth else ()),
-        *_misnamed(found, rules, shown),
-        *_suspicions(found),
+        *_few_matches(diagnostics, rules),
+        *_remarks(diagnostics),
+        *_left_out(diagnostics),
+        *_regions(diagnostics),
+        *_never_seen(diagnostics, rules),
+        *_merged_by_labels(diagnostics, rules, shown),
+        *(_one_sided(diagnostics, rules, shown) if has_truth else ()),
+        *_misnamed(diagnostics, rules, shown),
+        *_suspicions(diagnostics),
     ]
 
 
-def _remarks(found: InputDiagnostics) -> Iterator[str]:
-    remarks = list(dict.fromkeys(found.remarks))
-    for source, count in found.flagged_out.items():
+def _remarks(diagnostics: InputDiagnostics) -> Iterator[str]:
+    remarks = list(dict.fromkeys(diagnostics.remarks))
+    for source, count in diagnostics.flagged_out.items():
         remarks.append(f"{source}: left out {counted(count, 'row')} with a flag of 0.")
     yield from remarks[:MOST_REMARKS]
     if len(remarks) > MOST_REMARKS:
         yield f"There are {len(remarks) - MOST_REMARKS:,} more notes like these."
 
 
-def _left_out(found: InputDiagnostics) -> Iterator[str]:
-    for side, unlisted in (("truth", found.unlisted_truth), ("computed", found.unlisted_computed)):
+def _left_out(diagnostics: InputDiagnostics) -> Iterator[str]:
+    for side, unlisted in (
+        ("truth", diagnostics.unlisted_truth),
+        ("computed", diagnostics.unlisted_computed),
+    ):
         if unlisted:
             yield (
                 f"Left out, as their top class is not in the labels file: {side} boxes of "
                 f"{_with_counts(unlisted)}."
             )
-    if found.unread.total():
+    if diagnostics.unread.total():
         yield (
-            f"Left out, as their frames are not scored: {found.unread['truth']:,} truth and "
-            f"{found.unread['computed']:,} computed boxes."
+            f"Left out, as their frames are not scored: {diagnostics.unread['truth']:,} truth and "
+            f"{diagnostics.unread['computed']:,} computed boxes."
         )
-        if found.unread["computed"] and not found.computed:
+        if diagnostics.unread["computed"] and not diagnostics.computed:
             yield (
                 "No computed box is left to score. Check that the frames are named as in the "
                 "files, and that any times count from the video's start."
             )
 
 
-def _regions(found: InputDiagnostics) -> Iterator[str]:
-    for kind, count in (+found.regions).items():
+def _regions(diagnostics: InputDiagnostics) -> Iterator[str]:
+    for kind, count in (+diagnostics.regions).items():
         removed = [
             counted(number, f"{side} box", f"{side} boxes")
             for side in ("true", "computed")
-            if (number := found.removed[kind, side])
+            if (number := diagnostics.removed[kind, side])
         ]
         note = f"{counted(count, f'{kind} region')} removed {' and '.join(removed) or 'no box'}."
         if kind == regions.CROWD:
@@ -86,12 +89,12 @@ def _regions(found: InputDiagnostics) -> Iterator[str]:
 
 
 def _merged_by_labels(
-    found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]
+    diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str, str]
 ) -> Iterator[str]:
     if not rules.labels or rules.settings.ignore_classes:
         return
     members: dict[str, dict[str, str]] = defaultdict(dict)
-    for spelling in sorted(found.truth):
+    for spelling in sorted(diagnostics.truth):
         members[str(class_of(spelling, rules))].setdefault(fold(spelling), tidy(spelling))
     merged = [
         f"{listing(names.values(), 5)} as {shown[key]}"
@@ -105,17 +108,24 @@ def _merged_by_labels(
         )
 
 
-def _misnamed(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> Iterator[str]:
+def _misnamed(
+    diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str, str]
+) -> Iterator[str]:
     """Most found boxes have one wrong name for each true class, as when class ids are shifted."""
     usual_name: dict[str, str] = {}
-    for (true, given), _ in sorted(found.named_as.items(), key=lambda cell: (-cell[1], cell[0])):
+    for (true, given), _ in sorted(
+        diagnostics.named_as.items(), key=lambda cell: (-cell[1], cell[0])
+    ):
         usual_name.setdefault(true, given)
     slips = {true: given for true, given in usual_name.items() if true != given}
-    if sum(found.named_as[slip] for slip in slips.items()) <= 0.6 * found.named_as.total():
+    if (
+        sum(diagnostics.named_as[slip] for slip in slips.items())
+        <= 0.6 * diagnostics.named_as.total()
+    ):
         return
-    if len({given for _, given in found.named_as}) == 1 < len(usual_name):
+    if len({given for _, given in diagnostics.named_as}) == 1 < len(usual_name):
         advice = "If the model does not tell classes apart, use --ignore-classes."
-    elif set(slips.values()) & set(scored_classes(found.truth, rules)):
+    elif set(slips.values()) & set(scored_classes(diagnostics.truth, rules)):
         advice = "Check that both files number their classes alike."
     else:
         advice = "If these are the same classes, join their names with --labels."
@@ -123,8 +133,8 @@ def _misnamed(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -
     yield f"Most found boxes have the wrong class, in one fixed way: {listing(pairs, 5)}. {advice}"
 
 
-def _never_seen(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
-    seen = set(map(fold, found.spellings))
+def _never_seen(diagnostics: InputDiagnostics, rules: Rules) -> Iterator[str]:
+    seen = set(map(fold, diagnostics.spellings))
     listed = rules.labels.classes if rules.labels else {}
     seen |= {fold(listed[name]) for name in seen & listed.keys()}
     options = {"--drop-class": rules.settings.drop_class, "--dont-care": rules.settings.dont_care}
@@ -134,30 +144,32 @@ def _never_seen(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
                 yield f"No box has the class {quoted(name)}, which {option} names."
 
 
-def _one_sided(found: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> Iterator[str]:
+def _one_sided(
+    diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str, str]
+) -> Iterator[str]:
     def classes(spellings: Iterable[str]) -> set[str]:
         return {shown[name] for name in scored_classes(spellings, rules)}
 
     settings = rules.settings
     if settings.ignore_classes:
         return
-    truth, mentioned = classes(found.truth), classes(found.mentioned)
-    computed = mentioned if settings.scores_lesser_guesses else classes(found.computed)
+    truth, mentioned = classes(diagnostics.truth), classes(diagnostics.mentioned)
+    computed = mentioned if settings.scores_lesser_guesses else classes(diagnostics.computed)
     advice = "If the other side spells a class differently, join the spellings with --labels."
     if {fold(settings.default_label)} in (set(map(fold, truth)), set(map(fold, mentioned))):
         advice = "One side names no class, so use --ignore-classes or --default-label."
-    elif found.columns and truth - mentioned:
+    elif diagnostics.columns and truth - mentioned:
         advice += " Leave out a column that is no class with --drop-class."
     if not (truth and mentioned):
         advice = "The other side has no boxes."
-    known = truth | classes(found.columns)
+    known = truth | classes(diagnostics.columns)
     for side, names in (("truth", truth - mentioned), ("computed boxes", computed - known)):
         if names:
             yield f"Only in the {side}: {listing(sorted(names), 30)}. {advice}"
 
 
-def _suspicions(found: InputDiagnostics) -> Iterator[str]:
-    signs = found.signs
+def _suspicions(diagnostics: InputDiagnostics) -> Iterator[str]:
+    signs = diagnostics.signs
     if count := signs["faint truth"]:
         yield (
             f"{counted(count, 'true box has', 'true boxes have')} a score under {DIVES_FILTER}, "
@@ -177,9 +189,9 @@ def _suspicions(found: InputDiagnostics) -> Iterator[str]:
         )
 
 
-def _few_matches(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
+def _few_matches(diagnostics: InputDiagnostics, rules: Rules) -> Iterator[str]:
     """That few boxes match, or none, and the likeliest cause."""
-    signs, settings = found.signs, rules.settings
+    signs, settings = diagnostics.signs, rules.settings
     advice = ""
     if signs["found by cover"] >= max(2 * signs["found"], signs["truth"] / 10, 1):
         advice = (
@@ -188,21 +200,21 @@ def _few_matches(found: InputDiagnostics, rules: Rules) -> Iterator[str]:
         )
     elif signs["points"] and 2 * signs["found"] <= signs["truth"]:
         advice = "Points have no area to overlap, so use --match distance --max-distance D."
-    if signs["fractions"] == len(found.unmatched) > 0:
+    if signs["fractions"] == len(diagnostics.unmatched) > 0:
         advice = "One side seems to be in fractions of the image. Give both in pixels."
 
     if signs["found"] and advice:
         yield f"At most {signs['found']:,} of the {signs['truth']:,} true boxes can match. {advice}"
-    elif found.unmatched:
+    elif diagnostics.unmatched:
         usual = "Check that the files are of the same images, at the same size and frame rate"
         usual += ", and that --max-distance is large enough." if settings.max_distance else "."
-        files = listing(dict.fromkeys(found.unmatched), 5)
+        files = listing(dict.fromkeys(diagnostics.unmatched), 5)
         yield f"{NO_MATCH} between {files}. {advice or usual}"
 
 
-def fading_notes(found: InputDiagnostics, threshold: float | None) -> Iterator[str]:
+def fading_notes(diagnostics: InputDiagnostics, threshold: float | None) -> Iterator[str]:
     """The note on tracks that the threshold, or a filter, drops for their last frame alone."""
-    last, usual = np.concatenate([np.zeros((0, 2)), *found.fading]).T
+    last, usual = np.concatenate([np.zeros((0, 2)), *diagnostics.fading]).T
     least = np.finfo(float).min if threshold is None else threshold
     if count := int(((last < least) & (usual >= least)).sum()):
         yield (
@@ -211,11 +223,13 @@ def fading_notes(found: InputDiagnostics, threshold: float | None) -> Iterator[s
         )
 
 
-def trackless_notes(found: InputDiagnostics) -> Iterator[str]:
+def trackless_notes(diagnostics: InputDiagnostics) -> Iterator[str]:
     """For a run that asks about tracks, the note on a side that has none."""
-    boxes = {"truth": found.truth, "computed": found.computed}
+    boxes = {"truth": diagnostics.truth, "computed": diagnostics.computed}
     names = {"truth": "the truth", "computed": "the model's output"}
-    if sides := [names[side] for side in SIDES if boxes[side] and side not in found.with_tracks]:
+    if sides := [
+        names[side] for side in SIDES if boxes[side] and side not in diagnostics.with_tracks
+    ]:
         yield (
             f"There are no tracks in {' or in '.join(sides)}: no id has two boxes. So figures of "
             "tracking and passage mean nothing."

@@ -63,7 +63,6 @@ class PointScene:
 
     @classmethod
     def of(cls, truth: Points, computed: Points) -> "PointScene":
-        """Put the `truth` and the `computed` points on one list of moments."""
         clock = _shared_clock((truth.source, truth.time), (computed.source, computed.time))
         every_time = np.concatenate([truth.time.values, computed.time.values])
         times = np.unique(every_time)
@@ -81,7 +80,7 @@ class PointScene:
         return Limited(self.place, "Lower --max-distance, or split the files.")
 
     def within(self, most: float, measure: Measure) -> Pairs:
-        """Every pair at one time that is at `most` so far apart, by a `measure`."""
+        """Every pair at one time that lies within a distance."""
         if measure in _NORMS:
             i, j = self._neighbours(most, _NORMS[measure])
         else:
@@ -90,7 +89,7 @@ class PointScene:
         return pairs[pairs.distance <= most]
 
     def associated(self, given: Associations, measure: Measure) -> Pairs:
-        """The `given` pairs, checked to be one to one, with their distances by a `measure`."""
+        """Check that given pairs are one to one, and measure their distances."""
         if len(self.times) and len(given.line) and given.time.kind != self.clock:
             raise InputError(f"{given.source} has {given.time.kind} for times, not {self.clock}.")
         moment = self._moments(given.time.values)
@@ -142,7 +141,7 @@ class PointScene:
 
 
 def check_measure(measure: Measure) -> None:
-    """Stop unless the `measure` is a function, or a SciPy distance that needs no fitting."""
+    """Stop unless the measure is a function, or a SciPy distance that needs no fitting."""
     if measure in _FITTED:
         raise InputError(
             f"--measure {measure} needs a fixed covariance. Scale the coordinates first or, in "
@@ -209,7 +208,7 @@ def _states(points: Points, moment: Ints, state: Floats) -> tuple[States, list[s
 
 
 def _find(side: States, ids: list[str], moment: Ints, given: Associations, role: str) -> Ints:
-    """The point that each association names in its column `role`."""
+    """Find the point that each association names on one side."""
     names: Texts = getattr(given, role)
     track = pd.Index(ids, dtype=object).get_indexer(names)
     point = positions(side.moment * len(ids) + side.track, moment * len(ids) + track)

@@ -6,7 +6,7 @@
     crowd        pycocotools     it is computed, is left unmatched, and lies inside one
     distractor   TrackEval       it is computed, and is matched to one
 
-The first two need no matching, and are settled here. `matching/regions.py` settles the others.
+The first two need no matching, and are settled here. `matching/matches.py` settles the others.
 """
 
 from dataclasses import dataclass, replace
@@ -46,7 +46,6 @@ class Suppression(NamedTuple):
 
 
 def suppression(side: Side) -> Suppression:
-    """What DIVE's `Suppressed` class and attribute hide in one `side`."""
     is_region = side.top_label == Unscored.SUPPRESSED
     is_flagged = flagged_suppressed(side.file)[side.layer.boxes.file_row] & ~is_region
     layer = side.layer
@@ -65,7 +64,7 @@ def suppression(side: Side) -> Suppression:
 
 
 def excused(regions: Layer, computed: Layer, candidates: Overlaps, settings: Settings) -> Mask:
-    """The `computed` boxes that lie at least half inside one of the `regions`.
+    """The computed boxes that lie at least half inside a region.
 
     Not those among the `candidates` for a match, so a second box on an animal stays a false alarm.
     A region is its outline if it has one. So is a computed box, if the `settings` match outlines.
@@ -85,13 +84,13 @@ def excused(regions: Layer, computed: Layer, candidates: Overlaps, settings: Set
 
 
 def crowd_boxes(truth: Side) -> tuple[Layer, Ints] | None:
-    """The crowds in the `truth` and their labels, if it has any."""
+    """The crowds in the truth and their labels, if it has any."""
     is_crowd = (truth.role == Role.CROWD) & (truth.top_label >= 0)
     return (truth.layer.only(is_crowd), truth.top_label[is_crowd]) if is_crowd.any() else None
 
 
 def crowds_of(crowds: Layer, label: Ints, computed: Layer, settings: Settings) -> Crowds:
-    """Where the `computed` boxes lie in the `crowds`, each of which has a `label`.
+    """Each computed box's share in each crowd that it touches.
 
     That is by mask, if the `settings` say so.
     """
@@ -107,6 +106,5 @@ def crowds_of(crowds: Layer, label: Ints, computed: Layer, settings: Settings) -
 
 
 def distractors_of(truth: Side) -> Distractors | None:
-    """The distractors in the `truth`, if it has any."""
     is_distractor = truth.role == Role.DISTRACTOR
     return Distractors(truth.layer, is_distractor) if is_distractor.any() else None

@@ -4,7 +4,7 @@ A box is numbered three ways on its way here, and an index is named after what i
 
     file_row    a row of the file's `Annotations`, in the file's order
     scene_box   a row of the scene's `Boxes`: those that are scored, by frame and then track
-    entry       a row of a `MatchProblem`'s `Entries`: a scene box in one group
+    entry       a row of a `MatchProblem`'s `Entries`: a scene box in one cell
 """
 
 from collections.abc import Mapping
@@ -44,12 +44,12 @@ from viame_score.scene.stated_counts import StatedCounts
 
 @dataclass(frozen=True)
 class Entries(Columns):
-    """One side of a problem. An *entry* is a box in one group. Sorted by frame, then track."""
+    """One side of a problem. An *entry* is a box in one cell. Sorted by frame, then track."""
 
     scene_box: Ints
     frame: Ints  # an index into the scene's `frames`
-    track: Ints  # from 0, in id order; a track in two groups is two tracks here
-    group: Ints  # an index into the problem's `sequence` and `label`
+    track: Ints  # from 0, in id order; a track in two cells is two tracks here
+    cell: Ints  # an index into the problem's `sequence` and `label`
     score: Floats
 
     @property
@@ -57,28 +57,28 @@ class Entries(Columns):
         return np.bincount(self.track)
 
     @property
-    def track_groups(self) -> Ints:
-        return scatter(self.track, self.group)
+    def track_cells(self) -> Ints:
+        return scatter(self.track, self.cell)
 
 
 @dataclass(frozen=True, eq=False)
 class MatchProblem:
-    """It has a group for each class in each sequence or, if it ignores classes, for each sequence.
+    """It has a cell for each class in each sequence or, if it ignores classes, for each sequence.
 
-    A box has an entry in each group that it belongs to, and pairs never cross groups. So a scorer
-    matches all classes in one pass, and adds its counts up by group. The truth has one entry for
+    A box has an entry in each cell that it belongs to, and pairs never cross cells. So a scorer
+    matches all classes in one pass, and adds its counts up by cell. The truth has one entry for
     each box, in the same order.
     """
 
     job: Limited
-    # For each group, as a tally's tables have them.
+    # For each cell, as a tally's tables have them.
     sequence: Ints
     label: Ints
     truth: Entries
     computed: Entries
     overlaps: Overlaps  # between entries
     min_similarity: float
-    # If the truth has crowds: for each computed entry, its largest share in one of its group.
+    # If the truth has crowds: for each computed entry, its largest share in one of its cell.
     crowd_share: Floats | None = None
     # If entries were left out for lying in a crowd: the problem that still has them.
     whole: "MatchProblem | None" = None
@@ -89,7 +89,7 @@ class MatchProblem:
         return self.overlaps[self.overlaps.similarity >= self.min_similarity]
 
     def without(self, is_gone: Mask) -> "MatchProblem":
-        """The problem without each computed entry that `is_gone`."""
+        """Remove some computed entries, keeping the whole problem as `whole`."""
         computed = self.computed[~is_gone]
         pairs = self.overlaps[~is_gone[self.overlaps.computed]]
         return replace(
@@ -100,13 +100,13 @@ class MatchProblem:
             whole=self,
         )
 
-    def total(self, group: Ints, weights: Floats | None = None) -> Array:
-        """For each group, how often it occurs in `group`, or the sum of its `weights` there."""
-        return np.bincount(group, weights, len(self.label))
+    def total(self, cell: Ints, weights: Floats | None = None) -> Array:
+        """Count rows by cell, or add up their weights."""
+        return np.bincount(cell, weights, len(self.label))
 
-    def keys(self, group: Ints | slice = slice(None)) -> dict[str, Ints]:
-        """The first columns of a table with a row for each of these groups, or for every one."""
-        return {"sequence": self.sequence[group], "label": self.label[group]}
+    def keys(self, cell: Ints | slice = slice(None)) -> dict[str, Ints]:
+        """The first columns of a table with a row for each of these cells, or for every one."""
+        return {"sequence": self.sequence[cell], "label": self.label[cell]}
 
 
 # The bits of `ClassScores.in_crowd`.
@@ -154,7 +154,7 @@ class Scene:
 
     @property
     def all_label(self) -> int:
-        """The label of a group that ignores classes."""
+        """The label of a cell that ignores classes."""
         return len(self.classes)
 
     @cached_property
@@ -204,37 +204,37 @@ class Scene:
         if kind == BY_CLASS:
             scores = scores[np.argsort(key(scores.scene_box, scores.label), kind="stable")]
 
-        # The groups are the classes in use in each sequence, or else every sequence.
+        # The cells are the classes in use in each sequence, or else every sequence.
         frame = np.concatenate(
             [self.truth.boxes.frame, self.computed.boxes.frame[scores.scene_box]]
         )
         if kind == OVERALL:
-            group = self.frames.sequence[frame].astype(np.int64)
+            cell = self.frames.sequence[frame].astype(np.int64)
             cells = np.arange(len(self.sequences)) * width + self.all_label
         else:
-            cell = self.frames.sequence[frame] * np.int64(width) + np.append(
+            code = self.frames.sequence[frame] * np.int64(width) + np.append(
                 self.truth_label, scores.label
             )
-            group = group_codes(cell)
-            cells = scatter(group, cell)
-        truth_group, computed_group = np.split(group, [len(self.truth_label)])
+            cell = group_codes(code)
+            cells = scatter(cell, code)
+        truth_cell, computed_cell = np.split(cell, [len(self.truth_label)])
 
         # An overlap stays if its computed box has an entry in its true box's class.
         pairs, entry_key = self.overlaps, key(scores.scene_box, scores.label)
         computed_entry = positions(entry_key, key(pairs.computed, self.truth_label[pairs.truth]))
 
-        true_box, certain = np.arange(len(truth_group)), np.ones(len(truth_group))
+        true_box, certain = np.arange(len(truth_cell)), np.ones(len(truth_cell))
         problem = MatchProblem(
             job=Limited(self.computed.file.source, self.settings.advice_on_crowding),
             sequence=(cells // width).astype(np.int32),
             label=(cells % width).astype(np.int32),
             truth=self._entries(
-                self.truth, true_box, truth_group, label_of(self.truth_label), certain
+                self.truth, true_box, truth_cell, label_of(self.truth_label), certain
             ),
             computed=self._entries(
                 self.computed,
                 scores.scene_box,
-                computed_group,
+                computed_cell,
                 label_of(scores.label),
                 scores.score,
             ),
@@ -249,13 +249,13 @@ class Scene:
         return replace(problem, crowd_share=share).without(scores.in_crowd & kind > 0)
 
     def _entries(
-        self, layer: Layer, scene_box: Ints, group: Ints, label: Ints, score: Floats
+        self, layer: Layer, scene_box: Ints, cell: Ints, label: Ints, score: Floats
     ) -> Entries:
         if self.level == "tracks":
             track = group_codes(layer.boxes.track[scene_box] * count_of(label) + label)
         else:  # each box is a track of its own
             track = np.arange(len(scene_box))
-        return Entries(scene_box, layer.boxes.frame[scene_box], track, group, score)
+        return Entries(scene_box, layer.boxes.frame[scene_box], track, cell, score)
 
 
 # Scenes of some of a scene's frames: its groups of images, or a stretch for `verify`.

@@ -40,7 +40,7 @@ class Tracks:
 
     @classmethod
     def of(cls, file: Annotations) -> "Tracks":
-        """The tracks of a `file`. Each row with a negative id is one of its own."""
+        """Each row with a negative id is a track of its own."""
         rows = file.rows
         ids = group_codes(rows.sequence, rows.track) if rows.sequence.any() else rows.track
         order = np.lexsort((rows.frame, ids))
@@ -51,13 +51,11 @@ class Tracks:
         return cls(scatter(order, np.cumsum(starts_track) - 1), order)
 
     def by_frame(self, frame: Ints) -> Ints:
-        """The rows by their aligned `frame`, then track."""
+        """The rows by their aligned frame, then track."""
         return self.order[np.argsort(frame[self.order], kind="stable")]
 
     def check_one_box_a_frame(self, file: Annotations, frame: Ints) -> None:
-        """Stop if a track of the `file` has two rows with one `frame`. A frame of -1 is not
-        scored.
-        """
+        """Stop if a track has two rows on one frame. Frame -1 is not scored."""
         if count_of(self.code) == len(self.code):
             return
         rows = self.by_frame(frame)
@@ -131,7 +129,7 @@ class Naming:
 
     @classmethod
     def of(cls, file: Annotations, default_label: str) -> "Naming":
-        """The pairs of a `file`. Rows of a track that has none get the `default_label`."""
+        """The rows of a track without any class get the default label."""
         tracks = Tracks.of(file)
         has_pairs = marked(file.pairs.row, len(file))
         track_has_pairs = marked(tracks.code[has_pairs], count_of(tracks.code))
@@ -159,7 +157,7 @@ class Naming:
         return np.where(self.pair_count > 0, np.arange(len(self.file)), last_of_track)
 
     def pairs_of(self, rows: Ints) -> tuple[Ints, Ints]:
-        """Every pair of these `rows`: its row's place among them, and the pair."""
+        """Every pair of some rows: its row's place among them, and its own index."""
         return ranges(self.first_pair[rows], self.pair_count[rows])
 
     @cached_property
@@ -173,7 +171,7 @@ class Naming:
         return self.pair_spelling[self.top_pair]
 
     def count_spellings(self, spelling: Ints) -> Counter[str]:
-        """How often each name occurs in an array of `spelling` indices."""
+        """Count spellings by name."""
         counts = np.bincount(spelling, minlength=len(self.spellings)).tolist()
         return Counter({name: n for name, n in zip(self.spellings, counts, strict=True) if n})
 
@@ -193,7 +191,7 @@ class Unscored(IntEnum):
 
 
 def class_of(spelling: str, rules: Rules) -> str | Unscored:
-    """The folded name that the `rules` score a `spelling` under, or the reason that they do not."""
+    """The folded class that a name is scored under, or the reason that it is not scored."""
     settings, name = rules.settings, fold(spelling)
     listed: str | None = name
     if rules.labels:
@@ -211,13 +209,13 @@ def class_of(spelling: str, rules: Rules) -> str | Unscored:
 
 
 def scored_classes(spellings: Iterable[str], rules: Rules) -> list[str]:
-    """The folded names, sorted, that the `rules` score these `spellings` under."""
+    """The distinct classes that some names are scored under, sorted."""
     names = (class_of(spelling, rules) for spelling in spellings)
     return sorted({name for name in names if isinstance(name, str)})
 
 
 def labels_of(spellings: Iterable[str], classes: list[str], rules: Rules) -> Ints:
-    """Each of the `spellings` as an index into `classes`, or as the `rules` leave it `Unscored`."""
+    """Each name as an index into the classes, or as `Unscored`."""
     index = {name: label for label, name in enumerate(classes)}
     labels = []
     for spelling in spellings:
@@ -226,7 +224,7 @@ def labels_of(spellings: Iterable[str], classes: list[str], rules: Rules) -> Int
     return np.array(labels, np.int64)
 
 
-# One file on its way into a scene.
+# All of that together, with the boxes on their aligned frames.
 
 
 @dataclass(frozen=True)
@@ -237,7 +235,7 @@ class Side:
 
     @classmethod
     def of(cls, naming: Naming, frame: Ints, classes: list[str], rules: Rules) -> "Side":
-        """Place a `naming`'s rows on their aligned `frame`, and label them among the `classes`."""
+        """Place a file's rows on their aligned frames, and label them."""
         rows = naming.tracks.by_frame(frame)
         rows = rows[frame[rows] >= 0]
         track, given = naming.tracks.code, naming.file.rows
@@ -246,7 +244,6 @@ class Side:
         return cls(naming, labels_of(naming.spellings, classes, rules), Layer(naming.file, boxes))
 
     def only(self, kept: Mask) -> "Side":
-        """The side with just the `kept` boxes."""
         return self if kept.all() else replace(self, layer=self.layer.only(kept))
 
     @property

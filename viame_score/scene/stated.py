@@ -30,7 +30,7 @@ _TRUE_WORDS = ("true", "yes", "on")
 
 
 def as_scored(file: Annotations, settings: Settings) -> Annotations:
-    """The `file` with its attributes applied, and without ids that are no tracks.
+    """Apply a file's attributes, and drop ids that are no tracks.
 
     If it has no frame rate, it takes any that the `settings` give.
     """
@@ -40,7 +40,7 @@ def as_scored(file: Annotations, settings: Settings) -> Annotations:
 
 
 def with_stated_lengths(file: Annotations) -> Annotations:
-    """A `length` attribute above 0 wins over any other length in the `file`."""
+    """A `length` attribute above 0 wins over any other length in the file."""
     row, value = _numbers(file, "length")
     if not len(row):
         return file
@@ -50,7 +50,7 @@ def with_stated_lengths(file: Annotations) -> Annotations:
 
 
 def upright(file: Annotations) -> Annotations:
-    """Give each turned box of the `file` its upright hull, and itself as an outline if it has none.
+    """Replace each rotated box by its upright hull, keeping it as an outline if it has none.
 
     The `rotation` attribute is in radians, about the box's centre.
     """
@@ -75,7 +75,7 @@ def upright(file: Annotations) -> Annotations:
 
 
 def flagged_suppressed(file: Annotations) -> Mask:
-    """The rows of a `file` that have a true `Suppressed` attribute, or whose track has one."""
+    """The rows of a file that have a true `Suppressed` attribute, or whose track has one."""
 
     def true_rows(kind: str) -> Ints:
         flags = file.attributes.named(fold(REGION_CLASS), kind)

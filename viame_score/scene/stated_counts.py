@@ -38,7 +38,7 @@ class StatedCounts(Columns):
 
 
 def as_file(table: CountTable, settings: Settings) -> Annotations:
-    """A file without boxes that lists the images of a `table`, to be aligned as any truth is."""
+    """A file without boxes that lists a table's images, to be aligned as any truth is."""
     return Annotations(
         table.source,
         images=Images.of(table.images),
@@ -61,7 +61,7 @@ def spellings_in(table: CountTable, settings: Settings) -> tuple[Ints, list[str]
 def check_images(
     table: CountTable, computed: Annotations, aligned: Alignment, rules: Rules
 ) -> None:
-    """Stop if the `computed` file has images that a `table` lacks, and they may be empty or unread.
+    """Stop if the model has images that a table lacks, since they may be empty or unread.
 
     A table that has an image without animals is taken to list all that were read.
     """

@@ -65,14 +65,13 @@ class Scorer:
 
 
 def scorer_of(mode: Mode) -> Scorer:
-    """The scorer of a `mode` that scores boxes."""
     return import_module(f"viame_score.{mode.package}.{mode.key}").SCORER
 
 
-def sums_by_group(scene: Scene, count: Callable[[MatchProblem], Sums]) -> dict[str, Sums]:
+def sums_by_cell(scene: Scene, count: Callable[[MatchProblem], Sums]) -> dict[str, Sums]:
     """The table "sums": a row for each sequence and, under `--per-class`, each class in each.
 
-    `count` takes a problem, and gives named columns with a row for each of its groups.
+    `count` takes a problem, and gives named columns with a row for each of its cells.
     """
     return {"sums": stack([problem.keys() | dict(count(problem)) for problem in scene.problems])}
 

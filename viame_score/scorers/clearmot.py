@@ -38,16 +38,18 @@ class PointTally:
 
 
 def tally(scene: PointScene, pairs: Pairs, *, adjacent_only: bool) -> PointTally:
-    """Match the candidate `pairs` of a `scene`. Pairs that are already one to one all match.
+    """Match the candidate pairs. Pairs that are already one to one all match.
 
     With `adjacent_only`, a switch counts only between consecutive times.
     """
-    animal, track = scene.truth.track[pairs.truth], scene.computed.track[pairs.computed]
+    truth_track, track = scene.truth.track[pairs.truth], scene.computed.track[pairs.computed]
     # Distances may be in any unit, and the tie-breaker must stay tiny beside them.
     apart = pairs.distance[pairs.distance > 0]
     unit = np.quantile(apart, 0.1) if len(apart) else 1
-    cost = pairs.distance / unit + tie_breaker(animal, track)
-    links = Links(pairs.truth, pairs.computed, scene.truth.moment[pairs.truth], animal, track, cost)
+    cost = pairs.distance / unit + tie_breaker(truth_track, track)
+    links = Links(
+        pairs.truth, pairs.computed, scene.truth.moment[pairs.truth], truth_track, track, cost
+    )
 
     is_matched = clear.match(links, scene.job)
     matched = links[is_matched]
@@ -67,7 +69,6 @@ def tally(scene: PointScene, pairs: Pairs, *, adjacent_only: bool) -> PointTally
 
 
 def summarize(tallies: Mapping[str, PointTally]) -> Scores:
-    """The scores of the sequences with these `tallies`."""
     clocks = {tally.clock for tally in tallies.values() if tally.ends}
     if len(clocks) > 1:
         raise InputError(f"The sequences mix {' and '.join(sorted(clocks))} for their times.")

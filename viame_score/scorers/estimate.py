@@ -17,7 +17,7 @@ from viame_score.core.results import Figures, Scores, records
 
 
 def chances(model_count: Floats, size: int) -> Floats:
-    """Each unit's probability of being among `size` drawn, given its `model_count`.
+    """Each unit's inclusion probability, from the model's count in it.
 
     Errors grow about as the root of a count, so that is a unit's weight. Half the mean weight is
     added, so that a unit which the model calls empty can still be drawn. Here the roots are 0, 0,
@@ -44,7 +44,7 @@ def chances(model_count: Floats, size: int) -> Floats:
 
 
 def draw(probability: Floats, rng: np.random.Generator) -> Ints:
-    """Draw each unit with its `probability`; those add up to the number drawn.
+    """Systematic sampling with unequal probabilities, which add up to the sample's size.
 
     The units are shuffled by `rng` and laid end to end, each as long as its probability. Then we
     take every unit under a comb whose teeth are 1 apart.
@@ -128,7 +128,7 @@ class Total(NamedTuple):
 
 
 def corrected(read: Read, units: int, model_total: float) -> Total:
-    """The true total of so many `units`, from those `read` and the `model_total` over them all.
+    """The regression estimator of a total, with its 95% interval.
 
     It fits a line of true count on model count, and adds up the line's values over every unit.
     Here the line is 1 + 2 x model, so six units in which the model counts 6 hold 6 + 2 x 6:
@@ -170,12 +170,12 @@ def corrected(read: Read, units: int, model_total: float) -> Total:
 
 
 def without_model(read: Read, units: int) -> Total:
-    """The total of so many `units` from those `read` alone: their weighted mean, scaled up."""
+    """The total from the units read alone: their weighted mean, scaled up."""
     return corrected(Read(read.true, np.zeros(len(read)), read.probability), units, 0)
 
 
-def worth(read: Read, units: int, total: Total) -> float:
-    """How many of the `units`, drawn evenly and read with no model, are as good as this `total`.
+def effective_sample_size(read: Read, units: int, total: Total) -> float:
+    """The size of the simple random sample, with no model, that would be as precise.
 
     Reading m units of N gives a variance of N² (1/m - 1/N) S², where S² is the variance between
     units. This estimates S² from those `read`, and solves for m.
@@ -247,7 +247,7 @@ class SampledSurvey:
     area: Floats | None = None  # of each unit
 
     def part(self, is_member: Mask) -> "SampledSurvey":
-        """The survey of just the units for which `is_member` is true."""
+        """The survey of some of the units."""
         renumbered, is_kept = np.cumsum(is_member) - 1, is_member[self.drawn]
         model, true = (counts[is_member[counts.unit]] for counts in (self.model, self.true))
         return SampledSurvey(
@@ -262,7 +262,7 @@ class SampledSurvey:
 
 
 def summarize(survey: SampledSurvey) -> Scores:
-    """The totals of a `survey`. That of all classes together has a line of its own."""
+    """Each class's total. That of all classes together is fitted by itself."""
     model_rows = split_by(survey.model.label, len(survey.classes))
     true_rows = split_by(survey.true.label, len(survey.classes))
     rows = [
@@ -297,7 +297,7 @@ def _totals(survey: SampledSurvey, model: UnitCounts, true: UnitCounts) -> dict[
         "read_only_total": alone.value,
         "read_only_low": alone.low,
         "read_only_high": alone.high,
-        "worth": worth(read, survey.size, total),
+        "worth": effective_sample_size(read, survey.size, total),
         "units": survey.size,
         "units_read": len(read),
         "units_seen": np.count_nonzero(read.true),

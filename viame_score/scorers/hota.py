@@ -14,12 +14,12 @@ from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scat
 from viame_score.core.metrics import HIGH, RATIO, Metrics
 from viame_score.core.results import Scores
 from viame_score.core.tally import Sums, Tally
-from viame_score.matching.assignment import heaviest_matching
+from viame_score.matching.assignment import max_weight_matching
 from viame_score.matching.clear import tie_costs
 from viame_score.matching.matches import Matches
 from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import MatchProblem, Scene
-from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_group
+from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_cell
 
 METRICS = Metrics()
 ALPHAS = np.arange(0.05, 0.99, 0.05)
@@ -64,36 +64,36 @@ def _mean(by_alpha: Floats, defined: Mask) -> Floats:
 
 def _tally(scene: Scene, matches: Matches) -> Tables:
     by_overlap = scene.settings.matches_by_overlap
-    return sums_by_group(scene, partial(_count, scene) if by_overlap else _count_nothing)
+    return sums_by_cell(scene, partial(_count, scene) if by_overlap else _count_nothing)
 
 
 def _count(scene: Scene, problem: MatchProblem) -> dict[str, Array]:
     pairs, truth, computed = problem.overlaps, problem.truth, problem.computed
-    animal, track = truth.track[pairs.truth], computed.track[pairs.computed]
-    track_pair = group_codes(animal, track)
-    both_lengths = truth.track_lengths[animal] + computed.track_lengths[track]
+    truth_track, track = truth.track[pairs.truth], computed.track[pairs.computed]
+    track_pair = group_codes(truth_track, track)
+    both_lengths = truth.track_lengths[truth_track] + computed.track_lengths[track]
 
     # 1. Match each frame's boxes, favouring tracks that align well over the whole sequence.
     alignment = _alignment(pairs, track_pair, both_lengths)
     weight = alignment * pairs.similarity * (1 - tie_costs(scene, problem, pairs))
-    is_matched = heaviest_matching(pairs.truth, pairs.computed, weight)
-    similarity, group = pairs.similarity[is_matched], truth.group[pairs.truth[is_matched]]
+    is_matched = max_weight_matching(pairs.truth, pairs.computed, weight)
+    similarity, cell = pairs.similarity[is_matched], truth.cell[pairs.truth[is_matched]]
 
     # 2. From here on, only the pairs of tracks with a match matter.
     track_pair = group_codes(track_pair[is_matched])
     pair_lengths = scatter(track_pair, both_lengths[is_matched])
-    pair_group = scatter(track_pair, group)
+    pair_cell = scatter(track_pair, cell)
 
     # 3. Each match scores the share of its two tracks' boxes that they have matched together.
     sums = _count_nothing(problem)
-    sums["boxes"] = problem.total(truth.group) + problem.total(computed.group)
+    sums["boxes"] = problem.total(truth.cell) + problem.total(computed.cell)
     for column, alpha in enumerate(ALPHAS):
         reaches_alpha = similarity >= alpha - EPSILON
         shared = np.bincount(track_pair, reaches_alpha)
         association = shared * shared / (pair_lengths - shared)
-        sums["matches"][:, column] = problem.total(pair_group, shared)
-        sums["association"][:, column] = problem.total(pair_group, association)
-        sums["similarity"][:, column] = problem.total(group, similarity * reaches_alpha)
+        sums["matches"][:, column] = problem.total(pair_cell, shared)
+        sums["association"][:, column] = problem.total(pair_cell, association)
+        sums["similarity"][:, column] = problem.total(cell, similarity * reaches_alpha)
     return sums
 
 

@@ -20,14 +20,14 @@ from viame_score.core.tally import Sums, Tally, ratio
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Entries, MatchProblem, Scene
 from viame_score.scorers import kwant_programs
-from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_group
+from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_cell
 from viame_score.scorers.kwant_programs import RATES, KwantScores
 
 METRICS = Metrics()
 
 
 def or_zero(part: Array, whole: Array) -> Floats:
-    """`part` over `whole`, or KWANT's 0 where there is nothing to divide by."""
+    """Divide, giving KWANT's 0 where the denominator is 0."""
     return np.nan_to_num(ratio(part, whole))
 
 
@@ -103,7 +103,7 @@ def track_frame_precision(sums: Sums) -> Array:
 
 def _tally(scene: Scene, matches: Matches) -> Tables:
     scene = as_asked(scene)
-    return sums_by_group(scene, _count) | kwant_programs.boxes_for("score_tracks", scene)
+    return sums_by_cell(scene, _count) | kwant_programs.boxes_for("score_tracks", scene)
 
 
 def as_asked(scene: Scene) -> Scene:
@@ -117,28 +117,28 @@ def _count(problem: MatchProblem) -> dict[str, Array]:
     shared_boxes = np.bincount(association)
 
     def count_side(name: str, entries: Entries, matched: Ints) -> dict[str, Array]:
-        lengths, track_group = entries.track_lengths, entries.track_groups
+        lengths, track_cell = entries.track_lengths, entries.track_cells
         associated_track = scatter(association, entries.track[matched])
         with_best_associate = largest(associated_track, shared_boxes, len(lengths))
         return {
-            name: problem.total(entries.group),
-            f"{name}_matched": problem.total(entries.group[marked(matched, len(entries))]),
-            f"{name}_tracks": problem.total(track_group),
-            f"{name}_associated": problem.total(track_group[with_best_associate > 0]),
-            f"{name}_purity": problem.total(track_group, with_best_associate / lengths),
+            name: problem.total(entries.cell),
+            f"{name}_matched": problem.total(entries.cell[marked(matched, len(entries))]),
+            f"{name}_tracks": problem.total(track_cell),
+            f"{name}_associated": problem.total(track_cell[with_best_associate > 0]),
+            f"{name}_purity": problem.total(track_cell, with_best_associate / lengths),
         }
 
-    group_frame = group_codes(computed.frame, computed.group)
-    frame_group = scatter(group_frame, computed.group)
+    cell_frame = group_codes(computed.frame, computed.cell)
+    frame_cell = scatter(cell_frame, computed.cell)
 
     def count_frames(with_entry: Mask) -> Ints:
-        return problem.total(frame_group[marked(group_frame[with_entry], len(frame_group))])
+        return problem.total(frame_cell[marked(cell_frame[with_entry], len(frame_cell))])
 
     is_matched = marked(pairs.computed, len(computed))
     return {
         **count_side("truth", truth, pairs.truth),
         **count_side("computed", computed, pairs.computed),
-        "associations": problem.total(scatter(association, truth.group[pairs.truth])),
+        "associations": problem.total(scatter(association, truth.cell[pairs.truth])),
         "matched_frames": count_frames(is_matched),
         "false_frames": count_frames(~is_matched),
     }

@@ -64,7 +64,7 @@ class Program:
     settings: Settings
 
     def run(self, options: list[str], truth: Rows, computed: Rows) -> Output:
-        """Run it with these `options` on the `truth` and the `computed` boxes, written as kw18."""
+        """Run it on two sets of boxes, written as kw18."""
         command = [str(self.path), *options]
         command += ["--computed-tracks", "computed.kw18", "--truth-tracks", "truth.kw18"]
         if self.settings.iou_thresh:
@@ -93,7 +93,6 @@ class Program:
             return Output(done.stdout, dump.read_text(errors="replace") if dump.exists() else "")
 
     def failure(self, cause: str) -> "ProgramFailure":
-        """An error that names the program and the `cause`."""
         is_needed = self.settings.engine != "auto"
         advice = "--engine builtin scores without it" if is_needed else "Its answer is not used"
         return ProgramFailure(f"{self.path} failed: {cause}. {advice}.")
@@ -176,12 +175,12 @@ def jobs(tally: Tally, context: Context) -> Iterator[tuple[str, Rows, Rows]]:
 
 
 def agree(printed: float | None, exact: float | None) -> bool:
-    """Whether a value that KWANT `printed`, to six digits, is the `exact` one."""
+    """Whether a value that KWANT printed, to six digits, is the exact one."""
     return printed is not None and exact is not None and math.isclose(printed, exact, rel_tol=1e-5)
 
 
 def find(name: str, settings: Settings) -> Program | None:
-    """The program of this `name`, if it is where the `settings` say or on PATH."""
+    """Find a program in `--kwant-dir`, or else on PATH."""
     folder = settings.kwant_dir
     places = [os.path.abspath(Path(folder, below)) for below in ("", "bin")] if folder else []
     for file in (name, f"{name}.exe"):
@@ -212,7 +211,7 @@ _AVERAGES = ("track_continuity", "track_purity", "target_continuity", "target_pu
 
 
 def score_tracks(program: Program, truth: Rows, computed: Rows) -> dict[str, Any]:
-    """What the `program` prints for the `truth` and the `computed` boxes. A rate may be None."""
+    """Run `score_tracks`, and parse its block. A rate may be None."""
     options = ["--hadwav", "--disable-sanity-checks"]
     if program.settings.detection_mode:
         options.append("--detection-mode")
@@ -221,7 +220,7 @@ def score_tracks(program: Program, truth: Rows, computed: Rows) -> dict[str, Any
 
 
 def checked(program: Program, ours: KwantScores, tally: Tally, context: Context) -> KwantScores:
-    """`ours`, the built-in scores, once the `program` has agreed on the tally's boxes.
+    """Have `score_tracks` confirm the built-in scores.
 
     It prints six digits, so ours stand. Only if it was asked for by name does an average of its
     own replace one that differs.

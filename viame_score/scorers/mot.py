@@ -6,11 +6,11 @@ from viame_score.core.arrays import Array, Ints, group_codes, marked, run_starts
 from viame_score.core.metrics import COUNT, FACT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.results import Scores
 from viame_score.core.tally import Sums, Tally, ratio
-from viame_score.matching.assignment import heaviest_matching
+from viame_score.matching.assignment import max_weight_matching
 from viame_score.matching.clear import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import MatchProblem, Scene
-from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_group
+from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_cell
 
 METRICS = Metrics()
 
@@ -138,49 +138,49 @@ def switch_rate(sums: Sums) -> Array:
 def _tally(scene: Scene, matches: Matches) -> Tables:
     def count(problem: MatchProblem) -> dict[str, Array]:
         links, is_matched, matched, changes = matches.tracks(problem)
-        group = problem.truth.group[matched.truth]
+        cell = problem.truth.cell[matched.truth]
         fit = scene.settings.reported(problem.candidates.similarity[is_matched])
         return {
-            "truth": problem.total(problem.truth.group),
-            "computed": problem.total(problem.computed.group),
-            "matches": problem.total(group),
-            "fit": problem.total(group, fit),
-            "switches": problem.total(group[changes.switch]),
-            "transfers": problem.total(group[changes.transfer]),
-            "ascends": problem.total(group[changes.ascend]),
-            "migrates": problem.total(group[changes.migrate]),
+            "truth": problem.total(problem.truth.cell),
+            "computed": problem.total(problem.computed.cell),
+            "matches": problem.total(cell),
+            "fit": problem.total(cell, fit),
+            "switches": problem.total(cell[changes.switch]),
+            "transfers": problem.total(cell[changes.transfer]),
+            "ascends": problem.total(cell[changes.ascend]),
+            "migrates": problem.total(cell[changes.migrate]),
             "idtp": _identity_matches(problem, links),
             **_coverage(problem, matched),
         }
 
-    return sums_by_group(scene, count)
+    return sums_by_cell(scene, count)
 
 
 def _identity_matches(problem: MatchProblem, links: Links) -> Ints:
     """IDTP: the boxes that match when each animal may have only one id, and each id one animal."""
     track_pair = group_codes(links.truth_track, links.computed_track)
-    is_chosen = heaviest_matching(
+    is_chosen = max_weight_matching(
         left=scatter(track_pair, links.truth_track),
         right=scatter(track_pair, links.computed_track),
         weight=np.bincount(track_pair),
     )
-    return problem.total(problem.truth.group[links.truth[is_chosen[track_pair]]])
+    return problem.total(problem.truth.cell[links.truth[is_chosen[track_pair]]])
 
 
 def _coverage(problem: MatchProblem, matched: Links) -> dict[str, Ints]:
     """How much of each animal's track was followed, and in how many stretches."""
     truth = problem.truth
-    lengths, animal_group = truth.track_lengths, truth.track_groups
+    lengths, animal_cell = truth.track_lengths, truth.track_cells
     share = np.bincount(matched.truth_track, minlength=len(lengths)) / lengths
     by_animal = np.argsort(truth.track, kind="stable")
     is_followed = marked(matched.truth, len(truth))[by_animal]
     stretch_starts = by_animal[is_followed & run_starts(truth.track[by_animal], is_followed)]
     return {
-        "animals": problem.total(animal_group),
-        "followed_at_all": problem.total(animal_group[share > 0]),
-        "followed_20": problem.total(animal_group[share >= 0.2]),
-        "followed_80": problem.total(animal_group[share >= 0.8]),
-        "followed_stretches": problem.total(truth.group[stretch_starts]),
+        "animals": problem.total(animal_cell),
+        "followed_at_all": problem.total(animal_cell[share > 0]),
+        "followed_20": problem.total(animal_cell[share >= 0.2]),
+        "followed_80": problem.total(animal_cell[share >= 0.8]),
+        "followed_stretches": problem.total(truth.cell[stretch_starts]),
     }
 
 

@@ -59,12 +59,12 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
         every_step = Steps.of(
             computed.score, np.bincount(finder, minlength=len(computed)), is_false
         )
-        steps.append(problem.keys(computed.group) | every_step.columns)
+        steps.append(problem.keys(computed.cell) | every_step.columns)
         columns = {
-            "truth": problem.total(problem.truth.group),
-            "computed": problem.total(computed.group),
-            "found": problem.total(computed.group[finder]),
-            "false": problem.total(computed.group[is_false]),
+            "truth": problem.total(problem.truth.cell),
+            "computed": problem.total(computed.cell),
+            "found": problem.total(computed.cell[finder]),
+            "false": problem.total(computed.cell[is_false]),
         }
         sums.append(problem.keys() | columns)
     return {
@@ -91,7 +91,7 @@ def _summarize(tally: Tally, context: Context) -> RocScores:
 
 
 def answer(program: Program, truth: Rows, computed: Rows) -> pd.DataFrame:
-    """The `program`'s pd and fa for the `truth`, at each distinct `computed` score, rising."""
+    """Run `score_events`, for pd and fa at each distinct score, rising."""
     dump = program.run([*_OPTIONS, "--roc-dump", kwant_programs.DUMP], truth, computed).dump
     lines = [line.split() for line in dump.splitlines() if line.strip()]
     if not lines:

@@ -36,7 +36,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
     ):
         boxes = problem.computed
         every = Steps.of_hits(boxes.score, marked(matched.computed, len(boxes)))
-        steps.append(problem.keys(boxes.group) | every.columns)
+        steps.append(problem.keys(boxes.cell) | every.columns)
         classes.append(problem.keys())
     return {"steps": stack(steps), "classes": stack(classes)}
 

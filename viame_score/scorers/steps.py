@@ -29,12 +29,12 @@ class Steps(Columns):
 
     @classmethod
     def of(cls, score: Floats, *adds: Array) -> "Steps":
-        """Steps at each `score`, from a column of `adds` for each total."""
+        """Steps from scores, and a column for each total."""
         return cls(score, narrowed(np.column_stack(adds)))
 
     @classmethod
     def of_hits(cls, score: Floats, is_hit: Mask) -> "Steps":
-        """The steps of hits, and of boxes, given each box's `score` and whether it `is_hit`."""
+        """The steps of hits, and of boxes."""
         return cls.of(score, is_hit, np.ones(len(score), bool))
 
     @property
@@ -43,7 +43,7 @@ class Steps(Columns):
         return {"score": self.score, "adds": self.adds}
 
     def at(self, thresholds: Floats) -> Ints:
-        """The totals when the scores that reach each of the `thresholds` are kept."""
+        """The totals at some thresholds."""
         scores, totals = self.running_totals()
         return np.pad(totals, ((1, 0), (0, 0)))[np.searchsorted(-scores, -thresholds, "right")]
 
@@ -85,5 +85,5 @@ class StepsByClass(Mapping[str, Steps]):
 
 
 def above(score: float) -> float:
-    """A threshold that just fails a `score`."""
+    """A threshold that just fails a score."""
     return max(round(float(score) + 0.001, 12), float(np.nextafter(score, np.inf)))

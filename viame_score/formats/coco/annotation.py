@@ -64,7 +64,6 @@ class Entries:
     place_name: str = "annotation"
 
     def only(self, rows: Ints) -> "Entries":
-        """Just these `rows`."""
         if len(rows) == len(self.every):
             return self
         return Entries(self.source, [self.every[row] for row in rows.tolist()], rows)
@@ -74,26 +73,23 @@ class Entries:
         return set().union(*self.every)
 
     def having(self, keys: Set[str]) -> list[int]:
-        """The rows that have any of these `keys`."""
+        """The rows that have any of these fields."""
         if self.keys.isdisjoint(keys):
             return []
         return [row for row, entry in enumerate(self.every) if not keys.isdisjoint(entry)]
 
     def values(self, key: str) -> list[Any]:
-        """Each one's value for a `key`, or None."""
         return [entry.get(key) for entry in self.every]
 
     def place(self, row: int) -> str:
-        """Where a `row` is, for a message."""
         return f"{self.source}, {self.place_name} {self.file_rows[row] + 1}"
 
     def each(self, function: Callable[[Entry], _Read], rows: Sequence[int]) -> list[_Read]:
-        """The `function` of each of these `rows`."""
         entries = map(self.every.__getitem__, rows)
         return json_text.each(function, entries, lambda index: self.place(rows[index]))
 
     def numbers(self, key: str) -> Floats:
-        """NaN where the `key` is absent or null."""
+        """A field as a column of numbers; NaN where it is absent or null."""
         values = self.values(key)
         if None not in values:
             return number_column(values, key, self.place)
@@ -103,9 +99,7 @@ class Entries:
         return scatter(np.array(rows, int), found, len(values), fill=np.nan)
 
     def by_value(self, function: Callable[[Entry], _Read], *keys: str) -> tuple[Ints, list[_Read]]:
-        """A `function` that reads only these `keys`, once for each distinct value; and each
-        row's.
-        """
+        """Factorize some fields, and apply a function once for each distinct value."""
         code = np.zeros(len(self.every), np.int64)
         for values in map(self.values, self.keys.intersection(keys)):
             is_plain = set(map(type, values)) <= {int, str}  # else 1, 1.0 and true would be one
@@ -143,7 +137,6 @@ class Boxes(NamedTuple):
 
 
 def read_annotations(entries: Entries, tracks: list[int], catalogue: Catalogue) -> Boxes:
-    """The boxes of the `entries`, given their `tracks` and the `catalogue` that they refer to."""
     records = Records()
     image, pictures = entries.by_value(catalogue.image_of, "image_id", "file_name")
 
@@ -233,7 +226,7 @@ def _add_shapes(
     catalogue: Catalogue,
     corners: Floats,
 ) -> None:
-    """Tag the `row` with what its `entry` carries, and fill in its `corners` if it has no bbox."""
+    """Record an annotation's outlines, mask, keypoints and attributes; they may give its box."""
     outlines, mask = _segmentation(entry.get("segmentation"), picture)
     if outlines and not entry.get("bbox"):
         corners[row] = bounds([value for outline in outlines for value in outline[0]])
@@ -254,7 +247,7 @@ def _area(given: Any) -> float:
 
 
 def with_boxes_of_masks(file: Annotations) -> Annotations:
-    """The `file` with its mask's box for each annotation that gave no other."""
+    """Give each annotation without a bbox the box of its mask."""
     masks = file.masks[file.rows.corners[file.masks.row, 2] == _FROM_MASK[2]]
     if not len(masks):
         return file
@@ -285,7 +278,7 @@ def _other_score(entry: Entry) -> float:
 
 
 def _class_pairs(entries: Entries, catalogue: Catalogue, score: Floats) -> ClassPairs:
-    """An annotation's list of class scores; or else its category, with its `score`."""
+    """An annotation's list of class scores or, without one, its category and score."""
     rows = entries.having(_OF_PAIRS)
     lists = entries.each(partial(_listed_pairs, catalogue.classes), rows)
     cells = [(row, *pair) for row, pairs in zip(rows, lists, strict=True) for pair in pairs]

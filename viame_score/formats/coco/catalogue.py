@@ -56,7 +56,7 @@ class Catalogue:
 
     @classmethod
     def of(cls, content: Entry) -> "Catalogue":
-        """The tables in the `content` of a COCO file. Use it within `reading`."""
+        """Read the tables of a COCO file. Use it within `reading`."""
         array(content["images"], "images")
         categories = _by_id(content, "categories")
         classes = {key: name(c["name"], "a category's name") for key, c in categories.items()}
@@ -76,13 +76,12 @@ class Catalogue:
         )
 
     def image_of(self, annotation: Entry) -> CocoImage:
-        """The image of an `annotation`. If it gives a name too, that wins over the id."""
+        """An annotation's image. A file name wins over an id."""
         if not annotation.get("file_name"):
             return look_up(self.aliases or self.images, annotation["image_id"], "image")
         return self.image_named(name(annotation["file_name"], "file_name"))
 
     def image_named(self, file_name: str) -> CocoImage:
-        """The one image that a `file_name` stands for."""
         path = image_path(file_name)
         found = self._index.tails_of(path)[:1] or self._index.longer_than(path)
         if len(found) != 1 or len(self._by_path[found[0]]) > 1:
@@ -110,14 +109,13 @@ class Catalogue:
 
 
 def key_of(value: Any) -> str:
-    """An id as text. Its `value` may be a number or text, and 1.0 is 1."""
+    """An id as text. It may be a number or text, and 1.0 is 1."""
     if type(value) is int:
         return str(value)
     return str(integer(value, "an id")) if isinstance(value, float) else name(value, "an id")
 
 
 def look_up(table: dict[str, Any], given_id: Any, what: str) -> Any:
-    """The entry of a `table` of `what` that has the `given_id`."""
     key = key_of(given_id)
     if key not in table:
         raise ValueError(f"no {what} has the id {quoted(given_id)}")
@@ -229,7 +227,7 @@ def as_array(results: str | Sequence[Any]) -> Floats | None:
 
 
 def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:
-    """The tables that the `entries` of some `results` refer to."""
+    """Borrow the images and classes of the truth for a bare list of results."""
     partner = results.partner
     if isinstance(partner, Path) and is_dataset(partner):
         return _from_yolo(results, entries, partner)
@@ -274,7 +272,7 @@ def _from_yolo(results: Document, entries: list[Entry], partner: Path) -> Catalo
 
 
 def _ids_of_images(entries: list[Entry]) -> set[str]:
-    """Of the `entries` that do not name their image."""
+    """The image ids of the results that give no file name."""
     ids = [entry["image_id"] for entry in entries if not entry.get("file_name")]
     return set(map(key_of, set(ids) if set(map(type, ids)) <= {int, str} else ids))
 
@@ -289,7 +287,7 @@ def _names(catalogue: Catalogue) -> list[str]:
 
 
 def _numbered(names: list[str], entries: list[Entry], results: Document) -> dict[str, str]:
-    """The `names` by the id that the `entries` use. Without any, a class's name is its number."""
+    """Map the results' category ids to names. Without names, a class is its number."""
     ids = {integer(entry["category_id"], "category_id") for entry in entries}
     first = results.settings.first_class
     if first is None and (0 in ids or not ids):

@@ -21,7 +21,7 @@ Rle = dict[str, Any]  # as pycocotools takes it
 
 
 def checked_rles(file: Annotations, masks: Masks) -> list[Rle]:
-    """These `masks` of a `file`, as pycocotools takes them. A broken one is an error."""
+    """Convert masks to pycocotools' form, and stop at a broken one."""
     is_text = np.array([isinstance(counts, str) for counts in masks.counts], bool)
     height, width = masks.size.astype(float).T
     total = np.zeros(len(masks))
@@ -45,7 +45,6 @@ def checked_rles(file: Annotations, masks: Masks) -> list[Rle]:
 
 
 def mask_corners(rles: list[Rle]) -> Floats:
-    """The box around each of the `rles`."""
     if not rles:
         return np.zeros((0, 4))
     xywh = np.array([coco_mask.toBbox(rle) for rle in rles])

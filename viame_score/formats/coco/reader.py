@@ -45,7 +45,7 @@ _USED_FIELDS = {
 
 
 def recognises(document: Document) -> bool:
-    """A JSON `document` that has images and annotations, or is a list of results."""
+    """A JSON document that has images and annotations, or is a list of results."""
     if not document.is_json:
         return False
     content = document.json
@@ -57,7 +57,6 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of each video in the `document`."""
     path, content = document.path, document.json
     is_bare = not isinstance(content, dict)
     reader = _read_array if isinstance(content, np.ndarray) else _read_entries

@@ -28,7 +28,7 @@ _ENDS = ("head", "tail")
 
 
 def write(file: Annotations) -> dict[str, str]:
-    """The content of the `file`. An image's id is its frame plus 1; categories count from 1."""
+    """An image's id is its frame plus 1, and categories count from 1."""
     labels = sorted(map(tidy, {*file.classes, *file.pairs.name}))
     spellings = {fold(label): label for label in labels}
     category_ids = {key: index for index, key in enumerate(sorted(spellings), 1)}

@@ -72,7 +72,7 @@ class Layout:
     metadata: tuple[int, ...] = ()  # likewise
 
     def column(self, word: str) -> int | None:
-        """The column whose heading, in plain form, is this `word`."""
+        """Find a column by its normalized heading."""
         words = list(map(plain, self.table.header))
         return words.index(word) if word in words else None
 
@@ -84,7 +84,6 @@ class Layout:
 
 
 def layout_of(path: Place) -> Layout:
-    """The layout of the table at `path`."""
     sheet = Sheet.parse(read_text(path), path, has_comments=False)
     top = _first_row(sheet)
     table = Headed.at(sheet, top)
@@ -209,7 +208,7 @@ class _Entries(Columns):
 
 
 def read(path: Place, settings: Settings) -> list[CountTable]:
-    """The table at `path`: a part for each video, or all of it if it is by image."""
+    """Read a part for each video or, if the table is by image, all of it as one."""
     layout = layout_of(path)
     cells = layout.table.cells
     if settings.survey == "stills" and not layout.is_by_image:

@@ -19,7 +19,7 @@ class Filter:
     parents: dict[str, str] = field(default_factory=dict)  # by folded name; it has no cycle
 
     def ancestors(self, spelling: str) -> list[str]:
-        """The folded names above a `spelling` in the hierarchy, nearest first."""
+        """A class's folded ancestors in the hierarchy, nearest first."""
         found, name = [], fold(spelling)
         while name in self.parents:
             name = self.parents[name]
@@ -40,7 +40,6 @@ class Filter:
 
 
 def read(path: Place) -> Filter:
-    """The filter in the configuration at `path`."""
     with json_text.reading(str(path)):
         content = json_text.mapping(json_text.parse(read_text(path), path), "the configuration")
         filters = json_text.mapping(content[KEY], KEY)
@@ -56,5 +55,4 @@ def read(path: Place) -> Filter:
 
 
 def write(filters: dict[str, float]) -> str:
-    """A configuration that holds only these `filters`, by class."""
     return json.dumps({KEY: filters}, indent=2) + "\n"

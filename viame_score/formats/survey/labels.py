@@ -59,9 +59,7 @@ class Labels:
         return classes
 
     def settled(self, spellings: Iterable[str]) -> "Labels":
-        """The one reading that fits files with these `spellings`. A name in two classes is an
-        error.
-        """
+        """Choose the reading that fits the files' classes. A name in two classes is an error."""
         seen = set(map(fold, spellings))
         owners: dict[str, set[str]] = defaultdict(set)
         for line in self.lines:
@@ -78,7 +76,7 @@ class Labels:
         return replace(self, lines=lines).checked(lines)
 
     def checked(self, lines: list[Line]) -> "Labels":
-        """These labels, unless some of their `lines` put one name in two classes."""
+        """Stop if some lines put one name in two classes."""
         try:
             _check_one_class_a_name(self.source, lines)
         except InputError as error:
@@ -90,7 +88,7 @@ class Labels:
 
 
 def read(path: Place, lenient: bool = False) -> Labels:
-    """The labels at `path`. Its extension tells the kind: `.csv`, `.json`, or text."""
+    """The extension tells the kind: `.csv`, `.json`, or text."""
     text, suffix = read_text(path), suffix_of(path)
     only_renames = suffix not in (".csv", ".json") and _has_colons(text)
     if only_renames:

@@ -45,7 +45,7 @@ class FrameList:
         return any(re.match("0[0-9]", entry) for entry in self.entries)
 
     def like(self, image: str) -> list[str]:
-        """The entries that could be this `image`: either may have folders that the other lacks."""
+        """The entries that could be an image: either name may have folders that the other lacks."""
         path = image_path(image)
         keys = [*self._index.tails_of(path), *self._index.longer_than(path)]
         return [self._by_key[key] for key in keys]
@@ -63,7 +63,6 @@ class FrameList:
 
 
 def read_frame_list(path: Place) -> FrameList:
-    """The list of images or of frame numbers at `path`."""
     entries = image_names(path)
     if entries and _HEADING.fullmatch(fold(entries[0])):
         entries = entries[1:]
@@ -85,7 +84,7 @@ def lines(path: Place) -> dict[int, str]:
 
 
 def image_names(path: Place) -> list[str]:
-    """The distinct entries of the list at `path`, without any title."""
+    """A list's distinct entries, without any title."""
     entries = list(map(_image_cell, lines(path).values()))
     return list(dict.fromkeys(entries[_heading_length(entries) :]))
 
@@ -110,7 +109,7 @@ def read_index(path: Place) -> dict[str, int]:
 
 
 def write_index(index: dict[str, int]) -> str:
-    """The `index` as VIAME's converters write it."""
+    """Write it as VIAME's converters do."""
     return "".join(
         f"{name}   {number}\n" for name, number in sorted(index.items(), key=lambda i: i[1])
     )
@@ -145,7 +144,6 @@ class UnitList:
     probability: Floats | None = None  # of being drawn, if the list states it
 
     def error(self, row: int, cause: str) -> InputError:
-        """An error that names a `row`'s line and unit, and then the `cause`."""
         name = quoted(self.names[row], 200)
         return InputError(f"{self.source}, line {self.line[row]}: {name} {cause}.")
 
@@ -158,7 +156,7 @@ class UnitList:
 
 
 def read_population(path: Place) -> UnitList:
-    """The units in the list at `path`, which may be a column of a table."""
+    """Read a list of units, which may be a column of a table."""
     table, column = _table(path)
     units = _units(table.cells, column)
     is_file = matching(table.cells.column(column), _MEDIA)
@@ -168,7 +166,7 @@ def read_population(path: Place) -> UnitList:
 
 
 def read_sample(path: Place) -> UnitList:
-    """The units at `path`: a plain list, or a table with each one's probability of being drawn."""
+    """Read a plain list, or a table with each unit's probability of being drawn."""
     table, column = _table(path)
     cells, header = table.cells, list(map(plain, table.header))
     chances = [index for index, word in enumerate(header) if _PROBABILITY.fullmatch(word)]

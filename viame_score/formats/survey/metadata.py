@@ -37,7 +37,7 @@ class Metadata:
 
 
 def read(path: Place, *columns: str) -> dict[str, Metadata]:
-    """For each of the `columns` of the table at `path`, its value in each row."""
+    """Read some columns of a table, each as a value for every sequence or image."""
     column = columns[0]
     sheet = Sheet.parse(read_text(path), path, has_comments=False)
     rows = sheet.first_rows()
@@ -55,7 +55,7 @@ def read(path: Place, *columns: str) -> dict[str, Metadata]:
 
 
 def of_counts(path: Place, column: str) -> Metadata:
-    """As `read`, from a `column` of the table of counts at `path`."""
+    """Like `read`, from a table of counts."""
     layout = layout_of(path)
     return _groups(layout.table, layout.key, column, layout.is_by_image)
 
@@ -67,7 +67,7 @@ def crossed(columns: Sequence[Metadata]) -> Metadata:
 
 
 def read_sequences(path: Place) -> dict[str, str]:
-    """The sequence of each file that the table at `path` lists."""
+    """Read the sequence that each file belongs to."""
     sheet = Sheet.parse(read_text(path), path)
     rows = [[plain(cell) for cell in row] for row in sheet.first_rows()]
     top = next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
@@ -96,7 +96,7 @@ def _groups(table: Headed, key: int, column: str, is_by_image: bool) -> Metadata
 
 
 def _pairs(table: Headed, key: int, column: int, blank: str = "") -> dict[str, str]:
-    """Each name in the `key` column, and its one value in another `column`."""
+    """Map one column's names to another's values. A name with two values is an error."""
     name, names = table.names(key)
     value, values = table.names(column)
     first_row = first_of(name, np.arange(len(name)))

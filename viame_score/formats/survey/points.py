@@ -53,7 +53,7 @@ class Associations:
 
 
 def read(table: Path | pd.DataFrame, title: str) -> Points:
-    """`title` names a DataFrame in messages."""
+    """The title names a DataFrame in messages."""
     cells, header = _open(table, title, ("id", "time"))
     axes = {
         column: _AXIS_SYNONYMS.get(name, name)
@@ -74,7 +74,6 @@ def read(table: Path | pd.DataFrame, title: str) -> Points:
 
 
 def read_associations(table: Path | pd.DataFrame) -> Associations:
-    """The pairs that a `table` gives."""
     cells, header = _open(table, "the associations", ("time", "truth", "track"))
     truth, track = (_ids(cells, header.index(name)) for name in ("truth", "track"))
     return Associations(cells.source, cells.line, _times(cells, header.index("time")), truth, track)

@@ -37,7 +37,7 @@ class Windows:
 
 
 def read(path: Place) -> Windows:
-    """The windows at `path`. A video may have several."""
+    """A video may have several windows."""
     table, (name_column, first_column, last_column) = _table(Sheet.parse(read_text(path), path))
     cells = table.cells
     if not len(cells):

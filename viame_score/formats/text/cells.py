@@ -79,20 +79,18 @@ class Cells:
         return starts_of(self.width)
 
     def holds(self, character: str) -> bool:
-        """Whether a `character` occurs in any cell."""
         return character.encode() in self._content
 
     def error(self, row: int, cause: str) -> InputError:
-        """An error that names a `row` and the `cause`."""
         return InputError(f"{self._sources()[row]}, line {self.line[row]}: {cause}.")
 
     def refuse(self, is_bad: Mask, cause: str) -> None:
-        """Stop at the first row that `is_bad`, if there is one, and give the `cause`."""
+        """Stop at the first bad row, if there is one."""
         if is_bad.any():
             raise self.error(first_true(is_bad), cause)
 
     def require(self, width: int, kind: str) -> None:
-        """Stop at a row with fewer columns than the `width` of its `kind` of file."""
+        """Stop at a row with too few columns."""
         is_short = self.width < width
         if is_short.any():
             row = first_true(is_short)
@@ -100,7 +98,7 @@ class Cells:
             raise self.error(row, f"{columns}, where {kind} has at least {width}")
 
     def at(self, places: Ints, is_present: Mask) -> Strings:
-        """The trimmed cells at these `places` in `flat`; "" for each that `is_present` denies."""
+        """Take trimmed cells by their places in `flat`; "" for those that are not present."""
         if is_present.all():
             cells = self.flat.take(places)
         else:
@@ -108,19 +106,17 @@ class Cells:
         return trimmed(cells) if self._may_be_padded else cells
 
     def column(self, index: int) -> Strings:
-        """The trimmed cells of column `index`, from 0; "" where a row is too short."""
+        """A column's trimmed cells; "" where a row is too short."""
         return self.at(self.start + index, self.width > index)
 
     def is_filled(self, index: int) -> Mask:
-        """Which rows have something in column `index`."""
         return ~is_empty(self.column(index))
 
     def words(self, index: int) -> Texts:
-        """Column `index` as Python's strings."""
         return to_texts(self.column(index))
 
     def numbers(self, index: int, what: str, *, optional: bool = False) -> Floats:
-        """Column `index` as finite numbers. If it is `optional`, an empty cell is NaN."""
+        """A column of finite numbers. If it is optional, an empty cell is NaN."""
         return self.parse(self.column(index), np.arange(len(self)), what, optional=optional)
 
     def stated_numbers(self, index: int, what: str) -> Floats:
@@ -130,20 +126,19 @@ class Cells:
         return scatter(rows, values, len(self), fill=np.nan)
 
     def number_columns(self, first: int, *names: str) -> Floats:
-        """A column of numbers for each of the `names`, from column `first` on."""
+        """Neighbouring columns of numbers, one for each name."""
         return np.column_stack([self.numbers(first + i, name) for i, name in enumerate(names)])
 
     def corners(self, first: int) -> Floats:
-        """Left, top, right and bottom, from column `first` on."""
         edges = (f"the {edge} edge" for edge in ("left", "top", "right", "bottom"))
         return self.number_columns(first, *edges)
 
     def integers(self, index: int, what: str) -> Ints:
-        """Column `index` as whole numbers, exact to 64 bits; `1.0` is 1."""
+        """A column of whole numbers, exact to 64 bits; `1.0` is 1."""
         return self._whole_numbers(self.column(index), what)
 
     def is_na(self, index: int) -> Mask:
-        """Which rows have R's or Excel's mark for no value in column `index`."""
+        """Which cells of a column are R's or Excel's mark for no value."""
         return matching(self.column(index), "^(NA|#?N/A|NaN)$")
 
     def typed_integers(self, index: int, what: str, *, empty: str = "") -> Ints:
@@ -163,7 +158,7 @@ class Cells:
         return self._whole_numbers(cells, what)
 
     def parse(self, cells: Strings, rows: Ints, what: str, *, optional: bool = False) -> Floats:
-        """Read any trimmed `cells` as `numbers` does; `rows` says where each came from."""
+        """Like `numbers`, for any trimmed cells, given the row that each came from."""
         values = to_floats(cells)
         is_bad = ~np.isfinite(values)
         if optional and is_bad.any():

@@ -19,13 +19,13 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def suffix_of(path: Place) -> str:
-    """The extension of a `path`, in lower case. A workbook is read as CSV."""
+    """The extension in lower case, with a workbook's as `.csv`."""
     suffix = path.suffix.lower()
     return ".csv" if suffix in WORKBOOK_SUFFIXES else suffix
 
 
 def read_text(path: Place) -> str:
-    """The text at `path`, with `\\n` line endings and no byte-order marks."""
+    """Decode a file, with `\\n` line endings and no byte-order marks."""
     if isinstance(path, Value):
         return path.data if isinstance(path.data, str) else frame_text(path.data)
     try:
@@ -80,7 +80,7 @@ _LAST_CELL = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 
 
 def workbook_text(path: Path) -> str:
-    """The first sheet of the workbook at `path`. Its rows keep their numbers."""
+    """The first sheet as CSV. Its rows keep their numbers."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

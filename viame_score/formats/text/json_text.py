@@ -5,11 +5,14 @@ Each check takes a `value`, and `what` to call it in a message. Use them within 
 
 import json
 import math
+import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import numpy as np
 
 from viame_score.core.arrays import Floats
@@ -17,9 +20,12 @@ from viame_score.core.errors import InputError, quoted
 
 _Read = TypeVar("_Read")
 
+# Types for the fields of msgspec's structs.
+Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Whole = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+
 
 def parse(text: str, source: object) -> Any:
-    """The value in a JSON `text`; `source` names it in messages."""
 
     def unique_keys(items: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(items)) < len(items):
@@ -39,7 +45,7 @@ def parse(text: str, source: object) -> Any:
 
 @contextmanager
 def reading(place: str) -> Iterator[None]:
-    """Turn a missing key, or a value of the wrong kind, into an error that names the `place`."""
+    """Turn a missing key, or a value of the wrong kind, into an error that names the place."""
     try:
         yield
     except KeyError as error:
@@ -48,10 +54,21 @@ def reading(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}.") from None
 
 
+def typed(value: Any, kind: Any) -> Any:
+    """A value checked against a struct or another type. Numbers may be in quotes."""
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        cause = re.sub(r"Expected `float` [<>]= \S+", "Expected a finite number", str(error))
+        raise ValueError(
+            cause[0].lower() + cause[1:].replace("`$.", "`").replace("`", "'")
+        ) from None
+
+
 def each(
     function: Callable[[Any], _Read], values: Iterable[Any], place: Callable[[int], str]
 ) -> list[_Read]:
-    """The `function` of each of the `values`, within `reading` the `place` of that one's index."""
+    """Map over values, and name the place of one that fails."""
     done: list[_Read] = []
     try:
         done.extend(map(function, values))
@@ -62,9 +79,7 @@ def each(
 
 
 def number_column(values: list[Any], what: str, place: Callable[[int], str]) -> Floats:
-    """As `number` of `each` of the `values`, which is at a `place`; but at once if all are
-    plain.
-    """
+    """Convert values to finite numbers, all at once if they are plain."""
     if set(map(type, values)) <= {int, float}:
         with suppress(OverflowError):
             if np.isfinite(column := np.array(values, float)).all():
@@ -80,7 +95,7 @@ def mapping(value: Any, what: str) -> dict[str, Any]:
 
 
 def array(value: Any, what: str, length: int | None = None) -> list[Any]:
-    """A list, of this `length` if one is given; null is an empty one."""
+    """A list, of any given length; null is an empty one."""
     value = [] if value is None else value
     if not isinstance(value, list | tuple) or length not in (None, len(value)):
         raise _wrong(value, what, "a list" + (f" of {length}" if length else ""))
@@ -98,7 +113,6 @@ def number(value: Any, what: str) -> float:
 
 
 def numbers(value: Any, what: str, length: int | None = None) -> list[float]:
-    """A list of finite numbers, of this `length` if one is given."""
     return [number(item, what) for item in array(value, what, length)]
 
 
@@ -135,7 +149,7 @@ def _wrong(value: Any, what: str, wanted: str) -> ValueError:
 
 
 def unused_fields(entries: Iterable[Any], used: Set[str], owner: str) -> list[str]:
-    """In words, the fields that some entry fills and that are not `used`.
+    """Describe the fields that some entry fills, and that no reader uses.
 
     >>> unused_fields([{"id": 1, "depth": 30, "meta": {}}], {"id"}, "each track")
     ["each track's 'depth'"]

@@ -12,17 +12,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from viame_score.core import limits, threads
-from viame_score.core.arrays import Ints, Mask, latest, run_starts, scatter, starts_of
+from viame_score.core.arrays import (
+    Ints,
+    Mask,
+    marked,
+    ranges,
+    run_starts,
+    starts_of,
+)
 from viame_score.core.errors import InputError, quoted
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.strings import (
     Strings,
     all_bytes,
-    encode,
     flattened,
     is_empty,
     is_number,
-    join_runs,
     lengths_in_bytes,
     matching,
     starts_plainly,
@@ -38,11 +43,6 @@ from viame_score.formats.text.strings import (
 
 SPACES = " "  # as a separator, any run of white space
 
-_QUOTED_TEXT = '(?:[^"]|"")*'
-_OPENS = f'^ *"{_QUOTED_TEXT}$'
-_STAYS_OPEN = f"^{_QUOTED_TEXT}$"
-_QUOTED_CELL = f'^ *"(?P<inside>{_QUOTED_TEXT})"(?P<after>.*)$'
-
 
 class Split(NamedTuple):
     cells: Strings  # row after row
@@ -51,69 +51,45 @@ class Split(NamedTuple):
 
 
 def split_lines(lines: Strings, separator: str) -> Split:
-    """Split all the `lines`, none of them blank, at every `separator` that is not in quotes.
+    """Split lines that are not blank at every separator outside quotes.
 
     >>> import pyarrow as pa
     >>> cells, width, _ = split_lines(pa.array(['1,"Cod, Atlantic"', "2,ray,0.5"]), ",")
     >>> cells.to_pylist(), width
     (['1', 'Cod, Atlantic', '2', 'ray', '0.5'], array([2, 3]))
     """
-    if separator == SPACES:
-        pieces, count = flattened(pc.utf8_split_whitespace(trimmed(lines)))
-    else:
-        pieces, count = flattened(pc.split_pattern(lines, separator))
     if b'"' not in all_bytes(lines):
-        return Split(pieces, count, np.zeros(len(lines), bool))
+        split = (
+            pc.utf8_split_whitespace(trimmed(lines))
+            if separator == SPACES
+            else pc.split_pattern(lines, separator)
+        )
+        return Split(*flattened(split), np.zeros(len(lines), bool))
 
-    # A separator in quotes has cut its cell in two, so put such pieces back together.
-    first_piece = starts_of(count)
-    ends_inside = _ends_inside_quotes(pieces, first_piece)
-    starts_cell = ~np.roll(ends_inside, 1)
-    starts_cell[first_piece] = True
-    cells = join_runs(pieces, np.flatnonzero(starts_cell), separator)
-    width = np.add.reduceat(starts_cell, first_piece, dtype=np.int64)
-    return Split(_without_quotes(cells), width, ends_inside[first_piece + count - 1])
+    has_quote = to_mask(pc.match_substring(lines, '"'))
+    plain = split_lines(lines.filter(~has_quote), separator)
+    rows = [_quoted_cells(line, separator) for line in lines.filter(has_quote).to_pylist()]
+    is_unclosed = marked(
+        np.flatnonzero(has_quote)[[row[-1].endswith("\n") for row in rows]], len(lines)
+    )
+    cells = pa.concat_arrays([plain.cells, to_strings(list(chain.from_iterable(rows)))])
+    width = np.append(plain.width, np.fromiter(map(len, rows), np.int64))
+    row = np.argsort(np.argsort(has_quote, kind="stable"))  # each line's, among those two parts
+    return Split(cells.take(ranges(starts_of(width)[row], width[row])[1]), width[row], is_unclosed)
 
 
 def peek(line: str, separator: str) -> list[str]:
-    """One `line` split at its `separator`, for looking at a heading or telling a format."""
+    """Split one line, to look at a heading or to tell a format."""
     if '"' not in line:
         return line.split(None if separator == SPACES else separator)
+    return _quoted_cells(line, separator)
+
+
+def _quoted_cells(line: str, separator: str) -> list[str]:
+    """If a quote is left open, the last cell ends in a line break."""
     if separator == SPACES:
         line = line.replace("\t", " ").strip()
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-
-
-def _ends_inside_quotes(pieces: Strings, first_piece: Ints) -> Mask:
-    """Whether a quote is open at the end of each piece.
-
-    That depends on whether one was open at its start, so each piece is tried both ways:
-
-        piece    if closed before    if open before    so the piece
-        cod      closed              open              changes nothing
-        "cod     open                closed            flips the state
-        cod"     closed              closed            settles the state
-
-    The state is then that of the last piece to settle it, flipped once for each flip since.
-    """
-    with_quote = np.flatnonzero(to_mask(pc.match_substring(pieces, '"')))
-    tried = pieces.take(with_quote)
-    if_closed = scatter(with_quote, matching(tried, _OPENS), len(pieces), fill=False)
-    if_open = scatter(with_quote, matching(tried, _STAYS_OPEN), len(pieces), fill=True)
-    if_open[first_piece] = if_closed[first_piece]  # no quote is open at the start of a line
-
-    settler = latest(if_closed == if_open)
-    has_odd_flips = np.logical_xor.accumulate(if_closed & ~if_open)
-    return if_closed[settler] ^ has_odd_flips ^ has_odd_flips[settler]
-
-
-def _without_quotes(cells: Strings) -> Strings:
-    is_quoted = pc.starts_with(pc.ascii_ltrim(cells, " "), '"')
-    codes, spellings = encode(cells.filter(is_quoted))
-    parts = pc.extract_regex(spellings, _QUOTED_CELL)
-    inside = pc.replace_substring(parts.field("inside"), '""', '"')
-    plain = pc.binary_join_element_wise(inside, parts.field("after"), "")
-    return pc.replace_with_mask(cells, is_quoted, plain.take(codes))
+    return next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True))
 
 
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS + 1))
@@ -157,7 +133,7 @@ class Sheet:
         *,
         has_comments: bool = True,
     ) -> "Sheet":
-        """Find the lines of a `text`, and which of the `separators` it uses.
+        """Find a text's lines, and its separator.
 
         `source` names it in messages. Unless it `has_comments`, `#` may start a row.
         """
@@ -206,11 +182,10 @@ class Sheet:
         return [self._trimmed_cells(line) for line in self[:SAMPLE_LINES].lines()]
 
     def error(self, index: int, cause: str) -> InputError:
-        """An error that names a line and the `cause`."""
         return InputError(f"{self.source}, line {self.numbers[index]}: {cause}.")
 
     def below_heading(self, numeric: slice, kind: str) -> "Sheet":
-        """Leave out leading titles and headers: lines with no number in the `numeric` columns.
+        """Drop leading titles and headers: lines with no number in the numeric columns.
 
         `kind` names the format, for the message if no line is one of its rows.
         """
@@ -224,7 +199,7 @@ class Sheet:
         return self.below(first - 1)
 
     def below(self, header: int) -> "Sheet":
-        """The rows under the `header` line, which files joined end to end repeat."""
+        """The rows under a header, without the repeats of it that joined files have."""
         repeats = to_mask(pc.equal(self.every_line, self.line(header)))
         later = self.numbers[header:]
         return replace(self, numbers=later[~repeats[later - 1]])
@@ -237,7 +212,7 @@ class Sheet:
         return cells
 
     def read_blocks(self, read: Callable[[Cells], _Block]) -> list[_Block]:
-        """What `read` makes of each block of rows, so that a large file is never all split at once.
+        """Read a block of rows at a time, so that a large file is never all split at once.
 
         Blocks are of even size, so that each has enough numbers to show its decimal mark.
         """

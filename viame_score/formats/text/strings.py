@@ -22,45 +22,42 @@ def to_strings(values: Iterable[str | None]) -> Strings:
 
 
 def to_texts(strings: Strings) -> Texts:
-    """Arrow's `strings` as Python's, with one copy of each distinct string."""
+    """Convert to Python's strings, with one copy of each distinct one."""
     codes, values = encode(strings)
     return values.to_numpy(zero_copy_only=False)[codes]
 
 
 def encode(strings: Strings) -> tuple[Ints, Strings]:
-    """A code for each of the `strings`, and the distinct ones that the codes index."""
+    """Factorize into codes and distinct strings."""
     encoded = strings.dictionary_encode()
     return encoded.indices.to_numpy(), encoded.dictionary
 
 
 def map_distinct(function: Callable[[str], str], strings: Strings) -> Strings:
-    """Apply a Python `function`, once for each distinct one of the `strings`. Nulls stay."""
+    """Apply a Python function once for each distinct string. Nulls stay."""
     encoded = strings.dictionary_encode()
     return to_strings([function(v) for v in encoded.dictionary.to_pylist()]).take(encoded.indices)
 
 
 def to_mask(booleans: pa.BooleanArray) -> Mask:
-    """Arrow's `booleans` as NumPy's."""
     return booleans.to_numpy(zero_copy_only=False)
 
 
 def matching(strings: Strings, pattern: str) -> Mask:
-    """Which `strings` hold a regular expression. The `pattern` is RE2's, and ignores case."""
+    """Search for an RE2 pattern, ignoring case."""
     return to_mask(pc.match_substring_regex(strings, pattern, ignore_case=True))
 
 
 def is_empty(strings: Strings) -> Mask:
-    """Which `strings` have no character at all."""
     return lengths_in_bytes(strings) == 0
 
 
 def trimmed(strings: Strings) -> Strings:
-    """The `strings` without space at either end."""
     return pc.utf8_trim_whitespace(strings)
 
 
 def all_bytes(strings: Strings) -> bytes:
-    """The `strings` end to end, as UTF-8.
+    """The strings end to end, as UTF-8.
 
     >>> all_bytes(to_strings(["a", "bc", "d"])[1:])
     b'bcd'
@@ -70,13 +67,12 @@ def all_bytes(strings: Strings) -> bytes:
 
 
 def lengths_in_bytes(strings: Strings) -> Ints:
-    """The size of each of the `strings`, as UTF-8."""
     _, bounds = _layout(strings)
     return bounds[1:] - bounds[:-1]
 
 
 def starts_plainly(strings: Strings) -> Mask:
-    """Which `strings` start with an ASCII letter or digit.
+    """Which strings start with an ASCII letter or digit.
 
     >>> starts_plainly(to_strings(["7,", " 7", "", "#"]))
     array([ True, False, False, False])
@@ -97,12 +93,12 @@ def _layout(strings: Strings) -> tuple[Array, Ints]:
 
 
 def flattened(lists: pa.ListArray) -> tuple[Strings, Ints]:
-    """The strings of all the `lists` end to end, and how many each list has."""
+    """Concatenate lists of strings, and give each list's length."""
     return lists.flatten(), np.diff(lists.offsets.to_numpy()).astype(np.int64)
 
 
 def join_runs(strings: Strings, starts: Ints, separator: str) -> Strings:
-    """Join the `strings` from each of `starts` up to the next, with a `separator`.
+    """Join each run of strings into one, given where the runs start.
 
     >>> join_runs(to_strings(["a", "b", "c"]), np.array([0, 2]), "-").to_pylist()
     ['a-b', 'c']
@@ -117,7 +113,7 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 def numerals(values: Array | pa.Array) -> Strings:
-    """The shortest text that reads back as exactly the same `values`; null for NaN.
+    """The shortest text that reads back as exactly the same number; null for NaN.
 
     >>> numerals(pa.array([10.0, 0.1 + 0.2, None])).to_pylist()
     ['10', '0.30000000000000004', None]
@@ -127,7 +123,7 @@ def numerals(values: Array | pa.Array) -> Strings:
 
 
 def with_point(cells: Strings) -> Strings:
-    """Give the whole numbers among `cells` a decimal point, so that they read back as floats.
+    """Give whole numbers a decimal point, so that they read back as floats.
 
     >>> with_point(pa.array(["10", "0.5", "1e-7"])).to_pylist()
     ['10.0', '0.5', '1e-7']
@@ -137,19 +133,19 @@ def with_point(cells: Strings) -> Strings:
 
 
 def csv_cell(text: str) -> str:
-    """The `text`, in quotes if CSV needs them."""
+    """Quote text if CSV needs that."""
     if _NEEDS_QUOTES.search(text):
         return '"' + text.replace('"', '""') + '"'
     return text
 
 
 def concatenated(*parts: Strings | str, separator: str = "") -> Strings:
-    """For each row, its `parts` with a `separator` between. Plain text is the same on every row."""
+    """Join columns row by row. Plain text is the same on every row."""
     return pc.binary_join_element_wise(*parts, separator)
 
 
 def as_lines(columns: Sequence[Strings | str], separator: str) -> bytes:
-    """A line for each row of the `columns`, with a `separator` between its cells.
+    """Join columns into lines of text.
 
     >>> as_lines([pa.array(["1", "2"]), "cod"], ",")
     b'1,cod\\n2,cod\\n'
@@ -168,7 +164,7 @@ _NUMBER = re.compile(NUMBER)
 
 
 def is_number(cell: str) -> bool:
-    """Whether a `cell` is a number.
+    """Whether a cell is a number.
 
     >>> [is_number(cell) for cell in ("0,5", " -3e2 ", "nan", "1_0")]
     [True, True, False, False]
@@ -177,12 +173,12 @@ def is_number(cell: str) -> bool:
 
 
 def plain_number(cell: str) -> str:
-    """Respell the number in a `cell` with ASCII's digits, minus and point."""
+    """Respell a number with ASCII's digits, minus and point."""
     return _in_ascii(cell).replace(",", ".").strip()
 
 
 def to_floats(cells: Strings) -> Floats:
-    """The numbers in trimmed `cells`; NaN where one holds none.
+    """Parse trimmed cells; NaN where one holds no number.
 
     >>> to_floats(pa.array(["1.5", "0,25", "", "ten"]))
     array([1.5 , 0.25,  nan,  nan])

@@ -19,11 +19,10 @@ class Element:
     text: str = ""
 
     def numbers(self, *names: str) -> list[float]:
-        """The attributes with these `names`, which must be finite numbers."""
+        """Some attributes, as finite numbers."""
         return [number(self.attributes[name], name) for name in names]
 
     def every(self, tag: str) -> list["Element"]:
-        """The children with this `tag`."""
         return [child for child in self.children if child.tag == tag]
 
     def find(self, *path: str) -> list["Element"]:
@@ -40,7 +39,7 @@ class Element:
 
 
 def parse_xml(text: str, source: object) -> Element:
-    """The root of an XML `text`; `source` names it in messages.
+    """Parse XML into its root element.
 
     This uses Expat itself, since it gives line numbers and can refuse entities before expanding
     any.

@@ -46,7 +46,7 @@ _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECAS
 
 
 def recognises(document: Document) -> bool:
-    """By any row of the `document` with an id, a frame and a box; or by a heading and no row."""
+    """Any row with an id, a frame and a box; or a heading and no row."""
     if document.is_json or document.is_xml:
         return False
     rows = document.first_rows
@@ -59,7 +59,6 @@ def recognises(document: Document) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of each video in the `document`."""
     blocks, fps = _read_blocks(document)  # the text is freed before the blocks are joined
     return by_video(replace(Annotations.join(blocks), fps=fps))
 
@@ -154,7 +153,7 @@ def _read_block(cells: Cells) -> Annotations:
 
 
 def _class_pairs(cells: Cells, start: Ints, stop: Ints) -> ClassPairs:
-    """Names and scores alternate from each row's `start` to its `stop`. The last may lack one."""
+    """Read each row's alternating names and scores. The last name may lack its score."""
     row, number_in_row = ranges(np.zeros_like(start), (stop - start + 1) // 2)
     name_place = start[row] + 2 * number_in_row
     score_cells = cells.at(name_place + 1, name_place + 1 < stop[row])

@@ -83,7 +83,7 @@ def find_tags(cells: Cells, first_place: Ints) -> tuple[Ints, Ints]:
 
 
 def with_tags(file: Annotations, cells: Cells, row: Ints, place: Ints) -> Annotations:
-    """The `file` read from `cells`, with the tags that `find_tags` found by `row` and `place`."""
+    """Read the tags that `find_tags` found into a file's typed columns."""
     tags = _split_off_kinds(row, _whole_tags(cells, row, place, file.pairs))
     is_ring = (tags.kind == "poly") | (tags.kind == "hole")
     is_point = tags.kind == "kp"

@@ -38,7 +38,6 @@ HEADER = (
 
 
 def write(file: Annotations) -> dict[str, bytes]:
-    """The content of the `file`, under the suffix "" since it needs no other file beside it."""
     return {"": write_each(file, [file.fps])[0]}
 
 

@@ -32,31 +32,30 @@ class Item(NamedTuple):
 
 
 def is_image_list(document: Document) -> bool:
-    """Whether a `document` starts with names of image files, and has no rows of numbers."""
+    """Whether a document starts with names of image files, and has no rows of numbers."""
     lines = document.text[:2000].strip().split("\n")[:5]
     return any(is_image_file(line.strip(' \t",;')) for line in lines) and not document.sample
 
 
 def items_of(path: Path) -> list[Item]:
-    """The images of the list or the folder at `path`, in order."""
     if path.is_dir():
         return sorted(_items_below(path), key=lambda item: natural_order(item.name))
     return [_listed_item(path.parent, name) for name in lists.image_names(path)]
 
 
 def labels_for(images: Path) -> Path:
-    """The folder of labels that matches one of `images`, if there is one; else that itself."""
+    """The labels folder that matches an images folder, or else that folder itself."""
     labels = _swap(images, "images", "labels")
     return labels if os.path.isdir(labels) else images
 
 
 def stem_of(name: str) -> str:
-    """An image's `name` without folders, extension or capitals."""
+    """An image's name without folders, extension or capitals."""
     return without_extension(name.replace("\\", "/").rpartition("/")[2], IMAGE_EXTENSIONS).lower()
 
 
 def class_file(path: Path, items: list[Item]) -> Path | None:
-    """The file of class names for the set at `path`: beside its `items`, or just above them."""
+    """Find a set's file of class names: beside its files, or just above them."""
     first = next((item for item in items if item.labels or item.image), None)
     if first is None:
         return None
@@ -127,7 +126,7 @@ def _listed_item(folder: Path, name: str) -> Item:
 
 
 def _swap(folder: Path, old: str, new: str) -> Path:
-    """The folder with its last `old` part renamed, as `images/val` is to `labels/val`."""
+    """Rename a folder's last part of some name, as from `images/val` to `labels/val`."""
     parts = list(folder.absolute().parts)
     if old in parts:
         parts[len(parts) - 1 - parts[::-1].index(old)] = new
@@ -147,14 +146,14 @@ class Dataset:
 
 
 def is_dataset(path: Path) -> bool:
-    """Whether `path` could be a set: a folder, a configuration or a list of images."""
+    """Whether path could be a set: a folder, a configuration or a list of images."""
     if path.is_dir() or path.suffix.lower() in YAML:
         return True
     return path.suffix.lower() != ".json" and is_image_list(Document(path))
 
 
 def dataset_of(path: Path) -> Dataset:
-    """The set at `path`. A configuration, or a folder that has one, stands for its `val` set."""
+    """A configuration, or a folder that has one, stands for its `val` set."""
     own = path if path.suffix.lower() in YAML else _configuration_in(path)
     if own:
         content = _load(own)
@@ -209,9 +208,7 @@ def _described(items: list[Item], content: dict[str, Any], path: Path) -> Datase
 
 
 def _resolved(configuration: Path, content: dict[str, Any], split: Any) -> Path:
-    """Roboflow writes `../valid` for a folder beside the file, and paths may be another
-    machine's.
-    """
+    """Find a split, whose path may be another machine's, or Roboflow's `../valid` for `valid`."""
     home = configuration.parent
     written = Path(name(split, "val").replace("\\", "/"))
     root = Path(name(content.get("path") or ".", "path").replace("\\", "/"))

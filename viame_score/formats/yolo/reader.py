@@ -50,12 +50,12 @@ class _LabelFile(NamedTuple):
 
 
 def recognises(document: Document) -> bool:
-    """A `document` that is YAML, or lists images."""
+    """A YAML configuration, or a list of images."""
     return document.extension in YAML or is_image_list(document)
 
 
 def recognises_folder(folder: Path) -> bool:
-    """By a configuration in the `folder`, or by the first rows of its text files."""
+    """By a configuration in the folder, or by the first rows of its text files."""
     if (folder / "data.yaml").is_file():
         return True
     for file in islice(folder.rglob("*.txt"), 20):
@@ -65,7 +65,6 @@ def recognises_folder(folder: Path) -> bool:
 
 
 def read(document: Document) -> list[Annotations]:
-    """The boxes of the set that the `document` describes, lists, or is the folder of."""
     path, partner = document.file, document.partner_file
     dataset = dataset_of(path)
     items = dataset.items
@@ -127,14 +126,14 @@ def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
 
 
 def _split_alone(file: _LabelFile) -> tuple[Cells, Ints]:
-    """The rows of a `file` that may have a title or another separator; and each one's frame."""
+    """Split a file that may have a title or another separator. Also returns each row's frame."""
     sheet = Sheet.parse(file.text, file.source, DELIMITERS_OR_SPACES)
     cells = sheet.below_heading(slice(1, 5), "YOLO").cells()
     return cells, np.full(len(cells), file.frame)
 
 
 def _split_together(files: list[_LabelFile]) -> tuple[Cells, Ints]:
-    """Likewise for plain `files`, as one text, since a set may have thousands of a few rows."""
+    """Likewise for many plain files at once, since a set may have thousands of a few rows."""
     cells = Sheet.parse("\n".join(file.text for file in files), files[0].source, [SPACES]).cells()
     lines_before = starts_of(np.array([file.text.count("\n") + 1 for file in files]))
     owner = np.searchsorted(lines_before, cells.line) - 1
@@ -166,7 +165,7 @@ _WELL_OUTSIDE, _LARGEST_FRACTION = 0.1, 2
 def read_rows(
     cells: Cells, frame: Ints, image: Texts, dataset: Dataset, is_truth: bool
 ) -> Annotations:
-    """The boxes in `cells`, as fractions, given each row's `frame` and `image` in a `dataset`.
+    """Read the boxes, as fractions of their images.
 
     A file that `is_truth` has no scores.
     """
@@ -225,7 +224,6 @@ class _Values:
         return cls(flat, starts_of(count), count)
 
     def at(self, places: Ints) -> Floats:
-        """A column for each of these `places`, which every row must have."""
         return self.flat[self.start[:, None] + places]
 
     def from_end(self, place: int) -> Floats:
@@ -233,7 +231,7 @@ class _Values:
 
 
 def _ends_in_id(last: Floats, spare: Ints, is_truth: bool) -> Mask:
-    """Which rows' `last` value is a track id, given how many each has `spare` after its box.
+    """Which rows end in a track id, given how many values each has after its box.
 
     A whole number above 1 can be nothing else. A 0 or a 1 is an id on a row that is like those.
     """

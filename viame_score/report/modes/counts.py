@@ -1,8 +1,7 @@
 """The tables and files of `counts`. What leads depends on the survey."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,7 @@ from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import RocStyle
 from viame_score.formats.text.strings import to_strings
 from viame_score.report import terminal
-from viame_score.report.charts import MOST_CLASSES, Axis, Chart
-from viame_score.report.counted import class_sizes, count_pairs, counted_thing
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, chosen, class_lines
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.spreadsheet import csv_pieces, to_csv
 from viame_score.report.tables import (
@@ -29,6 +27,7 @@ from viame_score.report.tables import (
     summary,
 )
 from viame_score.report.wording import threshold_words
+from viame_score.scorers.counts.formulas import count_key
 
 KEY = "counts"
 MOST_PANELS = 12
@@ -77,9 +76,7 @@ def _by_class(results: Results, columns: list[str]) -> list[Table]:
 
 
 def worst_counts(results: Results) -> list[Table]:
-    """Each class in each sequence or still image of the `results`, with the largest errors
-    first.
-    """
+    """Each class in each sequence or still image, with the largest errors first."""
     if results.is_of_stills:
         values, unit = side_by_side(results, KEY, _wrong_images), "image"
     else:
@@ -151,34 +148,70 @@ def _by_image(method: Method, classes: list[str]) -> pa.Table:
     )
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report.plots import counts, images
+def class_sizes(results: Results) -> pd.Series:
+    """How common each class is: by its true total, or by the videos that have it."""
+    table = by_method(results, KEY, lambda scores: scores.classes)
+    table = table[table["n"] > 0]
+    true = table["truth_total"] if results.is_of_stills else table["n"] - table["presence_fp"]
+    # Among equals, the one that the model reports more often.
+    sizes = true.astype(float) + table["n"] / (table["n"].max() + 1)
+    return sizes.groupby(level="class").max()
 
-    sizes = class_sizes(results)
-    draws = [
-        partial(counts.class_panel, results, name, has_legend=number == 0)
-        for number, name in enumerate(sizes.nlargest(MOST_PANELS).index)
-    ]
-    heading = counts.heading(results)
+
+def counts_chart(results: Results, classes: Sequence[str] | None) -> Chart:
+    """Computed against true counts: of MaxN by sequence, by image for stills, or of passages."""
+    names, remark = chosen(class_sizes(results), classes, len(results.methods))
+    is_passage, series = bool(results.settings.line), []
+    for name, method, label, colour, dash in class_lines(results, names):
+        if name in (scores := method[KEY]).classes.index:
+            true, computed = scores.pairs(name, ("right", "left") if is_passage else ("maxn",)).T
+            bias = scores.classes.loc[name, count_key("bias", method.survey)]
+            label += "" if is_passage else f" (bias {bias:+.2f})"
+            series.append(Series(label, true, computed, colour, dash, "dots"))
+    what = "passages" if is_passage else "count" if results.is_of_stills else "MaxN"
+    every = np.concatenate([[], *(values for dots in series for values in (dots.x, dots.y))])
+    axis = Axis.fitted(f"True {what}", every, is_count=True)
+    up = replace(axis, label=f"Computed {what}")
+    return Chart(_heading(results), axis, up, series, has_diagonal=True, legend_title=remark)
+
+
+def _heading(results: Results) -> str:
+    unit = "images" if results.is_of_stills else "sequences"
+    return f"Counted {threshold_words(results)}. Larger marks are more {unit}."
+
+
+def _class_chart(results: Results, name: str) -> Chart:
+    """One class on its own scale, with each method's fitted line."""
+    chart = counts_chart(results, [name])
+    series, slopes = [], []
+    for dots in chart.series:
+        method = results.methods[dots.dash]
+        series.append(replace(dots, label=method.name if len(results.methods) > 1 else ""))
+        keys = [count_key(key, method.survey) for key in ("slope", "intercept")]
+        slope, intercept = method[KEY].classes.loc[name, keys]
+        if not (results.settings.line or np.isnan(slope)):
+            x = np.linspace(0, chart.x.high, 40)
+            y = np.where(intercept + slope * x <= chart.y.high, intercept + slope * x, np.nan)
+            series.append(Series("", x, y, dots.colour, dots.dash, has_markers=False))
+            slopes.append(f"{slope:.2f}")
+    fit = f", slope {' and '.join(slopes)}" if slopes else ""
+    size = max(len(dots.x) for dots in chart.series)
+    return replace(chart, title=f"{name} (n = {size:,}{fit})", series=series)
+
+
+def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
+    from viame_score.report import png
+
+    sizes, heading = class_sizes(results), _heading(results)
     if len(sizes) > MOST_PANELS:
         heading += f" These are the {MOST_PANELS} commonest of {len(sizes):,} classes."
-    return [Picture("counts.png", images.panels(draws, results.signature, heading))]
+    charts = [_class_chart(results, name) for name in sizes.nlargest(MOST_PANELS).index]
+    return [Picture("counts.png", png.panels(charts, results.signature, heading))]
 
 
 def _charts(results: Results) -> list[Chart]:
-    charts, what = [], counted_thing(results)
-    for name in class_sizes(results).nlargest(MOST_CLASSES).index:
-        pairs = {method.name: count_pairs(results, method, name) for method in results.methods}
-        axis = Axis.fitted(f"True {what}", np.concatenate(list(pairs.values())), is_count=True)
-        title = f"{name} (n = {max(map(len, pairs.values())):,}), {threshold_words(results)}"
-        charts.append(
-            Chart(title, axis, replace(axis, label=f"Computed {what}"), has_diagonal=True)
-        )
-        for number, (method, counts) in enumerate(pairs.items()):
-            charts[-1].dots(
-                method if len(pairs) > 1 else "", counts[:, 0], counts[:, 1], number, number
-            )
-    return charts
+    charts = (_class_chart(results, n) for n in class_sizes(results).nlargest(MOST_CLASSES).index)
+    return [replace(c, title=f"{c.title}, {threshold_words(results)}") for c in charts]
 
 
 PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts)

@@ -1,19 +1,22 @@
 """The tables and files of `prc`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from viame_score.core.arrays import Floats
 from viame_score.core.errors import listing
 from viame_score.core.metrics import COUNT, LOW, RATIO, Metrics
 from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Cut, Results
 from viame_score.core.settings import RocStyle
+from viame_score.report.charts import Axis, Chart, Series, chosen, class_lines, in_panels
 from viame_score.report.presenter import Drawing, Picture, Presenter
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
@@ -128,7 +131,6 @@ def _files(results: Results) -> Files:
 
 
 def _spreadsheets(results: Results, folder: Path, only: str | None) -> Files:
-    """For all classes, or for `only` one."""
 
     def rows(scores: Any) -> pd.DataFrame:
         if only:
@@ -156,20 +158,51 @@ def _matrices(results: Results, only: str | None) -> pd.DataFrame:
     return table.reset_index(allow_duplicates=True)
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report.plots import detection, images, style
+def pr_chart(results: Results, classes: Sequence[str] | None) -> Chart:
+    sizes, glossary = class_sizes(results), glossary_of(results, KEY)
+    names, remark = chosen(sizes, classes, len(results.methods))
+    series, show = [], glossary["ap"].show
+    for name, method, label, colour, dash in class_lines(results, names):
+        if name in (scores := method[KEY]).classes.index:
+            ap, max_f1 = scores.classes.loc[name, ["ap", "max_f1"]]
+            values = f"{glossary['ap'].label} {show(ap)}, max F1 {show(max_f1)}"
+            label += f" ({values if sizes[name] else 'no truth'})"
+            series.append(Series(label, *_envelope(scores.curves[name]), colour, dash, "steps-pre"))
+    lines = [
+        f"{m.name}: {glossary['map'].label} {show(m[KEY].overall['map'])}" for m in results.methods
+    ]
+    lines = names if len(names) == 1 < len(sizes) else lines
+    title = "\n".join([*lines, *[curve_words(results.methods)] * (not results.keeps_every_box)])
+    return Chart(title, Axis("Recall"), Axis("Precision"), series, legend_title=remark)
 
-    panels = style.in_panels(detection.class_sizes(results), len(results.methods))
-    curves = [partial(detection.pr_curves, results, classes=names) for names in panels]
-    size = detection.matrix_size(max(len(method[KEY].confusion) for method in results.methods) - 1)
+
+def _envelope(points: pd.DataFrame) -> tuple[Floats, Floats]:
+    """The line whose area AP measures: from recall 0, the best precision at a recall or beyond."""
+    best_beyond = points["precision"][::-1].cummax()[::-1]
+    is_corner = ~points["recall"].duplicated()
+    recall = np.append(points["recall"][:1] * 0, points["recall"][is_corner])
+    return recall, np.append(best_beyond[:1], best_beyond[is_corner])
+
+
+def class_sizes(results: Results) -> pd.Series:
+    table = by_method(results, KEY, lambda scores: scores.classes)
+    return (table["tp"] + table["fn"]).groupby(level="class", sort=False).max()
+
+
+def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
+    from viame_score.report import plots, png
+
+    panels = in_panels(class_sizes(results), len(results.methods))
+    curves = [partial(plots.pr_curves, results, classes=names) for names in panels]
+    size = plots.matrix_size(max(len(method[KEY].confusion) for method in results.methods) - 1)
     return [
-        Picture("pr_curves.png", images.png(*curves)),
-        Picture("confusion_matrix.png", images.png(*_matrix_plots(results, None), size=size)),
+        Picture("pr_curves.png", png.sheet(*curves)),
+        Picture("confusion_matrix.png", png.sheet(*_matrix_plots(results, None), size=size)),
     ]
 
 
 def _matrix_plots(results: Results, only: str | None) -> list[Callable[..., object]]:
-    from viame_score.report.plots.detection import confusion_matrix
+    from viame_score.report.plots import confusion_matrix
 
     numbers = range(len(results.methods))
     return [partial(confusion_matrix, results, method=number, only=only) for number in numbers]
@@ -180,29 +213,29 @@ def _class_drawings(results: Results) -> list[Drawing]:
     names = file_names(name for method in results.methods for name in method[KEY].classes.index)
     if not (results.settings.per_class and names):
         return []
-    from viame_score.report.plots import detection, images
+    from viame_score.report import plots, png
 
     longest = nlargest(2, names, key=lambda name: len(name.encode(errors="replace")))
-    curves = [partial(detection.pr_curves, results, classes=[name]) for name in longest]
+    curves = [partial(plots.pr_curves, results, classes=[name]) for name in longest]
     matrices = [plot for name in longest for plot in _matrix_plots(results, name)]
     frames = (
-        images.frame_of(curves, images.SIZE, CLASS_DPI),
-        images.frame_of(matrices, detection.matrix_size(1), CLASS_DPI),
+        png.frame_of(curves, png.SIZE, CLASS_DPI),
+        png.frame_of(matrices, plots.matrix_size(1), CLASS_DPI),
     )
     return [partial(_draw_class, results, name, folder, frames) for name, folder in names.items()]
 
 
 def _draw_class(results: Results, name: str, folder: str, frames: tuple[Any, Any]) -> list[Picture]:
-    from viame_score.report.plots import detection, images
+    from viame_score.report import plots, png
 
-    curve = partial(detection.pr_curves, results, classes=[name])
-    matrices, size = _matrix_plots(results, name), detection.matrix_size(1)
+    curve = png.sheet(
+        partial(plots.pr_curves, results, classes=[name]), dpi=CLASS_DPI, frame=frames[0]
+    )
+    matrices, size = _matrix_plots(results, name), plots.matrix_size(1)
+    matrix = png.sheet(*matrices, size=size, dpi=CLASS_DPI, frame=frames[1])
     return [
-        Picture(f"{folder}/pr_curves.png", images.png(curve, dpi=CLASS_DPI, frame=frames[0])),
-        Picture(
-            f"{folder}/confusion_matrix.png",
-            images.png(*matrices, size=size, dpi=CLASS_DPI, frame=frames[1]),
-        ),
+        Picture(f"{folder}/pr_curves.png", curve),
+        Picture(f"{folder}/confusion_matrix.png", matrix),
     ]
 
 

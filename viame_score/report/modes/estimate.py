@@ -1,20 +1,16 @@
 """The sentences, tables, files and pictures of `estimate`."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted
 from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import Files
 from viame_score.core.results import Method, Results, Scores
 from viame_score.core.settings import RocStyle
-from viame_score.report.charts import Axis, Chart
+from viame_score.report.charts import Axis, Chart, Series, dodged
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_method, glossary_of, side_by_side
@@ -30,12 +26,6 @@ TOTALS = {
     "Corrected": ["total", "low", "high"],
     "Read, without the model": ["read_only_total", "read_only_low", "read_only_high"],
 }
-
-
-class Panel(NamedTuple):
-    title: str
-    places: list[str]  # along its foot
-    totals: dict[str, Floats]  # as in `TOTALS`: for each place, a value and its interval's ends
 
 
 def _opening(results: Results) -> list[str]:
@@ -118,8 +108,8 @@ def _files(results: Results) -> Files:
     yield Path("estimate.csv"), to_csv(by_method(results, KEY, rows).reset_index())
 
 
-def _panels(results: Results, by_group: bool) -> Iterator[Panel]:
-    """One for each common species of each method."""
+def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
+    """For each common species of each method, the three totals side by side."""
     for method in results.methods:
         scores = method[KEY]
         parts = scores.groups if by_group else {"Whole survey": scores}
@@ -128,38 +118,38 @@ def _panels(results: Results, by_group: bool) -> Iterator[Panel]:
                 _overall(part) if name == EVERYTHING else part.classes.loc[[name]]
                 for part in parts.values()
             )
-            totals = {kind: rows.reindex(columns=c).to_numpy(float) for kind, c in TOTALS.items()}
+            series = []
+            for number, (kind, columns) in enumerate(TOTALS.items()):
+                spans, x = (
+                    rows.reindex(columns=columns).to_numpy(float),
+                    dodged(len(parts), number, 3),
+                )
+                series.append(Series(kind, x, spans[:, 0], number, kind="dots", bars=spans[:, 1:]))
             title = "All species" if name == EVERYTHING else name
             title = f"{method.name}: {title}" if len(results.methods) > 1 else title
-            yield Panel(title, list(parts), totals)
+            by = results.settings.grouping * by_group
+            up = Axis.fitted(
+                "Animals", rows[["model_total", *TOTALS["Corrected"], "read_only_high"]]
+            )
+            yield Chart(
+                f"{title}, by {by}" if by else title, Axis.of_names(by, list(parts)), up, series
+            )
 
 
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report.plots import images, totals
+    from viame_score.report import png
 
-    pictures = []
+    pictures, heading = [], f"Totals, {threshold_words(results)}. A line is a 95% interval."
     for name, by_group in (("estimate.png", False), ("groups.png", True)):
-        if panels := list(_panels(results, by_group)):
-            draws = [partial(totals.side_by_side, *p, has_legend=p is panels[0]) for p in panels]
-            by = f" by {results.settings.grouping}" if by_group else ""
-            heading = f"Totals{by}, {threshold_words(results)}. A line is a 95% interval."
-            pictures.append(Picture(name, images.panels(draws, results.signature, heading, True)))
+        if charts := list(_totals_charts(results, by_group)):
+            pictures.append(
+                Picture(name, png.panels(charts, results.signature, heading, wide=True))
+            )
     return pictures
 
 
 def _charts(results: Results) -> list[Chart]:
-    charts = []
-    for title, places, totals in [*_panels(results, False), *_panels(results, True)]:
-        by = "" if places == ["Whole survey"] else results.settings.grouping
-        across = Axis(by, -0.5, len(places) - 0.5, places)
-        chart = Chart(
-            f"{title}, by {by}" if by else title, across, Axis.fitted("Animals", [*totals.values()])
-        )
-        for number, (kind, span) in enumerate(totals.items()):
-            x = np.arange(len(places)) + 0.2 * (number - 1)
-            chart.dots(kind, x, span[:, 0], number, bars=span[:, 1:].T)
-        charts.append(chart)
-    return charts
+    return [*_totals_charts(results, by_group=False), *_totals_charts(results, by_group=True)]
 
 
 PRESENTER = Presenter(_tables, _files, _pictures, charts=_charts, opening=_opening)

@@ -16,7 +16,7 @@ _ENGINES = {"builtin": "built-in engine", "kwant": "KWANT's binaries"}
 
 
 def hadwav_blocks(method: Method, path: Path) -> Files:
-    """The HADWAV block of a `method` at a `path`, and beside it one for each class."""
+    """A method's HADWAV block, and beside it one for each class."""
     scores = method[KEY]
     yield path, _block(scores.overall)
     for name, safe in file_names(scores.classes.index).items():
@@ -24,7 +24,7 @@ def hadwav_blocks(method: Method, path: Path) -> Files:
 
 
 def engines(results: Results, key: str) -> str:
-    """In words, which engine gave the `results` with this `key`."""
+    """Which engine gave a mode's results, in words."""
     return " and ".join(dict.fromkeys(_ENGINES[method[key].engine] for method in results.methods))
 
 

@@ -1,13 +1,17 @@
 """The tables and files of `roc`."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import Files
 from viame_score.core.results import Results
 from viame_score.core.settings import RocStyle
-from viame_score.report.charts import Axis, Chart
+from viame_score.report.charts import MOST_CURVES, Axis, Chart, Series, class_lines, commonest
 from viame_score.report.modes.kwant import engines
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.spreadsheet import to_csv
@@ -26,22 +30,58 @@ def _files(results: Results) -> Files:
     yield Path("roc.csv"), to_csv(curve_points(results, KEY))
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report.plots import images, roc
+def chart(results: Results, look: RocStyle) -> Chart:
+    """For each method, the curve of all classes together and of any that were scored apart."""
+    curves = {method.name: method[KEY].curves for method in results.methods}
+    sizes = {name: len(curve) for by_class in curves.values() for name, curve in by_class.items()}
+    del sizes[EVERYTHING]
+    classes, remark = commonest(pd.Series(sizes, dtype=int), max(MOST_CURVES // len(curves) - 1, 1))
+    shown, series = dict(zip(curves, [*look.key, *list(curves)[len(look.key) :]], strict=False)), []
+    for name, method, _, colour, dash in class_lines(results, [EVERYTHING, *classes]):
+        if name not in curves[method.name]:
+            continue
+        points = curves[method.name][name][::-1]
+        x, y = (np.append([0][: len(points)], points[key]) for key in ("fa", "pd"))  # from nothing
+        words = [shown[method.name]] * (len(curves) > 1 or not classes)
+        words += ["all classes" if name == EVERYTHING else name] * bool(classes)
+        is_black = name == EVERYTHING and (classes or len(curves) == 1)
+        ink = None if is_black else colour - bool(classes)
+        series.append(Series(": ".join(words), x, y, ink, dash, width=look.line_width))
 
-    png = images.png(partial(roc.roc_curves, results, look=roc_style))
-    return [Picture("roc.png", png)]
+    def spanning(axis: Axis, span: tuple[float | None, float | None] | None) -> Axis:
+        low, high = (
+            own if given is None else given
+            for own, given in zip((axis.low, axis.high), span or (None, None), strict=True)
+        )
+        return replace(axis, low=low, high=high, is_exact=bool(span))
+
+    most = [np.max([line.x, line.y], axis=1, initial=0) for line in series]
+    across = Axis.fitted(look.xlabel or "False alarms (count)", [x for x, _ in most])
+    up = Axis.fitted(
+        look.ylabel or "Probability of detection (Pd)",
+        [y if look.autoscale else 1 for _, y in most],
+    )
+    return Chart(
+        look.title or "Detection ROC",
+        spanning(replace(across, is_log=look.logx, is_whole=True), look.rangex),
+        spanning(up, look.rangey),
+        series,
+        legend_title=remark,
+        legend_place=None if look.no_key else look.key_place or "beside",
+    )
+
+
+def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
+    from viame_score.report import plots, png
+
+    return [Picture("roc.png", png.sheet(partial(plots.roc_curves, results, look=roc_style)))]
 
 
 def _charts(results: Results) -> list[Chart]:
-    curves = {method.name: method[KEY].curves[EVERYTHING] for method in results.methods}
-    across = Axis.fitted(
-        "Boxes on nothing", [method[KEY].overall["fa"] for method in results.methods]
+    whole = chart(
+        results, RocStyle(title=f"ROC, {curve_words(results.methods)}", xlabel="Boxes on nothing")
     )
-    chart = Chart(f"ROC, {curve_words(results.methods)}", across, Axis("Probability of detection"))
-    for number, (name, curve) in enumerate(curves.items()):
-        chart.line(name, [*curve["fa"], 0], [*curve["pd"], 0], number, number)
-    return [chart]
+    return [replace(whole, series=whole.series[: len(results.methods)])]
 
 
 PRESENTER = Presenter(_tables, _files, _pictures, charts=_charts)

@@ -1,15 +1,27 @@
 """The tables and files of `sweep`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from viame_score.core.outputs import Files
 from viame_score.core.results import Results
 from viame_score.core.settings import RocStyle
 from viame_score.formats.survey import dive_config
-from viame_score.report.charts import MOST_CLASSES, Axis, Chart
+from viame_score.report.charts import (
+    MOST_CLASSES,
+    Axis,
+    Chart,
+    Series,
+    chosen,
+    class_lines,
+    in_panels,
+)
 from viame_score.report.presenter import Picture, Presenter, method_folders
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
@@ -25,7 +37,7 @@ KEY = "sweep"
 
 
 def configurations(results: Results) -> Files:
-    """A `dive.config.json` for each method of the `results` that has a filter."""
+    """A `dive.config.json` for each method that has a filter."""
     for method, folder in method_folders(results):
         if method[KEY].filters is not None:
             yield folder / "dive.config.json", dive_config.write(method[KEY].filters)
@@ -62,42 +74,59 @@ def _files(results: Results) -> Files:
     yield from configurations(results)
 
 
+def chart(
+    results: Results, measure: str, classes: Sequence[str] | None, at_filter: bool = False
+) -> Chart:
+    """A measure against the threshold, with a mark at each class's best, or at its filter."""
+    names, remark = chosen(_class_sizes(results), classes, len(results.methods))
+    of_counts, series = measure == "count_error", []
+    keys = (
+        ["filter", f"filter_{measure}"]
+        if at_filter or of_counts
+        else [f"{measure}_thresh", measure]
+    )
+    for name, method, label, colour, dash in class_lines(results, names):
+        curve = (method[KEY].count_curves if of_counts else method[KEY].curves).get(name)
+        if curve is None:
+            continue
+        # A cut holds from its lowest score down to the next; the last, down to its threshold.
+        x = np.append(curve["score"], curve["threshold"].iloc[-1])
+        y = np.append(curve[measure], curve[measure].iloc[-1])
+        threshold, value = method[KEY].classes.loc[name, keys]
+        label += f" ({value:.3f} at {threshold:.4g})"
+        series.append(Series(label, x, y, colour, dash, "steps-post", peak=(threshold, value)))
+
+    # With no threshold, an error may be huge and MOTA far below 0, which would flatten the rest.
+    metric = glossary_of(results, KEY)[f"filter_{measure}"].label.removesuffix(" there")
+    highs = [min(line.y.max(), 2 * line.y[0]) for line in series] if of_counts else [1]
+    up = Axis.fitted(metric, [*highs, *(max(line.y.min(), -1) for line in series)])
+    across = Axis.fitted("Threshold", np.concatenate([[1], *(line.x for line in series)]))
+    return Chart(f"{metric} against the threshold", across, up, series, legend_title=remark)
+
+
+def _class_sizes(results: Results) -> pd.Series:
+    """How many cuts each class has."""
+    every = (method[KEY].curves or method[KEY].count_curves for method in results.methods)
+    return pd.Series({n: len(c) for curves in every for n, c in curves.items()}, dtype=int)
+
+
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report.plots import images, style, sweep
+    from viame_score.report import plots, png
 
     measures = [key for key in ("idf1", "mota") if _applies(results, key)]
-    if results.settings.filter_estimator == "count":
-        measures.append("count_error")
-    draws = []
-    for names in style.in_panels(sweep.class_sizes(results), len(results.methods)):
-        draws += [partial(sweep.sweep_curves, results, metric=m, classes=names) for m in measures]
-    return [Picture("sweep.png", images.png(*draws))]
+    measures += ["count_error"] * (results.settings.filter_estimator == "count")
+    panels = product(in_panels(_class_sizes(results), len(results.methods)), measures)
+    draws = (partial(plots.sweep_curves, results, metric=m, classes=names) for names, m in panels)
+    return [Picture("sweep.png", png.sheet(*draws))]
 
 
 def _charts(results: Results) -> list[Chart]:
     charts = []
     for method in results.methods:
-        scores = method[KEY]
-        measure, of_counts = scores.measure, scores.measure == "count_error"
-        curves = scores.count_curves if of_counts else scores.curves
-        names = sorted(curves, key=lambda name: -len(curves[name]))[:MOST_CLASSES]
-        label = scores.metrics[f"filter_{measure}"].label.removesuffix(" there")
-        across = Axis.fitted(
-            "Threshold", [1, *(x for n in names for x in curves[n]["score"].agg(["min", "max"]))]
-        )
-        down = (
-            Axis.fitted(label, [2 * curves[n][measure].iloc[0] for n in names])
-            if of_counts
-            else Axis(label)
-        )
-        charts.append(
-            Chart(f"{method.name}: the commonest classes, with each one's filter", across, down)
-        )
-        for colour, name in enumerate(names):
-            curve, row = curves[name], scores.classes.loc[name]
-            x = np.append(curve["score"], curve["threshold"].iloc[-1]).repeat(2)[1:-1]
-            charts[-1].line(name, x, curve[measure].repeat(2), colour)
-            charts[-1].dots("", [row["filter"]], [row[f"filter_{measure}"]], colour)
+        own = replace(results, methods=[method])
+        names = list(_class_sizes(own).nlargest(MOST_CLASSES).index)
+        title = f"{method.name}: the commonest classes, with each one's filter"
+        charts.append(replace(chart(own, method[KEY].measure, names, at_filter=True), title=title))
     return charts
 
 

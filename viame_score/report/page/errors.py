@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from viame_score.core.errors import counted
 from viame_score.core.results import Method, Results
-from viame_score.report.charts import Axis, Chart
+from viame_score.report.charts import Axis, Chart, Series
 from viame_score.report.modes.detection import error_tables, with_ranking
 from viame_score.report.review import review_paths
 from viame_score.report.tables import Table, summary
@@ -32,7 +32,7 @@ class Where:
 
 
 def where_of(results: Results) -> Where | None:
-    """The places of the `results` with errors, at the operating point and worst first."""
+    """The places with errors, at the operating point and worst first."""
     if "detection" not in results.keys:
         return None
     rows = []
@@ -103,7 +103,6 @@ class Matrix:
 
 
 def why_parts(results: Results) -> list[Table | Matrix | list[Chart] | str]:
-    """What the `results` of detection tell."""
     point = results.at_operating_point()
     kinds = " ".join(f"{label}: {meaning}." for label, meaning in ERRORS.values())
     sizes, ranked = ("map_small", "map_medium", "map_large"), with_ranking(results)
@@ -146,6 +145,6 @@ def _calibration(results: Results) -> Chart:
         scores = method["detection"]
         label = f"{method.name} (error {scores.metrics['ece'].show(scores.overall['ece'])})"
         points = scores.calibration["score"], scores.calibration["precision"]
-        chart.line(label, *points, number, number)
-        chart.dots("", *points, number)
+        chart.series.append(Series(label, *points, number, number))
+        chart.series.append(Series("", *points, number, kind="dots"))
     return chart

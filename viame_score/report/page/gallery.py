@@ -33,7 +33,7 @@ class Gallery:
 
 
 def parts(results: Results, images: Path) -> list[Gallery | str]:
-    """For each method of the `results` and kind of error, crops from the folder of `images`."""
+    """Crops for each method and kind of error."""
     picture = lru_cache(maxsize=1)(Media(images).picture)
     galleries, missing = [], 0
     for method in results.methods:

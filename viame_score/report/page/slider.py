@@ -12,9 +12,9 @@ from viame_score.core.arrays import Floats, Ints
 from viame_score.core.metrics import Metric
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
-from viame_score.core.tally import ratio
-from viame_score.report.charts import MOST_CLASSES, Axis, Chart
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series
 from viame_score.report.wording import score_words
+from viame_score.scorers.detection import scorer as detection
 from viame_score.scorers.steps import Steps
 
 MOST_ROWS = 60
@@ -39,7 +39,7 @@ class Slider:
 
 
 def slider_of(results: Results) -> Slider | None:
-    """The slider of the `results`, if they have boxes or counts and their scores differ."""
+    """None unless the results have boxes or counts whose scores differ."""
     first = results.methods[0]
     keys = [key for key in ("detection", "counts") if key in results.keys]
     every = (s.score for m in results.methods for part in _steps(m) for s in part.values())
@@ -150,24 +150,15 @@ def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
     if "detection" in method.scores:
         for name, truth in {EVERYTHING: sum(sizes.values()), **sizes}.items():
             hits, boxes = _hits_and_boxes(method, name, stops).T
-            values[name] = {"precision": ratio(hits, boxes), "recall": ratio(hits, np.array(truth))}
-            values[name] |= {"fp": boxes - hits, "fn": truth - hits}
-    if "counts" in method.scores:
-        counts, of_stills = method["counts"], method.survey == "stills"
-        error, total = ("frame_mae", "total") if of_stills else ("mae", "maxn_total")
-        changes = {name: steps.at(stops) for name, steps in counts.steps.items()}
-        changes[EVERYTHING] = sum(changes.values(), np.zeros((len(stops), 2)))
-        for name in values:
-            stats = (
-                counts.overall
-                if name == EVERYTHING
-                else counts.classes.reindex([name]).fillna(0).iloc[0]
+            every = detection.METRICS.evaluate(
+                {"matches": hits, "computed": boxes, "truth": np.array(truth)}
             )
-            change, counted = changes.get(name, np.zeros((len(stops), 2))).T
-            units = counts.units.get(name, counts.units[EVERYTHING])
-            values[name][f"computed_{total}"] = counted
-            values[name][f"truth_{total}"] = np.full(len(stops), stats[f"truth_{total}"])
-            values[name][error] = ratio(stats[f"truth_{total}"] + change, np.array(units))
+            values[name] = {key: every[key] for key in ("precision", "recall", "fp", "fn")}
+    if "counts" in method.scores:
+        for name, of_counts in (
+            method["counts"].at_thresholds(stops, list(values), method.survey).items()
+        ):
+            values[name] |= of_counts
     return values
 
 
@@ -185,7 +176,8 @@ def _charts(
             if name in by_class:
                 points = by_class[name]["recall"], by_class[name]["precision"]
                 label = "All species" if name == EVERYTHING else name
-                charts[-1].line(label, *points, None if colour < 0 else colour, stops=points)
+                ink = None if colour < 0 else colour
+                charts[-1].series.append(Series(label, *points, ink, follows_slider=True))
     if (error := keys[-1]).endswith("mae"):
         curves = {method: by_class[EVERYTHING][error] for method, by_class in values.items()}
         # With no threshold the error may be huge, which would flatten the part that matters.
@@ -195,5 +187,7 @@ def _charts(
             Chart(f"{labels[error]} against the threshold. Lower is better", across, down)
         )
         for number, (method, curve) in enumerate(curves.items()):
-            charts[-1].line(method, stops, curve, number, number, stops=(stops, curve))
+            charts[-1].series.append(
+                Series(method, stops, curve, number, number, follows_slider=True)
+            )
     return charts

@@ -14,10 +14,10 @@ from viame_score.core.metrics import FACT, Metric
 from viame_score.core.modes import MODES
 from viame_score.core.results import Results
 from viame_score.core.version import __version__
-from viame_score.report import answer, charts, groups, verdict
+from viame_score.report import answer, groups, verdict
 from viame_score.report.answer import Answer
 from viame_score.report.modes.counts import worst_counts
-from viame_score.report.page import errors
+from viame_score.report.page import errors, svg
 from viame_score.report.page.errors import where_of
 from viame_score.report.page.slider import slider_of
 from viame_score.report.presenter import is_tracked, openings, presenter_of, shown_keys
@@ -66,7 +66,6 @@ class Page:
 
 
 def page_of(results: Results, images: Path | None) -> Page:
-    """The page of the `results`, with crops from any folder of `images`."""
     sections = [*_questions(results, images), *_details(results)]
     ways = (method.frames_paired_by for method in results.methods)
     versions = {"viame-score": __version__, "Python": platform.python_version()}
@@ -166,7 +165,6 @@ LONGEST_NAME = 80
 
 
 def render(page: Page) -> str:
-    """The HTML of a `page`."""
     templates = Environment(
         loader=PackageLoader("viame_score.report.page", ""),
         autoescape=True,
@@ -176,7 +174,8 @@ def render(page: Page) -> str:
     )
     templates.filters["name"] = _name
     templates.filters["kind"] = lambda part: type(part).__name__
-    templates.globals["edges"] = charts.LEFT, charts.RIGHT, charts.TOP, charts.BOTTOM
+    templates.globals["edges"] = svg.LEFT, svg.RIGHT, svg.TOP, svg.BOTTOM
+    templates.filters["svg"] = svg.svg_of
     return templates.get_template("report.html").render(vars(page))
 
 

@@ -18,12 +18,10 @@ from viame_score.scene.geometry.neighbours import on_one_frame, touching
 
 
 def area(corners: Floats) -> Floats:
-    """The area of each box with these `corners`."""
     return (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
 
 
 def centres(corners: Floats) -> Floats:
-    """The middle of each box with these `corners`."""
     return (corners[:, :2] + corners[:, 2:]) / 2
 
 
@@ -97,15 +95,14 @@ class Layer:
         return Limited(self.file.source, "Drop low scores with --threshold, or split the files.")
 
     def only(self, kept: Ints | Mask) -> "Layer":
-        """The layer of the `kept` boxes."""
         return Layer(self.file, self.boxes[kept])
 
     def ids(self, scene_box: Ints) -> Ints:
-        """The track id that the file gives each `scene_box`."""
+        """The track ids that the file gives some boxes."""
         return self.file.rows.track[self.boxes.file_row[scene_box]]
 
     def lengths(self, scene_box: Ints) -> Floats:
-        """The length of each `scene_box`; NaN if it was not measured."""
+        """The lengths of some boxes; NaN if not measured."""
         return self.file.rows.length[self.boxes.file_row[scene_box]]
 
     def stated_areas(self) -> Floats:
@@ -114,12 +111,12 @@ class Layer:
         return np.where(np.isnan(stated), area(self.boxes.corners), stated)
 
     def keypoints(self, name: str, scene_box: Ints) -> Floats:
-        """The x and y of the point with this `name` on each `scene_box`; NaN if it has none."""
+        """The x and y of one named point on some boxes; NaN where it is missing."""
         return self.file.keypoints.named(name, len(self.file))[self.boxes.file_row[scene_box]]
 
 
 def touching_boxes(first: Layer, second: Layer) -> tuple[Ints, Ints]:
-    """The pairs of boxes that touch: an index into `first`, and one into `second`."""
+    """The pairs of boxes that touch, as an index into each layer."""
     a, b = first.boxes, second.boxes
     return touching(a.frame, a.corners, b.frame, b.corners, second.job)
 
@@ -145,7 +142,7 @@ def polygon(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
 
 
 def share_inside(truth: Layer, computed: Layer) -> Overlaps:
-    """Not a rule of its own: the share of each `computed` box that lies in a box of the `truth`."""
+    """Not a rule of its own: the share of each computed box that lies in a true one."""
     i, j = touching_boxes(truth, computed)
     share = share_of(computed.boxes.corners, truth.boxes.corners, j, i)
     return Overlaps(i, j, share)[share > 0]

@@ -65,7 +65,7 @@ def touching(
 
 
 def on_one_frame(frame_a: Ints, frame_b: Ints, job: Limited) -> tuple[Ints, Ints]:
-    """Every pair of rows with the same value in `frame_a` and the sorted `frame_b`.
+    """Every pair of rows on one frame. The second side must be sorted.
 
     >>> on_one_frame(np.array([3, 5]), np.array([4, 5, 5]), Limited("a.csv"))
     (array([1, 1]), array([1, 2]))
@@ -77,7 +77,6 @@ def on_one_frame(frame_a: Ints, frame_b: Ints, job: Limited) -> tuple[Ints, Ints
 
 
 def check_pair_count(count: int, job: Limited) -> None:
-    """Stop if a `job` has a `count` of candidate pairs that is over the limit."""
     job.enforce(count, limits.OVERLAPPING_PAIRS, "candidate pairs in a sequence")
 
 

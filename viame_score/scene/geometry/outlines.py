@@ -38,7 +38,6 @@ class Shapes:
 
     @classmethod
     def of(cls, layer: Layer) -> "Shapes":
-        """The outlines of the boxes of a `layer`."""
         file = layer.file
         file.check_outlines(layer.boxes.file_row)
         is_wanted = marked(layer.boxes.file_row, len(file))[file.outlines.row]
@@ -46,7 +45,7 @@ class Shapes:
 
     @classmethod
     def none(cls, layer: Layer) -> "Shapes":
-        """The boxes of a `layer`, as if they had no outlines."""
+        """A layer's boxes, as if they had no outlines."""
         return cls(layer, np.full(len(layer.boxes), None))
 
     def or_boxes(self) -> "Shapes":
@@ -67,9 +66,7 @@ class Shapes:
         return self.area > 0
 
     def intersect(self, other: "Shapes") -> tuple[Ints, Ints, Floats]:
-        """The shapes here and in `other` that overlap on one frame, and the area that they
-        share.
-        """
+        """The pairs of shapes that overlap on one frame, and the area that they share."""
         ours, theirs = np.flatnonzero(self.present), np.flatnonzero(other.present)
         # An outline may reach beyond its row's box, so it is found by its own bounds.
         i, j = touching(*self._bounds(ours), *other._bounds(theirs), other.layer.job)
@@ -86,7 +83,7 @@ class Shapes:
         return i[shared > 0], j[shared > 0], shared[shared > 0]
 
     def share_under(self, covers: "Shapes") -> Floats:
-        """The share of each shape that lies under the union of the `covers` on its frame."""
+        """The share of each shape that lies under the union of the covers on its frame."""
         i, j, shared = self.intersect(covers)
         area = np.bincount(i, shared, len(self.geometry)).astype(float)
         cover_count = np.bincount(i, minlength=len(area))
@@ -149,7 +146,7 @@ _FARTHEST_VERTEX = 200_000  # pycocotools walks an edge pixel by pixel, even out
 
 
 def by_segment(truth: Layer, computed: Layer, by_box: Overlaps, of_computed: bool) -> Overlaps:
-    """The overlaps `by_box`, redone for the pairs of `truth` and `computed` that both have a shape.
+    """Recompute the overlaps of the pairs in which both boxes have a mask or an outline.
 
     Similarity is intersection over union or, if `of_computed`, over the computed shape's area.
     """
@@ -186,7 +183,7 @@ class _Segments:
         return self.layer.file.outlines.by_row()
 
     def as_rle(self, box: int, size: list[int]) -> Rle:
-        """The shape of a `box`, as a mask of this `size`: height and width."""
+        """A box's shape as a mask, given the image's height and width."""
         if box not in self.rles:
             outlines = self._rings[self.layer.boxes.file_row[box]]
             return coco_mask.merge(

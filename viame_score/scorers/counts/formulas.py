@@ -23,6 +23,7 @@ from viame_score.core.metrics import (
     ZERO,
     Metrics,
 )
+from viame_score.core.settings import Survey
 from viame_score.core.tally import Sums, ratio
 from viame_score.scene.geometry.boxes import Layer, centres
 from viame_score.scene.scene import Entries
@@ -33,8 +34,19 @@ OF_MAXN, OF_FRAMES = "", "frame_"
 FIT = ("slope", "intercept", "r2")
 
 
+def count_key(key: str, survey: Survey) -> str:
+    """The key of a count's metric that suits a survey: by image for stills, and else of MaxN.
+
+    >>> count_key("mae", "stills"), count_key("truth_total", "video")
+    ('frame_mae', 'truth_maxn_total')
+    """
+    if key.endswith("_total"):
+        return key if survey == "stills" else key.replace("_total", "_maxn_total")
+    return OF_FRAMES + key if survey == "stills" else key
+
+
 def units(sums: Sums, prefix: str) -> Array:
-    """The sequences or frames, by `prefix`, in which each row of the `sums` was counted."""
+    """How many sequences or frames each row was counted in."""
     return sums[f"{prefix}units"] - sums[f"{prefix}left_out"]
 
 
@@ -191,7 +203,7 @@ PASSAGE.describe("miscounted", "Miscounted", COUNT, LOW, "passages too many or t
 
 
 def crossings(layer: Layer, entries: Entries, line: tuple[float, ...]) -> dict[str, Ints]:
-    """For each direction, the last of the `entries` of each track that crosses the `line` so."""
+    """For each direction, the last entry of each track that crosses the line that way."""
     side = side_of(centres(layer.boxes.corners[entries.scene_box]), line)
     order, tracks = np.arange(len(entries)), count_of(entries.track)
     first = smallest(entries.track, order, tracks, ceiling=len(order))
@@ -201,7 +213,7 @@ def crossings(layer: Layer, entries: Entries, line: tuple[float, ...]) -> dict[s
 
 
 def side_of(points: Floats, line: tuple[float, ...]) -> Floats:
-    """1 for the `points` to the right of a `line`, -1 for those to its left, and 0 on it.
+    """1 for points to the right of a line, -1 for those to its left, and 0 on it.
 
     Right is towards greater x, or towards greater y if the line is nearer level than upright.
 

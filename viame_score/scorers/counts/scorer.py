@@ -12,12 +12,13 @@ from viame_score.core.arrays import Array, Floats, positions
 from viame_score.core.metrics import COUNT, Sample, Terms
 from viame_score.core.names import EVERYTHING, SIDES
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.tally import Sums, Tally
+from viame_score.core.settings import Survey
+from viame_score.core.tally import Sums, Tally, ratio
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.counts import formulas
-from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, OF_MAXN
+from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, OF_MAXN, count_key
 from viame_score.scorers.counts.tally import tally as tally_counts
 from viame_score.scorers.steps import Steps, StepsByClass, above
 
@@ -53,7 +54,7 @@ class CountScores(Scores):
         return self.image_columns and pd.DataFrame(self.image_columns[1])
 
     def pairs(self, name: str, kinds: Sequence[str] = ("maxn",)) -> Floats:
-        """A true and a computed count of the class with this `name`, zeros included.
+        """One class's true and computed counts, zeros included.
 
         They are by image for stills. Otherwise they are by sequence, for each of these `kinds`.
         """
@@ -77,8 +78,24 @@ class CountScores(Scores):
         change = totals[:, 0]
         return above(scores[0]) if change.min() > 0 else float(scores[change == change.min()][-1])
 
+    def at_thresholds(
+        self, thresholds: Floats, names: Sequence[str], survey: Survey
+    ) -> dict[str, dict[str, Floats]]:
+        """For some classes or "(all)": both totals and the mean error, at each threshold."""
+        nothing = np.zeros((len(thresholds), 2))
+        changes = {name: steps.at(thresholds) for name, steps in self.steps.items()}
+        changes[EVERYTHING] = sum(changes.values(), nothing)
+        keys = [count_key(key, survey) for key in ("computed_total", "truth_total", "mae")]
+        true_totals = {**self.classes[keys[1]].fillna(0), EVERYTHING: self.overall[keys[1]]}
+        values = {}
+        for name in names:
+            (change, total), true = changes.get(name, nothing).T, true_totals.get(name, 0)
+            error = ratio(true + change, np.array(self.units.get(name, self.units[EVERYTHING])))
+            values[name] = dict(zip(keys, (total, np.full(len(total), true), error), strict=True))
+        return values
+
     def with_zeros(self, classes: Sequence[str]) -> pd.DataFrame:
-        """`sequences`, with a row for every sequence and each of these `classes`."""
+        """`sequences`, with a row for every sequence and each of these classes."""
         cells = self.cell_figures.frame.copy()
         left_out = cells.index[cells.pop("is_left_out")]
         absent = cells.xs(EVERYTHING, level="class")

@@ -86,19 +86,19 @@ class Counts:
 
 def tally(scene: Scene) -> dict[str, Sums]:
     """The tables "sums" and "counts" by cell, the steps of each kind of survey, and any images."""
-    found = Counts(scene)
-    size, is_counted = found.size, ~np.isnan(found.rows.truth)
-    rows = found.rows[is_counted]
-    frames_left_out = np.bincount(found.rows.cell[~is_counted], minlength=size)
+    counted = Counts(scene)
+    size, is_counted = counted.size, ~np.isnan(counted.rows.truth)
+    rows = counted.rows[is_counted]
+    frames_left_out = np.bincount(counted.rows.cell[~is_counted], minlength=size)
     is_left_out = (frames_left_out > 0) & scene.has_only_maxn
 
-    counts = _describe(scene, found, rows)
+    counts = _describe(scene, counted, rows)
     a, b = counts["truth_maxn"], counts["computed_maxn"]
     sums = _errors(OF_MAXN, a, b, np.arange(size), size) | _published(a, b)
     sums |= _errors(OF_FRAMES, rows.truth, rows.computed, rows.cell, size)
     sums |= {"left_out": is_left_out, "frame_left_out": frames_left_out}
     if line := scene.settings.line_ends:
-        crossed = _passage(scene, found, line)
+        crossed = _passage(scene, counted, line)
         counts |= crossed
         errors = (
             crossed[f"computed_{way}"] - crossed[f"truth_{way}"] for way in formulas.DIRECTIONS
@@ -106,17 +106,17 @@ def tally(scene: Scene) -> dict[str, Sums]:
         sums |= crossed | {"passage_distance": np.abs(list(errors)).sum(axis=0)}
 
     tables = {
-        "sums": found.keys | _with_totals(scene, found, sums),
-        "counts": found.keys | counts | {"is_left_out": is_left_out},
-        **_steps(scene, found, a),
+        "sums": counted.keys | _with_totals(scene, counted, sums),
+        "counts": counted.keys | counts | {"is_left_out": is_left_out},
+        **_steps(scene, counted, a),
     }
-    return tables | _images(scene, found) if scene.may_be_stills else tables
+    return tables | _images(scene, counted) if scene.may_be_stills else tables
 
 
-def _with_totals(scene: Scene, found: Counts, sums: Sums) -> dict[str, Array]:
+def _with_totals(scene: Scene, counted: Counts, sums: Sums) -> dict[str, Array]:
     """Fill in the cell of all classes, which alone says how many videos and frames there are."""
     size, frames, stated = len(scene.sequences), scene.frames, scene.stated
-    _, totals = added_by(found.keys["sequence"], sums)
+    _, totals = added_by(counted.keys["sequence"], sums)
     blanks = np.zeros(0, int) if stated is None else stated.sequence[stated.label == EVERY_CLASS]
     totals["frame_left_out"] = np.bincount(blanks, minlength=size)  # where nothing was counted
     totals["left_out"] = totals["frame_left_out"] * scene.has_only_maxn
@@ -127,39 +127,39 @@ def _with_totals(scene: Scene, found: Counts, sums: Sums) -> dict[str, Array]:
 
     columns = {}
     for name, total in totals.items():
-        columns[name] = sums.get(name, np.zeros(found.size)).astype(total.dtype)
-        columns[name][found.total_cell] = total
+        columns[name] = sums.get(name, np.zeros(counted.size)).astype(total.dtype)
+        columns[name][counted.total_cell] = total
         if scene.has_only_maxn and name.startswith(OF_FRAMES):
-            columns[name] = np.full(found.size, np.nan)
+            columns[name] = np.full(counted.size, np.nan)
     return columns
 
 
-def _steps(scene: Scene, found: Counts, true_maxn: Floats) -> dict[str, Sums]:
+def _steps(scene: Scene, counted: Counts, true_maxn: Floats) -> dict[str, Sums]:
     """What keeping each box adds to the error, and to the count.
 
     Only all the sequences together tell which kind of survey this is, so there may be two tables.
     """
-    rows = found.rows[found.computed_row]
+    rows = counted.rows[counted.computed_row]
     is_counted = ~np.isnan(rows.truth)
     computed, rows = scene.by_top_class.computed[is_counted], rows[is_counted]
     rank = better_on_frame(computed)
     changes = {"video": of_maxn(computed, rank, true_maxn[rows.cell])}
     if scene.may_be_stills:
         changes["stills"] = of_frames(rank, rows.truth)
-    keys = scene.by_top_class.keys(computed.group)
+    keys = scene.by_top_class.keys(computed.cell)
     return {
         f"{survey} steps": keys | Steps.of(computed.score, change, np.abs(change)).columns
         for survey, change in changes.items()
     }
 
 
-def _describe(scene: Scene, found: Counts, rows: ClassOnFrame) -> dict[str, Array]:
+def _describe(scene: Scene, counted: Counts, rows: ClassOnFrame) -> dict[str, Array]:
     """Each side's MaxN, MeanCount, tracks and telling frames, by cell."""
-    problem, size, sequence = scene.by_top_class, found.size, found.keys["sequence"]
-    true_cell = found.true_cell[: len(problem.truth)]
+    problem, size, sequence = scene.by_top_class, counted.size, counted.keys["sequence"]
+    true_cell = counted.true_cell[: len(problem.truth)]
     sides = {
         "truth": (rows.truth, scatter(problem.truth.track, true_cell)),
-        "computed": (rows.computed, scatter(problem.computed.track, found.computed_cell)),
+        "computed": (rows.computed, scatter(problem.computed.track, counted.computed_cell)),
     }
     numbers = np.append(np.where(scene.frames.is_made_up, np.nan, scene.frames.number), np.nan)
     columns = {}
@@ -206,21 +206,21 @@ def _published(a: Floats, b: Floats) -> dict[str, Array]:
     }
 
 
-def _passage(scene: Scene, found: Counts, line: tuple[float, ...]) -> dict[str, Array]:
+def _passage(scene: Scene, counted: Counts, line: tuple[float, ...]) -> dict[str, Array]:
     problem, columns = scene.by_top_class, {}
     sides = {
-        "truth": (scene.truth, problem.truth, found.true_cell),
-        "computed": (scene.computed, problem.computed, found.computed_cell),
+        "truth": (scene.truth, problem.truth, counted.true_cell),
+        "computed": (scene.computed, problem.computed, counted.computed_cell),
     }
     for side, (layer, entries, cell) in sides.items():
         for way, entry in formulas.crossings(layer, entries, line).items():
-            columns[f"{side}_{way}"] = np.bincount(cell[entry], minlength=found.size)
+            columns[f"{side}_{way}"] = np.bincount(cell[entry], minlength=counted.size)
     return columns
 
 
-def _images(scene: Scene, found: Counts) -> dict[str, Sums]:
+def _images(scene: Scene, counted: Counts) -> dict[str, Sums]:
     """The scored images, and the counts on them. An `image` counts from its sequence's first."""
-    frames, rows = scene.frames, found.rows
+    frames, rows = scene.frames, counted.rows
     is_unknown = frames.is_made_up | scene.sequences.chapters.astype(bool)[frames.sequence]
     images = {
         "sequence": frames.sequence,
@@ -232,32 +232,20 @@ def _images(scene: Scene, found: Counts) -> dict[str, Sums]:
     scored = np.flatnonzero(frames.is_scored)
     image = scatter(scored, rank_in_run(frames.sequence[scored]), len(frames) + 1)
     counts = {"image": image[rows.frame], "truth": rows.truth, "computed": rows.computed}
-    return {"images": take(images, scored), "image counts": take(found.keys, rows.cell) | counts}
+    return {"images": take(images, scored), "image counts": take(counted.keys, rows.cell) | counts}
 
 
 # How the error in a count changes as the threshold falls.
-#
-# Two boxes on frame 0 and one on frame 1, where the truth has one animal on frame 0:
-#
-# >>> frame, score = np.array([0, 0, 1]), np.array([0.4, 0.9, 0.7])
-# >>> entries = Entries(np.arange(3), frame, np.arange(3), np.zeros(3, int), score)
-# >>> rank = better_on_frame(entries)
-# >>> of_frames(rank, true_count=np.array([1, 1, 0]))
-# array([ 1, -1,  1])
-# >>> of_maxn(entries, rank, true_maxn=np.array([1, 1, 1]))
-# array([ 1, -1,  0])
 
 
 def better_on_frame(computed: Entries) -> Ints:
-    """How many of its group come before each `computed` entry on its frame, best first."""
-    order = np.lexsort(
-        (-computed.score, computed.frame * count_of(computed.group) + computed.group)
-    )
-    return scatter(order, rank_in_run(computed.group[order], computed.frame[order]))
+    """Each entry's rank by score, among its cell's entries on its frame."""
+    order = np.lexsort((-computed.score, computed.frame * count_of(computed.cell) + computed.cell))
+    return scatter(order, rank_in_run(computed.cell[order], computed.frame[order]))
 
 
 def of_frames(rank: Ints, true_count: Array) -> Ints:
-    """What keeping a box of each `rank` adds to the error on its frame.
+    """What keeping each box adds to the error on its frame.
 
     That is -1 for the best boxes, up to the `true_count` there, and +1 for the others.
     """
@@ -265,11 +253,21 @@ def of_frames(rank: Ints, true_count: Array) -> Ints:
 
 
 def of_maxn(computed: Entries, rank: Ints, true_maxn: Array) -> Ints:
-    """What keeping each `computed` entry, of that `rank`, adds to the error in its group's MaxN.
+    """What keeping each box adds to the error in its cell's MaxN.
 
     MaxN reaches k at the best score that is kth best on any frame. Only the box with that score
     changes the error: by -1 up to the `true_maxn`, and by +1 beyond it.
+
+    Two boxes on frame 0 and one on frame 1, where the truth has one animal on frame 0:
+
+    >>> frame, score = np.array([0, 0, 1]), np.array([0.4, 0.9, 0.7])
+    >>> entries = Entries(np.arange(3), frame, np.arange(3), np.zeros(3, int), score)
+    >>> rank = better_on_frame(entries)
+    >>> of_frames(rank, true_count=np.array([1, 1, 0]))
+    array([ 1, -1,  1])
+    >>> of_maxn(entries, rank, true_maxn=np.array([1, 1, 1]))
+    array([ 1, -1,  0])
     """
-    rung = group_codes(computed.group, rank)
+    rung = group_codes(computed.cell, rank)
     raising = best_rows(rung, computed.score, count_of(rung))
     return scatter(raising, of_frames(rank[raising], true_maxn[raising]), len(computed))

@@ -25,7 +25,7 @@ def count_cells(scene: Scene, matched: Overlaps) -> Sums:
     named_as = scatter(matched.truth, computed_label[matched.computed], len(scene.truth_label), -1)
     is_alarm = ~marked(matched.computed, len(computed_label))
     boxes = {
-        "sequence": np.concatenate([problem.truth.group, problem.computed.group[is_alarm]]),
+        "sequence": np.concatenate([problem.truth.cell, problem.computed.cell[is_alarm]]),
         "true_label": np.concatenate([scene.truth_label, np.full(is_alarm.sum(), -1)]),
         "computed_label": np.concatenate([named_as, computed_label[is_alarm]]),
     }
@@ -36,7 +36,7 @@ def count_cells(scene: Scene, matched: Overlaps) -> Sums:
 
 
 def matrix(cells: Sums, names: Texts, none: str) -> Figures:
-    """The cells with truth in rows and computed in columns, and with `none` last."""
+    """The confusion matrix, with truth in rows, and with no box as the last row and column."""
     # The last of the names is never a box's class, so its label can stand for none.
     sides = [cells[side] % len(names) for side in ("true_label", "computed_label")]
     labels = np.unique(np.concatenate([*sides, [len(names) - 1]]))
@@ -55,7 +55,7 @@ METRICS.describe("top5", "Top-5", RATIO, HIGH, "share with the right name in the
 
 
 def count_top_n(scene: Scene, matched: Overlaps) -> Sums:
-    """In each sequence, how many `matched` boxes have the true class among their best N.
+    """In each sequence, how many matches have the true class among their best N.
 
     The keys that start with "kept" count only guesses that reach the threshold, as a filter does.
     """
@@ -74,7 +74,7 @@ def count_top_n(scene: Scene, matched: Overlaps) -> Sums:
 
 
 def top_n(counts: Mapping[str, float], matches: int, prefix: str = "") -> dict[str, float | None]:
-    """The `counts` that `count_top_n` made, as shares of all the matches."""
+    """The counts of `count_top_n`, as shares of all the matches."""
     return {f"top{n}": counts[f"{prefix}top{n}"] / matches if matches else None for n in TOP_N}
 
 
@@ -82,7 +82,7 @@ METRICS.describe("mcc", "MCC", RATIO, HIGH, "agreement of names; 0 is chance, 1 
 
 
 def matthews(table: Figures) -> float | None:
-    """Multi-class MCC of the matches in a confusion `table`; undefined if a side has one class."""
+    """The multi-class MCC of the matches; undefined if a side has one class."""
     pairs = np.array(list(table.columns.values()), float).T[:-1, :-1]
     truth, computed, total = pairs.sum(axis=1), pairs.sum(axis=0), pairs.sum()
     spread = (total**2 - truth @ truth) * (total**2 - computed @ computed)

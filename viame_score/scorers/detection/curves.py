@@ -30,7 +30,7 @@ from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import MatchProblem, Scene
 from viame_score.scorers.steps import Steps
 
-# COCO's AP for every class at once, and for many variants: by overlap, size and mended error.
+# COCO's AP for every class at once, and for many variants: by overlap, size and fixed error.
 #
 # pycocotools computes the headline `ap` of a job. It takes a Python step for each box, which is too
 # slow for some forty variants of each class in each group, so those follow its rule here.
@@ -45,13 +45,13 @@ def best_first(label: Ints, score: Floats, size: int) -> Ints:
     return np.concatenate([np.zeros(0, np.int64), *orders])
 
 
-class Ranked:
+class RankedBoxes:
     """Boxes in the order of `best_first`, with labels below `size`.
 
     One of two animals is found, by the second box. So precision is 0.5 at 51 of the 101 recalls;
     or 1, in a variant in which the first box does not count:
 
-    >>> boxes = Ranked(np.array([0, 0]), np.array([0.9, 0.8]), size=1)
+    >>> boxes = RankedBoxes(np.array([0, 0]), np.array([0.9, 0.8]), size=1)
     >>> is_hit, counts = np.array([[False, True]] * 2), np.array([[True, True], [False, True]])
     >>> boxes.aps(is_hit, counts, np.array([2])).round(4).tolist()
     [[0.2525], [0.505]]
@@ -114,7 +114,7 @@ COCO_OVERLAPS = np.linspace(0.5, 0.95, 10).tolist()
 
 
 def overlaps(settings: Settings) -> list[float]:
-    """The similarities to match at: that of the `settings`, then those of COCO's that differ."""
+    """The similarities to match at: the user's, and then COCO's ten."""
     others = COCO_OVERLAPS if settings.matches_by_overlap else []
     return list(dict.fromkeys([settings.min_similarity, *others]))
 
@@ -125,7 +125,7 @@ def rank(
     matched: Mapping[float, Overlaps],
     sizes: tuple[Ints, Ints] | None = None,
 ) -> Sums:
-    """A *ranking*: a row for each computed entry, given the pairs `matched` at each overlap.
+    """A *ranking*: a row for each computed entry, from the matches at each overlap.
 
     Its `hit_bits` say whether the box was matched, with bit k for the kth overlap. Its
     `ignored_bits` say whether it counts for nothing, as it fell in a crowd or is of another size.
@@ -154,7 +154,7 @@ def rank(
             animal_is_other, box_is_other = (bits & (1 << column - 1) == 0 for bits in sizes)
             ignored[column] |= box_is_other * (np.uint16(2 ** len(matched) - 1) ^ hits[column])
             np.add.at(ignored[column], pairs.computed, flag * animal_is_other[pairs.truth])
-    return problem.keys(problem.computed.group) | {
+    return problem.keys(problem.computed.cell) | {
         "frame": scene.frame_in_sequence[problem.computed.frame],
         "score": problem.computed.score,
         "hit_bits": hits.T,
@@ -196,11 +196,11 @@ class Curves:
         return self.boxes["score"][rows], self.boxes["is_hit"][rows]
 
     def aps(self, bits: Sequence[int], column: int = 0, truth_counts: Ints | None = None) -> Floats:
-        """AP by overlap and class, for the size in a column, which has these `truth_counts`."""
+        """AP by overlap and class, for one column of sizes."""
         flags = np.array([1 << bit for bit in bits], np.uint16)[:, None]
         ignored = self.ranking["ignored_bits"][:, column]
         rows = np.flatnonzero(ignored & flags.sum() != flags.sum())  # the others never count
-        boxes = Ranked(self.ranking["label"][rows], self.ranking["score"][rows], self.size)
+        boxes = RankedBoxes(self.ranking["label"][rows], self.ranking["score"][rows], self.size)
         return boxes.aps(
             self.ranking["hit_bits"][rows, column] & flags > 0,
             ignored[rows] & flags == 0,
@@ -278,7 +278,7 @@ def labelled_by_overlap(settings: Settings) -> Metrics:
 
 
 def coco_figures(curves: Curves, by_size: list[Ints], settings: Settings) -> dict[str, Floats]:
-    """For each class, what COCO's overall keys are the means of. `by_size` counts its truth."""
+    """Each class's share of COCO's overall figures, given its true boxes of each size."""
     keys = ["map75", "map50_95", *(f"map_{size}" for size in SIZES), "mar"]
     figures = dict.fromkeys(keys, np.full(curves.size, np.nan))
     if settings.matches_by_overlap:

@@ -11,7 +11,7 @@ from viame_score.core.results import Figures
 from viame_score.core.tally import Sums, ratio
 from viame_score.matching.errors import KINDS, MISSED, NO_ERROR, Errors
 from viame_score.scene.scene import Scene
-from viame_score.scorers.detection.curves import Ranked, best_first
+from viame_score.scorers.detection.curves import RankedBoxes, best_first
 
 METRICS = Metrics()
 METRICS.describe(
@@ -25,8 +25,8 @@ def judge(scene: Scene, errors: Errors) -> Sums:
     problem = scene.by_top_class
     claims, missed = np.flatnonzero(errors.is_claim), np.flatnonzero(errors.is_missed)
     score = problem.computed.score
-    gainer = problem.truth.group[np.concatenate([errors.animal[claims], missed])]
-    return problem.keys(np.concatenate([problem.computed.group, gainer])) | {
+    gainer = problem.truth.cell[np.concatenate([errors.true_box[claims], missed])]
+    return problem.keys(np.concatenate([problem.computed.cell, gainer])) | {
         "score": np.concatenate([score, score[claims], np.full(len(missed), np.inf)]),
         "kind": np.concatenate(
             [errors.kind, errors.kind[claims], np.full(len(missed), MISSED, np.int8)]
@@ -41,10 +41,10 @@ def count_errors(judged: Sums) -> dict[str, int]:
     return dict(zip(KINDS, np.bincount(kind[is_error], minlength=len(KINDS)).tolist(), strict=True))
 
 
-def mended_aps(judged: Sums, labels: Ints, truth_counts: Ints) -> Floats:
-    """Each class's AP; and then, in a row for each kind of error, its AP with that kind mended.
+def oracle_aps(judged: Sums, labels: Ints, truth_counts: Ints) -> Floats:
+    """Each class's AP, and then a row for each kind of error: the oracle AP, with that fixed.
 
-    Mending removes the boxes of that kind, and adds the hits that they stood for. Missed animals
+    Fixing removes the boxes of that kind, and adds the hits that they stood for. Missed animals
     have no score to be ranked by, so TIDE takes them out of the truth instead.
 
     Of two animals, the surer box is loose and the other is a hit. The third row is the hit that
@@ -54,7 +54,7 @@ def mended_aps(judged: Sums, labels: Ints, truth_counts: Ints) -> Floats:
     >>> judged = {"label": [0] * 3, "score": [0.9, 0.5, 0.9], "kind": [loose, NO_ERROR, loose]}
     >>> judged = {name: np.array(column) for name, column in judged.items()}
     >>> judged["is_gain"] = np.array([False, False, True])
-    >>> mended_aps(judged, np.array([0]), truth_counts=np.array([2])).round(2).ravel().tolist()
+    >>> oracle_aps(judged, np.array([0]), truth_counts=np.array([2])).round(2).ravel().tolist()
     [0.25, 0.25, 1.0, 0.25, 0.25, 0.25, 0.25]
     """
     code, size = positions(labels, judged["label"]), len(labels)
@@ -62,9 +62,9 @@ def mended_aps(judged: Sums, labels: Ints, truth_counts: Ints) -> Floats:
     order = best_first(code, judged["score"], size)
     order = order[judged["kind"][order] != MISSED]
     kind, is_gain = judged["kind"][order], judged["is_gain"][order]
-    boxes = Ranked(code[order], judged["score"][order], size)
+    boxes = RankedBoxes(code[order], judged["score"][order], size)
 
-    # A box of the mended kind stops counting, and a gain of that kind starts to. No row is of the
+    # A box of the fixed kind stops counting, and a gain of that kind starts to. No row is of the
     # first kind here, so that variant is the plain AP.
     counts = is_gain == (kind == np.array([MISSED, *range(MISSED)])[:, None])
     is_hit = np.broadcast_to(is_gain | (kind == NO_ERROR), counts.shape)

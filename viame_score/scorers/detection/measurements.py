@@ -28,11 +28,11 @@ def sums(scene: Scene, matched: Overlaps) -> Sums:
             np.nansum(values, axis=1),
             (~np.isnan(values)).sum(axis=1),
         )
-    return by_sequence(scene, scene.overall.truth.group[matched.truth], **columns)
+    return by_sequence(scene, scene.overall.truth.cell[matched.truth], **columns)
 
 
 def of_matches(scene: Scene, matched: Overlaps) -> dict[str, Floats]:
-    """Each metric's value for each classless `matched` pair of a `scene`; NaN if not measured.
+    """Each metric's value for each classless match; NaN if it was not measured.
 
     Those of keypoints have a column for the head, and one for the tail.
     """
@@ -45,7 +45,7 @@ def of_matches(scene: Scene, matched: Overlaps) -> dict[str, Floats]:
 
 
 def errors(totals: Mapping[str, float]) -> dict[str, float | None]:
-    """The metrics, from the `totals` of all sequences. One that no match carries is undefined."""
+    """The metrics from their totals. One that no match carries is undefined."""
     means: dict[str, float | None] = dict.fromkeys(METRICS.described)
     for key in means:
         count = totals.get(f"{key}/n")

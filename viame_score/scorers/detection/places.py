@@ -158,7 +158,7 @@ def _examples(scene: Scene, matches: Matches) -> Sums:
     wrong, missed = np.flatnonzero(errors.kind != NO_ERROR), np.flatnonzero(errors.is_missed)
     kind = np.concatenate([errors.kind[wrong], np.full(len(missed), MISSED)])
     box = np.concatenate([computed.scene_box[wrong], np.full(len(missed), -1)])
-    animal = np.concatenate([errors.animal[wrong], missed])
+    animal = np.concatenate([errors.true_box[wrong], missed])
     rank = np.concatenate([computed.score[wrong], area(truth.corners[missed])])
     track = np.concatenate([boxes.track[computed.scene_box[wrong]], truth.track[missed]])
     frame = np.concatenate([computed.frame[wrong], truth.frame[missed]])

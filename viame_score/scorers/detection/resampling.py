@@ -27,7 +27,7 @@ BINS = 40
 def sample_of(
     tally: Tally, by_class: Curves, classless: Curves, plain: Sample, by_image: bool
 ) -> Sample:
-    """The `plain` sample of the counts, with AP's terms too; `by_image`, with images as units."""
+    """Add AP's terms to the sample of the counts, with sequences or images as units."""
     units, unit_of_frame, first_frame = plain.units, None, None
     if by_image and "frames" in tally.tables:
         frames = tally["frames"]

@@ -134,11 +134,11 @@ class DetectionScores(Scores):
         return replace(
             self,
             overall=self.overall | self.kept_top_n,
-            groups={name: group.as_filtered() for name, group in groups.items()},
+            groups={name: cell.as_filtered() for name, cell in groups.items()},
         )
 
     def class_confusion(self, name: str) -> pd.DataFrame:
-        """The class with this `name` against `(none)`, from that class's own matching."""
+        """One class against `(none)`, from that class's own matching."""
         row = self.classes.reindex([name], fill_value=0)
         hits, misses, false_alarms = row[["tp", "fn", "fp"]].iloc[0]
         names = [name, self.confusion.index[-1]]
@@ -174,7 +174,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
         "top sums": count(scene.by_top_class, matches.named),
         "classless": curves.rank(scene, overall, {least: classless}),
         "by class": ranking,
-        "animals": whole.keys(whole.truth.group) | animals,
+        "animals": whole.keys(whole.truth.cell) | animals,
         "judged": diagnosis.judge(scene, matches.errors),
         "confusion": confusion.count_cells(scene, classless),
         "matches": {
@@ -189,11 +189,11 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
 
 
 def count(problem: MatchProblem, matched: Overlaps) -> Sums:
-    """The boxes and the `matched` pairs in each group of a `problem`."""
+    """Count each cell's true boxes, computed boxes and matches."""
     return problem.keys() | {
-        "truth": problem.total(problem.truth.group),
-        "computed": problem.total(problem.computed.group),
-        "matches": problem.total(problem.truth.group[matched.truth]),
+        "truth": problem.total(problem.truth.cell),
+        "computed": problem.total(problem.computed.cell),
+        "matches": problem.total(problem.truth.cell[matched.truth]),
     }
 
 
@@ -222,7 +222,7 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
 
     # The diagnosis, which goes by top class.
     top_labels, top_totals = added_by(tally["top sums"]["label"], tally["top sums"])
-    plain, *mended = diagnosis.mended_aps(tally["judged"], top_labels, top_totals["truth"])
+    plain, *oracle = diagnosis.oracle_aps(tally["judged"], top_labels, top_totals["truth"])
     boxes = take(tally["judged"], ~tally["judged"]["is_gain"])
     is_hit, rows = boxes["kind"] == NO_ERROR, split_by(boxes["label"], len(names))
     bins, ece = diagnosis.calibration(boxes["score"], is_hit)
@@ -251,7 +251,7 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
         confusion_figures=matrix,
         errors=diagnosis.count_errors(tally["judged"]),
         error_costs={
-            k: curves.mean_of_defined(ap - plain) for k, ap in zip(KINDS, mended, strict=True)
+            k: curves.mean_of_defined(ap - plain) for k, ap in zip(KINDS, oracle, strict=True)
         },
         calibration_figures=bins,
         top_class_figures=Figures(

@@ -30,7 +30,7 @@ Similarities = Mapping[tuple[int, int, int, int], float]
 @dataclass(frozen=True)
 class CocoJob:
     truth: dict[str, Any]
-    found: list[dict[str, Any]]
+    results: list[dict[str, Any]]
     evaluator: type[COCOeval]
 
     @property

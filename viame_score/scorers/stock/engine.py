@@ -149,7 +149,7 @@ def _by_pycocotools(tally: Tally, context: Context, progress: Progress) -> Value
     for classless in progress([True, False], "pycocotools", 2):
         job = adapters.as_coco(tally, context, classless)
         run = libraries.coco_matching(
-            job.truth, job.found, wanted[:1] if classless else wanted, job.evaluator
+            job.truth, job.results, wanted[:1] if classless else wanted, job.evaluator
         )
         # These are by overlap, class and size.
         ap, recall = libraries.coco_curves(run, adapters.STATED_SCORE)

@@ -20,18 +20,18 @@ def tables(scene: Scene, problems: Sequence[MatchProblem]) -> dict[str, Sums]:
     """
     parts: dict[str, list[Sums]] = {TRUTH: [], COMPUTED: [], "pairs": []}
     for problem in problems:
-        true, found, pairs = problem.truth, problem.computed, problem.overlaps
-        share = np.zeros(len(found)) if problem.crowd_share is None else problem.crowd_share
+        true, computed, pairs = problem.truth, problem.computed, problem.overlaps
+        share = np.zeros(len(computed)) if problem.crowd_share is None else problem.crowd_share
         parts[TRUTH].append(
             _boxes(scene, problem, true, scene.truth) | {"area": scene.truth.stated_areas()}
         )
         parts[COMPUTED].append(
-            _boxes(scene, problem, found, scene.computed)
+            _boxes(scene, problem, computed, scene.computed)
             | {"tier": _tiers(problem), "crowd_share": share}
         )
-        ends = {"true_box": pairs.truth, "box": found.scene_box[pairs.computed]}
+        ends = {"true_box": pairs.truth, "box": computed.scene_box[pairs.computed]}
         parts["pairs"].append(
-            problem.keys(true.group[pairs.truth]) | ends | {"similarity": pairs.similarity}
+            problem.keys(true.cell[pairs.truth]) | ends | {"similarity": pairs.similarity}
         )
 
     layer, label = scene.crowd_boxes or (scene.truth.only(np.zeros(0, int)), np.zeros(0, int))
@@ -53,7 +53,7 @@ def tables(scene: Scene, problems: Sequence[MatchProblem]) -> dict[str, Sums]:
 
 
 def _boxes(scene: Scene, problem: MatchProblem, entries: Entries, layer: Layer) -> dict[str, Ints]:
-    return problem.keys(entries.group) | {
+    return problem.keys(entries.cell) | {
         "frame": scene.frame_in_sequence[entries.frame],
         "box": entries.scene_box,
         "track": entries.track,

@@ -26,37 +26,37 @@ ANY_OVERLAP = 1e-12  # at a threshold of 0, the libraries would match boxes that
 
 
 def box_iou(first: Sequence[Any], second: Sequence[Any]) -> Matrix:
-    """The IoU of each of the `first` boxes with each of the `second`, as x, y, width, height."""
+    """The matrix of IoU between two lists of x, y, width, height."""
     iou = mask.iou(list(first), list(second), [0] * len(second))
     return np.reshape(iou, (len(first), len(second)))
 
 
 def coco_matching(
     truth: dict[str, Any],
-    found: list[dict[str, Any]],
+    results: list[dict[str, Any]],
     overlaps: Sequence[float],
     kind: Any = COCOeval,
 ) -> COCOeval:
-    """A COCOeval that has matched the results `found` to the `truth`, at each of the `overlaps`.
+    """Run COCOeval's matching at some overlaps.
 
     It has no cap on the boxes in an image. `kind` may be a subclass that measures overlap.
     """
     with redirect_stdout(io.StringIO()):
-        true_set, found_set = COCO(), COCO()
-        true_set.dataset, found_set.dataset = deepcopy(truth), {"annotations": []}
+        true_set, computed_set = COCO(), COCO()
+        true_set.dataset, computed_set.dataset = deepcopy(truth), {"annotations": []}
         true_set.createIndex()
-        if found:  # loadRes fails on an empty list
-            found_set = true_set.loadRes([dict(entry) for entry in found])
-        run = kind(true_set, found_set, "bbox")
+        if results:  # loadRes fails on an empty list
+            computed_set = true_set.loadRes([dict(entry) for entry in results])
+        run = kind(true_set, computed_set, "bbox")
         run.params.iouThrs = np.maximum(overlaps, ANY_OVERLAP)
-        run.params.maxDets = [max(len(found), 1)]
+        run.params.maxDets = [max(len(results), 1)]
         run.params.areaRng[0][1] = run.params.areaRng[-1][1] = np.inf
         run.evaluate()
     return run
 
 
 def coco_curves(run: COCOeval, score_key: str = "score") -> tuple[Matrix, Matrix]:
-    """AP and recall from a `run`, by overlap, category and size. NaN where there is no truth.
+    """AP and recall by overlap, category and size; NaN where there is no truth.
 
     COCOeval leaves equal scores in the order of their images. Here false alarms go first among the
     results that have one value of `score_key`, which makes a tie one point on the curve.
@@ -101,7 +101,7 @@ def _false_alarms_first(image: dict[str, Any] | None, step: int) -> dict[str, An
 
 
 def coco_counts(run: COCOeval) -> dict[int, dict[str, int]]:
-    """The tp, fp and fn of each category of a `run`, at its first overlap."""
+    """Each category's tp, fp and fn, at the first overlap."""
     counts = {category: {"tp": 0, "fp": 0, "fn": 0} for category in run.params.catIds}
     for image in filter(None, run.evalImgs):
         if image["aRng"] == run.params.areaRng[0]:
@@ -114,7 +114,7 @@ def coco_counts(run: COCOeval) -> dict[int, dict[str, int]]:
 
 
 def clear_mot(sequences: Iterable[Iterable[tuple[Any, Any, Matrix]]]) -> dict[str, float]:
-    """motmetrics' own metrics for the `sequences` together. Its `motp` is a distance.
+    """motmetrics' own metrics for the sequences together. Its `motp` is a distance.
 
     A sequence is its frames: the true ids, the computed ids, and the distances between them.
     """

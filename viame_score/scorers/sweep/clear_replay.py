@@ -1,8 +1,9 @@
 """CLEAR's matches and switches at every threshold, by adding boxes from the best score down.
 
-A new link can change only its own clump and, through the match that an animal carries forward,
-that animal's next clumps. Only those are solved again. `matching/links.py` defines these words;
-a *sighting* is one true box, and sightings are numbered by animal and then time.
+A new link can change only its own component and, through the match that a truth track carries
+forward, that truth track's next components. Only those are solved again. `matching/clear.py`
+defines these words; a *sighting* is one true box, and sightings are numbered by truth track and
+then time.
 """
 
 from bisect import bisect_left, bisect_right, insort
@@ -33,34 +34,36 @@ class Offer(NamedTuple):
 def replay(links: Links, cut: Ints, job: Limited) -> tuple[Ints, Ints]:
     """The change in matches and in switches at each cut, when `links[i]` is added at `cut[i]`.
 
-    The `job` is refused if the work is over the limit. Here track 7 has an animal on frames 0
+    The `job` is refused if the work is over the limit. Here track 7 has a truth track on frames 0
     and 2, and the next cut adds track 8 between them: one more match, and two switches.
 
     >>> replay(Links.between((0, 0, 7), (1, 0, 8), (2, 0, 7)), np.array([0, 1, 0]), Limited(""))
     (array([2, 1]), array([0, 2]))
     """
-    animal, track = links.truth_track, links.computed_track
-    clump, has_rival = links.clumps()
+    truth_track, track = links.truth_track, links.computed_track
+    component, has_rival = links.frame_components()
 
-    # An animal with one computed track and no rival simply gains the matches.
-    any_one_track = scatter(animal, track)
-    has_other_track = track != any_one_track[animal]
-    is_tangled = marked(animal[has_rival | has_other_track], count_of(animal))[animal]
+    # A truth track with one computed track and no rival simply gains the matches.
+    any_one_track = scatter(truth_track, track)
+    has_other_track = track != any_one_track[truth_track]
+    is_tangled = marked(truth_track[has_rival | has_other_track], count_of(truth_track))[
+        truth_track
+    ]
     matches = np.bincount(cut[~is_tangled], minlength=count_of(cut))
     switches = np.zeros_like(matches)
 
     # Of the other links, the first of each run stands for all the repeats that share its cut.
-    repeats = np.bincount(links.first_of_run(clump, cut), minlength=len(links))
+    repeats = np.bincount(links.first_of_run(component, cut), minlength=len(links))
     rows = np.flatnonzero(is_tangled & (repeats > 0))
     rows = rows[np.argsort(cut[rows], kind="stable")]
     links, cut, repeats = links[rows], cut[rows], repeats[rows]
-    clump = group_codes(links.frame, clump[rows])  # now in time order
-    _check_work(clump, cut, job)
+    component = group_codes(links.frame, component[rows])  # now in time order
+    _check_work(component, cut, job)
 
     sighting = group_codes(links.truth_track, links.frame)
     state = _Matches(
-        animal=scatter(sighting, links.truth_track),
-        clump=scatter(sighting, clump),
+        truth_track=scatter(sighting, links.truth_track),
+        component=scatter(sighting, component),
         repeats=scatter(sighting, repeats),
     )
     offers = list(map(Offer, sighting.tolist(), links.computed_track.tolist(), links.cost.tolist()))
@@ -72,46 +75,51 @@ def replay(links: Links, cut: Ints, job: Limited) -> tuple[Ints, Ints]:
     return matches, switches
 
 
-def _check_work(clump: Ints, cut: Ints, job: Limited) -> None:
-    """A clump is solved at least once for each cut that adds to it."""
-    solves = np.bincount(scatter(group_codes(clump, cut), clump))
-    pairs = int(solves @ np.bincount(clump))
+def _check_work(component: Ints, cut: Ints, job: Limited) -> None:
+    """A component is solved at least once for each cut that adds to it."""
+    solves = np.bincount(scatter(group_codes(component, cut), component))
+    pairs = int(solves @ np.bincount(component))
     job.enforce(pairs, limits.REPLAYED_PAIRS, "pairs to solve again in a sweep")
 
 
 class _Matches:
     """CLEAR's matches among the links added so far."""
 
-    def __init__(self, animal: Ints, clump: Ints, repeats: Ints) -> None:
+    def __init__(self, truth_track: Ints, component: Ints, repeats: Ints) -> None:
         # By sighting.
-        self.animal, self.clump, self.repeats = animal.tolist(), clump.tolist(), repeats.tolist()
-        self.track = [NOBODY] * len(animal)
-        # By clump: its offers, sorted.
+        self.truth_track, self.component, self.repeats = (
+            truth_track.tolist(),
+            component.tolist(),
+            repeats.tolist(),
+        )
+        self.track = [NOBODY] * len(truth_track)
+        # By component: its offers, sorted.
         self.offers: dict[int, list[Offer]] = defaultdict(list)
-        # By animal: its sightings that have an offer, and those that took one, both sorted.
+        # By truth track: its sightings that have an offer, and those that took one, both sorted.
         self.offered: dict[int, list[int]] = defaultdict(list)
         self.matched: dict[int, list[int]] = defaultdict(list)
-        # The clumps to solve again. A heap gives the earliest first, which later ones depend on.
+        # The components to solve again. A heap gives the earliest first, which later ones depend
+        # on.
         self.stale: list[int] = []
 
     def add(self, offers: list[Offer]) -> tuple[int, int]:
-        """Add the `offers` of one cut, and return the change in matches and in switches."""
+        """Add the offers of one cut, and return the change in matches and in switches."""
         for offer in offers:
-            offered = self.offered[self.animal[offer.sighting]]
+            offered = self.offered[self.truth_track[offer.sighting]]
             index = bisect_left(offered, offer.sighting)
             if index == len(offered) or offered[index] != offer.sighting:
                 offered.insert(index, offer.sighting)
-            insort(self.offers[self.clump[offer.sighting]], offer)
-            heappush(self.stale, self.clump[offer.sighting])
+            insort(self.offers[self.component[offer.sighting]], offer)
+            heappush(self.stale, self.component[offer.sighting])
 
         matches = switches = 0
         just_solved = None
         while self.stale:
-            clump = heappop(self.stale)
-            if clump == just_solved:  # it was pushed twice
+            component = heappop(self.stale)
+            if component == just_solved:  # it was pushed twice
                 continue
-            just_solved = clump
-            for sighting, new in self._solve(self.offers[clump]).items():
+            just_solved = component
+            for sighting, new in self._solve(self.offers[component]).items():
                 old = self.track[sighting]
                 if new == old:
                     continue
@@ -138,19 +146,20 @@ class _Matches:
         return chosen
 
     def _track_before(self, sighting: int) -> int:
-        """The track that the sighting's animal last matched before it."""
-        matched = self.matched[self.animal[sighting]]
+        """The track that the sighting's truth track last matched before it."""
+        matched = self.matched[self.truth_track[sighting]]
         index = bisect_left(matched, sighting)
         return self.track[matched[index - 1]] if index else NOBODY
 
     def _rematch(self, sighting: int, new: int) -> int:
         """Give a sighting another track, or NOBODY, and return the change in switches.
 
-        Only the animal's nearest matches matter: `before` and `after`. If the change alters the
-        track that the animal carries onward, its clumps up to its next match become stale.
+        Only the truth track's nearest matches matter: `before` and `after`. If the change alters
+        the track that the truth track carries onward, its components up to its next match become
+        stale.
         """
-        animal, old = self.animal[sighting], self.track[sighting]
-        matched = self.matched[animal]
+        truth_track, old = self.truth_track[sighting], self.track[sighting]
+        matched = self.matched[truth_track]
         next_index = bisect_right(matched, sighting)
         next_match = matched[next_index] if next_index < len(matched) else None
         before = self._track_before(sighting)
@@ -165,11 +174,11 @@ class _Matches:
         carried_until_now = before if old == NOBODY else old
         carried_from_now = before if new == NOBODY else new
         if carried_from_now != carried_until_now:
-            offered = self.offered[animal]
+            offered = self.offered[truth_track]
             start = bisect_right(offered, sighting)
             stop = len(offered) if next_match is None else bisect_right(offered, next_match)
             for later in offered[start:stop]:
-                heappush(self.stale, self.clump[later])
+                heappush(self.stale, self.component[later])
         return _switches(before, new, after) - _switches(before, old, after)
 
 

@@ -1,7 +1,7 @@
 """IDF1's matched boxes (IDTP) at every threshold.
 
-IDTP is the weight of the heaviest matching of animals to computed tracks, where an edge weighs as
-many links as its two tracks have. Lowering the threshold only adds weight, so the matching is
+IDTP is the weight of the heaviest matching of truth tracks to computed tracks, where an edge weighs
+as many links as its two tracks have. Lowering the threshold only adds weight, so the matching is
 mended after each addition, and never found anew.
 """
 
@@ -19,24 +19,26 @@ from viame_score.matching.clear import Links
 def replay(links: Links, cut: Ints) -> Ints:
     """The change in IDTP at each cut, when `links[i]` is added at `cut[i]`.
 
-    An animal has one link to track 7, and then gains two to track 8, which takes over:
+    A truth track has one link to track 7, and then gains two to track 8, which takes over:
 
     >>> replay(Links.between((0, 0, 7), (1, 0, 8), (2, 0, 8)), np.array([0, 1, 1]))
     array([1, 1])
     """
-    animal = links.truth_track
-    track = links.computed_track + count_of(animal)  # the nodes of both sides, numbered together
-    edge = group_codes(animal, track)
+    truth_track = links.truth_track
+    track = links.computed_track + count_of(
+        truth_track
+    )  # the nodes of both sides, numbered together
+    edge = group_codes(truth_track, track)
 
     # An edge without a rival is always in the matching, so each of its links adds 1.
-    has_rival = contested(scatter(edge, animal), scatter(edge, track))[edge]
+    has_rival = contested(scatter(edge, truth_track), scatter(edge, track))[edge]
     gains = np.bincount(cut[~has_rival], minlength=count_of(cut))
 
     # The others grow one step at a time: a step is all the links of one edge at one cut.
     step = group_codes(cut[has_rival], edge[has_rival])
-    step_animal, step_track = scatter(step, animal[has_rival]), scatter(step, track[has_rival])
+    step_truth, step_track = scatter(step, truth_track[has_rival]), scatter(step, track[has_rival])
     grow = GrowingMatching().grow
-    step_gains = map(grow, step_animal.tolist(), step_track.tolist(), np.bincount(step).tolist())
+    step_gains = map(grow, step_truth.tolist(), step_track.tolist(), np.bincount(step).tolist())
     np.add.at(gains, scatter(step, cut[has_rival]), np.fromiter(step_gains, np.int64))
     return gains
 
@@ -75,7 +77,7 @@ class GrowingMatching:
         self.mate: dict[int, int] = {}
 
     def grow(self, a: int, b: int, amount: int) -> int:
-        """Add an `amount` to the edge from `a` to `b`, and return what the matching gains."""
+        """Add weight to an edge, and return what the matching gains."""
         weight = self.weights[a].get(b, 0) + amount
         self.weights[a][b] = self.weights[b][a] = weight
         gain = weight - self.price[a] - self.price[b]

@@ -19,6 +19,7 @@ from viame_score.core.settings import Settings
 from viame_score.core.tally import Tally, take
 from viame_score.formats.survey.dive_config import Filter
 from viame_score.scorers.base import Context, Scorer
+from viame_score.scorers.counts.formulas import count_key
 from viame_score.scorers.steps import above
 from viame_score.scorers.sweep.tally import tally as tally_sweep
 from viame_score.scorers.sweep.tuning import METRICS, Tuning, spellings_in, tune, values_at
@@ -136,7 +137,7 @@ def _measured(by_mode: Mapping[str, Scores], context: Context) -> pd.DataFrame:
         columns = {"idf1": mot["idf1"], "mota": mot["mota"], "kept": kept}
         columns["f1"] = 2 * matches / (kept + mot["num_objects"])
     if (counts := tables.get("counts")) is not None:
-        error = counts["frame_mae" if context.survey == "stills" else "mae"]
+        error = counts[count_key("mae", context.survey)]
         columns |= {"count_error": error, "kept": counts["computed_maxn_total"]}
     return pd.DataFrame(columns).reindex(columns=["idf1", "mota", "f1", "count_error", "kept"])
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from viame_score.core.arrays import Ints, Mask, best_rows, count_of, group_codes, marked, scatter
 from viame_score.core.limits import Limited
-from viame_score.matching.assignment import heaviest_matching
+from viame_score.matching.assignment import max_weight_matching
 from viame_score.matching.clear import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Entries, Scene
@@ -15,7 +15,7 @@ from viame_score.scorers.sweep import clear_replay, identity_replay
 
 
 def tally(scene: Scene, matches: Matches) -> Tables:
-    """The steps of each class. The `matches` are at one threshold, and so no help."""
+    """The steps of each class. Matches at one threshold are no help here."""
     problem, scores, boxes = scene.by_class, scene.class_scores, scene.by_class.computed
     links, cut = Links.of(scene, problem), _cuts(boxes)
     # What each cut adds to the boxes kept, the matches, the switches and IDTP.
@@ -27,13 +27,13 @@ def tally(scene: Scene, matches: Matches) -> Tables:
     best = best_rows(cell, scores.score, count_of(cell))  # of any rank, whatever the threshold
     assert scene.spellings is not None
     tables = {
-        "truth": problem.keys() | {"boxes": problem.total(problem.truth.group)},
+        "truth": problem.keys() | {"boxes": problem.total(problem.truth.cell)},
         "highest": {
             "sequence": sequence[best],
             "label": scores.label[best],
             "score": scores.score[best],
         },
-        "cuts": problem.keys(scatter(cut, boxes.group)) | steps.columns,
+        "cuts": problem.keys(scatter(cut, boxes.cell)) | steps.columns,
         "spellings": scene.spellings,
     }
     return tables | counting.tally(scene) if scene.settings.filter_estimator == "count" else tables
@@ -56,39 +56,39 @@ def _changes(links: Links, cut: Ints, cut_count: int, job: Limited) -> tuple[Int
 def _cuts(computed: Entries) -> Ints:
     """Number each computed entry by its score, best first, and its class."""
     score_rank = np.unique(-computed.score, return_inverse=True)[1]
-    return group_codes(score_rank, computed.group)
+    return group_codes(score_rank, computed.cell)
 
 
 # The sweep where no track has a past or a future, as on still images.
 #
 # There, CLEAR and IDF1 both just match as many boxes as they can, and nothing can switch. One
-# assignment then answers for every threshold, however many animals crowd an image.
+# assignment then answers for every threshold, however many truth tracks crowd an image.
 
 
 def without_history(links: Links) -> Mask:
-    """The `links` in clumps whose tracks have links on no other frame.
+    """The links in components whose tracks have links on no other frame.
 
     >>> without_history(Links.between((0, 0, 7), (0, 1, 8), (1, 1, 9)))
     array([ True, False, False])
     """
-    clump, _ = links.clumps()
+    component, _ = links.frame_components()
     lasts = np.zeros(len(links), bool)
     for track in (links.truth_track, links.computed_track):
         lasts |= links.frame != scatter(track, links.frame)[track]
         lasts |= marked(track[lasts], count_of(track))[track]
-    return ~marked(clump[lasts], count_of(clump))[clump]
+    return ~marked(component[lasts], count_of(component))[component]
 
 
 def replay_fleeting(links: Links, cut: Ints) -> Ints:
     """The matches that each cut adds, when `links[i]` is added at `cut[i]`.
 
-    Adding a box may move earlier boxes to other animals, but never leaves one unmatched. So the
-    boxes that gain a match are those of the matching that most favours the early cuts. Here box 8
-    takes animal 0 by moving box 7 on to animal 1, and box 9 gains nothing:
+    Adding a box may move earlier boxes to other truth tracks, but never leaves one unmatched. So
+    the boxes that gain a match are those of the matching that most favours the early cuts. Here box
+    8 takes truth track 0 by moving box 7 on to truth track 1, and box 9 gains nothing:
 
     >>> links = Links.between((0, 0, 7), (0, 1, 7), (0, 0, 8), (0, 0, 9))
     >>> replay_fleeting(links, np.array([0, 0, 1, 2]))
     array([1, 1])
     """
     earliness = count_of(cut) - cut
-    return np.bincount(cut[heaviest_matching(links.truth, links.computed, earliness)])
+    return np.bincount(cut[max_weight_matching(links.truth, links.computed, earliness)])

@@ -23,7 +23,7 @@ from viame_score.scorers.steps import Steps, StepsByClass, above
 
 
 def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFrame:
-    """IDF1, MOTA and F1, from `steps` of boxes kept, matches, switches and IDTP."""
+    """IDF1, MOTA and F1, from steps of boxes kept, matches, switches and IDTP."""
     scores, totals = _totals(steps)
     sums = dict(zip(("computed", "matches", "switches", "idtp"), totals.T, strict=True))
     at_cuts = sums | {"truth": np.full(len(totals), true_boxes)}
@@ -37,7 +37,7 @@ def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFr
 def count_curve(
     top: Steps, every: Steps, error_of_nothing: float, floor: float | None
 ) -> pd.DataFrame:
-    """The total count error at each cut through the `top` class scores.
+    """The total count error at each cut through the top class scores.
 
     DIVE renames a failing track after any lesser pair that passes, so a threshold reaches only
     halfway to the next of `every` score of the class.
@@ -50,13 +50,13 @@ def count_curve(
 
 
 def values_at(curve: pd.DataFrame, thresholds: Floats) -> pd.DataFrame:
-    """The measures of a `curve` at any `thresholds`."""
+    """A curve's measures at any thresholds."""
     cut = np.searchsorted(-curve["score"].to_numpy()[1:], -thresholds, side="right")
     return curve.filter(["idf1", "mota", "count_error"]).iloc[cut].set_axis(thresholds)
 
 
 def thresholds_between(scores: Floats, floor: float | None) -> Floats:
-    """A threshold for each cut through distinct, falling `scores`: halfway to the next.
+    """A threshold for each cut through distinct, falling scores: halfway to the next.
 
     >>> thresholds_between(np.array([0.9, 0.5]), floor=None)
     array([0.901, 0.7  , 0.   ])
@@ -117,7 +117,7 @@ ESTIMATORS: dict[str, Callable[[dict[str, float]], float]] = {
 
 
 def choose(curves: list[pd.DataFrame], settings: Settings) -> dict[str, float]:
-    """One class's row of results, from its `curves` and the estimator in the `settings`."""
+    """One class's best thresholds, and the filter that the estimator makes of them."""
     row, best = {}, {}
     for curve in curves:
         for measure in curve.columns.drop(["threshold", "score"]):
@@ -138,7 +138,7 @@ def confidence_filters(
     spellings: Mapping[str, list[str]],
     context: Context,
 ) -> dict[str, float]:
-    """DIVE's form of the thresholds that were `tuned` by class, for files with these `spellings`.
+    """Turn thresholds by class into DIVE's `confidenceFilters`.
 
     DIVE compares names exactly, so each spelling needs its own entry. Older versions never go below
     `default`, so that must be the lowest value. And DIVE renames a failing track after any class
@@ -188,7 +188,6 @@ class Tuning:
     config: dict[str, float] | None  # DIVE's confidenceFilters
 
     def curves_of(self, key: str) -> list[pd.DataFrame]:
-        """Whichever curves the class with this `key` has."""
         return [kind[key] for kind in (self.curves, self.count_curves) if key in kind]
 
 

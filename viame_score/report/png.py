@@ -1,0 +1,264 @@
+"""Draw charts with matplotlib, colour-blind safe and with users' names as plain text."""
+
+import io
+import math
+import warnings
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
+from PIL import Image
+
+from viame_score.core.arrays import Floats, distinct_points
+from viame_score.report.charts import Axis, Chart, Series, wrapped
+from viame_score.report.terminal import printable, wrap_signature
+
+# Okabe and Ito's palette, without the yellow that fades on white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B6B6B")
+MARKERS = "os^Dv<>PX*"
+DASHES = ("-", "--", ":", "-.")
+LEGEND_ROWS, MOST_LABELS, MOST_POINTS = 30, 20, 3000
+SPREAD = 0.12  # counts are whole numbers, so series are set this far around their place
+SIZE, DPI = (6.0, 5.0), 200  # in inches
+_GAP = DPI // 5
+
+Draw = Callable[..., object]  # takes `ax`
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The caller's axes, or new ones that a notebook will show."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=SIZE)[1]
+
+
+def draw(chart: Chart, signature: str = "", *, ax: Axes) -> Axes:
+    dots = [series for series in chart.series if series.kind == "dots"]
+    entries = []
+    for series in chart.series:
+        look = _look(series, is_crowded=len(chart.series) > 12)
+        if series.kind == "dots":
+            turn = 2 * np.pi * len(ax.collections) / len(dots)
+            radius = SPREAD * (chart.has_diagonal and len(dots) > 1)
+            handle = _dots(ax, series, look, radius * np.array([np.cos(turn), np.sin(turn)]))
+        else:
+            handle = _line(ax, series, look)
+        entries += [(handle, wrapped(series.label, 72))] if series.label else []
+    _scale(ax, "x", chart.x)
+    _scale(ax, "y", chart.y)
+    if chart.has_diagonal:
+        ax.plot(ax.get_xlim(), ax.get_xlim(), color="0.6", linewidth=1, zorder=0.9)
+    elif chart.y.low < 0 < chart.y.high:
+        ax.axhline(0, color="0.5", linewidth=1, zorder=0.9)
+    ax.grid(color="0.92")
+    ax.set_axisbelow(True)
+    ax.spines[["top", "right"]].set_visible(False)
+    if entries and chart.legend_place:
+        _legend(ax, entries, chart.legend_title, chart.legend_place)
+    return label(ax, chart.title, chart.x.label, chart.y.label, signature)
+
+
+def label(ax: Axes, title: str, x_label: str, y_label: str, signature: str) -> Axes:
+    lines = (wrapped(line, 60 if signature else 36) for line in title.split("\n"))
+    ax.set_title(
+        "\n".join(lines), parse_math=False, fontsize=10.5, pad=10, y=1
+    )  # finding y is slow
+    ax.set_xlabel(printable(x_label), parse_math=False)
+    ax.set_ylabel(printable(y_label), parse_math=False)
+    ax.annotate(
+        "\n".join(wrap_signature(printable(signature), 100)),
+        xy=(0.5, 0),
+        xycoords=ax.xaxis.label,
+        xytext=(0, -8),
+        textcoords="offset points",
+        ha="center",
+        va="top",
+        fontsize=6,
+        color="0.4",
+        parse_math=False,
+    )
+    return ax
+
+
+def _look(series: Series, is_crowded: bool) -> dict[str, Any]:
+    look: dict[str, Any] = {"linestyle": DASHES[series.dash % len(DASHES)], "markersize": 4.5}
+    if series.colour is None:
+        return look | {"color": "black", "marker": "", "linewidth": series.width or 2}
+    # The counts of colours and markers share no factor, so 70 pairings differ.
+    return look | {
+        "color": COLOURS[series.colour % len(COLOURS)],
+        "marker": MARKERS[series.colour % len(MARKERS)],
+        "linewidth": series.width or (0.9 if is_crowded else 1.5),
+    }
+
+
+def _line(ax: Axes, series: Series, look: dict[str, Any]) -> Any:
+    """With a few markers, or only its peak's, and no more points than show."""
+    x, y = np.asarray(series.x, float), np.asarray(series.y, float)
+    if len(x) > MOST_POINTS:
+        spread = np.concatenate([np.linspace(1, len(x), 2000), np.geomspace(1, len(x), 1000)])
+        shown = np.unique(spread.round().astype(int)) - 1
+        x, y = x[shown], y[shown]
+    markers = min(len(x), 6) if series.has_markers and not series.peak else 0
+    marked = np.linspace(0, len(x) - 1, markers).round().astype(int)
+    [line] = ax.plot(x, y, markevery=marked.tolist(), drawstyle=series.kind, **look)
+    if series.peak:
+        look |= {"markersize": 7, "zorder": 3}
+        ax.plot(*series.peak, **look)
+    return line
+
+
+def _dots(ax: Axes, series: Series, look: dict[str, Any], offset: Floats) -> Any:
+    """A dot is larger where several coincide."""
+    points = np.column_stack([series.x, series.y])
+    places, repeats = distinct_points(points[np.isfinite(points).all(axis=1)])
+    if series.bars is not None:
+        ax.vlines(series.x, *series.bars.T, color=look["color"], linewidth=1.2)
+    return ax.scatter(
+        places[:, 0] + offset[0],
+        places[:, 1] + offset[1],
+        s=20 * np.sqrt(repeats).clip(max=8),
+        marker=look["marker"] or "o",
+        alpha=0.7,
+        edgecolors=look["color"],
+        facecolors="none" if series.dash else look["color"],
+    )
+
+
+def _scale(ax: Axes, which: str, axis: Axis) -> None:
+    ticks, margin = getattr(ax, f"{which}axis"), 0.02 * (axis.high - axis.low) + 0.3 * axis.is_whole
+    ends = (axis.low, axis.high) if axis.is_exact else (axis.low - margin, axis.high + margin)
+    if axis.is_log:
+        getattr(ax, f"set_{which}scale")("symlog", linthresh=1, linscale=0.3)
+        ends = ends if axis.is_exact else (-0.4, 1.3 * axis.high)
+    elif axis.is_whole:
+        ticks.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    if axis.is_whole:
+        ticks.set_major_formatter("{x:,.0f}")
+    if axis.names:
+        places = range(0, len(axis.names), len(axis.names) // MOST_LABELS + 1)
+        labels = [wrapped(axis.names[place][:30], 16) for place in places]
+        is_crowded = which == "x" and sum(map(len, labels)) > 35
+        ticks.set_ticks(places, labels, rotation=90 * is_crowded, parse_math=False)
+    ax.set(**{f"{which}lim": ends})
+
+
+def _legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str, place: str) -> None:
+    beside = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "borderaxespad": 0}
+    position: dict[str, Any] = beside | {"frameon": False} if place == "beside" else {"loc": place}
+    drawn = ax.legend(
+        [handle for handle, _ in entries],
+        ["label"] * len(entries),  # set below, since a leading underscore would hide the entry
+        ncols=math.ceil(len(entries) / LEGEND_ROWS),
+        fontsize=9 if len(entries) <= 16 else 7,
+        handlelength=2.8,
+        title=title or None,
+        title_fontsize=8,
+        **position,
+    )
+    for text, (_, label) in zip(drawn.get_texts(), entries, strict=True):
+        text.set(text=label, parse_math=False)
+
+
+# From drawings to image files.
+
+
+def render(drawing: Draw, kind: str) -> bytes:
+    """One drawing as a file of any kind that matplotlib writes, such as "pdf"."""
+    figure, file = _drawn(drawing, SIZE, DPI), io.BytesIO()
+    with _any_glyphs():
+        figure.savefig(file, format=kind, dpi=DPI, bbox_inches="tight")
+    return file.getvalue()
+
+
+def panels(charts: Sequence[Chart], signature: str, heading: str, wide: bool = False) -> bytes:
+    """A PNG of small charts, which share a heading, the first one's legend and a signature."""
+    columns = 2 if len(charts) == 4 else max(min(len(charts), 3), 1)
+    rows = max(math.ceil(len(charts) / columns), 1)
+    size = ((4.2 if wide else 3.4) * columns, (3.0 if wide else 3.4) * rows + 0.6)
+    figure = Figure(figsize=size, dpi=DPI, layout="constrained")
+    for number, chart in enumerate(charts, 1):
+        place = "best" if number == 1 else None
+        draw(replace(chart, legend_place=place), ax=figure.add_subplot(rows, columns, number))
+    figure.suptitle(wrapped(heading, 40 * columns), parse_math=False, fontsize=11)
+    foot = "\n".join(wrap_signature(printable(signature), 65 * columns))
+    figure.supxlabel(foot, fontsize=6, color="0.4", parse_math=False)
+    return _encoded(_pixels(figure), DPI)
+
+
+def sheet(
+    *panels: Draw, size: tuple[float, float] = SIZE, dpi: int = DPI, frame: Bbox | None = None
+) -> bytes:
+    """A PNG of drawings in rows of two, each with room for its labels.
+
+    Each is drawn alone, so that no label can run into a neighbour. Measuring the labels is slow,
+    so plots that are alike may share one `frame`.
+    """
+    tiles = [_pixels(_fitted(drawing, size, dpi, frame)) for drawing in panels]
+    if len(tiles) == 1:
+        return _encoded(tiles[0], dpi)
+    width = max(tile.width for tile in tiles) + _GAP
+    height = max(tile.height for tile in tiles) + _GAP
+    whole = Image.new("RGB", (2 * width, math.ceil(len(tiles) / 2) * height), "white")
+    for index, tile in enumerate(tiles):
+        row, column = divmod(index, 2)
+        whole.paste(tile, (column * width, row * height))
+    return _encoded(whole, dpi)
+
+
+def frame_of(draws: Iterable[Draw], size: tuple[float, float], dpi: int) -> Bbox:
+    """The extent in inches that holds any of these drawings, or one with wider letters."""
+    return Bbox.union([_ink(_drawn(drawing, size, dpi)) for drawing in draws]).padded(0.35, 0.1)
+
+
+def _drawn(drawing: Draw, size: tuple[float, float], dpi: int) -> Figure:
+    figure = Figure(figsize=size, dpi=dpi)
+    drawing(ax=figure.subplots())
+    return figure
+
+
+def _ink(figure: Figure) -> Bbox:
+    with _any_glyphs():
+        return figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
+
+
+def _fitted(drawing: Draw, size: tuple[float, float], dpi: int, frame: Bbox | None) -> Figure:
+    """A figure cut or grown to what is drawn. `savefig` can do that too, but draws it all twice."""
+    figure = _drawn(drawing, size, dpi)
+    ax, inches = figure.axes[0], _ink(figure).padded(0.1) if frame is None else frame
+    left, bottom, width, height = ax.get_position(original=True).bounds * np.tile(size, 2)
+    figure.set_size_inches(*inches.size)
+    moved = np.array([left - inches.x0, bottom - inches.y0, width, height])
+    ax.set_position(tuple(moved / np.tile(inches.size, 2)))
+    return figure
+
+
+def _pixels(figure: Figure) -> Image.Image:
+    canvas = FigureCanvasAgg(figure)
+    with _any_glyphs():
+        canvas.draw()
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def _encoded(picture: Image.Image, dpi: int) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, "png", dpi=(dpi, dpi), compress_type=zlib.Z_RLE)  # suits flat colour
+    return file.getvalue()
+
+
+@contextmanager
+def _any_glyphs() -> Iterator[None]:
+    """A name may have letters that the font lacks. They show as boxes, without a warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not)")
+        yield
