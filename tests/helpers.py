@@ -80,6 +80,12 @@ def outcome(computed, truth, **settings):
     return overall["tp"], overall["fp"], overall["fn"]
 
 
+def figures(method):
+    """A method's dictionary without the account of its inputs."""
+    point = {key: figures(method[key]) for key in method.keys() & {"operating_point"}}
+    return {key: value for key, value in method.items() if key != "inputs"} | point
+
+
 def refusal(call, *arguments, **keywords):
     with pytest.raises(InputError) as caught:
         call(*arguments, **keywords)

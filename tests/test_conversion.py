@@ -146,5 +146,5 @@ def test_the_notes_name_what_no_reader_keeps():
 
     write("b.csv", "image,left,top,right,bottom,observer\na.png,0,0,9,9,Ann\nb.png,,,,,Ann\n")
     notes = " ".join(convert("b.csv", "b2.csv").notes)
-    assert "the column 'observer'" in notes
+    assert "Not converted: observer" in notes
     assert "images or frames without boxes" in notes

@@ -11,7 +11,9 @@ from click.testing import CliRunner
 
 from tests.formats.samples import COCO
 from tests.helpers import PROJECT, row, run, run_python, write
+from viame_score import inspect
 from viame_score.compat import score_results
+from viame_score.core.formats import FORMATS
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 RECIPES = PROJECT / "docs" / "architecture.md"
@@ -97,3 +99,11 @@ def test_the_recipes_add_a_format_a_metric_and_a_mode():
     assert "True area" in page
     assert Path("out/sizes.csv").exists()
     assert "How large" in run_python("-m", "viame_score", "sizes", "--help").stdout
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_format_has_a_sample_that_is_read_as_it(name):
+    page = (PROJECT / "docs" / "formats.md").read_text(encoding="utf-8")
+    extension, text = re.search(rf"\(`{name}`\)\n\n```(\w+)\n(.*?)```", page, re.DOTALL).groups()
+    account = inspect(write(f"labels/a.{extension}", text).parent).account
+    assert (account.formats, account.read > 0) == ({name}, True)

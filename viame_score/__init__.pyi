@@ -6,6 +6,7 @@ from .core.results import Results as Results
 from .core.results import Scores as Scores
 from .core.settings import Settings as Settings
 from .core.version import __version__ as __version__
+from .inspection import inspect as inspect
 from .run.evaluate import score as score
 from .run.points import clearmot as clearmot
 from .run.totals import estimate as estimate

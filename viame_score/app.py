@@ -10,6 +10,7 @@ from viame_score.core.version import __version__
 @click.group(
     commands=[
         *commands.mode_commands(),
+        commands.INSPECT,
         commands.SAMPLE,
         commands.ESTIMATE,
         commands.VERIFY,

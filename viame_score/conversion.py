@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from viame_score.core.account import EMPTY_MARK, FLAGGED
 from viame_score.core.annotations import Annotations, ClassPairs, Images, Role
 from viame_score.core.arrays import distinct, first_true, marked, run_starts, texts
 from viame_score.core.errors import InputError, counted, listing, quoted
@@ -25,6 +26,7 @@ from viame_score.inputs.folders import (
 from viame_score.inputs.sources import video_name
 from viame_score.scene.geometry.boxes import area
 from viame_score.scene.images import ImageColumn, image_codes
+from viame_score.scene.notes import passed_over_notes
 from viame_score.scene.side import Naming
 from viame_score.scene.stated import upright, with_stated_lengths
 
@@ -72,13 +74,15 @@ def convert(
     is_folder = is_folder_of_files(source, from_format)
     chosen = _target_format(target, to_format)
     extras = [Path(path) for path in (read_file, like) if path]
-    paths = [source]
+    paths, passed_over = [source], dict[str, str]()
     if is_folder:
-        paths = files_below(source, extension_for(from_format, input_ext), extras)
+        paths = files_below(
+            source, extension_for(from_format, input_ext), passed_over, Settings(), extras
+        )
     index = lists.read_index(Path(read_file)) if read_file else None
     numbering = Numbering(index, cache_only, is_kept=bool(write_file))
     companions = Document(like_path).read() if like_path else []
-    inputs, notes = [*paths, *extras], list[str]()
+    inputs, notes = [*paths, *extras], list(passed_over_notes(passed_over))
 
     with writing(inputs, force) as outputs:
         for path in paths:
@@ -217,8 +221,12 @@ def fit(file: Annotations, format_name: str) -> Annotations:
     """Prepare a file for a format's writer, with notes on what will not survive."""
     holds, title = module_of(format_name).HOLDS, FORMATS[format_name].title
     notes = list(file.notes)
-    if ignored := int((file.rows.role == Role.IGNORED).sum()):
-        notes.append(f"{file.source}: left out {counted(ignored, 'row')} with a flag of 0.")
+    left_out = {**file.left_out, FLAGGED: int((file.rows.role == Role.IGNORED).sum())}
+    notes += [
+        f"{file.source}: left out {counted(n, 'row')} {why}."
+        for why, n in left_out.items()
+        if n and why != EMPTY_MARK
+    ]
     file = with_stated_lengths(file.keep(file.rows.role != Role.IGNORED))
     if Feature.ATTRIBUTES not in holds:  # and so no rotation
         file = upright(file)

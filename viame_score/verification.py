@@ -37,7 +37,7 @@ from viame_score.scene.notes import input_notes
 from viame_score.scene.scene import Scene, on_frames
 from viame_score.scorers import kwant_programs
 from viame_score.scorers.base import Context
-from viame_score.scorers.detection.curves import overlaps
+from viame_score.scorers.detection.curves import thresholds_of
 from viame_score.scorers.roc import RocScores
 from viame_score.scorers.stock import adapters
 from viame_score.scorers.stock.engine import STOCK, agree, obstacle
@@ -111,7 +111,7 @@ def _checks(job: Job, diagnostics: InputDiagnostics) -> Iterator[Verification]:
         scenes = build(
             [sequences[number]], {task.level for task in tasks}, rules, InputDiagnostics()
         )
-        return {level: settled(scene, InputDiagnostics()) for level, scene in scenes.items()}
+        return {level: settled(scene) for level, scene in scenes.items()}
 
     def scene_of(level: Level, number: int) -> Scene:
         return scenes_of(number)[level]
@@ -214,7 +214,7 @@ def _about_part(scorer: str, scenes: Mapping[int, Scene]) -> str:
 def _about_rounding(scenes: Mapping[int, Scene]) -> Iterator[str]:
     close = 0
     for scene in scenes.values():
-        gap = np.abs(scene.overlaps.similarity[:, None] - overlaps(scene.settings))
+        gap = np.abs(scene.overlaps.similarity[:, None] - thresholds_of(scene.settings))
         close += int((gap < 1e-12).any(axis=1).sum())
     if close:
         yield (

@@ -71,6 +71,10 @@ TABLE = """Label,File name,W,H,x_min,y_min,x_max,y_max,Confidence
 cod,b10.png,640,480,1,2,3.5,4,0.5
 ,b9.png,640,480,,,,,
 """
+BIIGLE = """label_name,filename,shape_name,points,attributes,annotation_id
+cod,a.jpg,Circle,"[10,20,5]","{""width"":640,""height"":480}",7
+ray,b.jpg,Rectangle,"[1,2,3.5,2,3.5,4,1,4]","{""width"":640,""height"":480}",8
+"""
 _TRACK = {"hake": 0.2, "cod": 0.9}
 
 # Format: file name, text, and (track, frame, corners, class scores) for each box.
@@ -131,6 +135,11 @@ SAMPLES = {
     "oceaneyes": ("a.csv", OCEANEYES, [(-1, 1, (86.5, 174, 203.5, 226), {"cod": 0.75})]),
     "fishnet": ("a.csv", "boat,1,10,50.5,20,60,tuna\n", [(-1, 0, (10, 20, 50.5, 60), {"tuna": 1})]),
     "table": ("a.csv", TABLE, [(-1, 1, (1, 2, 3.5, 4), {"cod": 0.5})]),
+    "biigle": (
+        "a.csv",
+        BIIGLE,
+        [(-1, 0, (5, 15, 15, 25), {"cod": 1}), (-1, 1, (1, 2, 3.5, 4), {"ray": 1})],
+    ),
     "cvat": (
         "a.xml",
         CVAT,

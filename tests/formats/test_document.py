@@ -81,7 +81,7 @@ def test_tables_as_people_save_them(kind, save):
         ("Survey 12\n", "not in a format"),
         ('{"shapes": []}', "not in a format"),
         ("<html/>", "not in a format"),
-        ("# a comment\n1 a.png 0 0 0 10 10 1 -1 cod 1\n", "line 2"),
+        ("# a comment\n1 a.png 0 0 0 10 10 1 -1 cod 1\n", "not in a format"),
         ("1,,0,0,0,nan,10,1,-1,cod,1\n", "line 1"),
         ("1,a.png,0\n" + row(), "line 1"),
         ('1,,0,0,0,"1,500",10,1,-1,cod,1\n', "thousands"),

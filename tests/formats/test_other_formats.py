@@ -29,7 +29,7 @@ def test_mot_truth_has_flags_and_distractors():
     found = score("c", "t", "mot", Settings(input_format="mot"))
     ours = found.methods[0]["mot"].sequences.loc["seq"]
     assert (ours["num_objects"], ours["num_misses"], ours["num_false_positives"]) == (2, 0, 1)
-    assert "left out 1 row" in found.notes[0]
+    assert "left out 1 row" in " ".join(found.notes)
 
 
 def test_mot_classes_are_named_by_the_labels_beside_them():
@@ -74,3 +74,8 @@ def test_a_bad_habcam_row(line):
 )
 def test_bad_cvat(text, cause):
     assert cause in refusal(read, "a.xml", text)
+
+
+def test_biigle_saved_with_semicolons_leaves_its_points_unquoted():
+    text = "label_name;filename;shape_name;points\nray;b.jpg;Polygon;[1,2,3.5,2,3.5,4,1,4]\n"
+    assert boxes(read("a.csv", text)) == [(-1, 0, (1, 2, 3.5, 4), {"ray": 1})]

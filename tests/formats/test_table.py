@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 
-from tests.helpers import boxes, read, refusal, row, scores, write
+from tests.helpers import boxes, figures, read, refusal, row, scores, write
 from tests.surveys import as_csv, surveys
 from viame_score import InputError, Settings, score
 from viame_score.core import limits
@@ -35,6 +35,7 @@ def test_one_scene_gives_one_result_in_every_form(survey):
         score(*form, "all", Settings(all_frames=True)).methods[0].to_dict()
         for form in [*forms, frames]
     ]
+    found = list(map(figures, found))
     assert found[1:] == found[:-1]
 
 

@@ -68,6 +68,8 @@ def test_it_equals_the_filter_with_that_default(survey, filter_by, threshold, pe
     assume(point["threshold"] is not None)
     default = {"default": point.pop("threshold")}
     filtered = scored(survey, filter=default, **options).methods[0].to_dict()
+    for side, account in point.pop("inputs").items():  # whose reasons differ
+        assert account["scored"] == filtered["inputs"][side]["scored"]
     assert point == {key: filtered[key] for key in point}
 
 

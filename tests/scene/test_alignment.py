@@ -77,6 +77,6 @@ def test_align_name_needs_names():
 
 
 def test_a_note_shows_frame_ranges_when_nothing_matches():
-    [note] = results("prc", [row(1, 100), row(1, 120)], [row(1, 0), row(1, 20)]).notes
+    [note, *_] = results("prc", [row(1, 100), row(1, 120)], [row(1, 0), row(1, 20)]).notes
     assert "frames 100 to 120" in note
     assert "frames 0 to 20" in note

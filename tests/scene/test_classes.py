@@ -69,7 +69,7 @@ def test_notes_on_classes():
     computed = [row(1, 0, pairs="ray,1"), row(1, 1), row(2, 2, pairs="codd,1")]
     notes = " ".join(results("mot", computed, [row(), row(2, 1, pairs="sole,1")]).notes)
     assert "1 track changes top class" in notes
-    assert "truth: sole." in notes
+    assert "truth: sole (1)." in notes
     assert "computed boxes: codd, ray." in notes
 
 

@@ -239,8 +239,13 @@ def test_merged_counts(how, maxn):
     assert maxn_in("video,cod,codling\na,2,3\n", labels=labels, merge_counts=how) == {"cod": maxn}
 
 
-def test_a_table_without_its_option_points_to_it():
-    table = write("a.csv", "Video,cod\na,3\n")
+def test_a_table_is_known_by_a_class_of_the_other_side():
+    found = score(season("c", a=1), write("a.csv", "Video,cod\na,3\n"), "counts")
+    assert found.methods[0]["counts"].classes.loc["cod", "truth_maxn_total"] == 3
+
+
+def test_a_table_with_no_evidence_of_counts_points_to_its_option():
+    table = write("a.csv", "Video,ray\na,3\n")
     assert "--truth-format counts" in refusal(score, season("c", a=1), table, "counts")
 
 
@@ -256,7 +261,7 @@ def test_two_maxn_cannot_be_merged():
 @pytest.mark.parametrize("mode", ["prc", "sweep"])
 def test_a_table_serves_only_counts(mode):
     table = write("t.csv", "a,cod,1\n")
-    assert "no boxes" in refusal(score, season("c", a=1), table, mode, TABLE)
+    assert "table of counts" in refusal(score, season("c", a=1), table, mode, TABLE)
 
 
 def test_the_count_estimator_from_a_table():

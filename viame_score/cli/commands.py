@@ -1,5 +1,6 @@
 """The commands: each parses its options, calls the library, and prints what comes back."""
 
+import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from viame_score.cli.command import (
     tell,
 )
 from viame_score.cli.options import FORCE, PATH, Option
+from viame_score.core import threads
 from viame_score.core.errors import counted
 from viame_score.core.formats import FORMATS, WRITABLE
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
@@ -55,8 +57,7 @@ def mode_command(name: str, help: str, run: Callable[..., None], chosen: list[Op
 def _run_boxes(mode: str, **given: Any) -> None:
     computed, truth = take_inputs(given)
     settings = take_settings(given)
-    if given.get("images") and not given["output"]:
-        raise click.UsageError("--images puts pictures in the report, so it needs -o.")
+    given["images"] = settings.images
     jobs, score = given["jobs"], take_scorer(given)
     review = mode == "all" and bool(given["output"])
     present(score(computed, truth, mode, settings, review=review), jobs=jobs, **given)
@@ -236,5 +237,33 @@ CONVERT = Command(
         _file("Image index", "--read-file", "--in-file", help="Number frames by this index."),
         Option("Image index", "--cache-only", is_flag=True, help="Skip images that it lacks."),
         FORCE,
+    ],
+)
+
+
+# The `inspect` command.
+
+
+def _inspect(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
+    from viame_score.inspection import inspect
+
+    settings = take_settings(given)
+    with threads.allowed(None):
+        every = [inspect(path, settings) for path in paths]
+    tell(note for one in every for note in one.notes)
+    if as_json:
+        show(json.dumps({"inputs": [one.to_dict() for one in every]}, indent=2) + "\n")
+    else:
+        show("\n".join(one.to_text() for one in every))
+
+
+INSPECT = Command(
+    "inspect",
+    callback=_inspect,
+    help="Show what is read from each file or folder, and what is not.",
+    params=[
+        click.Argument(["paths"], nargs=-1, required=True, type=PATH, metavar="PATH..."),
+        options.JSON,
+        *options.named("input_format truth_format input_ext columns"),
     ],
 )

@@ -127,6 +127,8 @@ FILES = [
     setting("Files", "--input-ext -input-ext", "The files to read in folders.  [default: the format's, or .csv]", metavar="EXT"),
     setting("Files", "--columns", "Which column of a table is which, as in class=taxon,score=p.", metavar="OURS=THEIRS,..."),
     setting("Files", "--first-class", "Whether Ultralytics' predictions.json counts classes from 0 or 1.", type=int, metavar="N"),
+    setting("Files", "--images", "The images or videos: for their sizes, and with -o for crops of the worst errors.", type=click.Path(exists=True, path_type=Path), metavar="DIR"),
+    setting("Files", "--image-size", "The size of every image, for boxes that are fractions of it.", metavar="WxH"),
     setting("Files", "--sequences", "The truth's name for each computed file: file,sequence.", type=PATH, metavar="FILE"),
     UNPAIRED,
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
@@ -150,7 +152,6 @@ ROC_PLOT = [
     Option("ROC plot", "--rangey", "-rangey", type=Span(), help="The Pd values to show.  [default: 0:1]"),
     Option("ROC plot", "--title", "-title", help="The plot's title."),
 ]
-PICTURES = [Option("Output", "--images", type=click.Path(exists=True, path_type=Path), metavar="DIR", help="The images or videos, from which the report crops the worst errors.")]
 POINTS = [
     Option("Matching", "--max-distance", type=float, metavar="D", help="Match points that are at most this far apart."),
     Option("Matching", "--associations", type=PATH, metavar="FILE", help="Or take these pairs: time,truth,track."),
@@ -206,5 +207,4 @@ GROUPS = {
     "roc_plot": ROC_PLOT,
     "sweep": SWEEP,
     "passage": PASSAGE,
-    "pictures": PICTURES,
 }

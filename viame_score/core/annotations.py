@@ -1,6 +1,6 @@
 """The one in-memory form of a file of boxes, whatever its format."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum
 from itertools import pairwise
@@ -185,7 +185,11 @@ class Annotations:
     keyframes_only: bool = False  # it leaves out any boxes that were interpolated
     classes: tuple[str, ...] = ()  # even if unused
     missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
-    unused: tuple[str, ...] = ()  # in words, what else the file holds, which nothing here keeps
+    # For the account.
+    format: str = ""
+    columns: tuple[tuple[str, str], ...] = ()  # in a table: each role, and its heading
+    unused: tuple[str, ...] = ()  # the columns, sheets and fields that nothing here keeps
+    left_out: Mapping[str, int] = field(default_factory=dict)  # by reason: rows that are not here
     sidecars: tuple[Path, ...] = ()  # other files that were read with it
     chapters: tuple[str, ...] = ()  # if it joins files: the kth starts at frame k * CHAPTER_FRAMES
 
@@ -294,12 +298,24 @@ class Annotations:
         """Whether it has any, sound or broken."""
         return len(self.keypoints) > 0 or "kp" in self.unread_tags.kind
 
+    @property
+    def holds(self) -> frozenset[str]:
+        """The kinds of content that only some runs use."""
+        kinds = {
+            "outlines": len(self.outlines) + len(self.masks),
+            "keypoints": len(self.keypoints),
+            "lengths": not np.isnan(self.rows.length).all(),
+            "attributes": set(map(str.lower, set(self.attributes.name))) - _SCORED_ATTRIBUTES,
+        }
+        return frozenset(kind for kind, is_there in kinds.items() if is_there)
+
     def check_in_pixels(self) -> None:
         """Stop if the boxes are fractions of images whose sizes are not known."""
         if self.missing_image:
             raise InputError(
                 f"{self.source}: its boxes are fractions of their image, and the image "
-                f"{quoted(self.missing_image, 200)} was not found to give its size."
+                f"{quoted(self.missing_image, 200)} was not found to give its size. Add --images "
+                "or --image-size."
             )
 
     def _unread(self) -> Iterator[tuple[int, str, str]]:
@@ -310,6 +326,7 @@ class Annotations:
         return InputError(f"{self.where(row)}: {shown} is not a list of x y points.")
 
 
+_SCORED_ATTRIBUTES = {"length", "rotation", "suppressed"}
 # The fields of `Annotations` that follow their rows.
 _PER_ROW = ("pairs", "outlines", "masks", "keypoints", "attributes", "unread_tags")
 
@@ -344,6 +361,8 @@ class CountTable:
     counts: Counts = field(default_factory=Counts.none)
     images: Texts = field(default_factory=lambda: texts(()))
     classes: tuple[str, ...] = ()  # of the whole table, even those that are always 0
+    columns: tuple[tuple[str, str], ...] = ()  # as in `Annotations`
+    unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property

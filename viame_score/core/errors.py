@@ -11,6 +11,10 @@ class SeveralVideos(InputError):
     """A file in a folder was taken for one sequence, and holds several. The run starts again."""
 
 
+class UnknownFormat(InputError):
+    """No reader recognises a file."""
+
+
 def quoted(value: object, longest: int = 60) -> str:
     """Quote a user's value for a message, escaped and cut short."""
     text = str(value).strip()

@@ -23,6 +23,7 @@ FORMATS = {
     "dive": Format("DIVE JSON", ".json", writable=True),
     "voc": Format("Pascal VOC", ".xml", is_by_image=True),
     "cvat": Format("CVAT XML", ".xml"),
+    "biigle": Format("BIIGLE's image report", ".csv"),
     "oceaneyes": Format("OceanEyes", ".csv"),
     "table": Format("a table with named columns", ".csv"),
     "kw18": Format("kw18", ".kw18", writable=True),
@@ -36,6 +37,7 @@ FORMATS = {
 WRITABLE = [name for name, entry in FORMATS.items() if entry.writable]
 # The name of a truth that is a table of counts, and so has no boxes.
 COUNT_TABLE = "counts"
+POINTS = "points"  # the timestamped tables of `clearmot`
 
 
 # Where input comes from: a file, or a value that Python hands over.

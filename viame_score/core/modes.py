@@ -1,7 +1,7 @@
 """The table of modes. The commands, scorers, presenters and the page's sections follow from it.
 
 A mode with the key `k` is scored by `scorers/k` and presented by `report/modes/k.py`. The table
-holds only words, so that `--help` can read it without loading either.
+imports nothing, so that `--help` can read it without loading either.
 """
 
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _TABLE = [
         key="detection",
         help="Precision, recall, AP and the confusion matrix.",
         title="Finding and naming",
-        options=("engine", "pictures"),
+        options=("engine",),
     ),
     Mode(
         name="roc",

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -12,6 +13,9 @@ EVERYTHING = "(all)"  # `ALL`, as results show it
 SIDES = ("truth", "computed")
 # DIVE's class for an area that is not to be scored.
 REGION_CLASS = "Suppressed"
+
+# Classes that say that an image has no animal.
+EMPTY_CLASSES = ("empty", "blank", "background", "nothing", "none", "no animal")
 
 IMAGE_EXTENSIONS = frozenset({
     "arw", "avif", "bmp", "cr2", "cr3", "dng", "gif", "heic", "iiq", "jp2", "jpe", "jpeg", "jpg",
@@ -159,3 +163,15 @@ class PathIndex:
     def longer_than(self, tail: Parts) -> list[Parts]:
         """The known paths that end in this one, and have more folders."""
         return self._by_tail.get(tail, [])
+
+
+def by_folded_name(spellings: Counter[str]) -> Counter[str]:
+    """Add up the counts of each name's spellings.
+
+    >>> by_folded_name(Counter({"cod ": 1, "Cod": 2}))
+    Counter({'Cod': 3})
+    """
+    merged, names = Counter[str](), dict[str, str]()
+    for spelling, count in sorted(spellings.items()):
+        merged[names.setdefault(fold(spelling), tidy(spelling))] += count
+    return merged

@@ -56,10 +56,6 @@ def result_files(folder: Path) -> list[Path]:
     return [folder / name for name, entry in read_record(folder).items() if entry.part != CONVERTED]
 
 
-def holds_results(folder: Path) -> bool:
-    return all(os.path.isfile(folder / name) for name in (RECORD, "results.json"))
-
-
 @contextmanager
 def writing(inputs: Sequence[Path], force: bool = False) -> Iterator["Outputs"]:
     """Write all that the block adds, or nothing. The list of inputs may grow meanwhile."""

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from viame_score.core.account import Account
 from viame_score.core.arrays import Array, Floats, Ints
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.formats import is_path
@@ -200,6 +201,8 @@ class Method:
     survey: Survey = "video"
     cut: Cut = Cut()
     has_tracks: bool = False  # on both sides, so that tracking means something
+    inputs: Mapping[str, Account] = field(default_factory=dict, repr=False)  # by side
+    doubt: str = ""  # what only the user can know, if it would change the answer
     # After `all`: the same method as DIVE shows it, with one set of boxes for every mode.
     operating_point: "Method | None" = None
     # By class and "(all)": the hits and the boxes that each score adds, as the threshold falls.
@@ -217,14 +220,21 @@ class Method:
         """This method as `results.json` holds it."""
         scores = {key: value.to_dict() for key, value in self.scores.items()}
         about = {"name": self.name, "frames_paired_by": self.frames_paired_by}
-        content = about | {"survey": self.survey} | scores
+        content = about | {"survey": self.survey, "inputs": self._accounts()} | scores
         if point := self.operating_point:
             there = {
                 key: scores[key] if value is self.scores[key] else value.to_dict()
                 for key, value in point.scores.items()
             }
-            content["operating_point"] = {"threshold": point.threshold, **there}
+            content["operating_point"] = {
+                "threshold": point.threshold,
+                "inputs": point._accounts(),
+                **there,
+            }
         return content
+
+    def _accounts(self) -> dict[str, Any]:
+        return {side: account.to_dict() for side, account in self.inputs.items()}
 
     def listing(self, name: str) -> pd.DataFrame:
         """The rows of `matches.csv` for "matches", or of `switches.csv` for "switches"."""

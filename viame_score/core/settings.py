@@ -37,7 +37,8 @@ CHOICES: dict[str, tuple[str, ...]] = {
 }
 COLUMNS = (
     "image", "video", "frame", "left", "top", "right", "bottom", "x", "y", "cx", "cy", "width",
-    "height", "class", "genus", "family", "score", "track", "length",
+    "height", "class", "genus", "family", "score", "track", "length", "folder", "count",
+    "image_width", "image_height", "fps", "crowd", "angle",
 )  # fmt: skip
 _AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
@@ -77,6 +78,8 @@ class Settings:
     input_ext: str | None = None
     columns: str | Mapping[str, str] | None = None
     first_class: int | None = None
+    images: FilePath | None = field(default=None, metadata=_INERT)  # a folder, for their sizes
+    image_size: str | None = None
     sequences: FileOrValue = field(default=None, metadata=_FILE)
     unpaired: Unpaired = "error"
     track_detections: bool = False
@@ -151,9 +154,10 @@ class Settings:
         absent = [_option(name) for name in ("aoi", "gsd", "duration") if not getattr(self, name)]
         _require(len(absent) in (0, 3), f"The NFAR values also need {' and '.join(absent)}")
         _require(self.first_class in (None, 0, 1), "--first-class must be 0 or 1")
-        for ours, theirs in self.column_names:
+        _require(self.image_size is None or bool(self.pixels), "--image-size is not WxH")
+        for ours, _ in self.column_names:
             _require(
-                ours in COLUMNS and bool(theirs),
+                ours in COLUMNS,
                 f"--columns takes ours=theirs, where ours is one of {', '.join(COLUMNS)}",
             )
 
@@ -177,15 +181,24 @@ class Settings:
                 not (self.truth_is_counts and getattr(self, name)),
                 f"{_option(name)} needs truth with boxes, which --truth-format counts is not",
             )
+        _require(self.metadata is not None or not self.area, "--area needs --metadata")
+        _require(
+            self.metadata is None or bool(self.by or self.area), "--metadata needs --by COLUMN"
+        )
+
+    def check_against_truth(self) -> None:
+        """Stop at options that need a table of counts, once the truth's kind is known."""
         for name in ("missing_count", "merge_counts"):
             is_idle = bool(getattr(self, name)) and not self.truth_is_counts
             _require(not is_idle, f"{_option(name)} needs --truth-format counts")
         has_columns = self.metadata is not None or self.truth_is_counts
         _require(has_columns or not self.by, "--by needs --metadata, a table that has that column")
-        _require(self.metadata is not None or not self.area, "--area needs --metadata")
-        _require(
-            self.metadata is None or bool(self.by or self.area), "--metadata needs --by COLUMN"
-        )
+
+    @property
+    def pixels(self) -> tuple[int, ...] | None:
+        """The width and height of `image_size`."""
+        found = _AREA.fullmatch((self.image_size or "").strip())
+        return (int(found[1]), int(found[2])) if found and not found[3] else None
 
     @property
     def column_names(self) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ import numpy as np
 from viame_score.core import limits
 from viame_score.core.annotations import Annotations, Images
 from viame_score.core.arrays import Ints
-from viame_score.core.errors import InputError, counted, quoted
+from viame_score.core.errors import InputError, quoted
 from viame_score.core.tags import OF_BOX
 from viame_score.formats.document import Document
 from viame_score.formats.reading import Outline, Records, as_attributes, bounds, turned_by_degrees
@@ -126,14 +126,13 @@ def read(document: Document) -> list[Annotations]:
                     _add_shape(records, shape, holder, holder_id, image, size)
 
     tag_count = len(root.find("image", "tag"))
-    note = f"{path}: left out {counted(tag_count, 'whole-image tag')}, as a tag has no box."
     parts = [*holders, *(shape for holder in holders for shape in holder.children)]
     unused = tuple(
         f"each shape's {quoted(key)}"
         for key in ("occluded", "group_id", "z_order")
-        if document.is_truth is None and any(part.attributes.get(key, "0") != "0" for part in parts)
+        if any(part.attributes.get(key, "0") != "0" for part in parts)
     )
-    file = records.finish(path, notes=(note,) if tag_count else (), unused=unused)
+    file = records.finish(path, left_out={"being whole-image tags": tag_count}, unused=unused)
     if listed:  # an export of images lists just those that the reader was shown
         frames, sizes = zip(*listed.values(), strict=True)
         images = Images.of(listed, frames, sizes)

@@ -14,7 +14,7 @@ from msgspec import Struct
 from viame_score.core import limits
 from viame_score.core.annotations import Annotations, Rows
 from viame_score.core.arrays import Ints, ranges, starts_of
-from viame_score.core.errors import counted, quoted
+from viame_score.core.errors import quoted
 from viame_score.core.tags import NOTE, OF_BOX, OF_TRACK
 from viame_score.formats import dive_project
 from viame_score.formats.document import Document
@@ -114,13 +114,12 @@ def read(document: Document) -> list[Annotations]:
             boxless += sum(feature.bounds is None for feature in track.features or ())
             gaps += _add_track(records, track_id, track)
     limits.enforce(sum(gaps), limits.INTERPOLATED_BOXES, "boxes made by interpolation", path)
-    note = f"{path}: {counted(boxless, 'feature has', 'features have')} no box."
     keyframes = records.finish(
         path,
         fps=fps if fps > 0 else None,
         place_name="feature",
-        notes=(note,) if boxless else (),
-        unused=_unused(content, tracks) if document.is_truth is None else (),
+        left_out={"being features without a box": boxless},
+        unused=_unused(content, tracks),
     )
     return [Annotations.join([keyframes, _interpolate(keyframes, np.array(gaps, np.int64))])]
 

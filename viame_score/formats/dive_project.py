@@ -19,9 +19,12 @@ def is_no_sequence(file: Path) -> bool:
     name = file.name.lower()
     if name in (*_DESCRIPTIONS, "multicam.json") or name.endswith((".config.json", ".meta.json")):
         return file.stat().st_size < 5_000_000 and not _has_boxes(file)
-    if "auxiliary" not in file.parts:
+    if name.startswith("result_") and _is_of_cameras(file.parent):
+        return True
+    if "auxiliary" not in file.parts and "metadata" not in file.parts:
         return False
-    return any(f.name == "auxiliary" and _description(f.parent) for f in list(file.parents)[:3])
+    folders = list(file.parents)[:3]
+    return any(f.name in ("auxiliary", "metadata") and _description(f.parent) for f in folders)
 
 
 def holds_annotations(file: Path) -> bool:
@@ -36,7 +39,7 @@ def dataset_name(folder: Path) -> str:
     """A desktop folder cuts its dataset's name short, and adds letters to it."""
     described = _description(folder)
     is_desktop = described.get("id") == folder.name or (folder / "dataset.json").is_file()
-    is_camera = (folder.parent / "multiCam.json").is_file()
+    is_camera = (folder.parent / "multiCam.json").is_file() or _is_of_cameras(folder.parent)
     name = described.get("name")
     return name if is_desktop and not is_camera and isinstance(name, str) and name else folder.name
 
@@ -53,6 +56,11 @@ def _description(folder: Path) -> dict[str, Any]:
         content = json_text.parse(read_text(file), file)
         return content if isinstance(content, dict) else {}
     return {}
+
+
+def _is_of_cameras(folder: Path) -> bool:
+    """Such a dataset has a folder for each camera, and annotation files that it does not use."""
+    return _description(folder).get("type") == "multi"
 
 
 def _has_boxes(file: Path) -> bool:

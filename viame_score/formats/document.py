@@ -1,24 +1,29 @@
 """Open a file of boxes, and hand it to the reader of its format."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from viame_score.core.annotations import Annotations
-from viame_score.core.errors import InputError, listing
+from viame_score.core.errors import InputError, UnknownFormat, listing
 from viame_score.core.formats import FORMATS, Place, Value
+from viame_score.core.names import fold
 from viame_score.core.settings import Settings
+from viame_score.formats.headings import named_columns
 from viame_score.formats.text import json_text
-from viame_score.formats.text.decoding import read_text, suffix_of
+from viame_score.formats.text.decoding import other_sheets, read_text, suffix_of
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 from viame_score.formats.text.strings import is_number
 from viame_score.formats.text.xml_text import Element, parse_xml
+from viame_score.formats.walk import kind_of, walk
 
-SAMPLE_CHARACTERS = 20_000
+SAMPLE_CHARACTERS, SAMPLE_FILES = 20_000, 20
 
 
 def module_of(format_name: str) -> ModuleType:
@@ -36,22 +41,44 @@ class Document:
     def read(self, format_name: str | None = None) -> list[Annotations]:
         """Read the boxes of each of its videos. By default, its content tells the format."""
         if isinstance(self.path, Value):  # a format's option is for the files beside it
-            if isinstance(self.path.data, Annotations):
-                return module_of("by_image").read(self)
-            format_name = None if self.is_json else "table"
-        return module_of(format_name or self._recognised()).read(self)
+            is_arrays = isinstance(self.path.data, Annotations)
+            format_name = "by_image" if is_arrays else None if self.is_json else "table"
+        format_name = format_name or self.format_name()
+        videos, sheets = module_of(format_name).read(self), other_sheets(self.path)
+        return [
+            replace(file, format=format_name, unused=(*file.unused, *sheets)) for file in videos
+        ]
 
-    def _recognised(self) -> str:
+    def format_name(self) -> str:
+        """The first format that has evidence for it. None is a fallback."""
         for name in FORMATS:
             if module_of(name).recognises(self):
                 return name
-        titles = [entry.title for entry in FORMATS.values()]
-        message = f"{self.path} is not in a format that viame-score reads: {listing(titles, 99)}."
+        message = f"{self.path} is not in a format that viame-score reads."
         if not self.is_json and not self.is_xml and self.text.strip():
-            message += " If it is a table of boxes, name its columns with --columns."
-            if self.is_truth:
-                message += " If it is a table of counts, add --truth-format counts."
-        raise InputError(message)
+            message += (
+                " If it is a table of boxes, give it a header such as image,left,top,right,bottom,"
+                "class, or name its columns with --columns."
+            )
+            side = "computed" if self.is_truth is False else "truth"
+            message += f" If it is a table of counts, add --{side}-format counts."
+        message += f" The formats are {listing((f.title for f in FORMATS.values()), 99)}."
+        raise UnknownFormat(message)
+
+    @cached_property
+    def partner_classes(self) -> set[str]:
+        """The folded classes of the file that it is scored with, or of a folder's first files."""
+        places = [self.partner] if self.partner else []
+        if self.partner_file and self.partner_file.is_dir():
+            places = list(
+                islice((f for f in walk(self.partner_file, {}) if kind_of(f)), SAMPLE_FILES)
+            )
+        names: set[str] = set()
+        for place in places:
+            with suppress(InputError):  # it is reported when that file is read for itself
+                for file in Document(place, settings=self.settings).read():
+                    names.update(file.pairs.name, file.classes)
+        return set(map(fold, names))
 
     @property
     def extension(self) -> str:
@@ -123,6 +150,12 @@ class Document:
     def sample(self) -> list[list[str]]:
         """Those of them that hold a number, and are not too short to hold a box."""
         return [row for row in self.first_rows if len(row) > 2 and any(map(is_number, row))]
+
+    @property
+    def is_keyed_table(self) -> bool:
+        """Whether a header starts with a video or an image, as no format of fixed order does."""
+        header = next((row for row in self.first_rows if len(row) > 1), [""])
+        return bool(named_columns(header[:1], "video", "image"))
 
     def mostly(self, fits: Callable[[list[str]], bool]) -> bool:
         """Whether most sampled rows pass a test; a title or a broken row may not."""

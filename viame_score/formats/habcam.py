@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Callable
 
+from viame_score.core.account import EMPTY_MARK
 from viame_score.core.annotations import Annotations, FrameNumbers, Images
-from viame_score.core.errors import counted, quoted
+from viame_score.core.errors import quoted
 from viame_score.core.names import is_image_file
 from viame_score.formats.document import Document
 from viame_score.formats.reading import Records
@@ -18,8 +19,13 @@ _SHAPE = re.compile(r"""[\s"'{]*(boundingbox|line|circle|point)["']*\s*(?::(.*))
 
 
 def recognises(document: Document) -> bool:
-    """Rows that start with an image and a number."""
-    return document.mostly(lambda row: is_image_file(row[0]) and is_number(row[1]))
+    """Rows that start with an image and a number, of which some have a shape."""
+    has_shape = re.search(
+        r"""(?i)[\s,;"'{](boundingbox|line|circle|point)["']*[\s,;:]+[-\d\[]""", document.text
+    )
+    return bool(has_shape) and document.mostly(
+        lambda row: is_image_file(row[0]) and is_number(row[1])
+    )
 
 
 def read(document: Document) -> list[Annotations]:
@@ -37,12 +43,11 @@ def read(document: Document) -> list[Annotations]:
                 code = re.sub(r"[.,]0+$", "", cells[1])
                 records.add(line, frame, box, [(code, 1.0)], image=cells[0])
     boxless = len(rows) - first - len(records)
-    note = f"{document.path}: {counted(boxless, 'row has', 'rows have')} an image and no shape."
     file = records.finish(
         document.path,
         images=Images.of(images),
         frame_numbers=FrameNumbers.OF_SOME_IMAGES,
-        notes=(note,) if boxless else (),
+        left_out={EMPTY_MARK: boxless},
     )
     return [file]
 

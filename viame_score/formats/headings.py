@@ -1,8 +1,20 @@
-"""Find a table's columns by the words at their head."""
+"""Tell what each column of a table holds, for tables of boxes, counts, metadata, windows and units.
+
+A column takes a role by the first of these that applies:
+
+1. `--columns` names it.
+2. Its heading is a known one.
+3. Its heading ends in one of the role's words, as `det_conf` or `species_id` does, or its values
+   are files of the role's kind; and its values fit the role.
+
+Two columns that fit one role equally stop the run.
+"""
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,23 +28,125 @@ from viame_score.core.arrays import (
     scatter,
     texts,
 )
-from viame_score.core.errors import InputError
-from viame_score.core.names import fold, tidy
+from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, fold, tidy
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.sheet import Sheet
-from viame_score.formats.text.strings import matching
+from viame_score.formats.text.strings import NUMBER, is_empty, matching, to_floats
 
-# For each role, the best word first.
-WORDS = {
-    "sequence": (
-        "sequence", "video", "clip", "sample", "opcode", "reference", "deployment", "file",
+# These may follow a role's word without changing it.
+_GENERIC = re.compile("ids?|names?|no|num|number|idx|index|key|code|path|file")
+
+Roles = dict[str, list[int]]  # the columns that may serve, best first
+
+
+class Values:
+    """What the filled cells of a column look like."""
+
+    def __init__(self, cells: Cells, column: int) -> None:
+        self.strings = cells.column(column).filter(~cells.is_na(column)).unique()
+        self.strings = self.strings.filter(~is_empty(self.strings))
+
+    def are(self, pattern: str) -> bool:
+        return len(self.strings) > 0 and bool(matching(self.strings, pattern).all())
+
+    def are_files(self, extensions: frozenset[str]) -> bool:
+        return self.are(rf".\.({'|'.join(extensions)})$")
+
+    def are_within(self, low: float, high: float) -> bool:
+        return self.are(NUMBER) and low <= (n := to_floats(self.strings)).min() and n.max() <= high
+
+    def are_whole(self) -> bool:
+        return self.are(r"^-?\d+([.,]0+)?$")
+
+    def are_names(self) -> bool:
+        """Words or ids, and not measurements."""
+        return self.are_whole() or (len(self.strings) > 0 and not self.are(NUMBER))
+
+    def are_varied_fractions(self) -> bool:
+        return len(self.strings) > 1 and self.are_within(0, 1) and not self.are_whole()
+
+
+class ColumnRole(NamedTuple):
+    headings: str  # normalized, with spaces between, best first
+    words: str = ""
+    fits: Callable[[Values], bool] = Values.are_names
+    extensions: frozenset[str] = frozenset()
+
+
+def _spelled(words: str) -> str:
+    """Each word alone, and as a plural, a name or an id."""
+    return " ".join(
+        w + end for w in words.split() for end in ("", "s", "name", "names", "id", "ids")
+    )
+
+
+VIDEO_WORDS = "video clip movie media chapter recording sequence camera cam"
+IMAGE_WORDS, CLASS_WORDS = "image img photo picture", "species class label taxon category"
+FOLDER = ColumnRole("folder relativepath subfolder directory dir foldername folderpath")
+# The roles in tables without boxes.
+SURVEY_ROLES = {
+    "video": ColumnRole(
+        _spelled("sequence video clip sample opcode reference deployment file"),
+        "video clip sequence deployment opcode",
+        extensions=VIDEO_EXTENSIONS,
     ),
-    "image": ("image", "photo", "picture", "img", "imagefile", "imagepath"),
-    "class": ("species", "scientific", "taxon", "class", "label", "category", "common"),
-    "genus": ("genus",),
-    "family": ("family",),
-    "count": ("maxn", "nmax", "maxcount", "mincount", "count", "abundance", "number", "n"),
-}  # fmt: skip
+    "image": ColumnRole(
+        _spelled("image photo picture img imagefile imagepath"), extensions=IMAGE_EXTENSIONS
+    ),
+    "folder": FOLDER,
+    "class": ColumnRole(_spelled("species scientific taxon class label category common")),
+    "genus": ColumnRole(_spelled("genus")),
+    "family": ColumnRole(_spelled("family")),
+    "count": ColumnRole(_spelled("maxn nmax maxcount mincount count abundance number n")),
+}
+
+
+def known_roles(
+    header: list[str], vocabulary: Mapping[str, ColumnRole], named: Sequence[tuple[str, str]] = ()
+) -> Roles:
+    """Steps 1 and 2, which need only the header. A role that is named as "" has no column."""
+    free = {plain(heading): column for column, heading in reversed(list(enumerate(header)))}
+    roles = {}
+    for role, heading in named:
+        if heading and role in vocabulary and plain(heading) in free:
+            roles[role] = [free.pop(plain(heading))]
+    for role, kind in vocabulary.items():
+        found = [word for word in kind.headings.split() if word in free]
+        if found and role not in roles and (role, "") not in named:
+            roles[role] = [free[word] for word in found]
+            del free[found[0]]  # so `x1` is the right edge only if another is the left
+    return roles
+
+
+def named_columns(header: list[str], *roles: str) -> dict[str, int]:
+    """The column of each of some `SURVEY_ROLES`, by its known headings.
+
+    >>> named_columns(["Filename", "Sample ID", "Counts"], "video", "count", "image")
+    {'video': 1, 'count': 2}
+    """
+    known = known_roles(header, {role: SURVEY_ROLES[role] for role in roles})
+    return {role: columns[0] for role, columns in known.items()}
+
+
+def words_in(heading: str) -> list[str]:
+    """
+    >>> words_in("classificationProbability"), words_in("point.media.key")
+    (['classification', 'probability'], ['point', 'media'])
+    """
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower())
+    while words and _GENERIC.fullmatch(words[-1]):
+        words.pop()
+    return words
+
+
+def plain(heading: str) -> str:
+    """Normalize a heading for comparison.
+
+    >>> plain("Max. count")
+    'maxcount'
+    """
+    return re.sub(r"[\W_]", "", fold(heading))
 
 
 @dataclass(frozen=True)
@@ -50,7 +164,7 @@ class Headed:
         header, cells = sheet.row(top), sheet.below(top).cells()
         # R's write.table names the rows, and gives that column no place in the header.
         is_shifted = (cells.width == len(header) + 1).all() and cells.is_filled(len(header)).any()
-        if is_shifted and (_are_whole(cells, 0) or not named_columns(header, *WORDS)):
+        if is_shifted and (_are_whole(cells, 0) or not named_columns(header, *SURVEY_ROLES)):
             header = ["", *header]
         return cls(header, cells, f"{sheet.source}, line {sheet.numbers[top]}")
 
@@ -61,7 +175,7 @@ class Headed:
         if not (is_nameless and len(self.header) > 2 and _are_whole(self.cells, 0)):
             return 0
         return int(
-            bool(named_columns(self.header, "sequence", "image")) or not _are_whole(self.cells, 1)
+            bool(named_columns(self.header, "video", "image")) or not _are_whole(self.cells, 1)
         )
 
     def error(self, cause: str) -> InputError:
@@ -73,29 +187,70 @@ class Headed:
             self._names[column] = same_names(self.cells.words(column))
         return self._names[column]
 
+    def values(self, column: int) -> Values:
+        return Values(self.cells, column)
 
-def plain(heading: str) -> str:
-    """Normalize a heading for comparison.
+    def spare(self, roles: Roles) -> list[int]:
+        """The headed columns that take no role."""
+        used = {columns[0] for columns in roles.values()}
+        return [c for c, heading in enumerate(self.header) if heading and c not in used]
 
-    >>> plain("Max. count")
-    'maxcount'
-    """
-    return re.sub(r"[\W_]", "", fold(heading))
+    def roles(
+        self, vocabulary: Mapping[str, ColumnRole], named: Sequence[tuple[str, str]] = ()
+    ) -> Roles:
+        """Give the columns their roles, by all three steps."""
+        roles, plain_header = (
+            known_roles(self.header, vocabulary, named),
+            list(map(plain, self.header)),
+        )
+        for role, (column, *_) in roles.items():
+            self.refuse_rivals(
+                role, [c for c, h in enumerate(plain_header) if h == plain_header[column]]
+            )
+        for role, kind in vocabulary.items():
+            if role in roles or (role, "") in named or not (kind.words or kind.extensions):
+                continue
+            spare = self.spare(roles)
+            fitting = [
+                c for c in spare if kind.extensions and self.values(c).are_files(kind.extensions)
+            ]
+            fitting = fitting or [
+                c
+                for c in spare
+                if set(words_in(self.header[c])[-1:]) & set(kind.words.split())
+                and kind.fits(self.values(c))
+            ]
+            names = [c for c in fitting if not self.values(c).are(NUMBER)]  # a name wins over an id
+            self.refuse_rivals(role, names or fitting)
+            roles |= {role: list(dict.fromkeys(names + fitting))} if fitting else {}
+        return roles
 
+    def refuse_rivals(self, role: str, columns: Sequence[int]) -> None:
+        """Stop if columns that fit one role differ."""
+        for other in columns[1:]:
+            if not self.cells.column(other).equals(self.cells.column(columns[0])):
+                first, second = (quoted(self.header[c]) for c in (columns[0], other))
+                remedy = (
+                    f"Say which with --columns {role}=HEADING" if first != second else "Remove one"
+                )
+                raise self.error(f"{first} and {second} could each be the {role}. {remedy}")
 
-def named_columns(header: list[str], *roles: str) -> dict[str, int]:
-    """Find the column of each role that a header has.
+    def survey_roles(self, *roles: str, named: Sequence[tuple[str, str]] = ()) -> dict[str, int]:
+        """The best column for each of some `SURVEY_ROLES`."""
+        found = self.roles({role: SURVEY_ROLES[role] for role in roles}, named)
+        return {role: columns[0] for role, columns in found.items()}
 
-    >>> named_columns(["Filename", "Sample ID", "Counts"], "sequence", "count", "image")
-    {'sequence': 1, 'count': 2}
-    """
-    words = [re.sub(r"(?<=.)(name|id)s?$", "", plain(cell)) for cell in header]
-    found = {}
-    for role in roles:
-        spellings = (word + plural for word in WORDS[role] for plural in ("", "s"))
-        if word := next((word for word in spellings if word in words), None):
-            found[role] = words.index(word)
-    return found
+    def with_folders(self, image: int, folder: int | None) -> Texts:
+        """A column of images' names, each after the folder that another column may give it."""
+        names = self.cells.words(image)
+        if folder is None:
+            return names
+        folders = self.cells.words(folder)
+        return np.where((folders == "") | (names == ""), names, folders + "/" + names)
+
+    def headings(self, columns: Mapping[str, int]) -> tuple[tuple[str, str], ...]:
+        """For the account: each role, and the heading that took it."""
+        return tuple((role, self.header[column]) for role, column in columns.items())
 
 
 def same_names(words: Texts) -> tuple[Ints, Texts]:
@@ -161,4 +316,5 @@ def _joined(genus: str, species: str) -> str:
 def _words(cells: Cells, column: int | None) -> Texts:
     if column is None:
         return np.full(len(cells), "", object)
-    return np.where(cells.is_na(column), "", cells.words(column))
+    code, words = distinct(np.where(cells.is_na(column), "", cells.words(column)))
+    return texts(re.sub(r"^(\d+)\.0+$", r"\1", word) for word in words)[code]  # as pandas writes 1

@@ -1,6 +1,5 @@
 """Images and videos: their sizes, and the picture of a frame."""
 
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -21,6 +20,7 @@ from viame_score.core.names import (
     natural_order,
     without_extension,
 )
+from viame_score.formats.walk import walk
 
 _ORIENTATION_TAG = 0x0112
 _ON_ITS_SIDE = (5, 6, 7, 8)
@@ -63,8 +63,7 @@ class Media:
         self._videos: dict[Parts, Path] = {}
         self._folders: dict[Parts, list[Path]] = defaultdict(list)
         root = root.absolute()
-        walked = (Path(home, name) for home, _, names in os.walk(root) for name in names)
-        for file in walked if root.is_dir() else [root]:
+        for file in walk(root, {}) if root.is_dir() else [root]:
             parts = folded(file.relative_to(root.parent).parts)
             if is_image_file(file.name) and file.name[0] != ".":
                 self._images[image_path("/".join(parts))] = file
@@ -92,6 +91,11 @@ class Media:
         except (OSError, ValueError, EOFError, SyntaxError):
             return None
         return None
+
+    def size(self, sequence: str, image: str) -> tuple[float, float]:
+        """The width and height of a named image; NaN if it is not found."""
+        file = self._named(folded(sequence.split("/")), image_path(image))
+        return image_size(file) if file else (np.nan, np.nan)
 
     def _named(self, sequence: Parts, image: Parts) -> Path | None:
         """Find an image by as many of its folders as any file has; None if that is ambiguous."""

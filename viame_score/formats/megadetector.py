@@ -57,13 +57,16 @@ def read(document: Document) -> list[Annotations]:
             raise ValueError("two images have one name")
     names = sorted((n for n, entry in by_name.items() if not entry.failure), key=natural_order)
 
-    records, sizes = Records(), []
+    records, sizes, repeats = Records(), [], 0
     for frame, image in enumerate(names):
         with reading(f"{path}, image {quoted(image, 200)}"):
             if names_video(image):
                 raise ValueError("results on video are not read")
             for detection in by_name[image].detections or ():
-                _add(records, detection, frame, image, content)
+                if detection.conf < 0:
+                    repeats += 1
+                else:
+                    _add(records, detection, frame, image, content)
             sizes.append(_size(by_name[image], document))
 
     failures = len(by_name) - len(names)
@@ -71,6 +74,7 @@ def read(document: Document) -> list[Annotations]:
     file = records.finish(
         path,
         place_name="detection",
+        left_out={"rejected as repeats": repeats},
         images=Images.of(names, size=sizes),
         frame_numbers=FrameNumbers.OF_SOME_IMAGES if failures else FrameNumbers.OF_ALL_IMAGES,
         only_listed_were_read=failures > 0,

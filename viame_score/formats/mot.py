@@ -28,8 +28,11 @@ MOT20_DISTRACTOR = 6
 
 
 def recognises(document: Document) -> bool:
-    """Rows of six to ten numbers."""
-    if not document.mostly(lambda row: 6 <= len(row) <= 10 and all(map(is_number, row))):
+    """Rows of six to ten numbers, or in a text file eleven."""
+    if document.is_keyed_table:
+        return False
+    widest = 10 if document.extension == ".csv" or "# 1:" in document.text[:2000] else 11
+    if not document.mostly(lambda row: 6 <= len(row) <= widest and all(map(is_number, row))):
         return False
     if document.extension == ".csv" and not document.mostly(lambda row: len(row) == 10):
         if all(len(row) == 9 and is_number(row[1]) for row in document.sample):
@@ -80,6 +83,7 @@ def _read_block(cells: Cells) -> tuple[Rows, Floats, bool]:
     cells.require(6, "MOTChallenge")
     names = "the left edge", "the top edge", "the width", "the height"
     x, y, width, height = cells.number_columns(2, *names).T
+    width, height = (np.where(size == -1, 0, size) for size in (width, height))  # a point
     number, ninth, tenth = (cells.numbers(i, f"column {i + 1}", optional=True) for i in (7, 8, 9))
     rows = Rows.of(
         cells.line,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viame_score.core.account import EMPTY_MARK
 from viame_score.core.annotations import Annotations
 from viame_score.core.names import fold
 from viame_score.formats.document import Document
@@ -56,7 +57,14 @@ def read(document: Document) -> list[Annotations]:
         with reading(f"{document.path}, line {sheet.numbers[index]}"):
             is_fish.append(fold(row[layout.label]) != "no fish")
             _add(records, int(sheet.numbers[index]), row, layout, is_fish[-1])
-    return [numbered_by_name(records.finish(document.path)).keep(np.array(is_fish, bool))]
+    used = {layout.image, layout.label, *layout.scores, layout.has_ends}
+    header = rows[first - 1][: layout.line] if headers else []
+    file = records.finish(
+        document.path,
+        left_out={EMPTY_MARK: is_fish.count(False)},
+        unused=tuple(name for column, name in enumerate(header) if name and column not in used),
+    )
+    return [numbered_by_name(file).keep(np.array(is_fish, bool))]
 
 
 def _layout(header: list[str]) -> _Layout:

@@ -213,7 +213,10 @@ def by_video(file: Annotations) -> list[Annotations]:
             f"name {listing(map(quoted, spellings), 3)}. Name its video, or split the file."
         )
     parts = zip(spellings, split_by(video_codes[codes], len(videos)), strict=True)
-    return [replace(file.take(video_rows), video=name) for name, video_rows in parts]
+    return [
+        replace(file.take(video_rows), video=name, left_out={} if number else file.left_out)
+        for number, (name, video_rows) in enumerate(parts)
+    ]
 
 
 def may_name_video(value: str) -> bool:

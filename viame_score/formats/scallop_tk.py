@@ -6,7 +6,6 @@ import numpy as np
 
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
 from viame_score.core.arrays import first_true
-from viame_score.core.errors import counted
 from viame_score.formats.document import Document
 from viame_score.formats.reading import numbered_by_name
 from viame_score.formats.text.cells import Cells
@@ -25,9 +24,8 @@ def read(document: Document) -> list[Annotations]:
     body = Sheet.parse(document.text, document.path).below_heading(slice(1, 6), "Scallop-TK")
     file = Annotations.join(body.read_blocks(_read_block))
 
-    lesser = len(body) - len(file)
-    note = f"{document.path}: left out {counted(lesser, 'row')} of rank 2 or more."
-    return [replace(numbered_by_name(file), notes=(note,) if lesser else ())]
+    left_out = {"of rank 2 or more": len(body) - len(file)}
+    return [replace(numbered_by_name(file), left_out=left_out)]
 
 
 def _read_block(cells: Cells) -> Annotations:

@@ -4,25 +4,51 @@ from dataclasses import replace
 
 import numpy as np
 
+from viame_score.core.account import EMPTY_MARK
 from viame_score.core.annotations import Annotations, ClassPairs, FrameNumbers, Images, Role, Rows
 from viame_score.core.arrays import (
     Floats,
     Ints,
     Mask,
     Texts,
+    count_of,
     distinct,
     group_codes,
     scatter,
     split_by,
+    texts,
 )
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.formats import Value
-from viame_score.core.names import natural_order
+from viame_score.core.names import (
+    EMPTY_CLASSES,
+    IMAGE_EXTENSIONS,
+    VIDEO_EXTENSIONS,
+    fold,
+    natural_order,
+)
 from viame_score.core.settings import Settings
+from viame_score.formats.coco.catalogue import Catalogue
 from viame_score.formats.document import Document
-from viame_score.formats.headings import RANKS, Headed, class_names, plain, same_names
+from viame_score.formats.headings import (
+    CLASS_WORDS,
+    FOLDER,
+    IMAGE_WORDS,
+    RANKS,
+    VIDEO_WORDS,
+    ColumnRole,
+    Headed,
+    Roles,
+    Values,
+    class_names,
+    known_roles,
+    plain,
+    same_names,
+    words_in,
+)
 from viame_score.formats.reading import by_video
 from viame_score.formats.text.cells import FrameCells
+from viame_score.formats.text.json_text import reading
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 from viame_score.formats.text.strings import NUMBER, is_number, matching
 
@@ -40,27 +66,49 @@ _BOX_HEADINGS = {
     "width": "w width",
     "height": "h height",
 }
-_OTHER_HEADINGS = {
-    "image": "imagepath imagefile imagename image images imgpath imgname img filepath filename "
-    "file path photo picture imageid imgid",
-    "video": "videopath videofile videoname video videoid sequence clip",
-    "frame": "frame framenumber framenum frameno frameindex frameidx frameid",
-    "class": "species scientificname taxon classname categoryname labelname class label labels "
-    "category commonname labell1 name cls classid categoryid",
-    "genus": "genus",
-    "family": "family",
-    "score": "score scores confidence conf probability prob",
-    "track": "track trackid trackerid trackingid objectid instanceid id",
-    "length": "length fishlength lengthmm lengthcm",
-    "image_width": "imagewidth imgwidth imgw framewidth",
-    "image_height": "imageheight imgheight imgh frameheight",
-    "fps": "fps",
-    "crowd": "iscrowd difficult",
-    "angle": "rotation angle theta",
+_OTHER_ROLES = {
+    "image": ColumnRole(
+        "imagepath imagefile imagename image images imgpath imgname img filepath filename file "
+        "path photo picture imageid imgid",
+        IMAGE_WORDS,
+        extensions=IMAGE_EXTENSIONS,
+    ),
+    "folder": FOLDER,
+    "video": ColumnRole(
+        "videopath videofile videoname video videoid sequence clip", extensions=VIDEO_EXTENSIONS
+    ),
+    "frame": ColumnRole(
+        "frame framenumber framenum frameno frameindex frameidx frameid", "frame", Values.are_whole
+    ),
+    "score": ColumnRole(
+        "score scores confidence conf probability prob",
+        "score conf confidence prob probability likelihood certainty",
+        lambda values: values.are_within(0, 100),
+    ),
+    "class": ColumnRole(
+        "species scientificname taxon classname categoryname labelname class label labels "
+        "category commonname labell1 name cls classid categoryid",
+        CLASS_WORDS,
+    ),
+    "genus": ColumnRole("genus"),
+    "family": ColumnRole("family"),
+    "track": ColumnRole(
+        "track trackid trackerid trackingid objectid instanceid id", "track tracker tracklet"
+    ),
+    "length": ColumnRole("length fishlength lengthmm lengthcm"),
+    "image_width": ColumnRole("imagewidth imgwidth imgw framewidth pixelwidth"),
+    "image_height": ColumnRole("imageheight imgheight imgh frameheight pixelheight"),
+    "fps": ColumnRole("fps"),
+    "crowd": ColumnRole("iscrowd difficult"),
+    "angle": ColumnRole("rotation angle theta"),
 }
-HEADINGS = {role: words.split() for role, words in _OTHER_HEADINGS.items()} | {
-    role: " ".join(map(_BOX.format, words.split())).split() for role, words in _BOX_HEADINGS.items()
+BOX_ROLES = _OTHER_ROLES | {
+    role: ColumnRole(" ".join(map(_BOX.format, words.split())))
+    for role, words in _BOX_HEADINGS.items()
 }
+# One frame or image under two values of such a column is two of them.
+_PLACE_WORDS = {*VIDEO_WORDS.split(), "deployment", "opcode", "site", "station", "transect", "dive"}
+
 CORNERS = ("left", "top", "right", "bottom")
 # The ways to place an animal, best first. Where there are corners, `w` and `h` may be the frame's.
 SHAPES = [
@@ -72,22 +120,9 @@ SHAPES = [
     ("cx", "cy"),
 ]
 
-Roles = dict[str, list[int]]  # the columns that may serve, best first
-
 
 def roles_of(header: list[str], settings: Settings) -> Roles:
-    """Find each role's columns. Those that `--columns` names come first."""
-    free = {plain(heading): column for column, heading in reversed(list(enumerate(header)))}
-    roles = {}
-    for role, heading in settings.column_names:
-        if plain(heading) in free:
-            roles[role] = [free.pop(plain(heading))]
-    for role, words in HEADINGS.items():
-        found = [word for word in words if word in free]
-        if found and role not in roles:
-            roles[role] = [free[word] for word in found]
-            del free[found[0]]  # so `x1` is the right edge only if another is the left
-    return roles
+    return known_roles(header, BOX_ROLES, settings.column_names)
 
 
 def shape_of(roles: Roles) -> tuple[str, ...] | None:
@@ -135,6 +170,7 @@ def _is_mot(order: list[str | None], document: Document) -> bool:
 # Read a table of boxes or points, once its columns are known.
 
 _LARGEST_FRACTION = 1.05
+_TOTAL = r"^(grand )?(total|sum)s?:?$"
 
 
 def read(document: Document) -> list[Annotations]:
@@ -142,20 +178,21 @@ def read(document: Document) -> list[Annotations]:
     table = _headed(document)
     if table is None:
         return [Annotations(str(document.path))]
-    columns = _Columns(table, roles_of(table.header, document.settings))
+    columns = _Columns(table, _roles_by_evidence(table, document))
     if not (columns.has("image") or columns.has("frame")):
         raise table.error("no column is headed image or frame; --columns can name one")
     if columns.numbers("angle", 0).any():
         raise table.error("a column turns the boxes, in an unknown unit. Give their upright hulls")
 
-    has_box, corners = _shapes(columns)
-    image = columns.words("image")
-    score = columns.numbers("score", np.nan) if columns.has_numbers("score") else np.nan
+    image, name = _images_and_classes(columns, document)
+    has_box, corners = _shapes(columns, name, document.settings)
+    if not columns.has("frame"):
+        table.cells.refuse(has_box & (image == ""), "the image is not named")
+    score = columns.numbers("score", np.nan) if columns.has("score") else np.nan
     if document.is_truth is False and not np.isnan(score).all():
         # No score means 1, so a model's NaN, or its empty cell, would rank first.
-        table.cells.refuse(
-            has_box & np.isnan(score), "the score is missing, and other rows have one"
-        )
+        cause = "the score is missing, and other rows have one"
+        table.cells.refuse(has_box & np.isnan(score), cause)
     rows = Rows.of(
         table.cells.line,
         frame=columns.frames() if columns.has("frame") else _in_name_order(image),
@@ -166,8 +203,7 @@ def read(document: Document) -> list[Annotations]:
         length=columns.numbers("length", np.nan),
         role=np.where(columns.matches("crowd", r"^(1(\.0)?|true|yes)$"), Role.CROWD, Role.ANIMAL),
     )
-    name = class_names(table.cells, columns.of_taxon())
-    is_total = columns.matches("image", r"^(grand )?(total|sum)s?:?$") & (name == "")
+    is_total = (columns.matches("image", _TOTAL) | columns.matches("video", _TOTAL)) & (name == "")
     table.cells.refuse(has_box & is_total, "a row of totals is not a box, so delete it")
     named = np.flatnonzero(name != "")
     file = Annotations(
@@ -175,8 +211,8 @@ def read(document: Document) -> list[Annotations]:
         rows,
         ClassPairs.of(named, name[named], rows.confidence[named]),
         frame_numbers=FrameNumbers.STATED if columns.has("frame") else FrameNumbers.OF_SOME_IMAGES,
-        notes=_notes(columns, document),
-        unused=tuple(f"the column {quoted(heading)}" for heading in columns.unused()),
+        columns=table.headings({role: found[0] for role, found in columns.roles.items()}),
+        unused=tuple(table.header[column] for column in table.spare(columns.roles)),
     )
     size = np.column_stack(
         [columns.numbers(f"image_{side}", np.nan) for side in ("width", "height")]
@@ -191,6 +227,101 @@ def read(document: Document) -> list[Annotations]:
         _finished(replace(file.take(part), video=name), has_box[part], size[part], fps[part])
         for name, part in zip(names, split_by(video, len(names)), strict=True)
     ] or [file]
+
+
+def _roles_by_evidence(table: Headed, document: Document) -> Roles:
+    """The roles that are used. Stop if a column that is not used could change the score."""
+    named, is_computed = document.settings.column_names, document.is_truth is False
+    vocabulary = dict(BOX_ROLES)
+    if document.is_truth:  # whose `classificationProbability` is no reason to doubt a box
+        vocabulary["score"] = ColumnRole(BOX_ROLES["score"].headings)
+    roles = table.roles(vocabulary, named)
+    shape = shape_of(roles) or ()
+    roles = {role: found for role, found in roles.items() if role in _OTHER_ROLES or role in shape}
+    if "image" not in roles:
+        roles.pop("folder", None)
+
+    # A reader's own "confidence" may be words, such as "high".
+    scores = [c for c in roles.pop("score", ()) if matching(table.cells.column(c), r"\d").any()]
+    roles |= {"score": scores} if scores else {}
+    if is_computed:
+        table.refuse_rivals("score", scores)
+    for column in (
+        table.spare(roles) if is_computed and not scores and ("score", "") not in named else ()
+    ):
+        if table.values(column).are_varied_fractions():
+            heading = table.header[column]
+            raise table.error(
+                f"no column is headed score, and {quoted(heading)} may be one. Add --columns "
+                f"score={heading} or, if there is no score, --columns score="
+            )
+    if "video" not in roles and ("video", "") not in named:
+        videos = [column for column in table.spare(roles) if _is_video(table, column, roles)]
+        roles |= {"video": videos} if videos else {}
+        groupings = {table.names(column)[0].tobytes() for column in videos}
+        table.refuse_rivals("video", videos if len(groupings) > 1 else [])
+    return roles
+
+
+def _is_video(table: Headed, column: int, roles: Roles) -> bool:
+    """Whether a column that speaks of a video, a camera or a site tells some frames apart."""
+    words = words_in(table.header[column])
+    if _PLACE_WORDS.isdisjoint(words) or not table.values(column).are_names():
+        return False
+    place, places = table.names(column)
+    if "image" not in roles and len(words) == 1 and words[0] in VIDEO_WORDS.split():
+        return len(places) > 1
+    keys = [
+        table.names(roles[role][0])[0] for role in ("folder", "image", "frame") if role in roles
+    ]
+    if not keys or count_of(group_codes(*keys, place)) == count_of(group_codes(*keys)):
+        return False
+    if words[-1] not in _PLACE_WORDS:
+        heading = table.header[column]
+        raise table.error(
+            f"one frame has two values of {quoted(heading)}. If those are different videos, add "
+            f"--columns video={heading}; if not, --columns video="
+        )
+    return True
+
+
+def _images_and_classes(columns: "_Columns", document: Document) -> tuple[Texts, Texts]:
+    """Each row's image and class. Ids may refer to the other side, which is then read for them."""
+    table, roles = columns.table, columns.roles
+    image = columns.words("image")
+    if columns.has("folder"):
+        image = table.with_folders(roles["image"][0], roles["folder"][0])
+
+    # A name wins over an id, unless the other side has only ids.
+    ids = [column for column in roles.get("class", ()) if table.values(column).are(NUMBER)]
+    names = [column for column in roles.get("class", ()) if column not in ids]
+    if ids and names:
+        others = document.partner_classes
+        roles["class"] = ids if others and all(map(is_number, others)) else names
+    name = class_names(table.cells, {rank: roles[rank][0] for rank in RANKS if rank in roles})
+    if roles.keys().isdisjoint(RANKS) and ("class", "") not in document.settings.column_names:
+        _check_no_column_of_classes(table, roles, document)
+
+    if document.partner and columns.has("image") and (truth := Document(document.partner)).is_coco:
+        with reading(str(truth.path)):
+            catalogue = Catalogue.of(truth.json)
+        is_of_ids = plain(table.header[roles["image"][0]]).endswith("id")
+        if is_of_ids and set(image) <= catalogue.images.keys():
+            image = texts(catalogue.images[key].name or key for key in image)
+        if ids and not names and not any(map(is_number, catalogue.classes.values())):
+            name = texts(catalogue.classes.get(key, key) for key in name)
+    return image, name
+
+
+def _check_no_column_of_classes(table: Headed, roles: Roles, document: Document) -> None:
+    for column in table.spare(roles):
+        values, heading = table.values(column), table.header[column]
+        is_words = values.are_names() and not values.are_whole()
+        if is_words and document.partner_classes & set(map(fold, values.strings.to_pylist())):
+            raise table.error(
+                f"no column is headed class, and {quoted(heading)} has the other side's classes. "
+                f"Add --columns class={heading} or, to leave it unused, --columns class="
+            )
 
 
 def _headed(document: Document) -> Headed | None:
@@ -224,10 +355,6 @@ class _Columns:
     def has(self, role: str) -> bool:
         return role in self.roles
 
-    def has_numbers(self, role: str) -> bool:
-        """A reader's own "confidence" may be words, such as "high"."""
-        return bool(self.matches(role, r"\d").any())
-
     def is_filled(self, role: str) -> Mask:
         return self.matches(role, ".") & ~self.cells.is_na(self.roles.get(role, [0])[0])
 
@@ -251,20 +378,6 @@ class _Columns:
     def frames(self) -> Ints:
         return self.cells.integers(self.roles["frame"][0], "the frame number")
 
-    def unused(self) -> list[str]:
-        """The headings of the columns that play no part."""
-        used = {columns[0] for role, columns in self.roles.items() if role not in RANKS}
-        used |= set(self.of_taxon().values())
-        return [name for index, name in enumerate(self.table.header) if name and index not in used]
-
-    def of_taxon(self) -> dict[str, int]:
-        """Where a class has both a number and a name, the name is taken."""
-        columns = {rank: self.roles[rank][0] for rank in RANKS if self.has(rank)}
-        for column in self.roles.get("class", ()):
-            if not matching(self.cells.column(column), f"^$|{NUMBER}").all():
-                return columns | {"class": column}
-        return columns
-
 
 def _missing(header: list[str], document: Document) -> str:
     roles = roles_of(header, document.settings)
@@ -272,7 +385,7 @@ def _missing(header: list[str], document: Document) -> str:
     return f"{', '.join(lacking)} (or x and y, with any width and height)"
 
 
-def _shapes(columns: _Columns) -> tuple[Mask, Floats]:
+def _shapes(columns: _Columns, name: Texts, settings: Settings) -> tuple[Mask, Floats]:
     """Which rows have a shape, and their corners."""
     shape = shape_of(columns.roles)
     assert shape
@@ -283,7 +396,16 @@ def _shapes(columns: _Columns) -> tuple[Mask, Floats]:
     if "width" in shape:
         first = first - second / 2 if "cx" in shape else first
         second = first + second
-    return ~is_blank[:, 0], np.hstack([first, second])
+    code, names = distinct(name)
+    is_animal = np.array([fold(word) not in ("", *EMPTY_CLASSES) for word in names], bool)[code]
+    if settings.match == "frame":
+        return ~is_blank[:, 0] | is_animal, np.hstack([first, second])
+    columns.cells.refuse(
+        is_blank[:, 0] & is_animal,
+        "this row names an animal, and has no place. To score whole images, use --match frame",
+    )
+    is_zeros = (values == 0).all(axis=1) & (len(shape) == 4)  # DeepForest's empty image
+    return ~is_blank[:, 0] & ~is_zeros, np.hstack([first, second])
 
 
 def _tracks(columns: _Columns) -> Ints:
@@ -311,6 +433,7 @@ def _finished(file: Annotations, has_box: Mask, size: Floats, fps: Floats) -> An
     listed = np.flatnonzero(is_made_up | ~has_box | ~np.isnan(size[:, 0]))
     listed = scatter(group_codes(rows.frame[listed], distinct(rows.image[listed])[0]), listed)
     images = Images.of(rows.image[listed], rows.frame[listed], size[listed])
+    file = replace(file, left_out={EMPTY_MARK: int((~has_box).sum())})
     file = replace(file, rows=rows, images=images, fps=float(fps.max(initial=0)) or None).keep(
         has_box
     )
@@ -319,11 +442,3 @@ def _finished(file: Annotations, has_box: Mask, size: Floats, fps: Floats) -> An
     if np.abs(corners).max(initial=0) <= _LARGEST_FRACTION and (corners % 1).any():
         return file.scaled(size[has_box])
     return file
-
-
-def _notes(columns: _Columns, document: Document) -> tuple[str, ...]:
-    return tuple(
-        f"{document.path} has no column {quoted(heading)}, which --columns names."
-        for role, heading in document.settings.column_names
-        if not columns.has(role) and plain(heading) not in map(plain, columns.table.header)
-    )

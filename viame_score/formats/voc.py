@@ -4,12 +4,13 @@ from pathlib import Path
 
 from viame_score.core.annotations import Annotations, FrameNumbers, Images, Role
 from viame_score.core.errors import InputError
-from viame_score.core.names import encodable, natural_order
+from viame_score.core.names import encodable, fold_case, image_path, natural_order
 from viame_score.formats.document import Document
 from viame_score.formats.reading import Records, turned_by_degrees
 from viame_score.formats.text.json_text import number, reading
 from viame_score.formats.text.strings import plain_number
 from viame_score.formats.text.xml_text import Element
+from viame_score.formats.walk import walk
 
 _UNSET = ("", "0", "Unspecified")
 
@@ -33,8 +34,15 @@ def read(document: Document) -> list[Annotations]:
     if not files:
         raise InputError(f"{path}: no .xml file in this folder.")
     roots = [Document(file).xml for file in files]
-    names = [root.text_at("filename") for root in roots]
-    if len(set(filter(None, names))) < len(names):  # it is often left over from a copy
+    # Loaders find the image by the file's stem. <filename> goes stale when files are renamed.
+    stated = [root.text_at("filename") for root in roots]
+    names = [
+        name
+        if image_path(name)[-1] == fold_case(file.stem) or (not path.is_dir() and name)
+        else encodable(file.stem)
+        for name, file in zip(stated, files, strict=True)
+    ]
+    if len(set(names)) < len(names):
         names = [
             encodable(file.relative_to(path.parent).with_suffix("").as_posix()) for file in files
         ]
@@ -52,8 +60,7 @@ def read(document: Document) -> list[Annotations]:
     unused = tuple(
         f"each object's <{tag}>"
         for tag in ("pose", "truncated", "occluded")
-        if document.is_truth is None
-        and any(o.text_at(tag) not in _UNSET for root in roots for o in root.every("object"))
+        if any(o.text_at(tag) not in _UNSET for root in roots for o in root.every("object"))
     )
     numbering = FrameNumbers.OF_SOME_IMAGES
     return [
@@ -64,7 +71,7 @@ def read(document: Document) -> list[Annotations]:
 
 
 def _files(folder: Path) -> list[Path]:
-    found = (file for file in folder.rglob("*.[xX][mM][lL]") if file.name[0] != ".")
+    found = (file for file in walk(folder, {}) if file.suffix.lower() == ".xml")
     return sorted(found, key=lambda file: natural_order(str(file)))
 
 

@@ -2,33 +2,62 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-from viame_score.core.errors import InputError, listing
+from viame_score.core.account import MEDIA, NO_ANNOTATIONS, UNKNOWN_FORMAT
+from viame_score.core.errors import InputError, UnknownFormat, counted, listing
 from viame_score.core.formats import FORMATS, Place, Value
-from viame_score.core.names import Parts, folded
-from viame_score.core.outputs import RECORD, holds_results, result_files
+from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, Parts, folded
 from viame_score.core.settings import Settings
 from viame_score.formats import dive_project
-from viame_score.formats.document import module_of
+from viame_score.formats.document import SAMPLE_FILES, Document, module_of
+from viame_score.formats.walk import kind_of, walk
 from viame_score.formats.yolo.dataset import CLASS_FILES
 from viame_score.inputs.sources import FromFile, Source, sequence_name, split_name
 
 _NO_SEQUENCES = (*CLASS_FILES, "det.txt", "readme.txt")
+_MEDIA = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS
+
+PassedOver = dict[str, str]  # each path, and the reason
 
 
 def settled_format(path: Place, format_name: str | None, extension: str | None) -> str | None:
-    """The given format or, for a folder with a file for each image, the one that it shows.
-
-    A folder is not looked into if it has CSV files, or an `extension` is given.
-    """
+    """The given format or, for a folder with a file for each image, the one that it shows."""
     if format_name or extension or not (isinstance(path, Path) and path.is_dir()):
         return format_name
-    if any(file.suffix.lower() == ".csv" for file in _visible_files(path)):  # stops at the first
+    if _has_boxes(file for file in walk(path, {}) if kind_of(file) == ".csv"):
         return None
     by_image = (name for name, entry in FORMATS.items() if entry.is_by_image)
     return next((name for name in by_image if module_of(name).recognises_folder(path)), None)
+
+
+def within_run(path: Place) -> Place:
+    """The folder of an Ultralytics run stands for its `predictions.json`."""
+    is_run = isinstance(path, Path) and os.path.isfile(path / "predictions.json")
+    return (
+        path / "predictions.json"
+        if is_run and isinstance(path, Path) and not _has_boxes(path.glob("*.csv"))
+        else path
+    )
+
+
+def is_known(file: Path, settings: Settings | None = None) -> bool:
+    """Whether some reader recognises a file. One that it then stops at is for it to report."""
+    with suppress(OSError), file.open("rb") as opened:
+        if opened.read(4) == b"# 1:":  # VIAME's own heading
+            return True
+    try:
+        Document(file, settings=settings or Settings()).format_name()
+    except InputError as error:
+        return not isinstance(error, UnknownFormat)
+    return True
+
+
+def _has_boxes(files: Iterable[Path], settings: Settings | None = None) -> bool:
+    return any(is_known(file, settings) for file in islice(files, SAMPLE_FILES))
 
 
 def is_folder_of_files(path: Place, format_name: str | None) -> bool:
@@ -41,7 +70,11 @@ def is_folder_of_files(path: Place, format_name: str | None) -> bool:
 
 
 def sources_in_folder(
-    folder: Path, format_name: str | None, settings: Settings, *, is_truth: bool = False
+    folder: Path,
+    format_name: str | None,
+    settings: Settings,
+    passed_over: PassedOver,
+    is_truth: bool | None = False,
 ) -> list[Source]:
     """A source for each sequence below a folder.
 
@@ -50,7 +83,7 @@ def sources_in_folder(
     extension = extension_for(format_name, settings.input_ext)
     names: dict[Parts, Parts] = {}
     files_by_kind: dict[Parts, dict[str, FromFile]] = defaultdict(dict)
-    for file in files_below(folder, extension, settings.files):
+    for file in files_below(folder, extension, passed_over, settings):
         name, kind = _name_of(file, folder, extension)
         siblings = files_by_kind[folded(name)]
         for other_kind, other in siblings.items():
@@ -75,7 +108,8 @@ def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, st
     if dive_project.holds_annotations(file):
         homes = [folder.joinpath(*below[: depth + 1]) for depth in range(len(below))]
         return tuple(map(dive_project.dataset_name, homes or [folder.resolve()])), ""
-    stem = file.name[: -len(extension)].removesuffix(".") if extension else ""
+    has_it = extension and file.name.lower().endswith(extension.lower())
+    stem = file.name[: -len(extension or "")].removesuffix(".") if has_it else ""
     stem, kind = split_name(stem or file.stem)
     if stem == "gt" and below:  # MOTChallenge keeps truth in SEQUENCE/gt/gt.txt, or SEQUENCE/gt.txt
         return below[: -1 if below[-1] == "gt" else None] or (sequence_name(folder),), kind
@@ -86,56 +120,45 @@ def extension_for(format_name: str | None, given: str | None) -> str | None:
     return (given or "").lstrip("*") or (FORMATS[format_name].extension if format_name else None)
 
 
-def files_below(folder: Path, extension: str | None, leave_out: Sequence[Path] = ()) -> list[Path]:
-    """Find the sequences' files anywhere below a folder.
+def files_below(
+    folder: Path,
+    extension: str | None,
+    passed_over: PassedOver,
+    settings: Settings,
+    leave_out: Sequence[Path] = (),
+) -> list[Path]:
+    """The sequences' files below a folder. Every other file is entered in `passed_over`.
 
-    Without an `extension`, they are the CSV files, or else the one other kind that it holds.
+    Without an extension, they are of the one kind that holds boxes. CSV files come first.
     """
-    unwanted = {os.path.realpath(path) for path in leave_out}
-    visible = list(_visible_files(folder))
-    if unwanted:
-        visible = [file for file in visible if os.path.realpath(file) not in unwanted]
+    named = {os.path.realpath(path) for path in (*settings.files, *leave_out)}
+    by_kind: dict[str | None, list[Path]] = defaultdict(list)
+    media = 0
+    for file in walk(folder, passed_over):
+        name = file.name.lower()
+        if name.rpartition(".")[2] in _MEDIA:
+            media += 1
+        elif (
+            (named and os.path.realpath(file) in named)
+            or name in _NO_SEQUENCES
+            or dive_project.is_no_sequence(file)
+        ):
+            passed_over[str(file)] = NO_ANNOTATIONS
+        else:
+            is_asked = extension and name.endswith(extension.lower())
+            by_kind[extension if is_asked else kind_of(file)].append(file)
+    if media:
+        passed_over[f"{folder} ({counted(media, 'file')})"] = MEDIA
 
-    def with_extension(ending: str) -> list[Path]:
-        found = (file for file in visible if file.name.lower().endswith(ending.lower()))
-        return [
-            f
-            for f in found
-            if f.name.lower() not in _NO_SEQUENCES and not dive_project.is_no_sequence(f)
-        ]
-
-    found = with_extension(extension or ".csv")
-    if not found and extension in (None, ".csv"):
-        known = (
-            {".xlsx"} if extension else {".xlsx", *(entry.extension for entry in FORMATS.values())}
-        )
-        kinds = list(filter(None, map(with_extension, known)))
-        found = kinds[0] if len(kinds) == 1 else []
-    if not found:
-        others = listing(sorted({file.suffix for file in visible if file.suffix}))
+    kinds = [extension] if extension else [kind for kind in by_kind if kind]
+    if len(kinds) > 1:
+        kinds = [kind for kind in kinds if _has_boxes(by_kind[kind], settings)]
+    chosen = ".csv" if ".csv" in kinds else kinds[0] if len(kinds) == 1 else None
+    if not (chosen and by_kind.get(chosen)):
+        others = listing(sorted({f.suffix for files in by_kind.values() for f in files} - {""}))
         advice = f" It holds {others} files; choose with --input-ext." if others else ""
         raise InputError(f"{folder}: no {extension or '.csv'} file in this folder.{advice}")
-    return found
-
-
-def _visible_files(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename}: cannot be read: {error.strerror}.")
-
-    visited = set()  # links may lead in a circle
-    our_own: set[Path] = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        visited.add(os.path.realpath(parent))
-        folders[:] = sorted(
-            name
-            for name in folders
-            if name[0] != "."
-            and os.path.realpath(Path(parent, name)) not in visited
-            and not holds_results(Path(parent, name))
-        )
-        if RECORD in files:  # we wrote files among the input
-            our_own.update(result_files(Path(parent)))
-        # Excel leaves a hidden ~$ file beside each one that it has open.
-        home = Path(parent)
-        visible = (home / name for name in sorted(files) if not name.startswith((".", "~$")))
-        yield from (file for file in visible if not (our_own and file in our_own))
+    for kind, files in by_kind.items():
+        reason = f"not {chosen}; see --input-ext" if kind else UNKNOWN_FORMAT
+        passed_over.update({} if kind == chosen else dict.fromkeys(map(str, files), reason))
+    return by_kind[chosen]

@@ -1,20 +1,34 @@
 """Pair each computed sequence with its truth."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from functools import lru_cache
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
+from viame_score.core.account import NO_PARTNER, UNKNOWN_FORMAT, Account
+from viame_score.core.annotations import Annotations
 from viame_score.core.errors import InputError, counted, listing
-from viame_score.core.formats import COUNT_TABLE
-from viame_score.core.names import depth_to_tell, fold, folded, natural_order, tidy
+from viame_score.core.formats import COUNT_TABLE, FORMATS, Value
+from viame_score.core.names import SIDES, depth_to_tell, fold, folded, natural_order, tidy
 from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
 from viame_score.formats.document import Document
-from viame_score.inputs.folders import is_folder_of_files, settled_format, sources_in_folder
+from viame_score.formats.survey.counts import is_table_of_counts
+from viame_score.formats.table import header_row
+from viame_score.formats.text.decoding import suffix_of
+from viame_score.inputs.folders import (
+    PassedOver,
+    is_folder_of_files,
+    is_known,
+    settled_format,
+    sources_in_folder,
+    within_run,
+)
 from viame_score.inputs.reviewed import ReviewedFrames, deal, groups_of
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import (
@@ -58,15 +72,14 @@ class SequenceInput:
 
     @property
     def files(self) -> list[Path]:
-        parts = (part for source in self.sources for part in source.chapters or [source])
-        loaders = (loader for part in parts for loader in (part.detections, part.tracks))
-        return [loader.path for loader in loaders if isinstance(loader.path, Path)]
+        return [file for source in self.sources for file in source.files]
 
 
 class Pairing(NamedTuple):
     sequences: list[SequenceInput]
     skipped: list[str]  # the names of those without a partner
     notes: list[str]
+    accounts: Mapping[str, Account] = {}  # by side: so far, only of its files
 
 
 def pair_inputs(
@@ -78,7 +91,12 @@ def pair_inputs(
     `look_inside` them all. Also returns the `rules` with only the listed images that belong to no
     one sequence.
     """
-    sequences, skipped, notes = _pair_paths(computed, truth, rules, look_inside)
+    passed_over: dict[str, PassedOver] = {side: {} for side in SIDES}
+    sequences, skipped, notes, _ = _pair_paths(computed, truth, rules, look_inside, passed_over)
+    accounts = {
+        side: account_of_files([getattr(s, side) for s in sequences], passed_over[side])
+        for side in SIDES
+    }
     chapters = {
         s.name: [part.name for part in s.computed.chapters] if s.computed else [] for s in sequences
     }
@@ -89,7 +107,26 @@ def pair_inputs(
         SequenceInput(s.name, s.computed, s.truth, shares[s.name], n, codes.get(s.name, NO_GROUP))
         for n, s in enumerate(sequences)
     ]
-    return Pairing(sequences, skipped, notes), replace(rest, metadata=metadata)
+    return Pairing(sequences, skipped, notes, accounts), replace(rest, metadata=metadata)
+
+
+def with_truth_format(
+    settings: Settings, truth: Input | None, computed: Iterable[Input]
+) -> Settings:
+    """Take a truth for a table of counts if it has no coordinates, and evidence of counts."""
+    is_table = isinstance(truth, Path | Value) and suffix_of(truth) in (".csv", ".tsv", ".txt")
+    if isinstance(truth, Path | Value) and is_table and not settings.format_of("truth"):
+        partner = next((c for c in computed if not isinstance(c, dict)), None)
+        document = Document(truth, True, partner, settings)
+        if isinstance(truth, Value):
+            rows = [list(map(str, truth.data.columns))]
+            has_boxes = header_row(rows, settings) is not None
+        else:
+            has_boxes = not truth.is_file() or is_known(truth, settings)
+            rows = [] if has_boxes else document.first_rows
+        if not has_boxes and is_table_of_counts(rows, lambda: document.partner_classes):
+            settings = replace(settings, truth_format=COUNT_TABLE)
+    return settings
 
 
 def pair_sources(
@@ -116,25 +153,68 @@ def pair_sources(
     return _settle_unpaired(sequences, settings)
 
 
-def _pair_paths(computed: Input, truth: Input | None, rules: Rules, look_inside: bool) -> Pairing:
-    settings = rules.settings
-    computed_sources = _find_sources(computed, truth, settings, is_truth=False)
-    if truth is None:
-        return _pair_by_name(computed_sources, [], rules, look_inside)
-    truth_sources = _find_sources(truth, computed, settings, is_truth=True)
-    if settings.truth_is_counts and truth_sources[0].video is None:  # a table by image
-        computed_sources = [joined(truth_sources[0].name, computed_sources)]
-    elif not (_is_single(computed_sources) and _is_single(truth_sources)):
-        return _pair_by_name(computed_sources, truth_sources, rules, look_inside)
-    name = tidy(truth_sources[0].name[-1])  # two single files pair whatever their names
-    return Pairing([SequenceInput(name, computed_sources[0], truth_sources[0])], [], [])
-
-
-def _pair_by_name(
-    computed: list[Source], truth: list[Source], rules: Rules, look_inside: bool
+def _pair_paths(
+    computed: Input,
+    truth: Input | None,
+    rules: Rules,
+    look_inside: bool,
+    passed_over: dict[str, PassedOver],
 ) -> Pairing:
+    settings = rules.settings
+    computed = computed if isinstance(computed, dict) else within_run(computed)
+    sides = {
+        "computed": find_sources(computed, truth, settings, passed_over["computed"], False),
+        "truth": [],
+    }
+    if truth is not None:
+        sides["truth"] = find_sources(truth, computed, settings, passed_over["truth"], True)
+        first = sides["truth"][0]
+        is_by_image = settings.truth_is_counts and first.video is None
+        if is_by_image:
+            sides["computed"] = without_strays(sides["computed"], [], passed_over["computed"])
+        if is_by_image or all(map(_is_single, sides.values())):  # these pair whatever their names
+            whole = joined(first.name, sides["computed"]) if is_by_image else sides["computed"][0]
+            return Pairing([SequenceInput(tidy(first.name[-1]), whole, first)], [], [])
+
+    for side, other in permutations(SIDES):
+        sides[side] = without_strays(sides[side], sides[other], passed_over[side])
+    sides, notes = _renamed_to_pair(sides["computed"], sides["truth"], rules, look_inside)
+    pairing = pair_sources(sides["computed"], sides["truth"], settings)
+    for side in SIDES if pairing.skipped else ():
+        scored = {id(getattr(sequence, side)) for sequence in pairing.sequences}
+        passed_over[side] |= {str(s): NO_PARTNER for s in sides[side] if id(s) not in scored}
+    return pairing._replace(notes=notes + pairing.notes)
+
+
+def without_strays(
+    sources: list[Source], others: list[Source], passed_over: PassedOver
+) -> list[Source]:
+    """Pass over the files of no known format that have no partner, unless that leaves none."""
+    partners, kept = {_loose(other.name[-1]) for other in others}, []
+    for source in sources:
+        file = source.tracks
+        is_stray = (
+            isinstance(file, FromFile)
+            and isinstance(file.path, Path)
+            and not file.format_name
+            and _loose(source.name[-1]) not in partners
+            and not is_known(file.path, file.settings)
+        )
+        if is_stray:
+            passed_over[str(source)] = UNKNOWN_FORMAT
+        else:
+            kept.append(source)
+    if sources and not kept:
+        sources[0].tracks.load(None)  # which says what formats there are
+    return kept
+
+
+def _renamed_to_pair(
+    computed: list[Source], truth: list[Source], rules: Rules, look_inside: bool
+) -> tuple[dict[str, list[Source]], list[str]]:
+    """Give each source without a partner the other name that it could go by, if that finds one."""
     notes: list[str] = []
-    computed, truth = _without_suffixes(computed, truth), _without_suffixes(truth, computed)
+    computed, truth = _by_other_names(computed, truth)
     # If spare files are scored anyway, only a truth without a partner is a reason to open them.
     lacks_partner = bool(_last_names(truth) - _last_names(computed))
     may_hold_partner = lacks_partner or rules.settings.unpaired != "empty"
@@ -144,8 +224,21 @@ def _pair_by_name(
         computed, notes = renamed(computed, rules.sequences, rules.settings.sequences)
     truth = _opened_where_needed(truth, computed, look_inside)
     computed = _by_video(computed, truth)
-    pairing = pair_sources(computed, _by_video(truth, computed), rules.settings)
-    return pairing._replace(notes=notes + pairing.notes)
+    computed, truth = _by_other_names(computed, _by_video(truth, computed))
+    return {"computed": computed, "truth": truth}, notes
+
+
+def account_of_files(sources: list[Source | None], passed_over: PassedOver) -> Account:
+    files: set[Path] = set()
+    for source in filter(None, sources):
+        content = getattr(source.tracks, "content", None)
+        is_by_image = (
+            isinstance(content, Annotations)
+            and content.format in FORMATS
+            and FORMATS[content.format].is_by_image
+        )
+        files.update(content.sidecars if content is not None and is_by_image else source.files)
+    return Account(files=len(files), passed_over=passed_over)
 
 
 def _last_names(sources: list[Source]) -> set[str]:
@@ -163,30 +256,62 @@ def _opened_where_needed(
     return found
 
 
-def _without_suffixes(sources: list[Source], others: list[Source]) -> list[Source]:
-    """A file such as `a_validated` goes by `a`, if only that finds it a partner."""
+@lru_cache(maxsize=65_536)
+def _loose(name: str) -> tuple[str, ...]:
+    """A name without its punctuation, a spreadsheet's `.0`, or a suffix such as `_validated`.
 
-    def bare(source: Source) -> str:
-        return split_name(_SUFFIX.sub("", source.name[-1]))[0]
-
-    own_names, other_names = _last_names(sources), _last_names(others)
-    if own_names <= other_names:
-        return sources
-    wanted = {fold(bare(other)) for other in others if fold(other.name[-1]) not in own_names}
-    rivals = Counter(folded((*source.name[:-1], bare(source))) for source in sources)
-    renamed = []
-    for source in sources:
-        name = (*source.name[:-1], bare(source))
-        is_alone = fold(source.name[-1]) not in other_names and rivals[folded(name)] == 1
-        renamed.append(
-            replace(source, name=name) if is_alone and fold(name[-1]) in wanted else source
-        )
-    return renamed
+    >>> _loose("Dive-12_validated"), _loose("101.0")
+    (('dive', '12'), ('101',))
+    """
+    bare = re.sub(r"(?<=\d)\.0+$", "", fold(split_name(_SUFFIX.sub("", name))[0]))
+    return tuple(re.findall(r"\d+|\D+", re.sub(r"(?<!\d)[\W_]+|[\W_]+(?!\d)", "", bare)))
 
 
-def _find_sources(
-    given: Input, other: Input | None, settings: Settings, is_truth: bool
+def _by_other_names(
+    computed: list[Source], truth: list[Source]
+) -> tuple[list[Source], list[Source]]:
+    """Pair what is left by loose names, and then by folders, as in CVAT's `CLIP/annotations.xml`.
+
+    Only names that fit exactly one source on each side, in the same folders or any, are taken.
+    """
+    for depths in ((1, 1), (1, 2), (2, 1)):  # which part of its name each side goes by
+        sides, shared = (computed, truth), _last_names(computed) & _last_names(truth)
+        keyed: list[dict[tuple[str, ...], list[int]]] = [defaultdict(list), defaultdict(list)]
+        for sources, depth, by_key in zip(sides, depths, keyed, strict=True):
+            for index, source in enumerate(sources):
+                if fold(source.name[-1]) not in shared and len(source.name) >= depth:
+                    by_key[_loose(source.name[-depth])].append(index)
+        computed, truth = list(computed), list(truth)
+        for key in keyed[0].keys() & keyed[1].keys():
+            own = [
+                [sources[i] for i in by_key[key]]
+                for sources, by_key in zip(sides, keyed, strict=True)
+            ]
+            homes = [
+                [folded(s.name[:-depth]) for s in side]
+                for side, depth in zip(own, depths, strict=True)
+            ]
+            if any(len(set(side)) < len(side) for side in homes):
+                continue
+            names = (
+                split_name(_SUFFIX.sub("", side[0].name[-d]))[0]
+                for side, d in zip(own, depths, strict=True)
+            )
+            name = min(reversed(list(names)), key=len)
+            for sources, depth, by_key in zip((computed, truth), depths, keyed, strict=True):
+                for i in by_key[key]:
+                    sources[i] = replace(sources[i], name=(*sources[i].name[:-depth], name))
+    return computed, truth
+
+
+def find_sources(
+    given: Input,
+    other: Input | None,
+    settings: Settings,
+    passed_over: PassedOver,
+    is_truth: bool | None,
 ) -> list[Source]:
+    """The sequences of one side. `is_truth` is None if it is not being scored."""
     format_name = settings.format_of("truth" if is_truth else "computed")
     is_several = isinstance(given, dict) or is_folder_of_files(given, None)
     if is_several and format_name == COUNT_TABLE:
@@ -198,7 +323,7 @@ def _find_sources(
         return [Source(video_name(name), str(f.path), f, f) for name, f in files.items()]
     format_name = settled_format(given, format_name, settings.input_ext)
     if isinstance(given, Path) and is_folder_of_files(given, format_name):
-        return sources_in_folder(given, format_name, settings, is_truth=is_truth)
+        return sources_in_folder(given, format_name, settings, passed_over, is_truth)
     partner = None if isinstance(other, dict) else other
     return sources_in_file(Document(given, is_truth, partner, settings), format_name)
 

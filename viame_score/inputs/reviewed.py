@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from viame_score.core import limits
+from viame_score.core.arrays import texts
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import Parts, PathIndex, folded, image_path
 from viame_score.formats.survey.metadata import Metadata
@@ -101,6 +102,13 @@ def groups_of(
     if metadata is None or metadata.is_by_image:
         return {}, metadata
     finder, groups = SequenceFinder(scored), dict[str, str]()
+
+    def sequences_named(names: Iterable[str]) -> int:
+        return len({finder.named_by(video_name(name)) for name in names} - {None})
+
+    if metadata.other_keys and sequences_named(metadata.groups) < len(scored):
+        key = max([texts(metadata.groups), *metadata.other_keys], key=sequences_named)
+        metadata = replace(metadata, groups=dict(zip(key, metadata.groups.values(), strict=True)))
     for video, group in metadata.groups.items():
         name = finder.named_by(video_name(video))
         if name and groups.setdefault(name, group) != group:

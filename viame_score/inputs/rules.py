@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from viame_score.core.formats import Place
 from viame_score.core.modes import Level
 from viame_score.core.names import fold, image_path
 from viame_score.core.settings import Settings
+from viame_score.formats.media import Media
 from viame_score.formats.survey import dive_config, labels, lists, metadata, windows
 from viame_score.formats.survey.lists import FrameList, UnitList
 from viame_score.formats.survey.metadata import Metadata
@@ -27,6 +29,7 @@ class Rules:
     areas: Metadata | None = None
     sample: UnitList | None = None
     population: UnitList | None = None
+    media: Media | None = None  # for the sizes of images
     sweeps: bool = False
     # In place of `filter`, when a sweep tries its own: one for each sequence's number and group.
     trial_filters: Mapping[tuple[int, int], dive_config.Filter] | None = None
@@ -34,6 +37,7 @@ class Rules:
     @classmethod
     def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
         """Read the files that the settings name. A truth of counts may hold the metadata."""
+        settings.check_against_truth()
         settings, columns = with_places(settings), {}
         by = settings.group_columns
         if settings.metadata:
@@ -50,6 +54,7 @@ class Rules:
             metadata=metadata.crossed([columns[column] for column in by])
             if by and columns
             else None,
+            media=Media(Path(settings.images)) if settings.images else None,
             areas=columns.get(settings.area or ""),
             sample=settings.sample and lists.read_sample(settings.sample),
             population=settings.population and lists.read_population(settings.population),

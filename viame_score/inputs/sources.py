@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -58,7 +58,7 @@ class FromFile:
 
     path: Place
     format_name: str | None = None
-    is_truth: bool = False
+    is_truth: bool | None = False
     settings: Settings = field(default_factory=Settings)
 
     def document(self, partner: Place | None = None) -> Document:
@@ -127,6 +127,13 @@ class Source:
         with suppress(OSError):  # reading it will say what is wrong
             return os.stat(loader.path).st_size if isinstance(loader.path, Path) else 0
         return 0
+
+    @property
+    def files(self) -> list[Path]:
+        loaders = (
+            own for part in self.chapters or [self] for own in (part.detections, part.tracks)
+        )
+        return [loader.path for loader in loaders if isinstance(loader.path, Path)]
 
     @property
     def is_written_twice(self) -> bool:
@@ -308,6 +315,8 @@ class Chapters:
             fps=max(rates, default=None),
             images=Images.join([part.images for part in parts]),
             notes=tuple(note for part in parts for note in part.notes),
+            left_out=sum((Counter(part.left_out) for part in parts), Counter()),
+            unused=tuple(name for part in parts for name in part.unused),
             chapters=self.names,
         )
 

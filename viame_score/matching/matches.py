@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viame_score.core.account import DISTRACTOR, in_region
 from viame_score.core.arrays import Columns, Floats, Ints, Mask, marked, scatter
 from viame_score.core.settings import Settings
 from viame_score.matching import clear, coco
@@ -14,7 +15,6 @@ from viame_score.matching.clear import Changes, Links, tie_breaker
 from viame_score.matching.errors import MISSED, NO_ERROR, Errors, classify
 from viame_score.scene import regions
 from viame_score.scene.classes import ClassScores
-from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.geometry.boxes import Overlaps, iou
 from viame_score.scene.regions import Distractors
 from viame_score.scene.scene import BY_CLASS, BY_TOP_CLASS, OVERALL, MatchProblem, Scene
@@ -115,19 +115,16 @@ def _both_ways(pairs: Overlaps, truth_count: int) -> tuple[Ints, Ints, Floats]:
 _DISTRACTOR_OVERLAP = 0.5 - np.finfo(float).eps  # TrackEval's, whatever is being scored
 
 
-def settled(scene: Scene, diagnostics: InputDiagnostics) -> Scene:
-    """Remove the computed boxes that distractors and crowds take, and count them."""
+def settled(scene: Scene) -> Scene:
+    """Remove the computed boxes that distractors and crowds take."""
     if scene.distractors:
         is_taken = _taken_by_distractors(scene, scene.distractors)
         scores = scene.class_scores
-        scene = replace(scene, class_scores=scores[~is_taken[scores.scene_box]])
-        diagnostics.removed[regions.DISTRACTOR, "computed"] = int(is_taken.sum())
+        left_out = {in_region(DISTRACTOR): is_taken[scores.top.scene_box].sum()}
+        accounts = {**scene.accounts, "computed": scene.accounts["computed"].leaving_out(left_out)}
+        scene = replace(scene, class_scores=scores[~is_taken[scores.scene_box]], accounts=accounts)
     if scene.crowds is not None:
         scene = replace(scene, class_scores=_with_crowds_settled(scene))
-        whole = scene.overall.whole or scene.overall
-        diagnostics.removed[regions.CROWD, "computed"] = len(whole.computed) - len(
-            scene.overall.computed
-        )
     return scene
 
 

@@ -62,6 +62,8 @@ def answers(results: Results, method: Method) -> list[Answer]:
         shown += _worst_counted(point)
     if "sweep" in keys:
         shown += _tuned(point)
+    if point.doubt:
+        shown.append(Answer("Unread images?", "", point.doubt))
     return shown
 
 

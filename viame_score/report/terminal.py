@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from viame_score.core.results import Results
 from viame_score.report.tables import Table
+from viame_score.report.wording import account_words, accounts_of
 
 WIDTH = 80
 NAMES_WIDTH = 38
@@ -23,7 +24,10 @@ def render(results: Results, tables: Sequence[Table | str], most_rows: int | Non
     """
     blocks = [t if isinstance(t, str) else table_text(t, most_rows) for t in tables]
     paired = " or ".join(dict.fromkeys(filter(None, (m.frames_paired_by for m in results.methods))))
-    foot = [f"Frames paired by {paired}."] if paired else []
+    foot = [
+        paragraph(f"{side}: {account_words(own)}") for side, own in accounts_of(results).items()
+    ]
+    foot += [f"Frames paired by {paired}."] if paired else []
     foot += wrap_signature(printable(results.signature), WIDTH)
     return "\n\n".join([*(block.rstrip("\n") for block in blocks), "\n".join(foot)]) + "\n"
 

@@ -5,10 +5,15 @@ from decimal import ROUND_FLOOR, Context
 
 import pandas as pd
 
-from viame_score.core.errors import listing
+from viame_score.core.account import Account
+from viame_score.core.errors import counted, listing
+from viame_score.core.formats import COUNT_TABLE, FORMATS, POINTS
 from viame_score.core.metrics import Metric
+from viame_score.core.names import encodable
 from viame_score.core.results import Method, Results
 
+_TITLES = {COUNT_TABLE: "a table of counts", "by_image": "arrays", POINTS: "timestamped"}
+_THINGS = {COUNT_TABLE: ("animal", "animals"), POINTS: ("point", "points")}
 # What each kind of error is called, and what it is.
 ERRORS = {
     "missed": ("Missed animals", "no box is on the animal, or near it"),
@@ -50,6 +55,52 @@ def curve_words(methods: Sequence[Method]) -> str:
     if all(method.cut.keeps_every_box for method in methods):
         return "over all thresholds"
     return f"cut {cut_words(methods)}".replace("cut under", "cut by")
+
+
+def account_words(account: Account) -> str:
+    """One side's account in a line.
+
+    >>> account_words(Account(frozenset(["coco"]), 2, read=5, scored=4, left_out={"odd": 1}))
+    '5 boxes in 2 files (COCO); 4 scored, 1 odd.'
+    """
+    titles = [
+        FORMATS[name].title if name in FORMATS else _TITLES.get(name, name)
+        for name in sorted(account.formats)
+    ]
+    things = next((_THINGS[name] for name in account.formats & _THINGS.keys()), ("box", "boxes"))
+    words = counted(account.read, *things) + f" in {counted(account.files, 'file')}" * bool(
+        account.files
+    )
+    fates = [f"{count:,} {reason}" for reason, count in account.left_out.items()]
+    fates = (
+        [f"{account.scored:,} scored", *fates] if fates else ["all scored"] * bool(account.scored)
+    )
+    return (
+        words + f" ({listing(titles)})" * bool(titles) + f"; {', '.join(fates)}" * bool(fates) + "."
+    )
+
+
+def account_lines(account: Account, most_paths: int = 50) -> list[str]:
+    """One side's account in full."""
+    lines = [account_words(account)]
+    if account.columns:
+        lines.append(
+            f"Columns: {listing((f'{role}={h}' for role, h in sorted(account.columns)), 50)}."
+        )
+    if account.unused:
+        lines.append(f"Not used: {listing(sorted(account.unused), 50)}.")
+    for reason in dict.fromkeys(account.passed_over.values()):
+        paths = (encodable(path) for path, own in account.passed_over.items() if own == reason)
+        lines.append(f"Passed over ({reason}): {listing(paths, most_paths)}.")
+    return lines
+
+
+def accounts_of(results: Results) -> dict[str, Account]:
+    """Each side's account at the operating point. Models that share the truth's give it once."""
+    methods = [method for method in results.at_operating_point().methods if method.inputs]
+    is_shared = all(method.inputs["truth"] == methods[0].inputs["truth"] for method in methods)
+    named = {"Truth" if is_shared else f"Truth for {m.name}": m.inputs["truth"] for m in methods}
+    return named | {m.name if methods[1:] else "Computed": m.inputs["computed"] for m in methods}
 
 
 def score_words(threshold: float) -> str:

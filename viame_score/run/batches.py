@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from viame_score.core import threads
+from viame_score.core.account import Account
 from viame_score.core.annotations import Annotations, CountTable
 from viame_score.core.arrays import run_starts, starts_of
 from viame_score.core.errors import InputError, listing
@@ -19,6 +20,7 @@ from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content, Source, load_all
 from viame_score.matching.matches import Matches, settled
+from viame_score.scene import accounting
 from viame_score.scene.batch import lay_out
 from viame_score.scene.build import build_scenes
 from viame_score.scene.diagnostics import InputDiagnostics
@@ -72,6 +74,7 @@ class Tallied(NamedTuple):
     by_group: dict[Task, Tally]  # the same, unless the groups are of images
     diagnostics: InputDiagnostics
     scenes: Scenes | None  # if they were to be kept
+    accounts: Mapping[Level, Mapping[str, Account]] = {}  # by level and side
 
 
 def deal(sequences: Sequence[SequenceInput], workers: int) -> list[BatchInput]:
@@ -114,15 +117,17 @@ def tally_batch(
     levels, diagnostics = {task.level for task in tasks}, InputDiagnostics()
     with threads.meanwhile(lambda: _import_solvers(tasks)):
         built = batch.scenes or build(batch.sequences, levels, rules, diagnostics)
-        scenes = {
-            n: settled(replace(built[n], settings=rules.settings), diagnostics) for n in levels
-        }
+        scenes = {n: settled(replace(built[n], settings=rules.settings)) for n in levels}
     by_task = by_group = tally_scenes(scenes, tasks)
     if rules.metadata and rules.metadata.is_by_image:
         parts = {level: split_by_group(scene) for level, scene in scenes.items()}
         by_group = tally_scenes(parts, [task for task in tasks if task.name not in LISTERS])
     return Tallied(
-        by_task, by_group, diagnostics, {"tracks": replace(built["tracks"])} if keep else None
+        by_task,
+        by_group,
+        diagnostics,
+        {"tracks": replace(built["tracks"])} if keep else None,
+        {level: accounting.closed(scene) for level, scene in scenes.items()},
     )
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from viame_score.core.account import Account
 from viame_score.core.annotations import Annotations, CountTable, FrameNumbers
 from viame_score.core.arrays import (
     Floats,
@@ -36,12 +37,13 @@ from viame_score.run.batches import BatchInput, read
 from viame_score.run.job import Job, Progress, first_pass
 from viame_score.run.summary import shown_names
 from viame_score.run.workers import Workers
+from viame_score.scene import accounting
 from viame_score.scene.batch import lay_out
 from viame_score.scene.build import build_scenes
 from viame_score.scene.coverage import frame_rate
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.images import image_codes
-from viame_score.scene.notes import fading_notes, input_notes
+from viame_score.scene.notes import account_notes, fading_notes, input_notes
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import scored_classes
 from viame_score.scorers.counts.tally import Counts
@@ -68,11 +70,13 @@ class Counted(NamedTuple):
     truth: list[SideCounts]  # for each sequence
     computed: list[SideCounts]
     diagnostics: InputDiagnostics
+    accounts: dict[str, Account]  # by side
 
 
 def count_batch(batch: BatchInput, rules: Rules) -> Counted:
     sequences, found = batch.sequences, InputDiagnostics()
     truths, computed = read(sequences, "tracks", rules)
+    accounts: dict[str, Account] = {}
     rates = [_rate_for_windows(*sides, rules) for sides in zip(truths, computed, strict=True)]
 
     def nothing_beside(sides: Sequence[Content]) -> list[Annotations]:
@@ -91,6 +95,8 @@ def count_batch(batch: BatchInput, rules: Rules) -> Counted:
         laid_out = lay_out(sequences, true_sides, computed_sides, rules)
         scenes, more = build_scenes(laid_out, ["tracks"], rules)
         found.add(more)
+        side = "truth" if is_truth else "computed"
+        accounts[side] = accounting.closed(scenes["tracks"])[side]
         return _counts(
             scenes["tracks"], [pair[0 if is_truth else 1] for pair in laid_out.files], is_truth
         )
@@ -103,7 +109,9 @@ def count_batch(batch: BatchInput, rules: Rules) -> Counted:
             counts_of(truths, nothing_beside(truths), True), truths, strict=True
         )
     ]
-    return Counted(true_counts, counts_of(nothing_beside(computed), computed, False), found)
+    return Counted(
+        true_counts, counts_of(nothing_beside(computed), computed, False), found, accounts
+    )
 
 
 def _rate_for_windows(truth: Content, computed: Annotations, rules: Rules) -> float | None:
@@ -335,6 +343,7 @@ class Census:
     strangers: Texts  # the truth's names that are not of any unit
     notes: list[str]
     files: list[Path]
+    accounts: dict[str, Account]
 
 
 def take_census(
@@ -381,6 +390,8 @@ def take_census(
 
     shown = shown_names(found, job.rules)
     notes = input_notes(found, job.rules, shown, has_truth=truth_input is not None)
+    accounts = job.accounts(part.accounts for _, part in done)
+    notes += account_notes(accounts)
     notes += fading_notes(found, rules.settings.threshold)
     if outside := int((units.of_computed == OUTSIDE).sum()):
         notes.append(f"Left out, as not in the population: {counted(outside, units.word)}.")
@@ -393,6 +404,7 @@ def take_census(
         strangers=truth.names[units.of_truth == OUTSIDE],
         notes=notes,
         files=job.files,
+        accounts=accounts,
     )
 
 

@@ -14,6 +14,7 @@ from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
+from viame_score.inputs.pairing import with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
 from viame_score.run.batches import Task, tally_batch
@@ -22,7 +23,14 @@ from viame_score.run.job import Job, Progress, Scored, Work, first_pass, no_prog
 from viame_score.run.summary import Summary
 from viame_score.run.workers import Workers
 from viame_score.scene.diagnostics import InputDiagnostics
-from viame_score.scene.notes import fading_notes, input_notes, lowest_score_notes, trackless_notes
+from viame_score.scene.notes import (
+    fading_notes,
+    input_notes,
+    lowest_score_notes,
+    method_notes,
+    trackless_notes,
+    with_doubt,
+)
 from viame_score.scorers.review import LISTERS, listing_of
 from viame_score.scorers.slider import best_f1_threshold, steps_of
 from viame_score.scorers.steps import Steps
@@ -61,7 +69,7 @@ def score(
     inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
     workers = Workers(jobs, scheduler)
     asked = [modes] if isinstance(modes, str) else list(modes)
-    settings = settings or Settings()
+    settings = with_truth_format(settings or Settings(), truth_input, inputs.values())
     mode_names = _expanded(asked, settings)
     if mode_names == ["sweep"]:
         settings = replace(settings, per_class=True)
@@ -87,9 +95,7 @@ def score(
     return replace(
         results,
         notes=[*results.notes, *lowest_score_notes(results.methods)],
-        signature="|".join(
-            [results.signature, *["engine:stock"] * bool(stock), *dict.fromkeys(stock)]
-        ),
+        signature="|".join([results.signature, *dict.fromkeys(stock)]),
         is_overview=is_overview,
         is_for_review=is_for_review,
     )
@@ -138,9 +144,13 @@ def _scored(
             shared = summary.by_task
             at_point = [t for t in at_point if shared[t] is not shared[Task.of(t.name, settings)]]
         point = _operating_point(method, _method(summary, diagnostics, at_point, is_overview)[0])
+        point = with_doubt(replace(point, inputs=summary.accounts["tracks"]), settings)
         method = replace(method, operating_point=replace(point, cut=cut, steps=steps))
 
+    else:
+        method = with_doubt(method, settings)
     notes = [*job.notes, *input_notes(diagnostics, job.rules, summary.context.shown)]
+    notes += method_notes(method, job.rules)
     notes += [note for scores in method.scores.values() for note in scores.notes]
     notes += [*listing_notes * is_for_review, *fading_notes(diagnostics, cut.threshold)]
     is_of_tracks = any(task.name in MODES and MODES[task.name].is_of_tracks for task in tasks)
@@ -171,6 +181,7 @@ def _method(
         group_of={s.name: groups[s.group] for s in job.sequences if s.group != NO_GROUP},
         survey=context.survey,
         cut=Cut.of(context.settings),
+        inputs=summary.accounts[tasks[0].level if tasks else "tracks"],
         has_tracks=len(diagnostics.with_tracks) == 2,
     )
     return method, [note for _, notes in listed.values() for note in notes]
@@ -186,8 +197,8 @@ def _at(job: Job, cut: Cut) -> Job:
 def _best_cut(method: Method, steps: Mapping[str, Steps]) -> Cut:
     """The threshold of the best F1 or, against a table, of the least count error."""
     if steps:
-        diagnostics = method["detection"].overall
-        threshold = best_f1_threshold(steps[EVERYTHING], diagnostics["tp"] + diagnostics["fn"])
+        overall = method["detection"].overall
+        threshold = best_f1_threshold(steps[EVERYTHING], overall["tp"] + overall["fn"])
         scores, aim = steps[EVERYTHING].score, "best F1"
     else:
         threshold, aim = method["counts"].least_error_threshold(), "least count error"
@@ -219,7 +230,7 @@ def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:
     served = {"counts", "sweep"} if settings.filter_estimator == "count" else {"counts"}
     if settings.truth_is_counts and not served.issuperset(names):
         raise InputError(
-            "--truth-format counts gives no boxes, so it serves only the modes all, counts and "
-            "sweep --filter-estimator count."
+            "The truth is a table of counts, so it serves only the modes all, counts and sweep "
+            "--filter-estimator count. If it has places, name their columns with --columns."
         )
     return list(dict.fromkeys(names))

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from viame_score.core import threads
-from viame_score.core.errors import SeveralVideos
+from viame_score.core.account import Account
+from viame_score.core.errors import InputError, SeveralVideos, quoted
 from viame_score.core.formats import is_path
-from viame_score.core.names import encodable
+from viame_score.core.names import SIDES, encodable
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
+from viame_score.formats.headings import plain
 from viame_score.inputs.pairing import SequenceInput, pair_inputs
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input
@@ -39,6 +41,7 @@ class Job:
     batches: list[BatchInput]
     rules: Rules  # as the inputs settled them
     notes: list[str]  # on their pairing
+    file_accounts: Mapping[str, Account]  # by side
     workers: Workers
     progress: Progress
 
@@ -58,7 +61,7 @@ class Job:
             computed, truth = _absolute(computed), _absolute(truth)
         pairing, rules = pair_inputs(computed, truth, rules, look_inside)
         batches = deal(pairing.sequences, CLUSTER_WORKERS if workers.scheduler else threads.count())
-        return cls(name, batches, rules, pairing.notes, workers, progress)
+        return cls(name, batches, rules, pairing.notes, pairing.accounts, workers, progress)
 
     @property
     def sequences(self) -> list[SequenceInput]:
@@ -67,6 +70,34 @@ class Job:
     @property
     def files(self) -> list[Path]:
         return [file for batch in self.batches for file in batch.files]
+
+    def accounts(self, parts: Iterable[Mapping[str, Account]]) -> dict[str, Account]:
+        """Add up the batches' accounts. Stop if no table has a heading that `--columns` names."""
+        parts, settings = list(parts), self.rules.settings
+        totals = {side: Account.total(part[side] for part in parts) for side in SIDES}
+        headings = {
+            plain(h)
+            for total in totals.values()
+            for h in (*total.unused, *(h for _, h in total.columns))
+        }
+        for role, heading in settings.column_names:
+            if heading and plain(heading) not in headings:
+                raise InputError(
+                    f"No table has the column {quoted(heading)}, which --columns gives for {role}."
+                )
+
+        # Some content plays a part only if both sides have it, or under some rule.
+        used = (totals["truth"].holds & totals["computed"].holds) - {"outlines", "attributes"}
+        used |= {"outlines"} if settings.match == "polygon" else set()
+        return {
+            side: replace(
+                total,
+                files=own.files,
+                passed_over=own.passed_over,
+                unused=total.unused | (total.holds - used),
+            )
+            for (side, total), own in zip(totals.items(), self.file_accounts.values(), strict=True)
+        }
 
     def each(self, work: Work) -> list[tuple[BatchInput, Any]]:
         """One pass: each batch, and what the work gives for it."""

@@ -10,18 +10,20 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
+from viame_score.core.account import Account
 from viame_score.core.errors import InputError, listing, quoted
-from viame_score.core.names import tidy
+from viame_score.core.names import SIDES, tidy
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import FilePath, Settings, Unpaired
 from viame_score.formats.survey import points
-from viame_score.inputs.folders import is_folder_of_files, sources_in_folder
+from viame_score.inputs.folders import PassedOver, is_folder_of_files, sources_in_folder
 from viame_score.inputs.pairing import pair_sources
 from viame_score.inputs.reviewed import groups_of
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import FromFile, Source, sequence_name
 from viame_score.inputs.values import name_methods
 from viame_score.run.job import Scored, score_methods
+from viame_score.scene.notes import account_notes
 from viame_score.scene.points import Measure, PointScene, check_measure
 from viame_score.scorers.clearmot import summarize, tally
 
@@ -64,12 +66,14 @@ def clearmot(
     named = _named(computed)
 
     def score_one(name: str, method_input: PointInput) -> Scored:
-        sequences, notes = _sequences(_table(method_input), _table(truth), settings)
+        passed_over: dict[str, PassedOver] = {side: {} for side in SIDES}
+        sequences, notes = _sequences(_table(method_input), _table(truth), settings, passed_over)
         if given and len(named) * len(sequences) > 1:
             raise InputError("--associations pairs one computed file with one truth file.")
-        tallies = {}
+        tallies, read = {}, []
         for sequence, tables in sequences.items():
-            scene = _scene(*tables)
+            read.append(sides := _read(*tables))
+            scene = PointScene.of(sides["truth"], sides["computed"])
             if given:
                 pairs = scene.associated(given, measure)
             else:
@@ -78,7 +82,9 @@ def clearmot(
             notes += scene.notes
         inputs = [associations, *chain.from_iterable(sequences.values())]
         files = [Path(file) for file in inputs if isinstance(file, str | os.PathLike)]
-        method = Method(name, {"clearmot": summarize(tallies)})
+        accounts = {side: _account([s[side] for s in read], passed_over[side]) for side in SIDES}
+        notes += account_notes(accounts)
+        method = Method(name, {"clearmot": summarize(tallies)}, inputs=accounts)
         if table:
             groups, _ = groups_of(list(tallies), table)
             if not groups:
@@ -117,7 +123,10 @@ def _named(
 
 
 def _sequences(
-    computed: Path | pd.DataFrame, truth: Path | pd.DataFrame, settings: Settings
+    computed: Path | pd.DataFrame,
+    truth: Path | pd.DataFrame,
+    settings: Settings,
+    passed_over: dict[str, PassedOver],
 ) -> tuple[dict[str, tuple[_Table, _Table]], list[str]]:
     """Each sequence's two tables, and the notes on their pairing."""
     paths = [side for side in (computed, truth) if isinstance(side, Path)]
@@ -128,24 +137,33 @@ def _sequences(
     if len(paths) < 2:
         raise InputError("A DataFrame is one sequence, and cannot be paired with a folder.")
 
-    def sources(path: Path) -> list[Source]:
+    def sources(path: Path, side: str) -> list[Source]:
         if path in folders:
-            return sources_in_folder(path, None, settings)
+            return sources_in_folder(path, None, settings, passed_over[side])
         file = FromFile(path)
         return [Source((sequence_name(path),), str(path), file, file)]
 
     def file_of(source: Source | None) -> _Table:
         return source.tracks.path if source else None
 
-    pairing = pair_sources(sources(paths[0]), sources(paths[1]), settings)
+    pairing = pair_sources(sources(paths[0], "computed"), sources(paths[1], "truth"), settings)
     tables = {s.name: (file_of(s.computed), file_of(s.truth)) for s in pairing.sequences}
     return tables, pairing.notes
 
 
-def _scene(computed: _Table, truth: _Table) -> PointScene:
+def _read(computed: _Table, truth: _Table) -> dict[str, points.Points]:
     """A side without a file has the other's axes, and no points."""
     computed_points = None if computed is None else points.read(computed, "the computed table")
     truth_points = None if truth is None else points.read(truth, "the truth table")
     present = computed_points or truth_points
     assert present
-    return PointScene.of(truth_points or present.emptied(), computed_points or present.emptied())
+    return {
+        "truth": truth_points or present.emptied(),
+        "computed": computed_points or present.emptied(),
+    }
+
+
+def _account(tables: list[points.Points], passed_over: PassedOver) -> Account:
+    total = Account.total(table.account for table in tables)
+    files = sum(table.account.files for table in tables)
+    return replace(total, files=files, passed_over=passed_over, scored=total.read)

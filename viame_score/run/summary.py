@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from viame_score.core import limits, machine, processes
+from viame_score.core.account import Account
 from viame_score.core.arrays import texts
 from viame_score.core.errors import InputError
-from viame_score.core.modes import MODES, SCORED_MODES
+from viame_score.core.modes import MODES, SCORED_MODES, Level
 from viame_score.core.names import ALL, EVERYTHING, NONE, fold, tidy
 from viame_score.core.results import Scores
 from viame_score.core.tally import Tally
@@ -25,6 +26,7 @@ class Summary:
     context: Context
     by_task: dict[Task, Tally]
     by_group: dict[Task, Tally]
+    accounts: dict[Level, dict[str, Account]]
 
     @classmethod
     def of(
@@ -39,7 +41,11 @@ class Summary:
         by_task = _joined([part.by_task for _, part in done], columns)
         is_by_image = rules.metadata and rules.metadata.is_by_image
         by_group = _joined([part.by_group for _, part in done], columns) if is_by_image else by_task
-        return cls(job, context, by_task, by_group)
+        accounts = {
+            level: job.accounts(part.accounts[level] for _, part in done)
+            for level in done[0][1].accounts
+        }
+        return cls(job, context, by_task, by_group, accounts)
 
     def groups(self, task: Task) -> dict[str, Tally]:
         """The rows of a task's tally that are of each value of `--by`."""

@@ -24,6 +24,7 @@ from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import Settings
 from viame_score.formats.survey.metadata import Metadata
 from viame_score.formats.text.strings import to_floats, to_strings
+from viame_score.inputs.pairing import with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
 from viame_score.run.census import OUTSIDE, Census, Units, take_census
@@ -120,6 +121,7 @@ def estimate(
         progress: As for `score`.
     """
     inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
+    settings = with_truth_format(settings or Settings(), truth_input, inputs.values())
     rules = Rules.load(_with_lists(settings, sample=sample, population=population), truth_input)
     settings, workers = rules.settings, Workers(jobs, scheduler)
     if not rules.sample:
@@ -141,7 +143,11 @@ def estimate(
                     f"Nothing was read in these groups, so they have no total: {listing(unread)}."
                 )
         method = Method(
-            name, {"estimate": scores}, survey=census.units.survey, cut=Cut.of(settings)
+            name,
+            {"estimate": scores},
+            survey=census.units.survey,
+            cut=Cut.of(settings),
+            inputs=census.accounts,
         )
         return Scored(method, census.notes + notes + scores.notes, census.files)
 

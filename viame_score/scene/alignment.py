@@ -27,6 +27,7 @@ from viame_score.core.arrays import (
 from viame_score.core.errors import InputError, counted, quoted
 from viame_score.core.names import image_path, is_clock
 from viame_score.core.settings import Align, Settings
+from viame_score.inputs.rules import Rules
 from viame_score.scene.images import Clock, ImageColumn, image_codes
 
 BY_NAME, BY_NUMBER, BY_TIME = "image name", "frame number", "time"
@@ -430,13 +431,14 @@ def _check_one_image_a_number(column: ImageColumn) -> None:
 
 
 def in_same_units(
-    truth: Annotations, computed: Annotations, aligned: Alignment, settings: Settings
+    truth: Annotations, computed: Annotations, aligned: Alignment, rules: Rules, sequence: str
 ) -> tuple[Annotations, Annotations]:
     """Put both sides in the same units, and stop if an image's sizes differ.
 
     Boxes that are fractions of their images become pixels if the other file gives the sizes.
     Overlap is the same in fractions as in pixels, so both may stay so if the `settings` allow.
     """
+    settings = rules.settings
     if settings.match == "frame":
         return truth, computed
     truth_size = _sizes(truth, aligned.truth, len(aligned.frames))
@@ -452,8 +454,15 @@ def in_same_units(
             "pixels. Give both at one size."
         )
 
-    if not (truth.missing_image and computed.missing_image):
+    is_told = bool(settings.pixels or rules.media)
+    if (truth.missing_image or computed.missing_image) and (
+        is_told or not (truth.missing_image and computed.missing_image)
+    ):
         size = np.where(np.isnan(truth_size), computed_size, truth_size)
+        if rules.media:
+            for frame in np.flatnonzero(np.isnan(size[:, 0])).tolist():
+                size[frame] = rules.media.size(sequence, aligned.frames.image[frame])
+        size[np.isnan(size[:, 0])] = settings.pixels or np.nan
         if not np.isnan(size).all():
             # Where only one side has boxes, no overlap depends on the size, so a usual one serves.
             shared = np.intersect1d(aligned.truth.rows, aligned.computed.rows)

@@ -103,7 +103,7 @@ def _one(sequence: SequenceInput, content: Content, computed: Annotations, rules
         check_images(table, computed, aligned, rules)
     else:
         aligned = align(truth, computed, settings)
-    truth, computed = in_same_units(truth, computed, aligned, settings)
+    truth, computed = in_same_units(truth, computed, aligned, rules, sequence.name)
     aligned, coverage = restrict(aligned, (truth, computed), sequence.reviewed, rules)
 
     frames, no_index = aligned.frames, np.zeros(len(aligned.frames), np.int32)
@@ -153,8 +153,8 @@ def _joined(parts: list[Batch]) -> Batch:
     return Batch(
         sequences=Sequences.join([part.sequences for part in parts]),
         frames=replace(frames, sequence=_numbered(frame_counts)),
-        truth=_end_to_end([part.truth for part in parts]),
-        computed=_end_to_end([part.computed for part in parts]),
+        truth=end_to_end([part.truth for part in parts]),
+        computed=end_to_end([part.computed for part in parts]),
         truth_frame=moved([part.truth_frame for part in parts]),
         computed_frame=moved([part.computed_frame for part in parts]),
         files=[part.files[0] for part in parts],
@@ -167,7 +167,7 @@ def _joined(parts: list[Batch]) -> Batch:
     )
 
 
-def _end_to_end(files: Sequence[Annotations]) -> Annotations:
+def end_to_end(files: Sequence[Annotations]) -> Annotations:
     joined = Annotations.join(files)
     sequence = _numbered(np.array([len(file) for file in files]))
     return replace(joined, rows=replace(joined.rows, sequence=sequence))
@@ -193,7 +193,7 @@ def _all_at_once(
     if len(pairs) < len(sequences) or rules.frame_list or rules.windows or _has_rulings(settings):
         return None
     truth, found = (
-        upright(with_stated_lengths(_end_to_end(side))) for side in zip(*pairs, strict=True)
+        upright(with_stated_lengths(end_to_end(side))) for side in zip(*pairs, strict=True)
     )
     every_frame = np.concatenate([truth.rows.frame, found.rows.frame])
     if not ((every_frame >= 0) & (every_frame < limits.CHAPTER_FRAMES)).all():

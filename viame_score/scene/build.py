@@ -7,6 +7,14 @@ from functools import cache
 import numpy as np
 
 from viame_score.core import threads
+from viame_score.core.account import (
+    BELOW_THRESHOLD,
+    DONT_CARE,
+    SUPPRESSED,
+    UNREAD,
+    Account,
+    in_region,
+)
 from viame_score.core.annotations import Annotations, Role
 from viame_score.core.arrays import Ints, Mask, distinct, first_of, group_codes, scatter, texts
 from viame_score.core.modes import Level
@@ -14,7 +22,7 @@ from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, take
 from viame_score.formats.survey.dive_config import Filter
 from viame_score.inputs.rules import Rules
-from viame_score.scene import regions
+from viame_score.scene import accounting, regions
 from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores
 from viame_score.scene.diagnostics import (
@@ -40,10 +48,24 @@ def build_scenes(
 
     # 1. Label every box, and take out those that DIVE would hide.
     classes, truth, computed = _labelled(batch, levels, rules)
+    true_account, computed_account = (
+        accounting.opened(files, whole).leaving_out({UNREAD: (frame < 0).sum()})
+        for files, whole, frame in zip(
+            zip(*batch.files, strict=True),
+            (batch.truth, batch.computed),
+            (batch.truth_frame, batch.computed_frame),
+            strict=True,
+        )
+    )
     if settings.truth_threshold is not None:
-        truth = truth.only((truth.top_score >= settings.truth_threshold) | ~truth.is_animal)
-    truth, true_suppressed = _without_hidden(truth, "true", diagnostics)
-    computed, _ = _without_hidden(computed, "computed", diagnostics)
+        is_faint = (truth.top_score < settings.truth_threshold) & truth.is_animal
+        truth, true_account = (
+            truth.only(~is_faint),
+            true_account.leaving_out({BELOW_THRESHOLD: is_faint.sum()}),
+        )
+    truth, true_account, true_suppressed = _without_hidden(truth, true_account)
+    computed, computed_account, _ = _without_hidden(computed, computed_account)
+    true_account = true_account.leaving_out(accounting.not_animals(truth))
     if not (settings.all_frames or settings.truth_frames_only):
         diagnostics.remarks += check_truth_is_not_sparse(truth, batch, settings)
     animals = truth.layer.only(truth.is_animal)
@@ -51,6 +73,12 @@ def build_scenes(
     # 2. Give the computed boxes their class scores, and find what they overlap.
     filters = _filters(batch, rules)
     scores = _scores_by_level(computed, levels, rules, filters)
+    accounts = {
+        level: computed_account.leaving_out(
+            accounting.without_class(computed, own, rules.judges_whole_tracks(level))
+        )
+        for level, own in scores.items()
+    }
     is_kept = _kept_at_any_level(scores.values(), len(computed.layer.boxes), settings)
     kept = np.flatnonzero(is_kept)  # so a threshold makes the table smaller
     overlaps = RULES[settings.match](animals, computed.layer.only(kept), settings)
@@ -58,19 +86,27 @@ def build_scenes(
 
     # 3. Excuse the computed boxes that lie where nobody read.
     dont_care = truth.layer.only(truth.top_label == Unscored.DONT_CARE)
-    diagnostics.regions[regions.DONT_CARE] = len(dont_care.boxes)
-    for kind, areas in ((regions.SUPPRESSED, true_suppressed), (regions.DONT_CARE, dont_care)):
+    for kind, areas in ((SUPPRESSED, true_suppressed), (DONT_CARE, dont_care)):
         if len(areas.boxes):
             candidates = overlaps[overlaps.similarity >= settings.min_similarity]
             is_excused = regions.excused(areas, computed.layer, candidates, settings) & is_kept
-            scores = {level: rows[~is_excused[rows.scene_box]] for level, rows in scores.items()}
-            diagnostics.removed[kind, "computed"] += int(is_excused.sum())
+            for level, rows in scores.items():
+                accounts[level] = accounts[level].leaving_out(
+                    {in_region(kind): is_excused[rows.top.scene_box].sum()}
+                )
+                scores[level] = rows[~is_excused[rows.scene_box]]
             is_kept &= ~is_excused
 
     crowd_boxes = regions.crowd_boxes(truth)
     crowds = regions.crowds_of(*crowd_boxes, computed.layer, settings) if crowd_boxes else None
     diagnostics.describe(truth, computed, batch, rules)
-    stated = [stated_counts(n, *table, classes, rules) for n, table in enumerate(batch.tables)]
+    stated = []
+    if batch.tables:
+        true_account = accounting.opened_tables([table for table, _ in batch.tables])
+    for number, table in enumerate(batch.tables):
+        counts, left_out = stated_counts(number, *table, classes, rules)
+        stated.append(counts)
+        true_account = true_account.leaving_out(left_out)
     scenes = {}
     for level in levels:
         scenes[level] = Scene(
@@ -84,6 +120,7 @@ def build_scenes(
             computed=computed.layer,
             class_scores=scores[level],
             overlaps=overlaps,
+            accounts={"truth": true_account, "computed": accounts[level]},
             may_be_stills=(settings.survey or "video" * ("video" in diagnostics.surveys))
             != "video",
             stated=StatedCounts.join(stated) if stated else None,
@@ -145,12 +182,14 @@ def _spellings(side: Side) -> Sums:
     return take(table | {"label": side.labels[spelling]}, side.labels[spelling] >= 0)
 
 
-def _without_hidden(side: Side, name: str, diagnostics: InputDiagnostics) -> tuple[Side, Layer]:
-    """The side as DIVE shows it, and its Suppressed regions."""
+def _without_hidden(side: Side, account: Account) -> tuple[Side, Account, Layer]:
+    """The side as DIVE shows it, its account, and its Suppressed regions."""
     areas, is_hidden = regions.suppression(side)
-    diagnostics.regions[regions.SUPPRESSED] += len(areas.boxes)
-    diagnostics.removed[regions.SUPPRESSED, name] += int(is_hidden.sum())
-    return side.only(~is_hidden), areas
+    return (
+        side.only(~is_hidden),
+        account.leaving_out({in_region(SUPPRESSED): is_hidden.sum()}),
+        areas,
+    )
 
 
 def _scores_by_level(

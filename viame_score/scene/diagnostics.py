@@ -24,7 +24,6 @@ from viame_score.core.errors import InputError
 from viame_score.core.names import SIDES
 from viame_score.core.settings import Settings, Survey
 from viame_score.inputs.rules import Rules
-from viame_score.scene import regions
 from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores
 from viame_score.scene.geometry.boxes import Layer, cover
@@ -45,18 +44,13 @@ class InputDiagnostics:
     mentioned: Counter[str] = field(default_factory=Counter)  # computed pairs of any rank
     unlisted_truth: Counter[str] = field(default_factory=Counter)
     unlisted_computed: Counter[str] = field(default_factory=Counter)
-    unread: Counter[str] = field(default_factory=Counter)  # boxes on frames not scored, by side
     spellings: set[str] = field(default_factory=set)  # of every class, scored or not
     columns: set[str] = field(default_factory=set)  # the classes of a table, even if always 0
     paired_by: set[str] = field(default_factory=set)
     surveys: set[Survey] = field(default_factory=set)  # what each truth looks like
     with_tracks: set[str] = field(default_factory=set)  # the sides in which some id has two boxes
-    flagged_out: Counter[str] = field(default_factory=Counter)  # rows with a flag of 0, by file
     remarks: list[str] = field(default_factory=list)  # by the readers
-    regions: Counter[str] = field(default_factory=Counter)  # by kind
-    removed: Counter[tuple[str, str]] = field(
-        default_factory=Counter
-    )  # by kind of region, and side
+
     # Signs of a mistake.
     signs: Counter[str] = field(default_factory=Counter)
     named_as: Counter[tuple[str, str]] = field(default_factory=Counter)  # true and computed class
@@ -92,8 +86,6 @@ class InputDiagnostics:
         self.spellings = {*truth.naming.spellings, *computed.naming.spellings}
         for table, _ in batch.tables:
             self._describe_table(table, rules)
-        for name, frame in zip(SIDES, (batch.truth_frame, batch.computed_frame), strict=True):
-            self.unread[name] = int((frame < 0).sum())
         self.remarks[:0] = batch.notes
 
         size, rows, has_tracks = len(batch.sequences), {}, {}
@@ -109,15 +101,6 @@ class InputDiagnostics:
         if (~are_stills & ((rows["truth"] > 0) | bool(batch.tables))).any():
             self.surveys.add("video")
         self.paired_by = set(batch.sequences.paired_by[rows["truth"] * rows["computed"] > 0])
-
-        self.regions[regions.CROWD] = int((truth.role == Role.CROWD).sum())
-        self.regions[regions.DISTRACTOR] = int((truth.role == Role.DISTRACTOR).sum())
-        self.flagged_out = Counter(
-            batch.files[sequence][0].source
-            for sequence in batch.frames.sequence[
-                truth.layer.boxes.frame[truth.role == Role.IGNORED]
-            ].tolist()
-        )
 
     def _describe_table(self, table: CountTable, rules: Rules) -> None:
         self.columns.update(filter(None, table.classes))

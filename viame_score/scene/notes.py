@@ -4,21 +4,50 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, permutations, starmap
 
 import numpy as np
 
+from viame_score.core.account import (
+    BELOW_THRESHOLD,
+    CROWD,
+    DROPPED,
+    EMPTY_MARK,
+    FILTERED,
+    HIDDEN,
+    MEDIA,
+    MERGED,
+    NO_ANNOTATIONS,
+    NO_PARTNER,
+    OUR_OWN,
+    REGIONS,
+    SUPPRESSED,
+    UNLISTED,
+    UNREAD,
+    Account,
+    as_region,
+    in_region,
+)
 from viame_score.core.errors import counted, listing, quoted
-from viame_score.core.names import SIDES, fold, tidy
+from viame_score.core.names import SIDES, by_folded_name, encodable, fold, tidy
 from viame_score.core.results import Method
+from viame_score.core.settings import Settings
 from viame_score.inputs.rules import Rules
-from viame_score.scene import regions
 from viame_score.scene.diagnostics import DIVES_FILTER, InputDiagnostics
 from viame_score.scene.side import class_of, scored_classes
 
 MOST_REMARKS = 10
 LOWEST_SCORE_GAP = 0.05
 NO_MATCH = "No box matches"
+_SIDE_WORDS = {"truth": "the truth", "computed": "the model's output"}
+_WORDED_ELSEWHERE = {UNREAD, BELOW_THRESHOLD, FILTERED, UNLISTED, DROPPED, EMPTY_MARK, MERGED}
+_WORDED_ELSEWHERE |= {words(kind) for kind in REGIONS for words in (as_region, in_region)}
+_ABOUT_CROWDS = (
+    " A box marked iscrowd or difficult is no animal to find. CVAT sets iscrowd on every brush "
+    "mask; if those are animals, set it to 0."
+)
+_NO_ANIMALS = " If a class is no animal, use --drop-class, or --dont-care for a region to ignore."
 
 
 def input_notes(
@@ -32,7 +61,6 @@ def input_notes(
         *_few_matches(diagnostics, rules),
         *_remarks(diagnostics),
         *_left_out(diagnostics),
-        *_regions(diagnostics),
         *_never_seen(diagnostics, rules),
         *_merged_by_labels(diagnostics, rules, shown),
         *(_one_sided(diagnostics, rules, shown) if has_truth else ()),
@@ -43,8 +71,6 @@ def input_notes(
 
 def _remarks(diagnostics: InputDiagnostics) -> Iterator[str]:
     remarks = list(dict.fromkeys(diagnostics.remarks))
-    for source, count in diagnostics.flagged_out.items():
-        remarks.append(f"{source}: left out {counted(count, 'row')} with a flag of 0.")
     yield from remarks[:MOST_REMARKS]
     if len(remarks) > MOST_REMARKS:
         yield f"There are {len(remarks) - MOST_REMARKS:,} more notes like these."
@@ -60,32 +86,88 @@ def _left_out(diagnostics: InputDiagnostics) -> Iterator[str]:
                 f"Left out, as their top class is not in the labels file: {side} boxes of "
                 f"{_with_counts(unlisted)}."
             )
-    if diagnostics.unread.total():
+
+
+def account_notes(accounts: Mapping[str, Account]) -> Iterator[str]:
+    """What the accounts show that no option asked for."""
+    truth, computed = (Counter(accounts[side].left_out) for side in SIDES)
+    for side, account in accounts.items():
+        yield from passed_over_notes(account.passed_over)
+        if account.unused:
+            yield f"Not used in {_SIDE_WORDS[side]}: {listing(sorted(account.unused), 12)}."
+        for reason, count in account.left_out.items():
+            if reason not in _WORDED_ELSEWHERE:
+                yield f"In {_SIDE_WORDS[side]}, left out {counted(count, 'row')} {reason}."
+    if truth[UNREAD] + computed[UNREAD]:
         yield (
-            f"Left out, as their frames are not scored: {diagnostics.unread['truth']:,} truth and "
-            f"{diagnostics.unread['computed']:,} computed boxes."
+            f"Left out, as their frames are not scored: {truth[UNREAD]:,} truth and "
+            f"{computed[UNREAD]:,} computed boxes."
         )
-        if diagnostics.unread["computed"] and not diagnostics.computed:
-            yield (
-                "No computed box is left to score. Check that the frames are named as in the "
-                "files, and that any times count from the video's start."
-            )
-
-
-def _regions(diagnostics: InputDiagnostics) -> Iterator[str]:
-    for kind, count in (+diagnostics.regions).items():
+    if computed[UNREAD] == accounts["computed"].read > 0:
+        yield (
+            "No computed box is left to score. Check that the frames are named as in the "
+            "files, and that any times count from the video's start."
+        )
+    for kind in REGIONS:
         removed = [
             counted(number, f"{side} box", f"{side} boxes")
-            for side in ("true", "computed")
-            if (number := diagnostics.removed[kind, side])
+            for side, left_out in (("true", truth), ("computed", computed))
+            if (number := left_out[in_region(kind)])
         ]
-        note = f"{counted(count, f'{kind} region')} removed {' and '.join(removed) or 'no box'}."
-        if kind == regions.CROWD:
-            note += (
-                " A box marked iscrowd or difficult is no animal to find. CVAT sets iscrowd on "
-                "every brush mask; if those are animals, set it to 0."
-            )
-        yield note
+        count = truth[as_region(kind)] + computed[as_region(kind)] * (kind == SUPPRESSED)
+        regions = counted(count, f"{kind} region") if count else f"The {kind} attribute"
+        advice = _ABOUT_CROWDS * (kind == CROWD)
+        if count or removed:
+            yield f"{regions} removed {' and '.join(removed) or 'no box'}.{advice}"
+
+
+def passed_over_notes(passed_over: Mapping[str, str]) -> Iterator[str]:
+    for reason in sorted(
+        set(passed_over.values()) - {MEDIA, HIDDEN, OUR_OWN, NO_ANNOTATIONS, NO_PARTNER}
+    ):
+        paths = [encodable(path) for path, own in passed_over.items() if own == reason]
+        yield f"Passed over {counted(len(paths), 'file')} ({reason}): {listing(paths, 3)}."
+
+
+def method_notes(method: Method, rules: Rules) -> Iterator[str]:
+    """The notes on a method's account, and on what only its user can know."""
+    point = method.operating_point or method
+    yield from account_notes(method.inputs)
+    yield from filter(None, [point.doubt])
+    if "detection" not in method.scores:
+        return
+    if rules.settings.match == "iou" and all("outlines" in a.holds for a in method.inputs.values()):
+        yield "Both sides have outlines, but boxes were matched. For outlines, use --match polygon."
+    scores = method["detection"]
+    is_by_x = any({"x", "width"} <= dict(a.columns).keys() for a in method.inputs.values())
+    if is_by_x and 5 * scores.overall["tp"] < min(a.scored for a in method.inputs.values()):
+        yield (
+            "Few boxes match, and a table's x and y were taken for each box's top left corner. "
+            "If they are its centre, as Roboflow's are, add --columns cx=x,cy=y."
+        )
+    if scores.has_one_score and scores.lowest_score == 1 and scores.overall["fp"]:
+        yield "The computed boxes have no scores, or all have 1. So AP ranks nothing; go by F1."
+
+
+def with_doubt(method: Method, settings: Settings) -> Method:
+    """Ask whether the still images without truth were read, if the answer turns on that."""
+    true, computed = (method.inputs[side].scored for side in SIDES)
+    doubtful = method.inputs["computed"].on_unmentioned_images
+    if method.survey != "stills" or settings.all_frames or not 0 < doubtful < computed:
+        return method
+    hits = method["detection"].overall["tp"] if "detection" in method.scores else 0
+    precisions, rest = (hits / computed, hits / (computed - doubtful)), computed - doubtful
+    if (computed - true) * (rest - true) < 0:
+        effect = f"the model counts too few ({rest:,} of {true:,}), and not too many"
+    elif precisions[1] - precisions[0] >= 0.05:
+        effect = f"precision is {precisions[1]:.0%}, and not {precisions[0]:.0%}"
+    else:
+        return method
+    doubt = (
+        f"{counted(doubtful, 'box is', 'boxes are')} on images that the truth never mentions. If "
+        f"nobody read those, {effect}. Say which were read with --list, or use --all-frames."
+    )
+    return replace(method, doubt=doubt)
 
 
 def _merged_by_labels(
@@ -152,6 +234,9 @@ def _one_sided(
 
     settings = rules.settings
     if settings.ignore_classes:
+        if len(set(map(fold, diagnostics.truth))) > 1 and not rules.sweeps:
+            merged = _with_counts(diagnostics.truth)
+            yield f"--ignore-classes takes all of these as animals: {merged}.{_NO_ANIMALS}"
         return
     truth, mentioned = classes(diagnostics.truth), classes(diagnostics.mentioned)
     computed = mentioned if settings.scores_lesser_guesses else classes(diagnostics.computed)
@@ -163,9 +248,11 @@ def _one_sided(
     if not (truth and mentioned):
         advice = "The other side has no boxes."
     known = truth | classes(diagnostics.columns)
-    for side, names in (("truth", truth - mentioned), ("computed boxes", computed - known)):
-        if names:
-            yield f"Only in the {side}: {listing(sorted(names), 30)}. {advice}"
+    alone = Counter({s: n for s, n in diagnostics.truth.items() if classes([s]) - mentioned})
+    if alone:
+        yield f"Only in the truth: {_with_counts(alone)}. {advice}{_NO_ANIMALS * bool(mentioned)}"
+    if names := computed - known:
+        yield f"Only in the computed boxes: {listing(sorted(names), 30)}. {advice}"
 
 
 def _suspicions(diagnostics: InputDiagnostics) -> Iterator[str]:
@@ -226,9 +313,8 @@ def fading_notes(diagnostics: InputDiagnostics, threshold: float | None) -> Iter
 def trackless_notes(diagnostics: InputDiagnostics) -> Iterator[str]:
     """For a run that asks about tracks, the note on a side that has none."""
     boxes = {"truth": diagnostics.truth, "computed": diagnostics.computed}
-    names = {"truth": "the truth", "computed": "the model's output"}
     if sides := [
-        names[side] for side in SIDES if boxes[side] and side not in diagnostics.with_tracks
+        _SIDE_WORDS[side] for side in SIDES if boxes[side] and side not in diagnostics.with_tracks
     ]:
         yield (
             f"There are no tracks in {' or in '.join(sides)}: no id has two boxes. So figures of "
@@ -284,8 +370,5 @@ def _most_urgent_first(notes: Iterable[str]) -> list[str]:
 
 
 def _with_counts(spellings: Counter[str]) -> str:
-    merged = Counter[str]()
-    names: dict[str, str] = {}
-    for spelling, count in sorted(spellings.items()):
-        merged[names.setdefault(fold(spelling), tidy(spelling))] += count
-    return listing((f"{name} ({count:,})" for name, count in merged.most_common()), 30)
+    counts = by_folded_name(spellings).most_common()
+    return listing((f"{name} ({count:,})" for name, count in counts), 30)

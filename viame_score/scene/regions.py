@@ -21,7 +21,6 @@ from viame_score.scene.geometry.boxes import Layer, Overlaps, area, share_inside
 from viame_score.scene.side import Side, Unscored
 from viame_score.scene.stated import flagged_suppressed
 
-SUPPRESSED, DONT_CARE, CROWD, DISTRACTOR = "Suppressed", "--dont-care", "crowd", "distractor"
 HIDDEN_SHARE, EXCUSED_SHARE = 0.99, 0.5
 
 

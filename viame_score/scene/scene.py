@@ -13,6 +13,7 @@ from functools import cached_property
 
 import numpy as np
 
+from viame_score.core.account import Account
 from viame_score.core.arrays import (
     Array,
     Columns,
@@ -125,6 +126,7 @@ class Scene:
     computed: Layer
     class_scores: ClassScores  # of the computed boxes
     overlaps: Overlaps  # between scene boxes
+    accounts: Mapping[str, Account]  # by side, but for the threshold and the crowds
     may_be_stills: bool  # unless another batch shows that the survey is of video
     stated: StatedCounts | None = None  # if the truth is a table of counts
     has_only_maxn: bool = False  # the truth says nothing of any one frame

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from viame_score.core import account
 from viame_score.core.annotations import Annotations, ClassPairs, Role
 from viame_score.core.arrays import (
     Floats,
@@ -188,6 +190,18 @@ class Unscored(IntEnum):
     DROPPED = -2
     DONT_CARE = -3
     SUPPRESSED = -4
+
+
+def by_label(label: Ints, weights: Floats | None = None) -> dict[str, Any]:
+    """For the account: count the labels that are not scored, by reason."""
+    reasons = {
+        Unscored.UNLISTED: account.UNLISTED,
+        Unscored.DROPPED: account.DROPPED,
+        Unscored.DONT_CARE: account.as_region(account.DONT_CARE),
+        Unscored.SUPPRESSED: account.as_region(account.SUPPRESSED),
+    }
+    weights = np.ones(len(label)) if weights is None else weights
+    return {reason: weights[label == code].sum() for code, reason in reasons.items()}
 
 
 def class_of(spelling: str, rules: Rules) -> str | Unscored:

@@ -1,9 +1,11 @@
 """A table of counts as the truth of a scene."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from viame_score.core.account import MERGED, UNREAD
 from viame_score.core.annotations import Annotations, CountTable, FrameNumbers, Images
 from viame_score.core.arrays import (
     Columns,
@@ -22,7 +24,7 @@ from viame_score.core.names import ALL
 from viame_score.core.settings import Settings
 from viame_score.inputs.rules import Rules
 from viame_score.scene.alignment import Alignment
-from viame_score.scene.side import labels_of
+from viame_score.scene.side import by_label, labels_of
 
 WHOLE_VIDEO, EVERY_CLASS = -1, -1
 
@@ -82,8 +84,8 @@ def check_images(
 
 def stated_counts(
     sequence: int, table: CountTable, frame_of_image: Ints, classes: list[str], rules: Rules
-) -> StatedCounts:
-    """One sequence's counts, on the batch's frames and among the scored classes."""
+) -> tuple[StatedCounts, dict[str, Any]]:
+    """One sequence's counts, on the batch's frames and scored classes; and those left out."""
     spelling, spellings = spellings_in(table, rules.settings)
     label = np.append(labels_of(spellings, classes, rules), EVERY_CLASS)[spelling]
     is_kept = (label >= 0) | (spelling < 0)
@@ -91,6 +93,9 @@ def stated_counts(
     if table.is_by_image:
         frame = frame_of_image[table.counts.image]
         is_kept &= frame >= 0
+    animals, is_named = np.nan_to_num(table.counts.count), spelling >= 0
+    left_out = by_label(label[is_named], animals[is_named])
+    left_out[UNREAD] = animals[(label >= 0) & ~is_kept].sum()
     counts, frame, label = table.counts[is_kept], frame[is_kept], label[is_kept]
 
     # Labels may join classes. Animals in one image add up, but two MaxN may be of different frames.
@@ -108,6 +113,6 @@ def stated_counts(
     if how == "max":
         most = largest(pair, np.nan_to_num(counts.count), len(count))
         count = np.where(np.isnan(count), np.nan, most)
-    return StatedCounts(
-        np.full(len(count), sequence), scatter(pair, frame), scatter(pair, label), count
-    )
+    left_out[MERGED] = animals[is_kept].sum() - np.nansum(count)
+    keys = np.full(len(count), sequence), scatter(pair, frame), scatter(pair, label)
+    return StatedCounts(*keys, count), left_out

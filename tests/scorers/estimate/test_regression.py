@@ -5,7 +5,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.coverage import POPULATIONS, trial
-from viame_score.scorers.estimate import Read, chances, corrected, draw, without_model, worth
+from viame_score.scorers.estimate import (
+    Read,
+    chances,
+    corrected,
+    draw,
+    effective_sample_size,
+    without_model,
+)
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -62,7 +69,9 @@ def test_one_unit_may_set_the_slope_alone():
 
 def test_a_useless_model_is_worth_about_what_was_read():
     read = Read(np.arange(100) % 7, np.zeros(100), np.full(100, 0.01))
-    assert worth(read, 10_000, corrected(read, 10_000, 0)) == pytest.approx(100, rel=0.02)
+    assert effective_sample_size(read, 10_000, corrected(read, 10_000, 0)) == pytest.approx(
+        100, rel=0.02
+    )
 
 
 @given(st.lists(st.integers(0, 10_000), min_size=1, max_size=40), st.data())

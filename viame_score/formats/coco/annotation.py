@@ -25,7 +25,8 @@ from viame_score.core.arrays import (
     scatter,
     texts,
 )
-from viame_score.core.names import fold
+from viame_score.core.names import EMPTY_CLASSES, fold
+from viame_score.core.settings import Settings
 from viame_score.core.tags import OF_BOX, OF_TRACK
 from viame_score.formats.coco.catalogue import Catalogue, CocoImage, Entry, key_of, look_up
 from viame_score.formats.coco.masks import checked_rles, mask_corners
@@ -50,6 +51,7 @@ from viame_score.formats.text.json_text import (
     numbers,
     reading,
 )
+from viame_score.formats.text.strings import is_number
 
 _Read = TypeVar("_Read")
 
@@ -136,7 +138,9 @@ class Boxes(NamedTuple):
     has_box: Mask  # else it marks an empty image
 
 
-def read_annotations(entries: Entries, tracks: list[int], catalogue: Catalogue) -> Boxes:
+def read_annotations(
+    entries: Entries, tracks: list[int], catalogue: Catalogue, settings: Settings
+) -> Boxes:
     records = Records()
     image, pictures = entries.by_value(catalogue.image_of, "image_id", "file_name")
 
@@ -145,7 +149,8 @@ def read_annotations(entries: Entries, tracks: list[int], catalogue: Catalogue) 
         with reading(entries.place(row)):
             _add_shapes(records, row, entries.every[row], pictures[image[row]], catalogue, corners)
     has_box = ~np.isnan(corners[:, 0])
-    entries.each(partial(_check_marks_empty_image, catalogue), np.flatnonzero(~has_box).tolist())
+    boxless = np.flatnonzero(~has_box).tolist()
+    has_box[boxless] = entries.each(partial(_labels_whole_image, catalogue, settings), boxless)
 
     score = entries.numbers("score")
     unscored = np.flatnonzero(np.isnan(score)).tolist() if entries.keys & _OTHER_SCORES else []
@@ -256,14 +261,19 @@ def with_boxes_of_masks(file: Annotations) -> Annotations:
     return replace(file, rows=replace(file.rows, corners=corners))
 
 
-def _check_marks_empty_image(catalogue: Catalogue, entry: Entry) -> None:
-    """COCO Camera Traps says so with a boxless annotation. One of an animal cannot be scored."""
-    label = _category(catalogue, entry) or ""
-    if fold(label) not in ("empty", "blank", "background", "nothing", "none", "no animal"):
-        raise KeyError("bbox")
+def _labels_whole_image(catalogue: Catalogue, settings: Settings, entry: Entry) -> bool:
+    """In COCO Camera Traps, a boxless annotation marks an empty image, or names its animal."""
+    if fold(_category(catalogue, entry) or "") in EMPTY_CLASSES:
+        return False
+    if settings.match != "frame":
+        raise ValueError("'bbox' is missing. To score whole images, use --match frame")
+    return True
 
 
 def _category(catalogue: Catalogue, entry: Entry) -> str | None:
+    """A stated name wins over an id, unless the classes have only ids for names."""
+    if entry.get("category_name") and not all(map(is_number, catalogue.classes.values())):
+        return name(entry["category_name"], "category_name")
     given = entry.get("category_id")
     return None if given is None else look_up(catalogue.classes, given, "category")
 
@@ -285,7 +295,9 @@ def _class_pairs(entries: Entries, catalogue: Catalogue, score: Floats) -> Class
     listed = ClassPairs.of(*zip(*cells, strict=True))
 
     others = np.flatnonzero(~marked(listed.row, len(score)))
-    code, names = entries.only(others).by_value(partial(_category, catalogue), "category_id")
+    code, names = entries.only(others).by_value(
+        partial(_category, catalogue), "category_id", "category_name"
+    )
     has_category = np.array([name is not None for name in names], bool)[code]
     single = ClassPairs.of(others, np.array(names, object)[code], score[others])
     return listed.merged(single[has_category])

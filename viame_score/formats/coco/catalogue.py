@@ -108,11 +108,11 @@ class Catalogue:
         return PathIndex(self._by_path)
 
 
-def key_of(value: Any) -> str:
+def key_of(value: Any, what: str = "an id") -> str:
     """An id as text. It may be a number or text, and 1.0 is 1."""
     if type(value) is int:
         return str(value)
-    return str(integer(value, "an id")) if isinstance(value, float) else name(value, "an id")
+    return str(integer(value, what)) if isinstance(value, float) else name(value, what)
 
 
 def look_up(table: dict[str, Any], given_id: Any, what: str) -> Any:
@@ -124,7 +124,7 @@ def look_up(table: dict[str, Any], given_id: Any, what: str) -> Any:
 
 def _by_id(content: Entry, table: str) -> dict[str, Entry]:
     entries = [mapping(entry, f"an entry of {table}") for entry in array(content.get(table), table)]
-    keys = [key_of(entry["id"]) for entry in entries]
+    keys = [key_of(entry["id"], f"each id among its {table}") for entry in entries]
     _check_unique(keys, f"two {table} have the id")
     return dict(zip(keys, entries, strict=True))
 
@@ -253,7 +253,8 @@ def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:
 
 
 def _from_yolo(results: Document, entries: list[Entry], partner: Path) -> Catalogue:
-    dataset = dataset_of(partner)
+    first = [str(entry.get("file_name") or entry.get("image_id")) for entry in entries[:1]]
+    dataset = dataset_of(partner, *first)
     with reading(str(results.path)):
         ids = _ids_of_images(entries)
         names = [item.name for item in dataset.items]

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core.account import EMPTY_MARK
 from viame_score.core.annotations import Annotations, FrameNumbers, Images
 from viame_score.core.arrays import split_by
-from viame_score.core.errors import InputError, counted
+from viame_score.core.errors import InputError
 from viame_score.core.names import natural_order
 from viame_score.formats.coco.annotation import (
     Boxes,
@@ -40,7 +41,7 @@ _USED_FIELDS = {
     "each annotation": "id image_id file_name category_id bbox bbox_mode area iscrowd ignore score "
     "confidence conf prob confidence_pairs dive_confidence_pairs track_id instance_id length "
     "segmentation keypoints num_keypoints attributes dive_detection_attributes "
-    "dive_track_attributes",
+    "dive_track_attributes category_name poly rbox",
 }
 
 
@@ -66,17 +67,21 @@ def read(document: Document) -> list[Annotations]:
     if len(pictures) > 1:
         video_code = pd.Index([video or "" for video in pictures], object).get_indexer(boxes.video)
     is_from_dive = not is_bare and _is_dive_export(document.json)
-    unused = _unused(content, annotations) if document.is_truth is None else ()
+    unused = _unused(content, annotations)
     files = []
     for video, rows in zip(pictures, split_by(video_code, len(pictures)), strict=True):
         with reading(str(document.partner if is_bare else path)):
             details = _details(catalogue, video, pictures[video])
         boxless = int((~boxes.has_box[rows]).sum())
-        amount = counted(boxless, "annotation has", "annotations have")
-        notes = (f"{path}: {amount} no box, as on an empty image.",) if boxless else ()
         rows = rows[boxes.has_box[rows]]
         file = boxes.file if len(rows) == len(boxes.file) else boxes.file.take(rows)
-        file = replace(file, keyframes_only=is_from_dive, notes=notes, unused=unused, **details)
+        file = replace(
+            file,
+            keyframes_only=is_from_dive,
+            left_out={EMPTY_MARK: boxless},
+            unused=unused,
+            **details,
+        )
         files.append(with_boxes_of_masks(file))
     return files
 
@@ -89,12 +94,18 @@ def _read_entries(document: Document) -> tuple[Boxes, Catalogue, list[Entry]]:
         annotations = array(listed, "annotations")
         if set(map(type, annotations)) - {dict}:
             annotations = [mapping(entry, "an annotation") for entry in annotations]
+        if annotations and "poly" in annotations[0]:  # Ultralytics' oriented boxes
+            annotations = [{"segmentation": [entry.get("poly")], **entry} for entry in annotations]
         entries = Entries(str(path), annotations, range(len(annotations)))
         track_ids = _track_ids(entries)
         catalogue = catalogue_for(document, annotations) if is_bare else Catalogue.of(content)
     if is_bare:
         _check_no_score_is_null(entries)
-    return read_annotations(entries, track_ids, catalogue), catalogue, annotations
+    return (
+        read_annotations(entries, track_ids, catalogue, document.settings),
+        catalogue,
+        annotations,
+    )
 
 
 def _read_array(document: Document) -> tuple[Boxes, Catalogue, list[Entry]]:

@@ -1,6 +1,7 @@
 """A reader's table of counts: of MaxN by video, or of animals by image."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
 
@@ -29,7 +30,7 @@ from viame_score.core.names import ALL, fold, is_image_file
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import (
     RANKS,
-    WORDS,
+    SURVEY_ROLES,
     Headed,
     class_names,
     named_columns,
@@ -37,7 +38,7 @@ from viame_score.formats.headings import (
     same_names,
 )
 from viame_score.formats.text.cells import Cells
-from viame_score.formats.text.decoding import read_text
+from viame_score.formats.text.decoding import other_sheets, read_text
 from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import is_number, matching
 
@@ -53,7 +54,7 @@ _ABOUT = "|".join([
     "stratum|strata|block|grid|transect|habitat|relief|status|temp|temperature|salinity|oxygen",
     "sal|do|ph|chl|richness|visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
     "campaign|cruise|survey|trip|tow|haul|drop|dive|replicate|rep|id|index|comment|note|effort",
-    *WORDS["sequence"], *WORDS["image"],
+    "sequence|video|clip|sample|opcode|reference|deployment|file|image|photo|picture|img|path",
 ])  # fmt: skip
 _BEFORE = "start|end|mean|avg|min|max|bottom|surface|water|sea|soak|read|decimal"
 _AFTER = "s|name|no|num|number|code|key|m|m2|km|ft|fm|c|dd|deg|utc|min|sec|ppt|psu|sq|meter|metre"
@@ -70,6 +71,7 @@ class Layout:
     taxon: dict[str, int] = field(default_factory=dict)  # likewise, by rank
     classes: tuple[int, ...] = ()  # in a wide table
     metadata: tuple[int, ...] = ()  # likewise
+    folder: int | None = None  # of the images
 
     def column(self, word: str) -> int | None:
         """Find a column by its normalized heading."""
@@ -83,20 +85,21 @@ class Layout:
         return is_marks and self.count is not None and self.column("frame") is not None
 
 
-def layout_of(path: Place) -> Layout:
+def layout_of(path: Place, columns: Sequence[tuple[str, str]] = ()) -> Layout:
     sheet = Sheet.parse(read_text(path), path, has_comments=False)
     top = _first_row(sheet)
     table = Headed.at(sheet, top)
-    named = named_columns(table.header, *WORDS)
-    if not named and _is_long_row(table.header):  # it has no header
+    if not named_columns(table.header, *SURVEY_ROLES) and _is_long_row(
+        table.header
+    ):  # it has no header
         table = Headed(["sequence", "class", "count"], sheet[top:].cells(), table.place)
-        named = named_columns(table.header, *WORDS)
     if sheet.line(top).startswith('"') and not any(" " in heading for heading in table.header):
         # R quotes its headings, and has turned any spaces in them into dots.
         table = replace(table, header=[_R_SPACE.sub(" ", heading) for heading in table.header])
     if not len(table.cells):
         raise table.error("the table of counts has no row below its header")
 
+    named = table.survey_roles(*SURVEY_ROLES, named=columns)
     taxon = {rank: named[rank] for rank in RANKS if rank in named}
     key = _key_column(table, named, taxon)
     is_by_image = key == named.get("image") or all(map(is_image_file, table.names(key)[1]))
@@ -105,7 +108,14 @@ def layout_of(path: Place) -> Layout:
         for column, heading in enumerate(table.header)
         if heading and column >= table.first_column and column != key
     ]
-    layout = Layout(table, key, is_by_image, named.get("count"), taxon)
+    layout = Layout(
+        table,
+        key,
+        is_by_image,
+        named.get("count"),
+        taxon,
+        folder=named.get("folder") if is_by_image else None,
+    )
     if taxon or "count" in named:
         used = {layout.count, *taxon.values()}
         return _long(layout, [c for c in others if c not in used and not _is_metadata(table, c)])
@@ -114,9 +124,9 @@ def layout_of(path: Place) -> Layout:
 
 def _key_column(table: Headed, named: dict[str, int], taxon: dict[str, int]) -> int:
     """With both a sequence and an image, the first; or the image, if only that tells rows apart."""
-    if "sequence" not in named or "image" not in named:
-        return named.get("sequence", named.get("image", table.first_column))
-    sequence, image = named["sequence"], named["image"]
+    if "video" not in named or "image" not in named:
+        return named.get("video", named.get("image", table.first_column))
+    sequence, image = named["video"], named["image"]
     rows = group_codes(table.names(sequence)[0], distinct(class_names(table.cells, taxon))[0])
     return image if image < sequence or count_of(rows) < len(rows) else sequence
 
@@ -149,7 +159,8 @@ def _wide(layout: Layout, columns: list[int]) -> Layout:
         if SUM.search(fold(heading).replace("_", " ")):
             raise table.error(f"the column {quoted(heading)} is a sum, not a class. Remove it")
     if not classes:
-        raise table.error("no column holds counts")
+        worded = listing(quoted(table.header[c]) for c in columns if _is_text(table, c))
+        raise table.error("no column holds counts" + f"; {worded} has text" * bool(worded))
     return replace(layout, classes=classes, metadata=tuple(sorted(metadata)))
 
 
@@ -162,7 +173,7 @@ def _is_text(table: Headed, column: int) -> bool:
     """Most of its cells are not counts. `>10` is taken for one, so that it is an error."""
     cells = table.cells
     filled = cells.is_filled(column) & ~cells.is_na(column)
-    like_counts = matching(cells.column(column), r"^[<>~=+\s-]*[\d.,]+\s*[+?]?$")
+    like_counts = matching(cells.column(column), r"^[<>~=+\s-]*[\d.,]+(e[-+]?\d+)?\s*[+?]?$")
     return bool(2 * like_counts.sum() < filled.sum())
 
 
@@ -171,7 +182,7 @@ def _first_row(sheet: Sheet) -> int:
     rows = [_trimmed(row) for row in sheet.first_rows()]
     usual = max(median(map(len, rows)), 2) if rows else 2
     for index, row in enumerate(rows):
-        if len(row) > 1 and named_columns(row, "sequence", "image"):
+        if len(row) > 1 and named_columns(row, "video", "image"):
             return index
     for index, row in enumerate(rows):
         if len(row) >= usual:
@@ -209,7 +220,7 @@ class _Entries(Columns):
 
 def read(path: Place, settings: Settings) -> list[CountTable]:
     """Read a part for each video or, if the table is by image, all of it as one."""
-    layout = layout_of(path)
+    layout = layout_of(path, settings.column_names)
     cells = layout.table.cells
     if settings.survey == "stills" and not layout.is_by_image:
         raise InputError(f"{path} has a row for each video, so it cannot serve --survey stills.")
@@ -238,19 +249,44 @@ def read(path: Place, settings: Settings) -> list[CountTable]:
         amount = counted(int(is_missing.sum()), "count is", "counts are")
         notes.append(f"{path}: {amount} marked as not counted, and left out on both sides.")
 
-    whole = CountTable(cells.source, classes=tuple(classes), notes=tuple(notes))
+    roles = {"image" if layout.is_by_image else "video": layout.key, **layout.taxon}
+    roles |= {
+        r: c for r, c in (("count", layout.count), ("folder", layout.folder)) if c is not None
+    }
+    used = {
+        *roles.values(),
+        *layout.classes,
+        *map(layout.column, map(plain, settings.group_columns)),
+    }
+    used |= {layout.column("filename"), layout.column("frame")} if layout.is_of_points else set()
+    unused = [name for c, name in enumerate(layout.table.header) if name and c not in used]
+    whole = CountTable(
+        cells.source,
+        classes=tuple(classes),
+        columns=layout.table.headings(roles),
+        unused=(*unused, *other_sheets(path)),
+        notes=tuple(notes),
+    )
     if layout.is_by_image:
         return [replace(whole, counts=counts, images=units)]
     parts = zip(units, split_by(counts.image, len(units)), strict=True)
     return [replace(whole, video=video, counts=counts[rows]) for video, rows in parts]
 
 
+def is_table_of_counts(first_rows: list[list[str]], other_classes: Callable[[], set[str]]) -> bool:
+    """Whether a table without boxes has a count's heading, or one that is a class elsewhere."""
+    header = next((row for row in first_rows if len(row) > 1 and not any(map(is_number, row))), [])
+    return bool(header) and bool(
+        named_columns(header, "count") or other_classes() & set(map(fold, header))
+    )
+
+
 def _units(layout: Layout) -> tuple[Ints, Texts]:
     """Each row's video or image, as an index into their names."""
     cells, what = layout.table.cells, "image" if layout.is_by_image else "video"
-    unit, names = layout.table.names(layout.key)
+    unit, names = same_names(layout.table.with_folders(layout.key, layout.folder))
     cells.refuse((names == "")[unit], f"the {what} is not named")
-    video = named_columns(layout.table.header, "sequence").get("sequence", layout.key)
+    video = named_columns(layout.table.header, "video").get("video", layout.key)
     if layout.is_by_image and count_of(group_codes(unit, layout.table.names(video)[0])) > len(
         names
     ):

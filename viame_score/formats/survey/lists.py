@@ -208,7 +208,7 @@ def _table(path: Place) -> tuple[Headed, int]:
 
 def _column_of_units(header: list[str]) -> int | None:
     words = list(map(plain, header))
-    named = list(named_columns(header, "image", "sequence").values())
+    named = list(named_columns(header, "image", "video").values())
     named += [index for index, word in enumerate(words) if _UNIT.fullmatch(word)]
     return words.index("unit") if "unit" in words else next(iter(named), None)
 

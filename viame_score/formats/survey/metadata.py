@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from viame_score.core.arrays import first_of, first_true
+from viame_score.core.arrays import Texts, first_of, first_true
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.formats import Place
 from viame_score.core.names import is_image_file, natural_order
-from viame_score.formats.headings import Headed, named_columns, plain
+from viame_score.formats.headings import Headed, named_columns, plain, same_names
 from viame_score.formats.survey.counts import layout_of
 from viame_score.formats.survey.lists import FrameList
 from viame_score.formats.text.decoding import read_text
@@ -24,6 +24,7 @@ class Metadata:
     source: str
     groups: dict[str, str]  # by sequence or image, as the table spells it
     is_by_image: bool
+    other_keys: Sequence[Texts] = ()  # the other columns that have a different name for each row
 
     @cached_property
     def code_of(self) -> dict[str, int]:
@@ -45,19 +46,25 @@ def read(path: Place, *columns: str) -> dict[str, Metadata]:
         raise InputError(f"{path}: the table is empty.")
     has_column = (i for i, row in enumerate(rows) if plain(column) in map(plain, row) and row[1:])
     table = Headed.at(sheet, next(has_column, 0))
-    named, key = named_columns(table.header, "image", "sequence"), table.first_column
-    if named and key not in named.values() and len(table.names(key)[1]) < len(table.cells):
-        key = next(iter(named.values()))  # the first column is a campaign, or the like
+    named, key = table.survey_roles("image", "video", "folder"), table.first_column
+    folder = named.pop("folder", None)
+    is_campaign = len(table.names(key)[1]) < len(table.cells)  # or the like, which repeats
+    if key not in named.values() and (
+        ("image" in named and "video" not in named) or (named and is_campaign)
+    ):
+        key = named.get("image", named.get("video", key))
     if not table.cells.is_filled(key).any():
         raise table.error("the first column is empty; it must name the sequences or the images")
     is_by_image = key == named.get("image") or any(map(is_image_file, table.names(key)[1]))
-    return {column: _groups(table, key, column, is_by_image) for column in columns}
+    return {
+        c: _groups(table, key, c, is_by_image, folder if is_by_image else None) for c in columns
+    }
 
 
 def of_counts(path: Place, column: str) -> Metadata:
     """Like `read`, from a table of counts."""
     layout = layout_of(path)
-    return _groups(layout.table, layout.key, column, layout.is_by_image)
+    return _groups(layout.table, layout.key, column, layout.is_by_image, layout.folder)
 
 
 def crossed(columns: Sequence[Metadata]) -> Metadata:
@@ -73,31 +80,39 @@ def read_sequences(path: Place) -> dict[str, str]:
     top = next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
     if top is None:
         raise InputError(f"{path}: not a table of file,sequence rows.")
-    if not named_columns(rows[top], "sequence"):
+    if not named_columns(rows[top], "video"):
         return _pairs(Headed(["file", "sequence"], sheet[top:].cells(), str(path)), 0, 1)
 
     table = Headed.at(sheet, top)
     header = list(map(plain, table.header))
     file = next((i for i, word in enumerate(header) if "file" in word), table.first_column)
     header[file] = ""
-    sequence = named_columns(header, "sequence").get("sequence")
+    sequence = named_columns(header, "video").get("video")
     spare = [column for column, word in enumerate(header) if word]
     if sequence is None and len(spare) != 1:
         raise table.error("no column is headed sequence")
     return _pairs(table, file, spare[0] if sequence is None else sequence)
 
 
-def _groups(table: Headed, key: int, column: str, is_by_image: bool) -> Metadata:
+def _groups(
+    table: Headed, key: int, column: str, is_by_image: bool, folder: int | None
+) -> Metadata:
     header = list(map(plain, table.header))
     if plain(column) not in header:
         raise table.error(f"no column is headed {quoted(column)}; it has {listing(table.header)}")
-    groups = _pairs(table, key, header.index(plain(column)), blank=NO_VALUE)
-    return Metadata(table.cells.source, groups, is_by_image)
+    groups = _pairs(table, key, header.index(plain(column)), NO_VALUE, folder)
+    others = (
+        table.names(other)[1] for other in range(len(header)) if other != key and not is_by_image
+    )
+    keys = [names for names in others if len(names) == len(groups) == len(table.cells)]
+    return Metadata(table.cells.source, groups, is_by_image, keys)
 
 
-def _pairs(table: Headed, key: int, column: int, blank: str = "") -> dict[str, str]:
+def _pairs(
+    table: Headed, key: int, column: int, blank: str = "", folder: int | None = None
+) -> dict[str, str]:
     """Map one column's names to another's values. A name with two values is an error."""
-    name, names = table.names(key)
+    name, names = same_names(table.with_folders(key, folder))
     value, values = table.names(column)
     first_row = first_of(name, np.arange(len(name)))
     differs = value != value[first_row][name]

@@ -1,15 +1,17 @@
 """Timestamped points (`id,time,` then coordinates), and ready-made pairs (`time,truth,track`)."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from viame_score.core import limits
+from viame_score.core.account import Account
 from viame_score.core.arrays import Floats, Ints, Texts, distinct, first_true, texts
 from viame_score.core.errors import InputError, quoted
+from viame_score.core.formats import POINTS
 from viame_score.core.names import fold, tidy
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
@@ -37,6 +39,7 @@ class Points:
     time: Times
     state: Floats  # a column for each axis
     axes: list[str]
+    account: Account = field(default_factory=Account)
 
     def emptied(self) -> "Points":
         time = Times(self.time.values[:0], self.time.kind, self.time.spellings[:0])
@@ -70,7 +73,15 @@ def read(table: Path | pd.DataFrame, title: str) -> Points:
     is_huge = (np.abs(state) > limits.COORDINATE).any(axis=1)
     cells.refuse(is_huge, f"a coordinate is over the limit of {limits.COORDINATE:g}")
     ids, time = _ids(cells, header.index("id")), _times(cells, header.index("time"))
-    return Points(cells.source, ids, time, state, list(axes.values()))
+    used = ["id", "time", *(header[column] for column in axes)]
+    account = Account(
+        formats=frozenset([POINTS]),
+        files=int(isinstance(table, Path)),
+        columns=frozenset(zip(["id", "time", *axes.values()], used, strict=True)),
+        unused=frozenset(header) - {"", *used},
+        read=len(ids),
+    )
+    return Points(cells.source, ids, time, state, list(axes.values()), account)
 
 
 def read_associations(table: Path | pd.DataFrame) -> Associations:

@@ -9,7 +9,7 @@ import numpy as np
 from viame_score.core.arrays import Array, Floats, first_true
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.formats import Place
-from viame_score.formats.headings import Headed, named_columns, plain
+from viame_score.formats.headings import Headed, plain
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import is_number, matching, plain_number
@@ -64,7 +64,7 @@ def _table(sheet: Sheet) -> tuple[Headed, tuple[int, int, int]]:
     for index, row in enumerate(rows):
         if _column_like(row, _FIRST) is not None and _column_like(row, _LAST) is not None:
             table = Headed.at(sheet, index)
-            name = named_columns(table.header, "sequence").get("sequence", table.first_column)
+            name = table.survey_roles("video").get("video", table.first_column)
             first, last = (_column_like(table.header, end) or 0 for end in (_FIRST, _LAST))
             return table, (name, first, last)
     for index, row in enumerate(rows):

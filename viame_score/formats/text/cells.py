@@ -139,7 +139,7 @@ class Cells:
 
     def is_na(self, index: int) -> Mask:
         """Which cells of a column are R's or Excel's mark for no value."""
-        return matching(self.column(index), "^(NA|#?N/A|NaN)$")
+        return matching(self.column(index), "^(NA|#?N/A|NaN|-{1,3}|\u2013|\u2014)$")
 
     def typed_integers(self, index: int, what: str, *, empty: str = "") -> Ints:
         """As `integers`, for a column that a person typed: `1.000` or `1,000` may be a thousand.

@@ -265,12 +265,14 @@ def _check_lengths(lines: Strings, source: object) -> None:
 
 
 def _likeliest(lines: Sequence[str], separators: Sequence[str]) -> str:
-    """The separator that lays bare the most numbers; then the one that splits most lines."""
+    """The one that gives an even table below a header; then the most numbers; then most rows."""
 
-    def merit(separator: str) -> tuple[int, int]:
+    def merit(separator: str) -> tuple[bool, int, int]:
         rows = [peek(line[:2000], separator) for line in lines]
         split = [row for row in rows if len(row) > 1]
-        return sum(map(is_number, chain.from_iterable(split))), len(split)
+        is_even = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 3
+        is_table = is_even and separator != SPACES and not any(map(is_number, rows[0]))
+        return is_table, sum(map(is_number, chain.from_iterable(split))), len(split)
 
     text = "".join(lines)
     present = [mark for mark in separators if mark in text]

@@ -25,7 +25,8 @@ from viame_score.core.arrays import (
     texts,
 )
 from viame_score.core.errors import InputError, quoted
-from viame_score.formats.document import Document
+from viame_score.core.names import is_image_file
+from viame_score.formats.document import SAMPLE_CHARACTERS, Document
 from viame_score.formats.reading import by_video, may_name_video
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import normalised
@@ -47,15 +48,23 @@ _OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECAS
 
 def recognises(document: Document) -> bool:
     """Any row with an id, a frame and a box; or a heading and no row."""
-    if document.is_json or document.is_xml:
+    if document.is_json or document.is_xml or document.is_keyed_table:
         return False
-    rows = document.first_rows
-    if any(len(row) > 3 and sum(map(is_number, [row[0], *row[2:7]])) >= 4 for row in rows):
+    # Spaces never part its cells, though a row with an outline has more of them than commas.
+    rows = Sheet.parse(document.text[:SAMPLE_CHARACTERS], document.path).first_rows()
+    if any(map(_is_like_a_row, rows)):
         return True
     if document.text[:2000].lstrip('" \n').startswith(("# 1:", "# metadata")):
         return True
     has_only_heading = not rows or len(rows[-1]) >= 7 or "\n#" in document.text[:2000]
     return has_only_heading and not document.sample
+
+
+def _is_like_a_row(row: list[str]) -> bool:
+    """It may be broken, but one that starts with an image or a name is of some other table."""
+    if len(row) < 4 or (not is_number(row[0]) and (is_number(row[1]) or is_image_file(row[0]))):
+        return False
+    return sum(map(is_number, [row[0], *row[2:7]])) >= 4
 
 
 def read(document: Document) -> list[Annotations]:
@@ -93,7 +102,7 @@ def read_together(paths: Sequence[Path]) -> list[Annotations] | None:
     ):
         comments[index].append(comment)
     files = [
-        replace(file, source=str(path), fps=_frame_rate(own, ","))
+        replace(file, source=str(path), format="viame_csv", fps=_frame_rate(own, ","))
         for file, path, own in zip(
             every_row.split(np.bincount(owner, minlength=len(paths))), paths, comments, strict=True
         )

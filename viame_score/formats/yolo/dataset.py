@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +21,7 @@ from viame_score.formats.document import Document
 from viame_score.formats.survey import lists
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.json_text import array, integer, mapping, name, reading
+from viame_score.formats.walk import walk
 
 CLASS_FILES = ("labels.txt", "classes.txt", "classes.names", "obj.names")
 
@@ -66,13 +69,14 @@ def class_file(path: Path, items: list[Item]) -> Path | None:
 
 
 def _items_below(folder: Path) -> Iterator[Item]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "."]
-        home = Path(parent)
+    names_in: dict[Path, list[str]] = defaultdict(list, {folder: []})
+    for file in walk(folder, {}):
+        names_in[file.parent].append(file.name)
+    for home, names in names_in.items():
         labels = {
             name[:-4].lower(): home / name
             for name in names
-            if name.lower().endswith(".txt") and name[0] != "." and name.lower() not in CLASS_FILES
+            if name.lower().endswith(".txt") and name.lower() not in CLASS_FILES
         }
         images = _images_for(home) if labels or "labels" in home.parts else {}
         below = [part for part in home.relative_to(folder).parts if part != "labels"]
@@ -143,6 +147,7 @@ class Dataset:
     classes: list[str]
     pose_values: int | None = None  # how many follow a row's box, if the set is of poses
     names_file: Path | None = None
+    is_configured: bool = False  # by a configuration, so that Ultralytics' rules hold
 
 
 def is_dataset(path: Path) -> bool:
@@ -152,19 +157,19 @@ def is_dataset(path: Path) -> bool:
     return path.suffix.lower() != ".json" and is_image_list(Document(path))
 
 
-def dataset_of(path: Path) -> Dataset:
-    """A configuration, or a folder that has one, stands for its `val` set."""
+def dataset_of(path: Path, scored_image: str = "") -> Dataset:
+    """A configuration stands for its `val` set, or for `test` if only that has a scored image."""
     own = path if path.suffix.lower() in YAML else _configuration_in(path)
     if own:
         content = _load(own)
         with reading(str(own)):
-            given = content.get("val") or content["valid" if "valid" in content else "val"]
-            splits = [
-                _resolved(own, content, part)
-                for part in (given if isinstance(given, list) else [given])
-            ]
-            items = [item for split in splits for item in items_of(labels_for(split))]
-            return _described(items, content, own)
+            key = next((key for key in ("val", "valid", "validation") if content.get(key)), "val")
+            items = _split(own, content, key)
+            if scored_image and content.get("test") and not _has(items, scored_image):
+                with suppress(ValueError):  # it may not have been downloaded
+                    test = _split(own, content, "test")
+                    items = test if _has(test, scored_image) else items
+            return replace(_described(items, content, own), is_configured=True)
 
     items = items_of(path)
     if names_file := class_file(path, items):
@@ -174,6 +179,24 @@ def dataset_of(path: Path) -> Dataset:
         with reading(str(above)):
             return _described(items, _load(above), above)
     return Dataset(items, [])
+
+
+def _split(configuration: Path, content: dict[str, Any], key: str) -> list[Item]:
+    """The images of one split, in any sub-folder, even if that has no labels."""
+    items = []
+    for part in content[key] if isinstance(content[key], list) else [content[key]]:
+        images = _resolved(configuration, content, part)
+        own = items_of(labels_for(images))
+        known = {item.image.absolute() for item in own if item.image}
+        for file in walk(images, {}) if images.is_dir() else ():
+            if is_image_file(file.name) and file.absolute() not in known:
+                own.append(Item(encodable(file.relative_to(images).as_posix()), None, file))
+        items += own
+    return items
+
+
+def _has(items: list[Item], image: str) -> bool:
+    return any(stem_of(item.name).lstrip("0") == stem_of(image).lstrip("0") for item in items)
 
 
 def _configuration_in(folder: Path) -> Path | None:
@@ -215,6 +238,7 @@ def _resolved(configuration: Path, content: dict[str, Any], split: Any) -> Path:
     parts = [part for part in written.parts if part not in ("..", written.anchor)]
     tails = [home.joinpath(*parts[start:]) for start in range(max(len(parts) - 1, 1))]
     as_written = [home / root / written, home / written]
+    tails += [root / written, "datasets" / root / written]  # from the working folder
     for place in [*tails[:1], *as_written] if ".." in written.parts else [*as_written, *tails]:
         if os.path.exists(place) or os.path.exists(labels_for(place)):
             return place

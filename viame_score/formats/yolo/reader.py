@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from viame_score.core.annotations import Annotations, ClassPairs, FrameNumbers, Images, Rows
 from viame_score.core.arrays import (
@@ -14,6 +15,7 @@ from viame_score.core.arrays import (
     Ints,
     Mask,
     Texts,
+    distinct,
     first_true,
     largest,
     ranges,
@@ -21,14 +23,15 @@ from viame_score.core.arrays import (
     starts_of,
     texts,
 )
-from viame_score.core.errors import InputError
+from viame_score.core.errors import InputError, listing
 from viame_score.core.tags import Outlines
-from viame_score.formats.document import Document
+from viame_score.formats.document import SAMPLE_FILES, Document
 from viame_score.formats.media import image_size
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, SPACES, Sheet
 from viame_score.formats.text.strings import is_empty, is_number, numerals, plain_number, to_texts
+from viame_score.formats.walk import walk
 from viame_score.formats.yolo.dataset import (
     YAML,
     Dataset,
@@ -58,7 +61,7 @@ def recognises_folder(folder: Path) -> bool:
     """By a configuration in the folder, or by the first rows of its text files."""
     if (folder / "data.yaml").is_file():
         return True
-    for file in islice(folder.rglob("*.txt"), 20):
+    for file in islice((file for file in walk(folder, {}) if file.suffix == ".txt"), SAMPLE_FILES):
         if (document := Document(file)).sample:
             return document.mostly(_is_row)
     return False
@@ -66,28 +69,54 @@ def recognises_folder(folder: Path) -> bool:
 
 def read(document: Document) -> list[Annotations]:
     path, partner = document.file, document.partner_file
-    dataset = dataset_of(path)
-    items = dataset.items
+    dataset = dataset_of(path, _an_image_of(partner))
+    items, notes = dataset.items, []
+    if dataset.is_configured and any(item.image for item in items):  # a set is its images
+        if orphans := [str(item.labels) for item in items if item.labels and not item.image]:
+            notes = [
+                f"As Ultralytics does, skipped labels that have no image: {listing(orphans, 3)}."
+            ]
+        items = [item for item in items if item.image]
+        dataset = replace(dataset, items=items)
     if not any(item.labels or item.image for item in items):
         raise InputError(f"{path}: no YOLO label file, and no image, was found for it.")
     has_own_images = all(item.image for item in items)
 
     # A model's output seldom comes with the images or the class names, but its truth does.
     if partner and not (dataset.classes and has_own_images) and is_dataset(partner):
-        lent = dataset_of(partner)
+        lent = dataset_of(partner, items[0].name)
         spare = {stem_of(item.name): item.image for item in lent.items}
         items = [item._replace(image=item.image or spare.get(stem_of(item.name))) for item in items]
         dataset = replace(dataset if dataset.classes else lent, items=items)
 
     is_complete = has_own_images or not (path.is_dir() or document.extension in YAML)
+    file = _read_labels(dataset, is_truth=bool(document.is_truth))
     file = replace(
-        _read_labels(dataset, is_truth=bool(document.is_truth)),
+        _without_repeats(file) if dataset.is_configured and document.is_truth else file,
+        notes=tuple(notes),
         source=str(path),
         frame_numbers=FrameNumbers.OF_ALL_IMAGES if is_complete else FrameNumbers.OF_SOME_IMAGES,
         classes=tuple(dataset.classes),
         sidecars=tuple(filter(None, [dataset.names_file, *(item.labels for item in items)])),
     )
-    return [_with_frames_of_video(_in_pixels(file, items), items)]
+    return _as_videos(_in_pixels(file, items), items)
+
+
+def _an_image_of(results: Path | None) -> str:
+    """The name of one image that a model's results are of, or ""."""
+    if results is None or results.is_dir():
+        labels = (file for file in walk(results, {}) if file.suffix == ".txt") if results else ()
+        return next((file.stem for file in labels), "")
+    with results.open(errors="replace") as opened:
+        found = re.search(r'"image_id"\s*:\s*"?([^",}]+)', opened.read(2000))
+    return found[1] if found else ""
+
+
+def _without_repeats(file: Annotations) -> Annotations:
+    """Ultralytics removes a row that repeats another exactly."""
+    rows = pd.DataFrame(file.rows.corners).assign(frame=file.rows.frame, name=file.pairs.name)
+    is_repeat = rows.duplicated().to_numpy()
+    return replace(file.keep(~is_repeat), left_out={"repeating a row": int(is_repeat.sum())})
 
 
 def _is_row(row: list[str]) -> bool:
@@ -95,19 +124,27 @@ def _is_row(row: list[str]) -> bool:
     return is_numbers and all(0 <= float(plain_number(cell)) <= 1 for cell in row[1:5])
 
 
-def _with_frames_of_video(file: Annotations, items: list[Item]) -> Annotations:
-    """Ultralytics names the labels of a video after it and the frame, counted from 1."""
-    found = [_FRAME_OF_VIDEO.fullmatch(item.name) for item in items if not item.image]
-    frame = np.array([int(match[2]) - 1 for match in found if match], np.int64)
-    is_one_video = len(frame) == len(items) and len({match[1] for match in found if match}) == 1
-    if not (is_one_video and (file.rows.track >= 0).any()):
-        return file
-    return replace(
-        file,
-        rows=replace(file.rows, frame=frame[file.rows.frame]),
-        images=replace(file.images, frame=frame),
-        frame_numbers=FrameNumbers.STATED,
+def _as_videos(file: Annotations, items: list[Item]) -> list[Annotations]:
+    """Ultralytics names a video's labels after it and the frame, from 1. Videos share a folder.
+
+    Still images may be named so too, so only track ids tell that there are several videos.
+    """
+    found = [m for item in items if not item.image and (m := _FRAME_OF_VIDEO.fullmatch(item.name))]
+    video, names = distinct(texts(match[1] for match in found))
+    if len(found) < len(items) or (len(names) > 1 and (file.rows.track < 0).all()):
+        return [file]
+    frame = np.array([int(match[2]) - 1 for match in found], np.int64)
+    rows, images = (
+        replace(file.rows, frame=frame[file.rows.frame]),
+        replace(file.images, frame=frame),
     )
+    whole = replace(file, rows=rows, frame_numbers=FrameNumbers.STATED)
+    return [
+        replace(
+            whole.keep(video[file.rows.frame] == code), images=images[video == code], video=name
+        )
+        for code, name in enumerate(names)
+    ]
 
 
 def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:

@@ -96,11 +96,12 @@ def _tables(results: Results) -> list[Table]:
     measures = list(measurements.METRICS.described)
     apart = (*_OF_CURVES, *_MEANS, *_NAMING, *measures)
     others = [key for key in overall_keys(results, KEY) if key not in apart]
+    counts = list(dict.fromkeys([*_COUNTS, *others]))
     lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
     tables = [
         summary(results, KEY, f"Found and named{lesser}", _MEANS, curves),
         summary(results, KEY, "Found, whatever the class", _OF_CURVES, curves),
-        summary(point, KEY, "Found, whatever the class", list(dict.fromkeys([*_COUNTS, *others]))),
+        summary(point, KEY, "Found, whatever the class", counts),
     ]
     if has_names(point):
         has_guesses = any(method[KEY].has_lesser_guesses for method in point.methods)
@@ -115,8 +116,8 @@ def _tables(results: Results) -> list[Table]:
         *tables,
         *error_tables(results),
         *by_class(results, KEY, ("ap", "ap50_95", *_OF_CURVES[1:]), curves),
-        *by_class(point, KEY, _COUNTS),
-        *by_sequence(point, KEY, _COUNTS, errors=("fp", "fn")),
+        *by_class(point, KEY, counts),
+        *by_sequence(point, KEY, counts, errors=("fp", "fn")),
     ]
 
 

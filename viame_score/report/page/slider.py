@@ -150,10 +150,10 @@ def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
     if "detection" in method.scores:
         for name, truth in {EVERYTHING: sum(sizes.values()), **sizes}.items():
             hits, boxes = _hits_and_boxes(method, name, stops).T
-            every = detection.METRICS.evaluate(
+            keys = ("precision", "recall", "fp", "fn")
+            values[name] = detection.METRICS.only(keys).evaluate(
                 {"matches": hits, "computed": boxes, "truth": np.array(truth)}
             )
-            values[name] = {key: every[key] for key in ("precision", "recall", "fp", "fn")}
     if "counts" in method.scores:
         for name, of_counts in (
             method["counts"].at_thresholds(stops, list(values), method.survey).items()

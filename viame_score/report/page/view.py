@@ -23,6 +23,7 @@ from viame_score.report.page.slider import slider_of
 from viame_score.report.presenter import is_tracked, openings, presenter_of, shown_keys
 from viame_score.report.tables import Table
 from viame_score.report.terminal import printable
+from viame_score.report.wording import account_lines, accounts_of
 
 LIBRARIES = ("pycocotools", "motmetrics", "shapely", "scipy", "numpy", "pandas")
 # These keep the page under 5 MB and within a sheet of paper's width; the CSV files hold the rest.
@@ -58,6 +59,7 @@ class Page:
     notes: list[str]
     sections: list[Section]
     given: dict[str, str]
+    accounts: dict[str, list[str]]  # by side, in full
     day: str
     frames_paired_by: list[str]
     signature: str
@@ -78,6 +80,7 @@ def page_of(results: Results, images: Path | None) -> Page:
         notes=results.notes,
         sections=[replace(s, parts=_for_page(s.parts)) for s in sections if any(s.parts)],
         given=results.given,
+        accounts={side: account_lines(own) for side, own in accounts_of(results).items()},
         day=date.today().isoformat(),
         frames_paired_by=list(dict.fromkeys(filter(None, ways))),
         signature=results.signature,

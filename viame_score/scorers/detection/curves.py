@@ -113,7 +113,7 @@ METRICS = Metrics()
 COCO_OVERLAPS = np.linspace(0.5, 0.95, 10).tolist()
 
 
-def overlaps(settings: Settings) -> list[float]:
+def thresholds_of(settings: Settings) -> list[float]:
     """The similarities to match at: the user's, and then COCO's ten."""
     others = COCO_OVERLAPS if settings.matches_by_overlap else []
     return list(dict.fromkeys([settings.min_similarity, *others]))
@@ -282,7 +282,7 @@ def coco_figures(curves: Curves, by_size: list[Ints], settings: Settings) -> dic
     keys = ["map75", "map50_95", *(f"map_{size}" for size in SIZES), "mar"]
     figures = dict.fromkeys(keys, np.full(curves.size, np.nan))
     if settings.matches_by_overlap:
-        bits = list(map(overlaps(settings).index, COCO_OVERLAPS))
+        bits = list(map(thresholds_of(settings).index, COCO_OVERLAPS))
         aps = curves.by_overlap[bits]
         figures |= {"map75": aps[5], "map50_95": aps.mean(axis=0), "mar": curves.recalls(bits)}
         for column, (size, counts) in enumerate(zip(SIZES, by_size, strict=True), 1):

@@ -165,7 +165,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
     animals = {"frame": scene.frame_in_sequence[whole.truth.frame], "size_bits": sizes[0]}
 
     def rank_by_class() -> Sums:
-        others = coco.match_at_each(whole, curves.overlaps(settings)[1:])
+        others = coco.match_at_each(whole, curves.thresholds_of(settings)[1:])
         return curves.rank(scene, whole, matched | others, sizes)
 
     ranking, error_places = threads.together(rank_by_class, lambda: places.tables(scene, matches))
@@ -206,7 +206,7 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
     # The curves: of each class, and whatever the class.
     labels, truth, animals = counts.totals["label"], counts.totals["truth"], tally["animals"]
     by_class = Curves(
-        tally["by class"], labels[:-1], truth[:-1], len(curves.overlaps(context.settings))
+        tally["by class"], labels[:-1], truth[:-1], len(curves.thresholds_of(context.settings))
     )
     classless = Curves(tally["classless"], labels[-1:], truth[-1:])
     peaks, overall_peaks = (part.peaks(not context.is_group) for part in (by_class, classless))

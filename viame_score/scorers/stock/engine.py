@@ -24,7 +24,11 @@ from viame_score.scene.scene import MatchProblem, Scene
 from viame_score.scorers import kwant_programs, roc
 from viame_score.scorers.base import Context
 from viame_score.scorers.detection import scorer as detection
-from viame_score.scorers.detection.curves import COCO_OVERLAPS, mean_of_defined, overlaps
+from viame_score.scorers.detection.curves import (
+    COCO_OVERLAPS,
+    mean_of_defined,
+    thresholds_of,
+)
 from viame_score.scorers.kwant import as_asked
 from viame_score.scorers.stock import adapters, handover, libraries
 
@@ -145,7 +149,7 @@ def _like(value: float | None, ours: float | None) -> float | None:
 
 def _by_pycocotools(tally: Tally, context: Context, progress: Progress) -> Values:
     settings, values = context.settings, dict[str, dict[str, Any]]()
-    wanted = overlaps(settings)
+    wanted = thresholds_of(settings)
     for classless in progress([True, False], "pycocotools", 2):
         job = adapters.as_coco(tally, context, classless)
         run = libraries.coco_matching(
@@ -158,7 +162,9 @@ def _by_pycocotools(tally: Tally, context: Context, progress: Progress) -> Value
             .reshape(-1, 3)
             .T
         )
-        counts = detection.METRICS.evaluate({"matches": tp, "computed": tp + fp, "truth": tp + fn})
+        counts = detection.METRICS.only(("tp", "fp", "fn", "precision", "recall", "f1")).evaluate(
+            {"matches": tp, "computed": tp + fp, "truth": tp + fn}
+        )
         values |= dict(zip(job.names, records({"ap": ap[0, :, 0], **counts}), strict=True))
 
     means = {"map": ap[0, :, 0]}

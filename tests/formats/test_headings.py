@@ -1,0 +1,166 @@
+"""Columns take their roles by evidence. Where that is not enough, a stop says what settles it."""
+
+import json
+
+import openpyxl
+import pytest
+
+from tests.helpers import outcome, refusal, results, row, scores, write
+from viame_score import Settings, score
+
+BOX = "image,xmin,ymin,xmax,ymax"
+TRUTH = f"{BOX},species\na.jpg,0,0,10,10,cod\n"
+
+
+def scored(heading, hit="0.9", alarm="0.2"):
+    return f"{BOX},species,{heading}\na.jpg,0,0,10,10,cod,{hit}\na.jpg,50,0,60,10,cod,{alarm}\n"
+
+
+def in_two_places(heading, first, second):
+    """Two tables whose boxes match only if the places are taken for one."""
+    header = f"{heading},frame,xmin,ymin,xmax,ymax\n"
+    rows = "{},5,0,0,10,10\n{},5,50,0,60,10\n"
+    return header + rows.format(first, second), header + rows.format(second, first)
+
+
+@pytest.mark.parametrize("heading", ["det_conf", "class_prob", "classificationProbability"])
+def test_a_word_in_its_heading_makes_a_score(heading):
+    assert outcome(scored(heading), TRUTH, threshold=0.5) == (1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        in_two_places("chapter_path", "bay/one.mp4", "bay/two.mp4"),
+        in_two_places("anything", "one.MOV", "two.MOV"),
+        in_two_places("media", 11, 12),
+        in_two_places("camera_id", "left", "right"),
+    ],
+)
+def test_a_column_that_tells_videos_apart_is_the_video(tables):
+    assert outcome(*tables) == (0, 2, 2)
+
+
+def test_a_folder_column_is_part_of_the_image():
+    header = "File,RelativePath,xmin,ymin,xmax,ymax\n"
+    computed, truth = (
+        f"{header}a.jpg,{one},0,0,9,9\na.jpg,{two},,,,\n" for one, two in ("xy", "yx")
+    )
+    assert outcome(computed, truth) == (0, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("tables", "advice", "expected"),
+    [
+        ((scored("p"), TRUTH), "score=p", (1, 0, 0)),
+        ((scored("glare"), TRUTH), "score=", (1, 1, 0)),
+        ((scored("det_conf,cls_conf", "0.9,0.1", "0.2,0.8"), TRUTH), "score=", (1, 1, 0)),
+        (in_two_places("camera_side", "left", "right"), "video=camera_side", (0, 2, 2)),
+        (in_two_places("camera_side", "left", "right"), "video=", (2, 0, 0)),
+        ((TRUTH.replace("species", "what"), TRUTH), "class=what", (1, 0, 0)),
+    ],
+)
+def test_a_stop_names_the_option_that_gives_the_right_number(tables, advice, expected):
+    assert f"--columns {advice}" in refusal(outcome, *tables, threshold=0.5)
+    assert outcome(*tables, threshold=0.5, columns=advice) == expected
+
+
+def test_an_animal_without_a_place_is_scored_by_its_image():
+    truth = f"{BOX},species\na.jpg,,,,,cod\n"
+    assert "--match frame" in refusal(outcome, TRUTH, truth)
+    assert outcome(TRUTH, truth, match="frame") == (1, 0, 0)
+
+
+def test_a_box_of_zeros_is_an_empty_image():
+    assert outcome(TRUTH, TRUTH + "b.jpg,0,0,0,0,cod\n") == (1, 0, 0)
+
+
+def test_a_missing_score_stops_only_a_model():
+    assert "line 3" in refusal(outcome, scored("score", alarm="NA"), TRUTH)
+    assert outcome(TRUTH, scored("score", alarm="NA")) == (1, 0, 1)
+
+
+def test_a_heading_that_no_table_has_stops_the_run():
+    assert "confidense" in refusal(outcome, scored("score"), TRUTH, columns="score=confidense")
+
+
+def test_an_ordinary_extra_column_costs_one_note():
+    found = results("prc", scored("score"), f"{BOX},species,observer\na.jpg,0,0,10,10,cod,p1\n")
+    assert found.notes == ["Not used in the truth: observer."]
+
+
+@pytest.mark.parametrize(("true", "expected"), [("1", "1"), ("kob", "kob")])
+def test_a_name_wins_over_an_id_unless_the_other_side_has_only_ids(true, expected):
+    computed = f"{BOX},labels,species\na.jpg,0,0,10,10,1.0,kob\n"
+    found = scores("prc", computed, TRUTH.replace("cod", true))
+    assert found.classes["tp"].to_dict() == {expected: 1}
+
+
+def test_a_table_of_a_coco_truths_ids():
+    truth = {
+        "images": [{"id": 4, "file_name": "f.png"}],
+        "categories": [{"id": 7, "name": "crab"}],
+        "annotations": [{"id": 1, "image_id": 4, "category_id": 7, "bbox": [0, 0, 9, 9]}],
+    }
+    table = write(
+        "c.csv", "image_id,category_id,bbox_x,bbox_y,bbox_width,bbox_height\n4,7,0,0,9,9\n"
+    )
+    found = score(table, write("t.json", json.dumps(truth)), "prc")
+    assert found.methods[0]["prc"].classes["tp"].to_dict() == {"crab": 1}
+
+
+def test_dashes_and_exponents_leave_a_column_of_counts():
+    for name in "ab":
+        write(f"c/{name}.csv", row())
+    found = score("c", write("t.csv", "video,cod,hake\na,1.2E+03,-\nb,1,4\n"), "counts")
+    assert found.methods[0]["counts"].overall["truth_maxn_total"] == 1205
+
+
+def test_the_key_of_metadata_may_stand_anywhere():
+    boxes = write("t.csv", [row(image="a.jpg"), row(2, 1, image="b.jpg")])
+    metadata = write("g.csv", "depth,site,image\n10,north,a.jpg\n12,south,b.jpg\n")
+    found = score(boxes, boxes, "prc", Settings(metadata=metadata, by="site"))
+    assert list(found.methods[0]["prc"].groups) == ["north", "south"]
+
+
+def workbook(*sheets, hidden=()):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for number, rows in enumerate(sheets):
+        sheet = book.create_sheet(f"day {number}")
+        sheet.sheet_state = "hidden" if number in hidden else "visible"
+        for cells in rows:
+            sheet.append(cells)
+    book.active = len(sheets) - 1
+    book.save("t.xlsx")
+    return "t.xlsx"
+
+
+def true_total(truth):
+    found = score(write("a.csv", row()), truth, "counts")
+    return found.methods[0]["counts"].overall["truth_maxn_total"]
+
+
+@pytest.mark.parametrize("cell", ["#REF!", "=1+2"])
+def test_a_cell_without_a_value_is_no_zero(cell):
+    assert "line 2" in refusal(true_total, workbook([["video", "cod"], ["a", cell], ["b", 1]]))
+
+
+def test_the_first_visible_sheet_is_read_and_its_twin_stops_the_run():
+    sheets = [[["video", "cod"], ["a", count]] for count in (9, 2)]
+    assert true_total(workbook(*sheets, hidden=[0])) == 2
+    assert "day 1" in refusal(true_total, workbook(*sheets))
+
+
+def test_x_and_y_that_may_be_centres():
+    computed = "image,x,y,width,height,class\na.jpg,5,5,10,10,cod\n"
+    assert "--columns cx=x,cy=y" in " ".join(results("prc", computed, TRUTH).notes)
+    assert outcome(computed, TRUTH, columns="cx=x,cy=y") == (1, 0, 0)
+
+
+@pytest.mark.parametrize("species", [4, 8, 9])
+def test_a_wide_table_of_numbered_videos_is_not_one_of_boxes(species):
+    header = ",".join(["Reference", "cod", *(f"ray {n}" for n in range(species))])
+    write("c/101.csv", row())
+    found = score("c", write("t.csv", f"{header}\n101,3{',1' * species}\n"), "counts")
+    assert found.methods[0]["counts"].overall["truth_maxn_total"] == 3 + species

@@ -1,0 +1,164 @@
+"""`inspect`: what viame-score makes of one input, before anything is scored."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from viame_score.core import threads
+from viame_score.core.account import Account
+from viame_score.core.annotations import Annotations, CountTable
+from viame_score.core.errors import SeveralVideos, listing
+from viame_score.core.formats import is_path
+from viame_score.core.names import ALL, by_folded_name, encodable, tidy
+from viame_score.core.results import records
+from viame_score.core.settings import Settings
+from viame_score.inputs.folders import within_run
+from viame_score.inputs.pairing import (
+    account_of_files,
+    find_sources,
+    with_truth_format,
+    without_strays,
+)
+from viame_score.inputs.sources import Content, Source, load_all, opened
+from viame_score.inputs.values import as_input
+from viame_score.report import terminal
+from viame_score.report.wording import account_lines
+from viame_score.scene import accounting
+from viame_score.scene.batch import end_to_end
+from viame_score.scene.side import Naming
+
+MOST_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Inspection:
+    name: str
+    account: Account
+    sequences: pd.DataFrame  # a row for each: boxes, frames, the first and last of them, tracks
+    classes: dict[str, int]  # boxes by top class, the commonest first
+    scores: tuple[float, float] | None  # the lowest and the highest
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            **{k: v for k, v in self.account.to_dict().items() if k != "scored"},
+            "sequences": dict(zip(self.sequences.index, records(self.sequences), strict=True)),
+            "classes": self.classes,
+            "scores": self.scores,
+            "notes": self.notes,
+        }
+
+    def to_text(self) -> str:
+        table = self.sequences
+        entries = {
+            "Sequences": f"{len(table):,}: {listing(table.index, MOST_LISTED)}",
+            "Classes": listing((f"{name} ({n:,})" for name, n in self.classes.items()), 30)
+            or "none",
+        }
+        if "frames" in table and table["frames"].any():
+            first, last = table["first_frame"].dropna().min(), table["last_frame"].dropna().max()
+            span = f", numbered from {first:.0f} to {last:.0f}" if pd.notna(first) else ""
+            entries["Frames"] = f"{table['frames'].sum():,} with boxes{span}"
+            entries["Tracks"] = f"{table['tracks'].sum():,} of two or more boxes"
+        if self.scores:
+            low, high = self.scores
+            entries["Scores"] = f"all {low:g}" if low == high else f"from {low:g} to {high:g}"
+        lines = [terminal.paragraph(line) for line in account_lines(self.account, MOST_LISTED)]
+        lines += [terminal.entry(label, text) for label, text in entries.items()]
+        return "\n".join([terminal.printable(self.name), *lines]) + "\n"
+
+
+def inspect(given: Any, settings: Settings | None = None) -> Inspection:
+    """Read a file, a folder or a Python value, as `score` would, and describe it."""
+    place, settings, passed_over = (
+        as_input(given, "input"),
+        settings or Settings(),
+        dict[str, str](),
+    )
+    place = place if isinstance(place, dict) else within_run(place)
+    settings = with_truth_format(settings, place, [])
+    is_counts = settings.truth_is_counts
+    sources = find_sources(place, None, settings, passed_over, True if is_counts else None)
+    sources = without_strays(sources, [], passed_over)
+    try:
+        contents = _loaded(sources)
+    except SeveralVideos:
+        sources = [video for source in sources for video in opened(source)]
+        contents = _loaded(sources)
+
+    names = [tidy("/".join(source.name)) for source in sources]
+    account, table, classes, scores = (_of_tables if is_counts else _of_boxes)(contents, settings)
+    files = account_of_files(list(sources), passed_over)
+    return Inspection(
+        name=encodable(str(given)) if is_path(given) else "data in memory",
+        account=replace(account, files=files.files, passed_over=passed_over),
+        sequences=table.set_axis(names),
+        classes={name: int(count) for name, count in by_folded_name(classes).most_common()},
+        scores=scores,
+        notes=list(dict.fromkeys(note for content in contents for note in content.notes)),
+    )
+
+
+_Facts = tuple[Account, pd.DataFrame, Counter[str], tuple[float, float] | None]
+
+
+def _loaded(sources: list[Source]) -> list[Any]:
+    def batch(first: int) -> list[Content]:
+        loaders = [source.tracks for source in sources[first : first + 500]]
+        return load_all(loaders, [None] * len(loaders))
+
+    return list(chain.from_iterable(threads.each(batch, range(0, len(sources), 500))))
+
+
+def _of_boxes(files: list[Annotations], settings: Settings) -> _Facts:
+    whole = end_to_end(files)
+    naming, rows = Naming.of(whole, settings.default_label), whole.rows
+    is_in_track = np.bincount(naming.tracks.code)[naming.tracks.code] > 1
+    is_numbered = np.array([not file.frame_numbers.are_made_up for file in files])[rows.sequence]
+    boxes = pd.DataFrame(
+        {
+            "frame": rows.frame,
+            "number": np.where(is_numbered, rows.frame, np.nan),
+            "track": np.where(is_in_track, naming.tracks.code, np.nan),
+        }
+    )
+    table = boxes.groupby(rows.sequence).agg(
+        boxes=("frame", "size"),
+        frames=("frame", "nunique"),
+        first_frame=("number", "min"),
+        last_frame=("number", "max"),
+        tracks=("track", "nunique"),
+    )
+    table = (
+        table.astype("Int64")
+        .reindex(range(len(files)))
+        .fillna({"boxes": 0, "frames": 0, "tracks": 0})
+    )
+    score = naming.pair_score[naming.top_pair]
+    span = (float(score.min()), float(score.max())) if len(score) else None
+    return (
+        accounting.opened(files, whole),
+        table.astype(object),
+        naming.count_spellings(naming.top_spelling),
+        span,
+    )
+
+
+def _of_tables(tables: list[CountTable], settings: Settings) -> _Facts:
+    classes = Counter(dict.fromkeys(tables[0].classes, 0))
+    for table in tables:
+        for name, count in zip(table.counts.name, np.nan_to_num(table.counts.count), strict=True):
+            classes[name] += count if name != ALL else 0
+    classes.pop(ALL, None)
+    rows = [(int(np.nansum(table.counts.count)), len(table.images)) for table in tables]
+    return (
+        accounting.opened_tables(tables),
+        pd.DataFrame(rows, columns=["animals", "images"]),
+        classes,
+        None,
+    )

@@ -1,0 +1,88 @@
+"""Enter in each side's account what was read, and why each box or count is not scored."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from viame_score.core import account
+from viame_score.core.account import Account, as_region
+from viame_score.core.annotations import Annotations, CountTable, Role
+from viame_score.core.arrays import marked
+from viame_score.core.formats import COUNT_TABLE
+from viame_score.scene.classes import ClassScores
+from viame_score.scene.scene import OVERALL, Scene
+from viame_score.scene.side import Side, by_label
+
+_BY_ROLE = {
+    Role.CROWD: as_region(account.CROWD),
+    Role.DISTRACTOR: as_region(account.DISTRACTOR),
+    Role.IGNORED: account.FLAGGED,
+}
+
+
+def opened(files: Sequence[Annotations], whole: Annotations | None = None) -> Account:
+    """The account of some files as they were read. `whole` is all of them joined, if at hand."""
+    left_out = Counter[str]()
+    for file in files:
+        if file.left_out:
+            left_out.update(file.left_out)
+    return Account(
+        formats=frozenset(file.format for file in files) - {""},
+        columns=frozenset(chain.from_iterable(file.columns for file in files)),
+        unused=frozenset(chain.from_iterable(file.unused for file in files)),
+        holds=frozenset().union(*(file.holds for file in (files if whole is None else [whole]))),
+        read=sum(map(len, files)) + left_out.total(),
+        left_out=+left_out,
+    )
+
+
+def opened_tables(tables: Sequence[CountTable]) -> Account:
+    """A table's account is of the animals that it counts."""
+    return Account(
+        formats=frozenset([COUNT_TABLE]),
+        columns=frozenset(chain.from_iterable(table.columns for table in tables)),
+        unused=frozenset(chain.from_iterable(table.unused for table in tables)),
+        read=int(sum(np.nansum(table.counts.count) for table in tables)),
+    )
+
+
+def not_animals(truth: Side) -> Counter[str]:
+    """The true boxes that are not there to be found."""
+    by_role = Counter(
+        {reason: int((truth.role == role).sum()) for role, reason in _BY_ROLE.items()}
+    )
+    return by_role + Counter(by_label(truth.top_label[truth.role == Role.ANIMAL]))
+
+
+def without_class(computed: Side, scores: ClassScores, whole_tracks: bool) -> dict[str, Any]:
+    """The computed boxes whose top class is not scored, or that a filter removed."""
+    naming, boxes = computed.naming, computed.layer.boxes
+    rows = boxes.file_row[~marked(scores.top.scene_box, len(boxes))]
+    if not len(rows):
+        return {}
+    top_pair = naming.first_pair[naming.deciding_rows(whole_tracks)[rows]]
+    label = computed.labels[naming.pair_spelling[top_pair]]
+    return by_label(label) | {account.FILTERED: (label >= 0).sum()}
+
+
+def closed(scene: Scene) -> dict[str, Account]:
+    """Both accounts of a settled scene, with what its threshold and its crowds remove."""
+    top, problem = scene.class_scores.top, scene.overall
+    passing = top.reaching(scene.settings.threshold)
+    left_out = {
+        account.BELOW_THRESHOLD: len(top) - len(passing),
+        account.in_region(account.CROWD): (passing.in_crowd & OVERALL > 0).sum(),
+    }
+    computed = scene.accounts["computed"].leaving_out(left_out).closed(len(problem.computed))
+    is_open = np.isnan(scene.sequences.frames_read)[scene.frames.sequence] & ~scene.frames.is_read
+    true = len(problem.truth) if scene.stated is None else int(np.nansum(scene.stated.count))
+    return {
+        "truth": scene.accounts["truth"].closed(true),
+        "computed": replace(
+            computed, on_unmentioned_images=int(is_open[problem.computed.frame].sum())
+        ),
+    }
