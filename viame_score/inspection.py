@@ -30,6 +30,7 @@ from viame_score.report.wording import account_lines
 from viame_score.scene import accounting
 from viame_score.scene.batch import end_to_end
 from viame_score.scene.side import Naming
+from viame_score.scene.stated_counts import opened_tables
 
 MOST_LISTED = 8
 
@@ -83,7 +84,8 @@ def inspect(given: Any, settings: Settings | None = None) -> Inspection:
     place = place if isinstance(place, dict) else within_run(place)
     settings = with_truth_format(settings, place, [])
     is_counts = settings.truth_is_counts
-    sources = find_sources(place, None, settings, passed_over, True if is_counts else None)
+    settings = replace(settings, computed_format=settings.truth_format or settings.computed_format)
+    sources = find_sources(place, None, settings, passed_over, None)
     sources = without_strays(sources, [], passed_over)
     try:
         contents = _loaded(sources)
@@ -157,7 +159,7 @@ def _of_tables(tables: list[CountTable], settings: Settings) -> _Facts:
     classes.pop(ALL, None)
     rows = [(int(np.nansum(table.counts.count)), len(table.images)) for table in tables]
     return (
-        accounting.opened_tables(tables),
+        opened_tables(tables),
         pd.DataFrame(rows, columns=["animals", "images"]),
         classes,
         None,

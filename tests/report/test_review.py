@@ -27,17 +27,17 @@ def written(name, **options):
 def test_matches_has_a_row_for_each_box():
     assert written("matches.csv").read_text().splitlines() == [
         "method,sequence,image,frame,side,track,class,score,left,top,right,bottom,"
-        "outcome,partner,partner_class,overlap,error,pair",
-        "c,t,,0,truth,1,cod,,0.0,0.0,10.0,10.0,hit,7,cod,1.0,,1",
-        "c,t,,0,truth,2,hake,,50.0,0.0,60.0,10.0,wrong_class,9,'=cod,1.0,,2",
-        "c,t,,0,computed,7,cod,0.9,0.0,0.0,10.0,10.0,hit,1,cod,1.0,,1",
-        "c,t,,0,computed,9,'=cod,0.7,50.0,0.0,60.0,10.0,wrong_class,2,hake,1.0,wrong_class,2",
-        "c,t,,1,truth,1,cod,,0.0,0.0,10.0,10.0,hit,7,cod,0.8,,3",
-        "c,t,,1,truth,3,cod,,90.0,0.0,100.0,10.0,miss,,,,missed,",
-        "c,t,,1,computed,7,cod,0.9,0.0,0.0,10.0,8.0,hit,1,cod,0.8,,3",
-        "c,t,,2,computed,6,cod,0.2,200.0,0.0,210.0,10.0,false_alarm,,,,background,",
-        "c,t,,4,truth,1,cod,,0.0,0.0,10.0,10.0,hit,8,cod,1.0,,4",
-        "c,t,,4,computed,8,cod,0.8,0.0,0.0,10.0,10.0,hit,1,cod,1.0,,4",
+        "outcome,partner,partner_class,overlap,error,pair,length",
+        "c,t,,0,truth,1,cod,,0.0,0.0,10.0,10.0,hit,7,cod,1.0,,1,",
+        "c,t,,0,truth,2,hake,,50.0,0.0,60.0,10.0,wrong_class,9,'=cod,1.0,,2,",
+        "c,t,,0,computed,7,cod,0.9,0.0,0.0,10.0,10.0,hit,1,cod,1.0,,1,",
+        "c,t,,0,computed,9,'=cod,0.7,50.0,0.0,60.0,10.0,wrong_class,2,hake,1.0,wrong_class,2,",
+        "c,t,,1,truth,1,cod,,0.0,0.0,10.0,10.0,hit,7,cod,0.8,,3,",
+        "c,t,,1,truth,3,cod,,90.0,0.0,100.0,10.0,miss,,,,missed,,",
+        "c,t,,1,computed,7,cod,0.9,0.0,0.0,10.0,8.0,hit,1,cod,0.8,,3,",
+        "c,t,,2,computed,6,cod,0.2,200.0,0.0,210.0,10.0,false_alarm,,,,background,,",
+        "c,t,,4,truth,1,cod,,0.0,0.0,10.0,10.0,hit,8,cod,1.0,,4,",
+        "c,t,,4,computed,8,cod,0.8,0.0,0.0,10.0,10.0,hit,1,cod,1.0,,4,",
     ]
 
 

@@ -186,7 +186,7 @@ def test_from_the_draw_to_the_report():
     assert pd.read_csv("s.csv")["unit"][0] == "'=0.png"
     write("t.csv", boxes({name[:-4]: 3 for name in names}))
     words = ["estimate", "c.csv", "t.csv", "--sample", "s.csv", "--population", "all.txt"]
-    sentence = "The model counted 79 in 40 images. Every image was read, and there are 120."
+    sentence = "40 images is 120: every image was read."
     assert sentence in run(*words, "-o", "out").stdout
     assert sentence in Path("out/report.html").read_text("utf-8")
     [method] = json.loads(Path("out/results.json").read_text())["methods"]

@@ -146,7 +146,9 @@ def test_means_are_undefined_unless_the_frames_read_are_known():
 
 
 def test_the_table_states_the_threshold_or_how_to_choose_one():
-    assert "--filter-estimator" in report.to_text(results("counts", school(1), school(1)))
+    assert "--filter-estimator" in report.to_text(
+        results("counts", [row(), row(2, pairs="cod,0.2")], school(1))
+    )
     text = report.to_text(results("counts", school(1), school(1), threshold=0.25))
     assert "at threshold 0.25" in text
     assert "--filter-estimator" not in text

@@ -39,9 +39,12 @@ def test_sequences_add_up_like_one_long_video(mode, first, second):
         joined.append(as_csv(one + later))
     [apart] = score("c", "t", mode, Settings(per_class=True)).methods[0].scores.values()
     together = scores(mode, *joined, per_class=True)
-    assert_includes(apart.overall, together.overall)
+    of_maxn = ("filter_count_error", "filter_bias", "filter_truth_total", "filter_computed_total")
+    assert_includes(apart.overall, {k: v for k, v in together.overall.items() if k not in of_maxn})
     for name, expected in together.classes.iterrows():
-        assert_includes(apart.classes.loc[name], expected.to_dict())
+        assert_includes(
+            apart.classes.loc[name], expected.drop(list(of_maxn), errors="ignore").to_dict()
+        )
 
 
 @few

@@ -110,7 +110,7 @@ if TYPE_CHECKING:
     from viame_score.core.results import Results
 
 
-def take_inputs(given: dict[str, Any]) -> tuple[list[Path], Path]:
+def take_inputs(given: dict[str, Any], needs_truth: bool = True) -> tuple[list[Path], Any]:
     """Remove COMPUTED and TRUTH from the parsed parameters. VIAME's flags may give them too."""
     listed, truth = given.pop("computed") or "", given.pop("truth")
     names = [listed] if os.path.exists(listed) else [name.strip() for name in listed.split(",")]
@@ -118,6 +118,8 @@ def take_inputs(given: dict[str, Any]) -> tuple[list[Path], Path]:
     if truth:
         paths.append(truth)
     has_only_computed = bool(listed) and not truth and len(paths) == len(names)
+    if not (needs_truth or truth) and paths and (len(paths) == 1 or has_only_computed):
+        return paths, None
     if len(paths) < 2 or has_only_computed:
         raise click.UsageError("Give one or more COMPUTED files or folders, and then the TRUTH.")
     return paths[:-1], paths[-1]

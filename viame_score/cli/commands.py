@@ -55,7 +55,7 @@ def mode_command(name: str, help: str, run: Callable[..., None], chosen: list[Op
 
 
 def _run_boxes(mode: str, **given: Any) -> None:
-    computed, truth = take_inputs(given)
+    computed, truth = take_inputs(given, needs_truth=mode != "counts")
     settings = take_settings(given)
     given["images"] = settings.images
     jobs, score = given["jobs"], take_scorer(given)
@@ -133,7 +133,14 @@ SAMPLE = Command(
     "COMPUTED is the model's file or folder for the whole survey.",
     params=[
         click.Argument(["computed"], type=PATH),
-        Option("Sample", "--size", type=int, required=True, metavar="N", help="How many to draw."),
+        Option(
+            "Sample",
+            "--size",
+            type=int,
+            required=True,
+            metavar="N",
+            help="How many images, videos or clusters to draw.",
+        ),
         Option(
             "Sample",
             "-o",
@@ -141,7 +148,7 @@ SAMPLE = Command(
             type=PATH,
             required=True,
             metavar="FILE",
-            help="The table to write: unit,probability.",
+            help="The table to write, of what to read.",
         ),
         Option("Sample", "--seed", default=0, metavar="S", help="Another seed draws other units."),
         options.FORCE,

@@ -109,7 +109,7 @@ FRAMES = [
     setting("Frames", "--fps", "The frame rate of files that state none.", type=float, metavar="RATE"),
 ]
 GROUPING = [
-    setting("Survey", "--metadata", "A table whose first column names sequences or images.", type=PATH, metavar="FILE"),
+    setting("Survey", "--metadata", "A table with a row for each sequence or image.", type=PATH, metavar="FILE"),
     setting("Survey", "--by", "Also give results for each value of this column, such as year; given twice, it crosses them.", multiple=True, metavar="COLUMN"),
 ]
 SURVEY = [
@@ -122,7 +122,7 @@ PASSAGE = [setting("Survey", "--line", "Count the tracks that cross x=X, y=Y or 
 UNPAIRED = setting("Files", "--unpaired", "What to do with a file that has no partner.")
 FILES = [
     setting("Files", "--input-format -input-format", f"The format of both sides, where it is not plain from the files: {', '.join(FORMATS)}.", metavar="FORMAT"),
-    setting("Files", "--computed-format", "The format of COMPUTED.", metavar="FORMAT"),
+    setting("Files", "--computed-format", "The format of COMPUTED; counts is a second reader's table.", metavar="FORMAT"),
     setting("Files", "--truth-format", "The format of TRUTH; counts is a reader's table.", metavar="FORMAT"),
     setting("Files", "--input-ext -input-ext", "The files to read in folders.  [default: the format's, or .csv]", metavar="EXT"),
     setting("Files", "--columns", "Which column of a table is which, as in class=taxon,score=p.", metavar="OURS=THEIRS,..."),
@@ -161,6 +161,7 @@ POINTS = [
     *GROUPING,
 ]
 POPULATION = setting("Sample", "--population", "Every image or video of the survey, with or without boxes.", type=PATH, metavar="LIST")
+CLUSTER = setting("Sample", "--cluster", "Each value of this column of the metadata, such as a transect, is drawn and read whole.", metavar="COLUMN")
 READ = [
     setting("Sample", "--sample", "What sample drew; or a plain list, if all had the same chance.", type=PATH, metavar="FILE", required=True),
     setting("Survey", "--area", "This column of the metadata is each unit's area; it adds density.", metavar="COLUMN"),
@@ -190,14 +191,16 @@ def named(names: str) -> list[Option]:
 # Corrected totals count each side alone, so no option that matches boxes or pairs frames applies.
 COUNTING = [
     POPULATION,
+    CLUSTER,
+    *PASSAGE,
     *named("threshold filter labels drop_class ignore_classes aux_confidence default_label"),
     *named("filter_by windows fps input_format computed_format input_ext columns sequences"),
-    *named("unpaired survey jobs scheduler"),
+    *named("unpaired survey metadata by jobs scheduler"),
 ]
 ESTIMATE = [
     *READ,
     *COUNTING,
-    *named("truth_threshold truth_format first_class metadata by missing_count merge_counts"),
+    *named("truth_threshold truth_format first_class missing_count merge_counts"),
 ]
 # What a row of the table of modes may add to those.
 GROUPS = {

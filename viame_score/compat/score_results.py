@@ -138,7 +138,7 @@ _IMAGE_KINDS = ("png", "jpg", "jpeg", "pdf", "svg", "tif", "tiff")
 def add_prc_folder(outputs: Outputs, results: Results, folder: Path) -> None:
     """Add `results.json` and the files of `prc`."""
     outputs.add(folder, "results", [(Path("results.json"), to_json(results))])
-    outputs.add(folder, "detection", presenter_of("detection").files(results))
+    outputs.add(folder, "detection", presenter_of(results, "detection").files(results))
     with output.pictures(results, ["detection"], RocStyle()) as drawn:
         for part, files in drawn:
             outputs.add(folder, part, files)
@@ -166,14 +166,14 @@ def add_kwant_text(outputs: Outputs, results: Results, path: Path) -> None:
 
 def track_text(results: Results, key: str, swept: Results | None) -> str:
     """The "mot" or "hota" tables, and then the best thresholds of any sweep."""
-    tables = presenter_of(key).tables(results)
+    tables = presenter_of(results, key).tables(results)
     # A sweep that is not per class has one class, which holds everything.
     return terminal.render(results, [*tables, *_best_thresholds(swept, ONE_CLASS)])
 
 
 def class_files(results: Results, key: str, swept: Results | None) -> Files:
     """As `track_text`, with a file for each class."""
-    summary_table = presenter_of(key).tables(results)[0]
+    summary_table = presenter_of(results, key).tables(results)[0]
     assert isinstance(summary_table, Table)
     names = (name for method in results.methods for name in method[key].classes.index)
     for name, safe in file_names(names).items():

@@ -54,6 +54,7 @@ class Account:
     read: int = 0
     scored: int = 0
     left_out: Mapping[str, int] = field(default_factory=dict)
+    taken_as_parent: int = 0  # of those scored: the truth named only their genus, or the like
     on_unmentioned_images: int = 0  # scored boxes, on images that the truth never mentions
 
     @classmethod
@@ -62,7 +63,7 @@ class Account:
         for part in parts:
             left_out.update(part.left_out)
         sets = ("formats", "columns", "unused", "holds")
-        counts = ("read", "scored", "on_unmentioned_images")
+        counts = ("read", "scored", "taken_as_parent", "on_unmentioned_images")
         fields: dict[str, Any] = {n: sum(getattr(part, n) for part in parts) for n in counts}
         fields |= {n: frozenset().union(*(getattr(part, n) for part in parts)) for n in sets}
         return cls(left_out=dict(sorted(left_out.items())), **fields)
@@ -90,4 +91,4 @@ class Account:
             "read": self.read,
             "scored": self.scored,
             "left_out": dict(self.left_out),
-        }
+        } | ({"taken_as_parent": self.taken_as_parent} if self.taken_as_parent else {})

@@ -346,10 +346,11 @@ class Counts(Columns):
     image: Ints  # an index into the table's `images`; unused in a table of MaxN
     name: Texts  # as the table spells it; "" if it names none; `ALL` if nothing there was counted
     count: Floats  # NaN: not counted
+    way: Ints  # in a tally of passages, 1 for right and -1 for left; otherwise 0
 
     @classmethod
     def none(cls) -> "Counts":
-        return cls(np.zeros(0, np.int64), texts(()), np.zeros(0))
+        return cls(np.zeros(0, np.int64), texts(()), np.zeros(0), np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True)

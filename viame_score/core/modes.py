@@ -65,7 +65,7 @@ _TABLE = [
     Mode(
         name="counts",
         key="counts",
-        help="MaxN, counts by image and passage, against boxes or a reader's table.",
+        help="MaxN, counts by image and passage, with a truth or without.",
         title="Counting",
         options=("passage",),
     ),
@@ -74,7 +74,7 @@ _TABLE = [
         key="sweep",
         help="The best threshold for each class, as a filter for DIVE.",
         title="Thresholds",
-        options=("sweep",),
+        options=("sweep", "passage"),
         in_all=False,
     ),
     Mode(

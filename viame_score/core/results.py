@@ -262,6 +262,7 @@ class Results:
     inputs: list[Path]  # every file that was read
     given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
     is_overview: bool = False  # `all` was asked for
+    has_truth: bool = True  # if not, they are a season's counts
     is_for_review: bool = False  # its listings are to be written, and not only kept
 
     @property

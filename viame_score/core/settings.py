@@ -18,9 +18,10 @@ Match = Literal["iou", "polygon", "cover", "distance", "frame"]
 Align = Literal["auto", "name", "frame", "time"]
 Unpaired = Literal["error", "empty", "skip"]
 Survey = Literal["stills", "video"]
+Counting = Literal["stills", "video", "passage"]  # by image, by MaxN, or across a line
 MergeCounts = Literal["sum", "max"]
 Engine = Literal["auto", "builtin", "stock", "kwant"]
-Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "none"]
+Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "total", "none"]
 
 CHOICES: dict[str, tuple[str, ...]] = {
     "match": get_args(Match),
@@ -32,7 +33,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "engine": get_args(Engine),
     "filter_estimator": get_args(Estimator),
     "input_format": tuple(FORMATS),
-    "computed_format": tuple(FORMATS),
+    "computed_format": (*FORMATS, COUNT_TABLE),
     "truth_format": (*FORMATS, COUNT_TABLE),
 }
 COLUMNS = (
@@ -103,6 +104,7 @@ class Settings:
     sample: FileOrValue = field(default=None, metadata=_FILE)
     population: FileOrValue = field(default=None, metadata=_FILE)
     area: str | None = None  # a column of the metadata
+    cluster: str | None = None  # likewise
     # kwant and roc
     engine: Engine = "auto"
     kwant_dir: FilePath | None = field(default=None, metadata=_INERT)
@@ -176,20 +178,23 @@ class Settings:
         )
         both = set(map(fold, self.drop_class)) & set(map(fold, self.dont_care))
         _require(not both, f"--drop-class and --dont-care both name {listing(sorted(both))}")
-        for name in ("truth_frames_only", "line"):
-            _require(
-                not (self.truth_is_counts and getattr(self, name)),
-                f"{_option(name)} needs truth with boxes, which --truth-format counts is not",
-            )
-        _require(self.metadata is not None or not self.area, "--area needs --metadata")
         _require(
-            self.metadata is None or bool(self.by or self.area), "--metadata needs --by COLUMN"
+            not (self.truth_is_counts and self.truth_frames_only),
+            "--truth-frames-only needs truth with boxes, which --truth-format counts is not",
+        )
+        for name in ("area", "cluster"):
+            _require(
+                self.metadata is not None or not getattr(self, name), f"--{name} needs --metadata"
+            )
+        _require(
+            self.metadata is None or bool(self.by or self.area or self.cluster),
+            "--metadata needs --by COLUMN",
         )
 
     def check_against_truth(self) -> None:
         """Stop at options that need a table of counts, once the truth's kind is known."""
         for name in ("missing_count", "merge_counts"):
-            is_idle = bool(getattr(self, name)) and not self.truth_is_counts
+            is_idle = bool(getattr(self, name)) and not self.sides_of_counts
             _require(not is_idle, f"{_option(name)} needs --truth-format counts")
         has_columns = self.metadata is not None or self.truth_is_counts
         _require(has_columns or not self.by, "--by needs --metadata, a table that has that column")
@@ -261,6 +266,16 @@ class Settings:
     @property
     def truth_is_counts(self) -> bool:
         return self.truth_format == COUNT_TABLE
+
+    @property
+    def sides_of_counts(self) -> list[str]:
+        """The sides that are tables of counts, and have no boxes."""
+        formats = {"truth": self.truth_format, "computed": self.computed_format}
+        return [side for side, name in formats.items() if name == COUNT_TABLE]
+
+    @property
+    def tunes_counts(self) -> bool:
+        return self.filter_estimator in ("count", "total")
 
     @property
     def files(self) -> list[Path]:

@@ -20,12 +20,9 @@ _SHAPE = re.compile(r"""[\s"'{]*(boundingbox|line|circle|point)["']*\s*(?::(.*))
 
 def recognises(document: Document) -> bool:
     """Rows that start with an image and a number, of which some have a shape."""
-    has_shape = re.search(
-        r"""(?i)[\s,;"'{](boundingbox|line|circle|point)["']*[\s,;:]+[-\d\[]""", document.text
-    )
-    return bool(has_shape) and document.mostly(
-        lambda row: is_image_file(row[0]) and is_number(row[1])
-    )
+    is_like = document.mostly(lambda row: is_image_file(row[0]) and is_number(row[1]))
+    shape = r"""(?i)[\s,;"'{](boundingbox|line|circle|point)["']*[\s,;:]+[-\d\[]"""
+    return is_like and bool(re.search(shape, document.text))
 
 
 def read(document: Document) -> list[Annotations]:

@@ -99,6 +99,8 @@ SURVEY_ROLES = {
     "genus": ColumnRole(_spelled("genus")),
     "family": ColumnRole(_spelled("family")),
     "count": ColumnRole(_spelled("maxn nmax maxcount mincount count abundance number n")),
+    "right": ColumnRole("right rightcount countright"),
+    "left": ColumnRole("left leftcount countleft"),
 }
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import lru_cache
@@ -18,8 +18,9 @@ from viame_score.core.names import SIDES, depth_to_tell, fold, folded, natural_o
 from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
 from viame_score.formats.document import Document
+from viame_score.formats.survey import counts
 from viame_score.formats.survey.counts import is_table_of_counts
-from viame_score.formats.table import header_row
+from viame_score.formats.table import header_row, roles_of
 from viame_score.formats.text.decoding import suffix_of
 from viame_score.inputs.folders import (
     PassedOver,
@@ -113,20 +114,61 @@ def pair_inputs(
 def with_truth_format(
     settings: Settings, truth: Input | None, computed: Iterable[Input]
 ) -> Settings:
-    """Take a truth for a table of counts if it has no coordinates, and evidence of counts."""
-    is_table = isinstance(truth, Path | Value) and suffix_of(truth) in (".csv", ".tsv", ".txt")
-    if isinstance(truth, Path | Value) and is_table and not settings.format_of("truth"):
-        partner = next((c for c in computed if not isinstance(c, dict)), None)
-        document = Document(truth, True, partner, settings)
-        if isinstance(truth, Value):
-            rows = [list(map(str, truth.data.columns))]
-            has_boxes = header_row(rows, settings) is not None
-        else:
-            has_boxes = not truth.is_file() or is_known(truth, settings)
-            rows = [] if has_boxes else document.first_rows
-        if not has_boxes and is_table_of_counts(rows, lambda: document.partner_classes):
-            settings = replace(settings, truth_format=COUNT_TABLE)
-    return settings
+    """Take the truth for a table of counts, if it shows that it is one."""
+    if settings.format_of("truth") or not is_of_counts(truth, computed, settings):
+        return settings
+    return replace(settings, truth_format=COUNT_TABLE)
+
+
+def is_of_counts(
+    given: Input | None,
+    others: Iterable[Input | None],
+    settings: Settings,
+    known_classes: Iterable[str] = (),
+) -> bool:
+    """Whether an input is a table without coordinates, and with evidence of counts."""
+    if not (isinstance(given, Path | Value) and suffix_of(given) in (".csv", ".tsv", ".txt")):
+        return False
+    if isinstance(given, Value):
+        rows = [list(map(str, given.data.columns))]
+        if header_row(rows, settings) is not None:
+            return False
+    elif given.is_file() and not is_known(given, settings):
+        rows = Document(given, settings=settings).first_rows
+    else:
+        return False
+
+    roles = {role for row in rows[:4] for role in roles_of(row, settings)}
+    if roles & {"top", "bottom"} or roles >= {"width", "height"}:  # a table of boxes, with a slip
+        return False
+
+    def classes() -> set[str]:
+        names: set[str] = set()
+        for other in others:
+            if isinstance(other, Path | Value) and other is not given:
+                names |= Document(given, True, other, settings).partner_classes
+        return names | set(map(fold, known_classes))
+
+    return is_table_of_counts(rows, classes, settings)
+
+
+def tables_among(
+    computed: Mapping[str, Input], truth: Input | None, settings: Settings
+) -> set[str]:
+    """The names of the methods that are a second reader's counts."""
+    if settings.format_of("computed"):
+        return set(computed) if settings.computed_format == COUNT_TABLE else set()
+
+    def classes_of_truth() -> Iterator[str]:
+        if settings.truth_is_counts and isinstance(truth, Path | Value):
+            yield from counts.read(truth, settings)[0].classes
+
+    others = [truth, *computed.values()]
+    return {
+        name
+        for name, given in computed.items()
+        if is_of_counts(given, others, settings, classes_of_truth())
+    }
 
 
 def pair_sources(
@@ -179,6 +221,9 @@ def _pair_paths(
     for side, other in permutations(SIDES):
         sides[side] = without_strays(sides[side], sides[other], passed_over[side])
     sides, notes = _renamed_to_pair(sides["computed"], sides["truth"], rules, look_inside)
+    if truth is None:
+        alone = pair_sources(sides["computed"], [], replace(settings, unpaired="empty"))
+        return alone._replace(notes=notes)
     pairing = pair_sources(sides["computed"], sides["truth"], settings)
     for side in SIDES if pairing.skipped else ():
         scored = {id(getattr(sequence, side)) for sequence in pairing.sequences}
@@ -217,7 +262,7 @@ def _renamed_to_pair(
     computed, truth = _by_other_names(computed, truth)
     # If spare files are scored anyway, only a truth without a partner is a reason to open them.
     lacks_partner = bool(_last_names(truth) - _last_names(computed))
-    may_hold_partner = lacks_partner or rules.settings.unpaired != "empty"
+    may_hold_partner = lacks_partner or (rules.has_truth and rules.settings.unpaired != "empty")
     if look_inside or (rules.sequences is None and may_hold_partner):
         computed = _opened_where_needed(computed, truth, look_inside)
     if rules.sequences is not None:
@@ -315,7 +360,8 @@ def find_sources(
     format_name = settings.format_of("truth" if is_truth else "computed")
     is_several = isinstance(given, dict) or is_folder_of_files(given, None)
     if is_several and format_name == COUNT_TABLE:
-        raise InputError("--truth-format counts takes one table, and not a folder of them.")
+        side = "truth" if is_truth else "computed"
+        raise InputError(f"--{side}-format counts takes one table, and not a folder of them.")
     if isinstance(given, dict):
         files = {
             name: FromFile(place, format_name, is_truth, settings) for name, place in given.items()

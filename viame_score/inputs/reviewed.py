@@ -88,7 +88,9 @@ def deal(
             image_count = None
         reviewed[name] = ReviewedFrames(windows.get(name, ()), own_images, image_count)
     if listed:
-        rules = replace(rules, frame_list=replace(listed, entries=shared))
+        is_whole = bool(shared) and not (skipped or windows or listed.numbers)
+        total = sum(map(len, entries_by_owner.values())) if is_whole else None
+        rules = replace(rules, frame_list=replace(listed, entries=shared, total=total))
     return reviewed, rules
 
 
@@ -135,6 +137,9 @@ def _windows(
     place, unknown = rules.settings.windows, []
     windows: dict[str, list[Window]] = defaultdict(list)
     spellings: dict[str, str] = {}
+    for video, where in rules.windows.blank.items():
+        if finder.of_video(video) not in (None, *skipped):
+            raise InputError(f"{where}: the window of {quoted(video)} lacks a start or an end.")
     for video, spans in rules.windows.spans.items():
         name = finder.of_video(video)
         if name is None:

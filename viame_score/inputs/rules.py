@@ -1,8 +1,8 @@
 """The settings, together with the files that they name, read once for all sequences."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from viame_score.core.formats import Place
@@ -30,7 +30,9 @@ class Rules:
     sample: UnitList | None = None
     population: UnitList | None = None
     media: Media | None = None  # for the sizes of images
+    clusters: Metadata | None = None
     sweeps: bool = False
+    has_truth: bool = True
     # In place of `filter`, when a sweep tries its own: one for each sequence's number and group.
     trial_filters: Mapping[tuple[int, int], dive_config.Filter] | None = None
 
@@ -39,9 +41,13 @@ class Rules:
         """Read the files that the settings name. A truth of counts may hold the metadata."""
         settings.check_against_truth()
         settings, columns = with_places(settings), {}
-        by = settings.group_columns
+        by, sample = settings.group_columns, settings.sample and lists.read_sample(settings.sample)
+        if sample and sample.clusters and by and settings.metadata and not settings.cluster:
+            settings = replace(settings, cluster=sample.clusters.column)
         if settings.metadata:
-            columns = metadata.read(settings.metadata, *by, *filter(None, [settings.area]))
+            columns = metadata.read(
+                settings.metadata, *by, *filter(None, [settings.area, settings.cluster])
+            )
         elif by and isinstance(truth, Place):
             columns = {column: metadata.of_counts(truth, column) for column in by}
         return cls(
@@ -56,9 +62,19 @@ class Rules:
             else None,
             media=Media(Path(settings.images)) if settings.images else None,
             areas=columns.get(settings.area or ""),
-            sample=settings.sample and lists.read_sample(settings.sample),
+            clusters=columns.get(settings.cluster or ""),
+            sample=sample,
             population=settings.population and lists.read_population(settings.population),
         )
+
+    @property
+    def truth_has_boxes(self) -> bool:
+        return self.has_truth and not self.settings.truth_is_counts
+
+    @property
+    def ancestors(self) -> Mapping[str, Sequence[str]]:
+        """The classes above each class, by folded name."""
+        return self.labels.ancestors if self.labels else {}
 
     @property
     def needs_every_class(self) -> bool:
@@ -80,6 +96,7 @@ class Rules:
         if self.labels:
             lines = self.labels.lines
             contents["labels"] = {fold(n): fold(li.names[0]) for li in lines for n in li.names}
+            contents["labels"] |= {f"{child} <": above for child, above in self.ancestors.items()}
             if self.labels.only_renames:
                 contents["labels"][""] = "others stay"
         if self.frame_list:
@@ -90,7 +107,7 @@ class Rules:
             contents["windows"] = {fold(n): sorted(s) for n, s in self.windows.spans.items()}
         if self.sequences is not None:
             contents["sequences"] = self.sequences
-        if table := self.metadata or self.areas:
+        if table := self.metadata or self.areas or self.clusters:
             contents["metadata"] = table.groups
         digests = {key: _digest(value) for key, value in contents.items()}
         for key, listed in (("sample", self.sample), ("population", self.population)):

@@ -151,7 +151,7 @@ def sources_in_file(document: Document, format_name: str | None) -> list[Source]
     path = document.path
     videos: Sequence[Content]
     if format_name == COUNT_TABLE:
-        videos = counts.read(path, document.settings)
+        videos = counts.read(path, document.settings, is_scored=document.is_truth is not None)
     else:
         videos = document.read(format_name)
     goes_by_video = len(videos) > 1 or format_name == COUNT_TABLE

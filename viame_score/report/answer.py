@@ -18,7 +18,6 @@ from viame_score.report.wording import (
     score_words,
     threshold_words,
 )
-from viame_score.scorers.counts.formulas import count_key
 
 FEW_BOXES = 10  # a class with fewer is not called the weakest, if another has more
 
@@ -46,12 +45,17 @@ def lead(results: Results) -> str:
 def answers(results: Results, method: Method) -> list[Answer]:
     """What the results say of one method: at its operating point, and then over all scores."""
     point, keys = method.operating_point or method, shown_keys(results)
-    is_raw, shown = _is_raw(method), []
+    is_raw, shown = _is_raw(method), list[Answer]()
+    if not results.has_truth:
+        return shown
     if "detection" in keys:
         shown += _over_all_thresholds(method) if is_raw else [*_found(point), *_named(point)]
     if "counts" in keys:
         is_uncut = not method.operating_point and method.cut.keeps_every_box
-        shown += _passage(point) if results.settings.line else _counted(point, is_uncut)
+        counts = _passage(point) if results.settings.line else _counted(point, is_uncut)
+        shown = [*counts, *shown] if results.settings.line else [*shown, *counts]
+    if "detection" in keys:
+        shown += _measured(point)
     if "mot" in keys and point.has_tracks:
         shown += _tracked(point)
     if "detection" in keys:
@@ -86,9 +90,9 @@ def by_species(results: Results) -> list[Table]:
                 title += f"; {glossary['ap'].label} is {_ap_words(results)}"
         parts[0].insert(0, "true_boxes", kept["tp"] + kept["fn"])
     if "counts" in results.keys:
-        counts = side_by_side(point, "counts", lambda s: s.classes[s.classes["n"] > 0])
+        counts = side_by_side(point, "counts", lambda s: s.seen)
         keys = headline_of(results, "counts")
-        wanted = [*keys[:2], keys[-2]] if parts and not results.settings.line else keys
+        wanted = [*keys[:2], keys[-2]] if parts else keys
         if parts and wanted[0] == "truth_total":
             parts[0] = parts[0].drop(columns="true_boxes")
         parts.append(counts[wanted])
@@ -158,9 +162,8 @@ def _named(method: Method) -> list[Answer]:
 
 def _counted(method: Method, is_raw: bool) -> list[Answer]:
     scores, of_stills = method["counts"], method.survey == "stills"
-    stats = scores.overall
     keys = ("computed_total", "truth_total", "mae")
-    total, true, error = (stats[count_key(key, method.survey)] for key in keys)
+    total, true, error = (scores.overall[scores.key(key)] for key in keys)
     words = "animals were counted" if of_stills else "is the sum of MaxN"
     words += f", against a true {true:,}"
     if true and total != true:
@@ -179,7 +182,10 @@ def _counted(method: Method, is_raw: bool) -> list[Answer]:
 
 def _passage(method: Method) -> list[Answer]:
     stats = method["counts"].overall
-    return [
+    net = f"passed to the right on balance, against a true {stats['truth_net']:,}."
+    if stats["passage_mae"] is not None:
+        net += f" The mean error is {stats['passage_mae']:.2f} passages a video."
+    ways = [
         Answer(
             f"Passed {way}",
             f"{stats[f'computed_{way}']:,}",
@@ -187,6 +193,23 @@ def _passage(method: Method) -> list[Answer]:
         )
         for way in ("right", "left")
     ]
+    return [Answer("Net passage", f"{stats['computed_net']:,}", net), *ways]
+
+
+def _measured(method: Method) -> list[Answer]:
+    stats, by_class = (
+        method["detection"].overall,
+        method["detection"].classes["length_mape"].dropna(),
+    )
+    if stats["length_mape"] is None:
+        return []
+    words = (
+        f"is the mean error in the length of those found, or {stats['length_mae']:.3g} in the "
+        f"files' unit; the bias is {stats['length_bias']:+.3g}."
+    )
+    if len(by_class) > 1:
+        words += f" It is largest for {by_class.idxmax()}, at {by_class.max():.1%}."
+    return [Answer("Measured", f"{stats['length_mape']:.1%}", words)]
 
 
 def _tracked(method: Method) -> list[Answer]:
@@ -271,14 +294,13 @@ def _costliest(method: Method, has_other_map: bool) -> list[Answer]:
 
 
 def _worst_counted(method: Method) -> list[Answer]:
-    of_stills, table = method.survey == "stills", method["counts"].classes
-    error = table[count_key("mae", method.survey)].fillna(0)
+    scores = method["counts"]
+    of_stills, table = scores.counting == "stills", scores.classes
+    error = table[scores.key("mae")].fillna(0)
     if len(table) < 2 or not error.any():
         return []
     name = error.idxmax()
-    computed, true = (
-        table.loc[name, count_key(f"{s}_total", method.survey)] for s in ("computed", "truth")
-    )
+    computed, true = (table.loc[name, scores.key(f"{s}_total")] for s in ("computed", "truth"))
     words = (
         f"is out by {error[name]:.2f} {'an image' if of_stills else 'a video'}, and adds up to "
         f"{computed:,} against a true {true:,}."

@@ -21,7 +21,6 @@ from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
 from viame_score.report.wording import threshold_words, with_interval
 from viame_score.scorers.base import LEAST_UNITS
-from viame_score.scorers.counts.formulas import count_key
 
 
 def tables(results: Results) -> list[Table | str]:
@@ -55,7 +54,7 @@ def overview(results: Results) -> list[Table | str]:
 
 def _about_small_groups(results: Results) -> list[Table | str]:
     small: dict[str, str] = {}
-    for key, method in product(_keys(results)[:1], results.methods):
+    for key, method in product(_keys(results)[: int(results.has_truth)], results.methods):
         for name, group in method[key].groups.items():
             size, word = len(group.sample.units if group.sample else group.sequences), "sequence"
             word = "image" if group.sample and group.sample.is_of_images else word
@@ -72,11 +71,9 @@ def _about_small_groups(results: Results) -> list[Table | str]:
 
 
 def _briefest(results: Results, key: str) -> list[str]:
-    """Of a headline: precision and recall, the error in passages, or a count's bias and error."""
+    """Of a headline: precision and recall, or a count's bias and error."""
     keys = headline_of(results, key)
-    if key == "detection":
-        return keys[:2]
-    return keys[-1:] if results.settings.line else keys[2:4]
+    return keys[:2] if key == "detection" else keys[2:4]
 
 
 def files(results: Results) -> Files:
@@ -153,8 +150,8 @@ def _drawn(results: Results) -> list[tuple[str, str, str | None]]:
         keys = headline_of(results, key)
         judged = [name for name in keys if glossary_of(results, key)[name].better != FACT]
         drawn += [(key, name, None) for name in judged[:2] or keys]
-    if "counts" in _keys(results) and not results.settings.line:
-        bias = count_key("bias", results.methods[0].survey)
+    if "counts" in _keys(results) and results.has_truth:
+        bias = results.methods[0]["counts"].key("bias")
         common = class_sizes(results).nlargest(MOST_CLASSES).index
         drawn += [("counts", bias, name) for name in common if len(common) > 1]
     return drawn

@@ -26,7 +26,9 @@ def to_text(results: Results) -> str:
     if results.is_overview:
         return terminal.render(results, _overview(results))
     tables: list[Table | str] = list(map(terminal.paragraph, openings(results)))
-    tables += [table for key in shown_keys(results) for table in presenter_of(key).tables(results)]
+    tables += [
+        table for key in shown_keys(results) for table in presenter_of(results, key).tables(results)
+    ]
     tables += [*groups.tables(results), *verdict.interval_tables(results)]
     tables += map(terminal.paragraph, verdict.verdicts(results))
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
@@ -108,7 +110,9 @@ def write_folder(
         outputs.add(folder, "results", groups.files(results.at_operating_point()))
         for key in results.keys:
             outputs.add(
-                folder, key, terminal.bar(presenter_of(key).files(results), "Writing", None)
+                folder,
+                key,
+                terminal.bar(presenter_of(results, key).files(results), "Writing", None),
             )
         if results.is_for_review or results.is_overview:
             outputs.add(folder, "review", terminal.bar(review.files(results), "Writing", None))
@@ -148,8 +152,8 @@ def pictures(
     results = replace(results, methods=list(map(_without_boxes, results.methods)))
     parts: list[tuple[str, Drawing]] = []
     for key in keys:
-        parts.append((key, partial(presenter_of(key).pictures, results, roc_style)))
-        parts += [(key, drawing) for drawing in presenter_of(key).class_drawings(results)]
+        parts.append((key, partial(presenter_of(results, key).pictures, results, roc_style)))
+        parts += [(key, drawing) for drawing in presenter_of(results, key).class_drawings(results)]
     parts.append((GENERAL, partial(groups.pictures, results.at_operating_point())))
 
     drawings = {f"{key} pictures {n}": drawing for n, (key, drawing) in enumerate(parts)}

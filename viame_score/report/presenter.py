@@ -60,18 +60,21 @@ class Presenter:
     opening: Callable[[Results], Sequence[str]] = field(default=leading())
 
 
-def presenter_of(key: str) -> Presenter:
-    return import_module(f"viame_score.report.modes.{key}").PRESENTER
+def presenter_of(results: Results, key: str) -> Presenter:
+    """Counts without a truth have no errors to show, and so a presenter of their own."""
+    return import_module(
+        f"viame_score.report.modes.{key if results.has_truth else 'season'}"
+    ).PRESENTER
 
 
 def openings(results: Results) -> list[str]:
     """The sentences with which the modes open."""
-    return [words for key in results.keys for words in presenter_of(key).opening(results)]
+    return [words for key in results.keys for words in presenter_of(results, key).opening(results)]
 
 
 def headline_of(results: Results, key: str) -> list[str]:
     """The metrics that sum up a mode."""
-    return list(presenter_of(key).headline(results)) or overall_keys(results, key)[:4]
+    return list(presenter_of(results, key).headline(results)) or overall_keys(results, key)[:4]
 
 
 def is_tracked(method: Method) -> bool:

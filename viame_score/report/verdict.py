@@ -17,9 +17,8 @@ from viame_score.core.results import DIFFERENCE, OWN, Method, Results
 from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
-from viame_score.report.wording import curve_words, threshold_words, with_interval
+from viame_score.report.wording import all_of, curve_words, threshold_words, with_interval
 from viame_score.scene.notes import is_saved_lower
-from viame_score.scorers.counts.formulas import count_key
 
 
 class _Measure(NamedTuple):
@@ -113,9 +112,8 @@ def _measures(results: Results) -> list[_Measure]:
             measures.append(_Measure("mot", "idf1", None))
         if "hota" in keys and not measures:
             measures.append(_Measure("hota", "hota", None))
-    if "counts" in keys:
-        key = count_key("mae", results.methods[0].survey)
-        key = "passage_nmae" if results.settings.line else key
+    if "counts" in keys and results.has_truth:
+        key = results.methods[0]["counts"].key("mae")
         measures.append(_Measure("counts", key, key, decides=not measures))
     return measures
 
@@ -167,14 +165,14 @@ def _best(methods: list[Method], measures: list[_Measure]) -> str:
         return f"{start} is the best: it beats each of the others, beyond chance."
     if beaten[best.name]:
         return (
-            f"{start} seems the best. It beats {_all_of(beaten[best.name])} beyond chance, but "
-            f"not {_all_of(rivals)}."
+            f"{start} seems the best. It beats {all_of(beaten[best.name])} beyond chance, but "
+            f"not {all_of(rivals)}."
         )
     metric = figure.metric(best)
     leaders = [method.name for method in methods if figure.merit(method) == figure.merit(best)]
     return (
         f"None of the {len(methods)} models is shown to be the best beyond chance. "
-        f"{_all_of(leaders)} {'have' if leaders[1:] else 'has'} the best {metric.label}, "
+        f"{all_of(leaders)} {'have' if leaders[1:] else 'has'} the best {metric.label}, "
         f"{metric.show(figure.scores(best).overall[figure.key])}."
     )
 
@@ -187,20 +185,16 @@ def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
     if not (better or worse or unclear):
         return (
             f"Telling {both} apart from chance takes five or more sequences, or still images. "
-            f"{method.name} has {_all_of(untested)}."
+            f"{method.name} has {all_of(untested)}."
         )
     if not (better or worse):
-        return f"There is no clear difference between {both} in {_all_of(unclear)}."
+        return f"There is no clear difference between {both} in {all_of(unclear)}."
     words = f"{method.name} is {'better' if better else 'worse'} than {first.name}"
     if better and worse:
-        words += f" in {_all_of(better)}, but worse in {_all_of(worse)}."
+        words += f" in {all_of(better)}, but worse in {all_of(worse)}."
     else:
-        words += f", beyond chance, in {_all_of(better + worse)}."
-    return words + (f" The difference in {_all_of(unclear)} may be chance." if unclear else "")
-
-
-def _all_of(labels: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+        words += f", beyond chance, in {all_of(better + worse)}."
+    return words + (f" The difference in {all_of(unclear)} may be chance." if unclear else "")
 
 
 def _span(measure: _Measure, method: Method, other: Method) -> pd.Series | None:

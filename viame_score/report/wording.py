@@ -45,7 +45,9 @@ def cut_words(methods: Sequence[Method]) -> str:
         parts.append(f"at each model's threshold ({each})")
     elif values != {"none"}:
         parts.append(f"at threshold {values.pop()}")
-    if (name := methods[0].cut.filter) is not None:
+    if (
+        name := next((cut.filter for cut in cuts.values() if cut.filter is not None), None)
+    ) is not None:
         parts.append(f"under the filter {name}".strip())
     return " and ".join(parts) or "with no threshold"
 
@@ -100,6 +102,7 @@ def accounts_of(results: Results) -> dict[str, Account]:
     methods = [method for method in results.at_operating_point().methods if method.inputs]
     is_shared = all(method.inputs["truth"] == methods[0].inputs["truth"] for method in methods)
     named = {"Truth" if is_shared else f"Truth for {m.name}": m.inputs["truth"] for m in methods}
+    named = named if results.has_truth else {}
     return named | {m.name if methods[1:] else "Computed": m.inputs["computed"] for m in methods}
 
 
@@ -143,3 +146,11 @@ def percent(share: float) -> str:
     if 0.99 < share < 1:
         return "over 99%"
     return f"{share:.0%}"
+
+
+def all_of(names: Sequence[str]) -> str:
+    """
+    >>> all_of(["cod", "ray", "hake"])
+    'cod, ray and hake'
+    """
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

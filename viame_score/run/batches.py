@@ -158,21 +158,18 @@ def read(
 ) -> tuple[list[Content], list[Any]]:
     """The truth and the computed side of each sequence. A side without a source is empty."""
 
-    def side(sources: list[Source | None], partners: list[Source | None]) -> list[Any]:
+    def side(name: str, sources: list[Source | None], partners: list[Source | None]) -> list[Any]:
+        is_table = name in rules.settings.sides_of_counts
         pairs = [(own, other) for own, other in zip(sources, partners, strict=True) if own]
         paths = [other.loader(level).path if other else None for _, other in pairs]
         loaded = iter(load_all([own.loader(level) for own, _ in pairs], paths))
         return [
-            next(loaded) if own else Annotations(s.name)
+            next(loaded) if own else CountTable(s.name, s.name) if is_table else Annotations(s.name)
             for own, s in zip(sources, sequences, strict=True)
         ]
 
     truths, computed = [s.truth for s in sequences], [s.computed for s in sequences]
-    contents = side(truths, computed)
-    for index, sequence in enumerate(sequences):
-        if rules.settings.truth_is_counts and not sequence.truth:
-            contents[index] = CountTable(sequence.name, sequence.name)
-    return contents, side(computed, truths)
+    return side("truth", truths, computed), side("computed", computed, truths)
 
 
 def tally_scenes(scenes: Mapping[Level, Scene], tasks: Sequence[Task]) -> dict[Task, Tally]:

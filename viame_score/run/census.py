@@ -46,7 +46,7 @@ from viame_score.scene.images import image_codes
 from viame_score.scene.notes import account_notes, fading_notes, input_notes
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import scored_classes
-from viame_score.scorers.counts.tally import Counts
+from viame_score.scorers.counts.tally import Counts, passages
 from viame_score.scorers.estimate import UnitCounts
 
 # Count the two sides of a batch. This is all that `sample` and `estimate` run in a worker.
@@ -58,7 +58,7 @@ from viame_score.scorers.estimate import UnitCounts
 @dataclass(frozen=True)
 class SideCounts:
     classes: list[str]  # folded
-    maxn: Floats  # for each of those
+    by_video: Floats  # for each of those: its MaxN, or its net passage
     images: Texts  # those that it mentions; none unless it names every one
     by_image: UnitCounts  # whose units index those
     looks_like_stills: bool
@@ -136,7 +136,13 @@ def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[Side
     longest_track = largest(
         frames.sequence[boxes.frame], np.bincount(boxes.track)[boxes.track], size
     )
-    sides = []
+    net = np.zeros((size, len(scene.classes) + 1))
+    if scene.settings.line:
+        crossed, side = passages(scene, found), "truth" if is_truth else "computed"
+        net[found.keys["sequence"], found.keys["label"]] = (
+            crossed[f"{side}_right"] - crossed[f"{side}_left"]
+        )
+    sides: list[SideCounts] = []
     for file, own, images, length in zip(
         files,
         split_by(cells["sequence"], size),
@@ -145,13 +151,15 @@ def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[Side
         strict=True,
     ):
         with np.errstate(invalid="ignore"):  # a class that was not counted stays so
-            maxn = largest(cells["label"][own], count[own], len(scene.classes))
+            by_video = largest(cells["label"][own], count[own], len(scene.classes))
+        if scene.settings.line:
+            by_video = np.where(np.isnan(by_video), np.nan, net[len(sides), :-1])
         names = frames.image[images] if all(frames.image[images]) else texts(())
         own = own[: len(own) if len(names) else 0]
         sides.append(
             SideCounts(
                 classes=scene.classes,
-                maxn=maxn,
+                by_video=by_video,
                 images=names,
                 by_image=UnitCounts(
                     scene.frame_in_sequence[rows.frame[own]], cells["label"][own], count[own]
@@ -205,8 +213,8 @@ def survey_of(
     sequences: Sequence[SequenceInput], computed: Sequence[SideCounts], rules: Rules
 ) -> Survey:
     """Whether the units are images or videos: by the options, the lists, or the model's files."""
-    if rules.settings.survey:
-        return rules.settings.survey
+    if rules.settings.survey or rules.settings.line:
+        return rules.settings.survey or "video"
     if listed := rules.sample or rules.population:
         finder = SequenceFinder(sequence.name for sequence in sequences)
         if is_image_file(listed.names[0]):
@@ -229,10 +237,10 @@ def side_of(
     names, tables = [texts(())], [UnitCounts(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
     for sequence, part in parts:
         if survey == "video":
-            label = np.flatnonzero(part.maxn)
-            table = UnitCounts(np.zeros_like(label), label, part.maxn[label])
+            label = np.flatnonzero(part.by_video)
+            table = UnitCounts(np.zeros_like(label), label, part.by_video[label])
             names.append(texts([sequence]))
-        elif part.maxn.any() and not len(part.images):
+        elif part.by_video.any() and not len(part.images):
             raise InputError(f"{sequence}: not every row names its image, so it is not of stills.")
         else:
             table = part.by_image
@@ -251,7 +259,11 @@ def find_units(survey: Survey, computed: Side, truth: Side, rules: Rules) -> Uni
 
     The names in the `truth`, and in any sample or metadata, are looked up among them.
     """
-    population, sample, metadata = rules.population, rules.sample, rules.metadata or rules.areas
+    population, sample, metadata = (
+        rules.population,
+        rules.sample,
+        rules.metadata or rules.areas or rules.clusters,
+    )
     lists = [
         (population.source, population.names) if population else ("", texts(())),
         ("the computed files", computed.names),
@@ -358,7 +370,13 @@ def take_census(
     # Most sequences have no truth, and the workers need none of the long lists.
     settings = replace(rules.settings, unpaired="empty", sample=None, population=None)
     to_count = replace(
-        rules, settings=settings, metadata=None, areas=None, sample=None, population=None
+        rules,
+        settings=settings,
+        metadata=None,
+        areas=None,
+        clusters=None,
+        sample=None,
+        population=None,
     )
     plan = partial(Job.of, name, computed_input, truth_input, to_count, workers, progress)
     job, done = first_pass(plan, lambda job: count_batch)
@@ -389,7 +407,7 @@ def take_census(
     units = find_units(survey, computed, truth, rules)
 
     shown = shown_names(found, job.rules)
-    notes = input_notes(found, job.rules, shown, has_truth=truth_input is not None)
+    notes = input_notes(found, replace(job.rules, has_truth=truth_input is not None), shown)
     accounts = job.accounts(part.accounts for _, part in done)
     notes += account_notes(accounts)
     notes += fading_notes(found, rules.settings.threshold)

@@ -9,12 +9,13 @@ import numpy as np
 
 from viame_score.core import threads
 from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
-from viame_score.inputs.pairing import with_truth_format
+from viame_score.inputs.pairing import tables_among, with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
 from viame_score.run.batches import Task, tally_batch
@@ -66,11 +67,17 @@ def score(
     Raises:
         InputError: For input that cannot be scored. It names the place and the cause.
     """
-    inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
+    inputs, truth_input = (
+        method_inputs(computed),
+        None if truth is None else as_input(truth, "truth"),
+    )
     workers = Workers(jobs, scheduler)
     asked = [modes] if isinstance(modes, str) else list(modes)
     settings = with_truth_format(settings or Settings(), truth_input, inputs.values())
-    mode_names = _expanded(asked, settings)
+    tables = tables_among(inputs, truth_input, settings)
+    if truth is None and (tables or asked != ["counts"]):
+        raise InputError("Without a truth, only the mode counts can run, on a model's boxes.")
+    mode_names = _expanded(asked, settings, bool(tables))
     if mode_names == ["sweep"]:
         settings = replace(settings, per_class=True)
     is_overview = "all" in asked
@@ -78,15 +85,17 @@ def score(
         listers = [name for name, mode in _LISTED_BY.items() if mode in mode_names]
     else:
         listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
-    names = mode_names if settings.truth_is_counts else [*mode_names, *listers]
-    rules = replace(Rules.load(settings, truth_input), sweeps="sweep" in mode_names)
+    names = mode_names if settings.truth_is_counts or tables else [*mode_names, *listers]
+    rules = replace(
+        Rules.load(settings, truth_input), sweeps="sweep" in mode_names, has_truth=truth is not None
+    )
     is_for_review = bool(listers) and (is_overview or review is not None)
 
     def score_one(name: str, given: Input) -> Scored:
-        plan = partial(Job.of, name, given, truth_input, rules, workers, progress)
-        return _scored(
-            plan, [Task.of(name, settings) for name in names], rules, is_overview, is_for_review
-        )
+        own = _for_a_table(rules) if name in tables else rules
+        plan = partial(Job.of, name, given, truth_input, own, workers, progress)
+        tasks = [Task.of(name, settings) for name in names]
+        return _scored(plan, tasks, own, is_overview, is_for_review)
 
     with threads.allowed(jobs):
         results = score_methods(inputs, score_one, rules.signature, rules.settings, truth_input)
@@ -101,6 +110,12 @@ def score(
     )
 
 
+def _for_a_table(rules: Rules) -> Rules:
+    """A second reader's counts have no scores, so they ignore what cuts the models beside them."""
+    settings = replace(rules.settings, computed_format=COUNT_TABLE, threshold=None, filter=None)
+    return replace(rules, settings=settings, filter=None)
+
+
 def _scored(
     plan: Callable[..., Job],
     tasks: list[Task],
@@ -111,7 +126,9 @@ def _scored(
     """One method and, in an overview, its operating point."""
     settings = rules.settings
     at_point = [task.at_point for task in tasks if is_overview and task.name != "switches"]
-    slider = [Task("slider", "tracks")] * (is_overview and not settings.truth_is_counts)
+    slider = [Task("slider", "tracks")] * (
+        is_overview and any(task.name == "prc" for task in tasks)
+    )
     must_choose = is_overview and Cut.of(settings).keeps_every_box
 
     def work(job: Job) -> Work:
@@ -124,6 +141,12 @@ def _scored(
     diagnostics = InputDiagnostics.total(part.diagnostics for _, part in done)
     summary = Summary.of(job, diagnostics, done)
     method, listing_notes = _method(summary, diagnostics, tasks, is_overview)
+    if not rules.has_truth and method.cut.keeps_every_box and method["counts"].scores_vary:
+        raise InputError(
+            "The model's scores vary, so every faint box would be counted as an animal. Give "
+            "--threshold, or --filter with the dive.config.json that sweep chose where you have "
+            "truth."
+        )
     if "sweep" in method.scores:
         from viame_score.run.trials import tried
 
@@ -155,7 +178,7 @@ def _scored(
     notes += [*listing_notes * is_for_review, *fading_notes(diagnostics, cut.threshold)]
     is_of_tracks = any(task.name in MODES and MODES[task.name].is_of_tracks for task in tasks)
     if settings.line or (is_of_tracks and not (is_overview and method.survey == "stills")):
-        notes += trackless_notes(diagnostics)
+        notes += trackless_notes(diagnostics, settings)
     if is_overview and any(s.computed and s.computed.is_written_twice for s in job.sequences):
         notes.append(
             "The model has both _detections and _tracks files. The answer is of the _tracks "
@@ -216,21 +239,31 @@ def _operating_point(plain: Method, differing: Method) -> Method:
     return replace(differing, scores=scores, listings=listings | differing.listings)
 
 
-def _expanded(asked: Sequence[str], settings: Settings) -> list[str]:
+def _expanded(asked: Sequence[str], settings: Settings, has_reader: bool) -> list[str]:
     """The names of the modes to run, each once."""
     names = []
     for name in asked or [""]:
         if name == "all":
-            names += ["counts"] if settings.truth_is_counts else [mode.name for mode in IN_ALL]
+            names += (
+                ["counts"]
+                if settings.truth_is_counts or has_reader
+                else [mode.name for mode in IN_ALL]
+            )
         elif name in SCORED_MODES:
             names.append(name)
         else:
             choices = listing(["all", *BOX_MODES])
             raise InputError(f"There is no mode {quoted(name)}; choose from {choices}.")
-    served = {"counts", "sweep"} if settings.filter_estimator == "count" else {"counts"}
+    served = {"counts", "sweep"} if settings.tunes_counts else {"counts"}
+    if has_reader and names != ["counts"]:
+        raise InputError(
+            "A COMPUTED is a table of counts, so it serves only the modes all and counts. If it "
+            "has places, name their columns with --columns."
+        )
     if settings.truth_is_counts and not served.issuperset(names):
         raise InputError(
             "The truth is a table of counts, so it serves only the modes all, counts and sweep "
-            "--filter-estimator count. If it has places, name their columns with --columns."
+            "--filter-estimator count or total. If it has places, name their columns with "
+            "--columns."
         )
     return list(dict.fromkeys(names))

@@ -173,8 +173,12 @@ def score_methods(
         notes[name] = scored.notes
         inputs += scored.inputs
     roles = {f"Computed ({n})" if len(computed) > 1 else "Computed": c for n, c in computed.items()}
-    named = {role: _described(one) for role, one in (roles | {"Truth": truth}).items()}
-    return Results(methods, said_once(notes), signature, settings, inputs, named)
+    named = {
+        role: _described(one) for role, one in (roles | {"Truth": truth}).items() if one is not None
+    }
+    return Results(
+        methods, said_once(notes), signature, settings, inputs, named, has_truth=truth is not None
+    )
 
 
 def _described(given: object) -> str:

@@ -34,7 +34,8 @@ class Summary:
     ) -> "Summary":
         """Join the tallies of a pass, and free its parts. Tasks that shared a tally still do."""
         rules, names = job.rules, texts(sequence.name for sequence in job.sequences)
-        columns = scored_classes(found.columns, rules)
+        listed = rules.labels.classes.values() if rules.labels and not rules.has_truth else ()
+        columns = scored_classes([*found.columns, *listed], rules)
         context = Context(
             rules, shown_names(found, rules), found.survey_under(rules.settings), columns, names
         )

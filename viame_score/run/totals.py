@@ -1,43 +1,34 @@
 """`sample` and `estimate`: count every unit, find the sample among them, and correct the total."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from viame_score.core import limits, threads
+from viame_score.core import threads
+from viame_score.core.account import Account
 from viame_score.core.arrays import (
-    Floats,
-    Texts,
-    distinct,
-    first_true,
-    group_codes,
-    marked,
-    scatter,
+    count_of,
+    split_by,
     texts,
 )
-from viame_score.core.errors import InputError, counted, listing, quoted
+from viame_score.core.errors import InputError, counted, listing
 from viame_score.core.names import image_path, natural_order
-from viame_score.core.results import Cut, Method, Results
+from viame_score.core.results import Cut, Method, Results, Scores
 from viame_score.core.settings import Settings
-from viame_score.formats.survey.metadata import Metadata
-from viame_score.formats.text.strings import to_floats, to_strings
 from viame_score.inputs.pairing import with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
-from viame_score.run.census import OUTSIDE, Census, Units, take_census
+from viame_score.run.census import Census, take_census
+from viame_score.run.design import Design, sample_notes, sampled
 from viame_score.run.job import Progress, Scored, no_progress, score_methods
 from viame_score.run.workers import Workers
 from viame_score.scorers.estimate import (
-    LEAST_SEEN,
     SampledSurvey,
-    chance_of_mean,
-    chance_of_neighbours,
+    allocate,
     chances,
     draw,
-    neighbours,
     summarize,
 )
 
@@ -61,7 +52,7 @@ def sample(
 
     Args:
         computed: One model's output on the whole survey, in any form that `score` takes.
-        size: How many units to draw.
+        size: How many units to draw, or with `cluster` how many clusters.
         settings: The command line's options.
         population: Every image or video of the survey, as a path or a list of names.
         seed: The same seed draws the same sample.
@@ -77,22 +68,53 @@ def sample(
         census = take_census(
             "computed", as_input(computed, "computed"), None, rules, workers, progress
         )
-    names = census.units.names
-    if size > len(names):
-        amount = counted(len(names), census.units.word)
-        raise InputError(f"--size is {size:,}, but the survey has only {amount}.")
-
-    probability = chances(np.bincount(census.model.unit, census.model.count, len(names)), size)
-    drawn = draw(probability, np.random.default_rng(seed))
-    drawn = np.array(sorted(drawn, key=lambda unit: natural_order(str(names[unit]))))
-    table = pd.DataFrame({"unit": names[drawn], "probability": probability[drawn]})
-    if len({image_path(name)[-1] for name in table["unit"]}) < size:
+    design = Design.of(census.units, rules)
+    table = _drawn(census, design, size, np.random.default_rng(seed), rules)
+    if len({image_path(name)[-1] for name in table["unit"]}) < len(table):
         census.notes.append("Some have the same name in different folders, so keep the folders.")
     table.attrs = {
         "notes": census.notes,
         "inputs": [*rules.settings.files, *census.files],
-        "population": counted(len(names), census.units.word),
+        "population": counted(design.size, design.word),
     }
+    return table
+
+
+def _drawn(
+    census: Census, design: Design, size: int, rng: np.random.Generator, rules: Rules
+) -> pd.DataFrame:
+    """A row for each image or video to read. With clusters, it has all that `estimate` needs."""
+    if size > design.size:
+        raise InputError(
+            f"--size is {size:,}, but the survey has only {counted(design.size, design.word)}."
+        )
+    if size < len(design.strata):
+        raise InputError(
+            f"--size is {size:,}, which is less than one for each of the {len(design.strata):,} "
+            "strata."
+        )
+    counts, strata = design.model_counts(census), split_by(design.stratum, count_of(design.stratum))
+    wanted = np.bincount(design.stratum, chances(counts, size))
+    sizes = allocate(wanted, np.bincount(design.stratum), size) if design.strata else [size]
+    probability, is_drawn = np.zeros(design.size), np.zeros(design.size, bool)
+    for members, own_size in zip(strata, sizes, strict=True):
+        probability[members] = chances(counts[members], own_size)
+        is_drawn[members[draw(probability[members], rng)]] = True
+
+    names = census.units.names
+    rows = sorted(
+        np.flatnonzero(is_drawn[design.of_unit]), key=lambda unit: natural_order(str(names[unit]))
+    )
+    drawn = design.of_unit[rows]
+    table = pd.DataFrame({"unit": names[rows], "probability": probability[drawn]})
+    if design.strata:
+        table["stratum"] = texts(design.strata)[design.stratum[drawn]]
+    if rules.clusters:
+        table["cluster"], table["cluster_size"] = (
+            design.names[drawn],
+            np.bincount(design.of_unit)[drawn],
+        )
+        table["cluster_by"], table["clusters"] = design.word, design.size
     return table
 
 
@@ -130,24 +152,22 @@ def estimate(
     def score_one(name: str, given: Input) -> Scored:
         with threads.allowed(jobs):
             census = take_census(name, given, truth_input, rules, workers, progress)
-        survey, notes = _sampled(census, rules, FALSE_STOPS / len(inputs))
-        scores = summarize(survey)
-        if rules.metadata:
-            group, names = distinct(_of_each_unit(rules.metadata, census.units))
-            limits.enforce(len(names), limits.GROUPS, "groups", "--by")
-            order = sorted(range(len(names)), key=lambda code: natural_order(names[code]))
-            groups = {names[code]: summarize(survey.part(group == code)) for code in order}
-            scores = replace(scores, groups=groups)
-            if unread := [name for name, part in groups.items() if not part.overall["units_read"]]:
-                notes.append(
-                    f"Nothing was read in these groups, so they have no total: {listing(unread)}."
-                )
+        design = Design.of(census.units, rules)
+        survey = sampled(census, design, rules, FALSE_STOPS / len(inputs))
+        strata = {name: survey.part(design.stratum == n) for n, name in enumerate(design.strata)}
+        groups: dict[str, Scores] = {name: summarize(part) for name, part in strata.items()}
+        scores = replace(summarize(survey, list(strata.values())), groups=groups)
+        notes = list(sample_notes(survey, census, rules))
+        if unread := [name for name, part in strata.items() if not len(part.drawn)]:
+            notes.append(
+                f"Nothing was read in these groups, so they have no total: {listing(unread)}."
+            )
         method = Method(
             name,
             {"estimate": scores},
             survey=census.units.survey,
             cut=Cut.of(settings),
-            inputs=census.accounts,
+            inputs=_accounts(census, survey, settings),
         )
         return Scored(method, census.notes + notes + scores.notes, census.files)
 
@@ -162,155 +182,29 @@ def estimate(
     return results
 
 
+def _accounts(census: Census, survey: SampledSurvey, settings: Settings) -> dict[str, Account]:
+    """Where a unit's count is of all its animals, those outside the design are left out."""
+    accounts = dict(census.accounts)
+    outside = {
+        "truth": ("not in the sample", survey.true),
+        "computed": ("not in the population", survey.model),
+    }
+    for side, (reason, counts) in outside.items():
+        if census.units.survey == "stills" or (
+            side in settings.sides_of_counts and not settings.line
+        ):
+            kept = int(np.nansum(counts.count))
+            accounts[side] = (
+                accounts[side].leaving_out({reason: accounts[side].scored - kept}).closed(kept)
+            )
+    return accounts
+
+
 def _with_lists(settings: Settings | None, **lists: Any) -> Settings:
     given = {name: value for name, value in lists.items() if value is not None}
     settings = replace(settings or Settings(), **given)
-    if settings.truth_frames_only or settings.line:
-        raise InputError("Corrected totals take neither --truth-frames-only nor --line.")
+    if settings.truth_frames_only or "computed" in settings.sides_of_counts:
+        raise InputError("Corrected totals need a model's boxes, and take no --truth-frames-only.")
+    if settings.line and settings.survey == "stills":
+        raise InputError("Passage is counted by video, so --line cannot go with --survey stills.")
     return settings
-
-
-def _sampled(census: Census, rules: Rules, false_stops: float) -> tuple[SampledSurvey, list[str]]:
-    assert rules.sample
-    units, probability = census.units, rules.sample.probability
-    _check_read(census, rules)
-    _check_finished(census, rules)
-    if probability is None:
-        _check_random(census, rules.sample.source, false_stops)
-        probability = np.full(len(units.of_sample), len(units.of_sample) / len(units.names))
-    order = np.argsort(units.of_sample)
-    survey = SampledSurvey(
-        classes=census.classes,
-        size=len(units.names),
-        model=census.model,
-        true=census.true[np.isin(census.true.unit, units.of_sample)],
-        drawn=units.of_sample[order],
-        probability=probability[order],
-        area=_areas(rules.areas, units) if rules.areas else None,
-    )
-    notes = list(_notes(survey, census))
-    if rules.sample.probability is None and len(order) < survey.size:
-        notes.append(f"The sample gives no probabilities, so every {units.word} had the same.")
-    return survey, notes
-
-
-def _check_read(census: Census, rules: Rules) -> None:
-    """A unit that was drawn and not read is not an empty one.
-
-    A file of boxes has no row for an empty image, so there we can only look for other signs.
-    """
-    assert rules.sample
-    units = census.units
-    is_unread = ~np.isin(units.of_sample, units.of_truth)
-    if not is_unread.any() or rules.settings.unpaired == "empty":
-        return
-    amount = counted(int(is_unread.sum()), f"drawn {units.word}")
-    names = listing(map(quoted, rules.sample.names[is_unread]))
-    problem = f"{rules.sample.source}: the truth lacks {amount}: {names}."
-    advice = "If they were read and have no animals, add --unpaired empty."
-    if len(census.strangers) and units.survey == "stills":
-        raise InputError(
-            f"{problem} It has {quoted(census.strangers[0], 200)}, which the survey lacks. If "
-            f"images were renamed, give them their names back. {advice}"
-        )
-    is_of_other_images = is_unread.all() and len(units.of_truth) > 0
-    if units.survey == "video" or census.truth_lists_what_was_read or is_of_other_images:
-        raise InputError(f"{problem} Every one must be read. {advice}")
-
-
-def _check_finished(census: Census, rules: Rules) -> None:
-    """Stop if the truth is silent where the model sees animals: it is unfinished, or misread."""
-    if rules.settings.unpaired == "empty":
-        return
-    units = census.units
-    seen = units.of_sample[np.isin(units.of_sample, census.model.unit)]
-    if not len(census.true) and len(seen) >= LEAST_SEEN and not rules.settings.truth_is_counts:
-        raise InputError(
-            "The truth has no animal at all. If it is a table of counts, add --truth-format "
-            "counts; if the reader really saw none, --unpaired empty."
-        )
-    unread = seen[~np.isin(seen, units.of_truth)]
-    if 2 * len(unread) > len(seen):
-        raise InputError(
-            f"The model counts animals in {counted(len(seen), f'drawn {units.word}')}, and the "
-            f"truth lacks {len(unread):,} of them: {listing(map(quoted, units.names[unread]))}. "
-            "Finish reading them or, if they were read and have no animals, add --unpaired empty."
-        )
-
-
-def _check_random(census: Census, source: str, false_stops: float) -> None:
-    """Stop if a plain list is implausible as an even draw, at a given rate of false stops."""
-    units, word = census.units, census.units.word
-    drawn, size = units.of_sample, len(units.names)
-    rare = false_stops / 4  # for each of two orders of the units, and each side of the mean
-    advice = (
-        f"So it does not seem an even, random draw, and the interval would be wrong. Give each "
-        f"{word}'s chance of being drawn in a probability column, or draw with viame-score sample."
-    )
-    for places in (drawn, group_codes(units.listed_at)[drawn]):  # by name, and as listed
-        count = neighbours(places)
-        if chance_of_neighbours(count, len(drawn), size) < rare:
-            raise InputError(
-                f"{source}: {count:,} of its {len(drawn):,} {word}s directly follow another of "
-                f"them, as in whole transects; by chance, about "
-                f"{len(drawn) * (len(drawn) - 1) / size:,.0f} would. {advice}"
-            )
-    counts = np.bincount(census.model.unit, census.model.count, size)
-    if chance_of_mean(counts, drawn) < rare:
-        raise InputError(
-            f"{source}: the model's mean count is {counts[drawn].mean():.3g} in its {word}s, and "
-            f"{counts.mean():.3g} in the whole survey. {advice}"
-        )
-
-
-def _notes(survey: SampledSurvey, census: Census) -> Iterator[str]:
-    units, word = census.units, census.units.word
-    if spare := int((~np.isin(units.of_truth, [OUTSIDE, *survey.drawn])).sum()):
-        yield f"Left out, as not in the sample: the truth of {counted(spare, word)}."
-    if len(census.strangers):
-        yield (
-            f"Left out, as neither in the sample nor among the survey's {survey.size:,} {word}s: "
-            f"the truth of {listing(map(quoted, census.strangers[:1000]))}. If these belong to "
-            "the survey, the total is too low."
-        )
-    unlisted = np.setdiff1d(survey.drawn, units.of_truth)
-    if doubtful := int(np.isin(unlisted, survey.model.unit).sum()):
-        yield (
-            f"Taken as read and empty: {counted(len(unlisted), f'drawn {word}')} without truth, in "
-            f"{doubtful:,} of which the model counts animals. Any that nobody read make the total "
-            "too low."
-        )
-    stand_for = 1 / survey.probability
-    by_chance = np.sqrt((stand_for * (stand_for - 1)).sum())
-    if abs(stand_for.sum() - survey.size) > 4 * by_chance + 1e-6 and len(stand_for) >= 30:
-        yield (
-            f"By its probabilities the sample stands for about {stand_for.sum():,.0f} {word}s, but "
-            f"the survey has {survey.size:,}. Check that it was drawn from these, and is whole."
-        )
-
-
-def _of_each_unit(table: Metadata, units: Units) -> Texts:
-    unit, values = units.of_metadata, texts(table.groups.values())
-    unit, values = unit[unit != OUTSIDE], values[unit != OUTSIDE]
-    if len(absent := units.names[~marked(unit, len(units.names))]):
-        raise InputError(
-            f"{table.source} has no row for {listing(map(quoted, absent[:1000]))}. It needs one "
-            f"for every {units.word}, whether or not it was read."
-        )
-    of_unit = scatter(unit, values)
-    if (differs := of_unit[unit] != values).any():
-        name = quoted(units.names[unit[first_true(differs)]], 200)
-        raise InputError(f"{table.source}: {name} has two rows that differ.")
-    return of_unit
-
-
-def _areas(table: Metadata, units: Units) -> Floats:
-    cells = _of_each_unit(table, units)
-    area = to_floats(to_strings(cells))
-    if (is_bad := ~(np.isfinite(area) & (area > 0))).any():
-        unit = first_true(is_bad)
-        raise InputError(
-            f"{table.source}: the area of {quoted(units.names[unit], 200)} is "
-            f"{quoted(cells[unit])}, which is not a number above 0."
-        )
-    return area

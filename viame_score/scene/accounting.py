@@ -10,9 +10,8 @@ import numpy as np
 
 from viame_score.core import account
 from viame_score.core.account import Account, as_region
-from viame_score.core.annotations import Annotations, CountTable, Role
+from viame_score.core.annotations import Annotations, Role
 from viame_score.core.arrays import marked
-from viame_score.core.formats import COUNT_TABLE
 from viame_score.scene.classes import ClassScores
 from viame_score.scene.scene import OVERALL, Scene
 from viame_score.scene.side import Side, by_label
@@ -37,16 +36,6 @@ def opened(files: Sequence[Annotations], whole: Annotations | None = None) -> Ac
         holds=frozenset().union(*(file.holds for file in (files if whole is None else [whole]))),
         read=sum(map(len, files)) + left_out.total(),
         left_out=+left_out,
-    )
-
-
-def opened_tables(tables: Sequence[CountTable]) -> Account:
-    """A table's account is of the animals that it counts."""
-    return Account(
-        formats=frozenset([COUNT_TABLE]),
-        columns=frozenset(chain.from_iterable(table.columns for table in tables)),
-        unused=frozenset(chain.from_iterable(table.unused for table in tables)),
-        read=int(sum(np.nansum(table.counts.count) for table in tables)),
     )
 
 
@@ -77,12 +66,15 @@ def closed(scene: Scene) -> dict[str, Account]:
         account.BELOW_THRESHOLD: len(top) - len(passing),
         account.in_region(account.CROWD): (passing.in_crowd & OVERALL > 0).sum(),
     }
-    computed = scene.accounts["computed"].leaving_out(left_out).closed(len(problem.computed))
+    scored = {"truth": len(problem.truth), "computed": len(problem.computed)}
+    scored |= {side: int(np.nansum(counts.count)) for side, counts in scene.stated.items()}
+    computed = scene.accounts["computed"].leaving_out(left_out).closed(scored["computed"])
     is_open = np.isnan(scene.sequences.frames_read)[scene.frames.sequence] & ~scene.frames.is_read
-    true = len(problem.truth) if scene.stated is None else int(np.nansum(scene.stated.count))
     return {
-        "truth": scene.accounts["truth"].closed(true),
+        "truth": scene.accounts["truth"].closed(scored["truth"]),
         "computed": replace(
-            computed, on_unmentioned_images=int(is_open[problem.computed.frame].sum())
+            computed,
+            taken_as_parent=computed.taken_as_parent + int(passing.is_parent.sum()),
+            on_unmentioned_images=int(is_open[problem.computed.frame].sum()),
         ),
     }

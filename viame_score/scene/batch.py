@@ -5,6 +5,7 @@ Frames are numbered on from one sequence to the next, and no track spans two.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 import numpy as np
 
@@ -22,13 +23,14 @@ from viame_score.core.arrays import (
     texts,
 )
 from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import SIDES
 from viame_score.core.settings import Settings
 from viame_score.formats.survey.metadata import Metadata
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content
 from viame_score.scene.alignment import Frames, align, align_if_plain, in_same_units
-from viame_score.scene.coverage import restrict
+from viame_score.scene.coverage import frame_rate, restrict
 from viame_score.scene.stated import any_restarts_ids, as_scored, upright, with_stated_lengths
 from viame_score.scene.stated_counts import as_file, check_images
 
@@ -67,15 +69,20 @@ class Batch:
     truth_frame: Ints
     computed_frame: Ints
     files: list[tuple[Annotations, Annotations]]  # each sequence's own, for what they state
-    # If the truth is a table of counts: each sequence's part, and the frame of each of its images.
-    tables: list[tuple[CountTable, Ints]]
+    # For a side that is a table of counts: each sequence's part, and the frame of each of its
+    # images.
+    tables: dict[str, list[tuple[CountTable, Ints]]]
     notes: list[str]
+
+    @property
+    def every_table(self) -> list[CountTable]:
+        return [table for parts in self.tables.values() for table, _ in parts]
 
 
 def lay_out(
     sequences: Sequence[SequenceInput],
     truths: Sequence[Content],
-    computed: Sequence[Annotations],
+    computed: Sequence[Content],
     rules: Rules,
 ) -> Batch:
     """Put each sequence's two files on the same frames and pixels, and keep the frames read."""
@@ -90,17 +97,20 @@ def lay_out(
     return batch
 
 
-def _one(sequence: SequenceInput, content: Content, computed: Annotations, rules: Rules) -> Batch:
-    settings = rules.settings
-    if isinstance(content, CountTable):
-        table, truth = content, as_file(content, settings)
-    else:
-        table, truth = None, as_scored(content, settings)
-    computed = as_scored(computed, settings)
-
-    if table and table.is_by_image:
+def _one(sequence: SequenceInput, true: Content, found: Content, rules: Rules) -> Batch:
+    settings, contents = rules.settings, dict(zip(SIDES, (true, found), strict=True))
+    tables = {side: part for side, part in contents.items() if isinstance(part, CountTable)}
+    truth, computed = (
+        as_file(part, settings) if isinstance(part, CountTable) else as_scored(part, settings)
+        for part in contents.values()
+    )
+    if by_image := {side: table for side, table in tables.items() if table.is_by_image}:
+        if len(by_image) < len(tables):
+            raise InputError(f"Of {truth.source} and {computed.source}, only one is by image.")
         aligned = align(truth, computed, replace(settings, align="name"))
-        check_images(table, computed, aligned, rules)
+        for side, table in by_image.items():
+            other = (computed, aligned.computed) if side == "truth" else (truth, aligned.truth)
+            check_images(table, getattr(aligned, side), *other, rules)
     else:
         aligned = align(truth, computed, settings)
     truth, computed = in_same_units(truth, computed, aligned, rules, sequence.name)
@@ -111,7 +121,9 @@ def _one(sequence: SequenceInput, content: Content, computed: Annotations, rules
         sequences=Sequences(
             number=np.array([sequence.number]),
             group=np.array([sequence.group]),
-            fps=np.array([truth.fps or computed.fps], float),
+            fps=np.array(
+                [truth.fps or computed.fps if rules.has_truth else frame_rate([computed])], float
+            ),
             frames_read=np.array([coverage.frames_read], float),
             stride=np.array([aligned.stride], float),
             in_fractions=np.array([bool(truth.missing_image or computed.missing_image)]),
@@ -134,7 +146,7 @@ def _one(sequence: SequenceInput, content: Content, computed: Annotations, rules
         truth_frame=aligned.truth.rows,
         computed_frame=aligned.computed.rows,
         files=[(truth, computed)],
-        tables=[(table, aligned.truth.listed)] if table else [],
+        tables={side: [(table, getattr(aligned, side).listed)] for side, table in tables.items()},
         notes=[*truth.notes, *computed.notes, *aligned.notes],
     )
 
@@ -158,11 +170,14 @@ def _joined(parts: list[Batch]) -> Batch:
         truth_frame=moved([part.truth_frame for part in parts]),
         computed_frame=moved([part.computed_frame for part in parts]),
         files=[part.files[0] for part in parts],
-        tables=[
-            (table, np.where(listed < 0, -1, listed + first))
-            for part, first in zip(parts, firsts, strict=True)
-            for table, listed in part.tables
-        ],
+        tables={
+            side: [
+                (table, np.where(listed < 0, -1, listed + first))
+                for part, first in zip(parts, firsts, strict=True)
+                for table, listed in part.tables[side]
+            ]
+            for side in parts[0].tables
+        },
         notes=[note for part in parts for note in part.notes],
     )
 
@@ -180,7 +195,7 @@ def _numbered(sizes: Ints) -> Ints:
 def _all_at_once(
     sequences: Sequence[SequenceInput],
     truths: Sequence[Content],
-    computed: Sequence[Annotations],
+    computed: Sequence[Content],
     rules: Rules,
 ) -> Batch | None:
     """What `_one` and `_joined` would give, where no sequence needs a ruling of its own.
@@ -189,7 +204,7 @@ def _all_at_once(
     """
     settings = rules.settings
     sides = zip(truths, computed, strict=True)
-    pairs = [(t, c) for t, c in sides if isinstance(t, Annotations) and _is_bare(t) and _is_bare(c)]
+    pairs = [(t, c) for t, c in sides if _is_bare(t) and _is_bare(c)]
     if len(pairs) < len(sequences) or rules.frame_list or rules.windows or _has_rulings(settings):
         return None
     truth, found = (
@@ -235,15 +250,16 @@ def _all_at_once(
         truth_frame=aligned.truth.rows,
         computed_frame=aligned.computed.rows,
         files=pairs,
-        tables=[],
+        tables={},
         notes=[note for pair in pairs for file in pair for note in file.notes],
     )
 
 
-def _is_bare(file: Annotations) -> bool:
+def _is_bare(file: Content) -> TypeGuard[Annotations]:
     """Whether it has boxes on numbered frames, and states nothing else that bears on them."""
     return (
-        file.frame_numbers in (FrameNumbers.STATED, FrameNumbers.STATED_FROM_ONE)
+        isinstance(file, Annotations)
+        and file.frame_numbers in (FrameNumbers.STATED, FrameNumbers.STATED_FROM_ONE)
         and not (len(file.images.name) or file.only_listed_were_read)
         and not (file.missing_image or file.chapters)
     )

@@ -1,6 +1,6 @@
 """Turn a batch of sequences into scenes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -24,7 +24,7 @@ from viame_score.formats.survey.dive_config import Filter
 from viame_score.inputs.rules import Rules
 from viame_score.scene import accounting, regions
 from viame_score.scene.batch import Batch
-from viame_score.scene.classes import ClassScores, Filters, class_scores
+from viame_score.scene.classes import ClassScores, Filters, class_scores, parents_taken
 from viame_score.scene.diagnostics import (
     InputDiagnostics,
     check_truth_is_not_sparse,
@@ -70,9 +70,17 @@ def build_scenes(
         diagnostics.remarks += check_truth_is_not_sparse(truth, batch, settings)
     animals = truth.layer.only(truth.is_animal)
 
+    stated = {}
+    if "truth" in batch.tables:
+        stated["truth"], true_account = stated_counts(batch.tables["truth"], classes, rules)
+
     # 2. Give the computed boxes their class scores, and find what they overlap.
-    filters = _filters(batch, rules)
-    scores = _scores_by_level(computed, levels, rules, filters)
+    filters, taken = _filters(batch, rules), _parents_taken(batch, truth, stated, classes, rules)
+    if "computed" in batch.tables:
+        stated["computed"], computed_account = stated_counts(
+            batch.tables["computed"], classes, rules, taken
+        )
+    scores = _scores_by_level(computed, levels, rules, filters, taken)
     accounts = {
         level: computed_account.leaving_out(
             accounting.without_class(computed, own, rules.judges_whole_tracks(level))
@@ -100,13 +108,6 @@ def build_scenes(
     crowd_boxes = regions.crowd_boxes(truth)
     crowds = regions.crowds_of(*crowd_boxes, computed.layer, settings) if crowd_boxes else None
     diagnostics.describe(truth, computed, batch, rules)
-    stated = []
-    if batch.tables:
-        true_account = accounting.opened_tables([table for table, _ in batch.tables])
-    for number, table in enumerate(batch.tables):
-        counts, left_out = stated_counts(number, *table, classes, rules)
-        stated.append(counts)
-        true_account = true_account.leaving_out(left_out)
     scenes = {}
     for level in levels:
         scenes[level] = Scene(
@@ -123,8 +124,9 @@ def build_scenes(
             accounts={"truth": true_account, "computed": accounts[level]},
             may_be_stills=(settings.survey or "video" * ("video" in diagnostics.surveys))
             != "video",
-            stated=StatedCounts.join(stated) if stated else None,
-            has_only_maxn=bool(stated) and not batch.tables[0][0].is_by_image,
+            stated=stated,
+            has_only_maxn=any(not table.is_by_image for table in batch.every_table),
+            has_truth=rules.has_truth,
             crowds=crowds,
             crowd_boxes=crowd_boxes,
             distractors=regions.distractors_of(truth),
@@ -148,13 +150,29 @@ def _labelled(
     animal_frame = np.where(batch.truth.rows.role == Role.ANIMAL, batch.truth_frame, -1)
     sides = (batch.truth, animal_frame), (batch.computed, batch.computed_frame)
     truth, computed = threads.each(naming_of, sides)
-    counted = {name for table, _ in batch.tables for name in spellings_in(table, rules.settings)[1]}
+    counted = {
+        name for table in batch.every_table for name in spellings_in(table, rules.settings)[1]
+    }
     classes = scored_classes([*truth.spellings, *computed.spellings, *counted], rules)
     return (
         classes,
         Side.of(truth, batch.truth_frame, classes, rules),
         Side.of(computed, batch.computed_frame, classes, rules),
     )
+
+
+def _parents_taken(
+    batch: Batch, truth: Side, stated: Mapping[str, StatedCounts], classes: list[str], rules: Rules
+) -> Ints | None:
+    if not (rules.ancestors and classes):
+        return None
+    has_truth = np.zeros((len(batch.sequences), len(classes)), bool)
+    frame, label = truth.layer.boxes.frame[truth.is_animal], truth.top_label[truth.is_animal]
+    has_truth[batch.frames.sequence[frame], label] = True
+    if "truth" in stated:
+        counts = stated["truth"][stated["truth"].label >= 0]
+        has_truth[counts.sequence, counts.label] = True
+    return parents_taken(has_truth, classes, rules.ancestors)
 
 
 def _filters(batch: Batch, rules: Rules) -> Filters | None:
@@ -193,11 +211,15 @@ def _without_hidden(side: Side, account: Account) -> tuple[Side, Account, Layer]
 
 
 def _scores_by_level(
-    computed: Side, levels: Collection[Level], rules: Rules, filters: Filters | None
+    computed: Side,
+    levels: Collection[Level],
+    rules: Rules,
+    filters: Filters | None,
+    taken: Ints | None,
 ) -> dict[Level, ClassScores]:
     @cache  # two levels often judge alike
     def scores(whole_tracks: bool) -> ClassScores:
-        return class_scores(computed, rules, filters, whole_tracks)
+        return class_scores(computed, rules, filters, whole_tracks, taken)
 
     return {level: scores(rules.judges_whole_tracks(level)) for level in levels}
 

@@ -1,5 +1,6 @@
 """The classes and scores that the computed boxes are judged by."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -38,6 +39,7 @@ class ClassScores(Columns):
     label: Ints
     score: Floats
     is_top: Mask  # a box whose top class is not in the labels file has no such row
+    is_parent: Mask  # the model named a class below this one
     in_crowd: Ints  # a bit for each of the scene's problems in which a crowd takes it
 
     @cached_property
@@ -60,12 +62,32 @@ class Filters:
     of_row: Ints
 
 
+def parents_taken(
+    has_truth: Mask, classes: list[str], ancestors: Mapping[str, Sequence[str]]
+) -> Ints:
+    """By sequence and label, the label that a computed animal is scored under.
+
+    That is its own, unless the truth has none of it there but has one of its ancestors. Here the
+    reader named only the genus in the first sequence:
+
+    >>> has_truth = np.array([[True, False], [True, True], [False, False]])
+    >>> parents_taken(has_truth, ["gadus", "cod"], {"cod": ["gadus"]}).tolist()
+    [[0, 0], [0, 1], [0, 1]]
+    """
+    label_of = {name: label for label, name in enumerate(classes)}
+    taken = np.tile(np.arange(len(classes)), (len(has_truth), 1))
+    for name, label in label_of.items():
+        for parent in [label_of[a] for a in reversed(ancestors.get(name, ())) if a in label_of]:
+            taken[has_truth[:, parent] & ~has_truth[:, label], label] = parent
+    return taken
+
+
 def class_scores(
-    side: Side, rules: Rules, filters: Filters | None, whole_tracks: bool
+    side: Side, rules: Rules, filters: Filters | None, whole_tracks: bool, taken: Ints | None = None
 ) -> ClassScores:
     """The class scores of a side's boxes: their own, or their tracks'.
 
-    Any filter is applied here, and the threshold later.
+    Any filter is applied here, and the threshold later. `taken` is from `parents_taken`.
     """
     naming, file_rows = side.naming, side.layer.boxes.file_row
     deciding = naming.deciding_rows(whole_tracks)[file_rows]
@@ -88,7 +110,11 @@ def class_scores(
         if rules.filter and rules.filter.parents:
             order = _deepest_first(scene_box, spelling, naming.spellings, rules.filter)
             spelling, score = spelling[order], score[order]
-        scores = _scored(scene_box, side.labels[spelling], score)
+        label = named = side.labels[spelling]
+        if taken is not None:
+            sequence = naming.file.rows.sequence[file_rows[boxes]][scene_box]
+            label = np.where(named < 0, named, taken[sequence, named.clip(0)])
+        scores = _scored(scene_box, label, score, label != named)
         if not rules.needs_every_class:
             scores = scores[rank_in_run(scores.scene_box) < MOST_GUESSES]
         return replace(scores, scene_box=boxes[scores.scene_box])
@@ -99,10 +125,10 @@ def class_scores(
     return ClassScores.join(parts) if blocks > 1 else parts[0]
 
 
-def _scored(scene_box: Ints, label: Ints, score: Floats) -> ClassScores:
+def _scored(scene_box: Ints, label: Ints, score: Floats, is_parent: Mask) -> ClassScores:
     """The pairs, which have each box's best first, as far as their classes are scored."""
     scores = ClassScores(
-        scene_box, label, score, run_starts(scene_box), np.zeros(len(label), np.uint8)
+        scene_box, label, score, run_starts(scene_box), is_parent, np.zeros(len(label), np.uint8)
     )
     # A box that is dropped, or is a region, takes its lesser classes with it.
     top = scores.top

@@ -53,7 +53,7 @@ def restrict(
     frames = aligned.frames
 
     if windows is not None:
-        if not aligned.has_truths_numbers and not rules.settings.truth_is_counts:
+        if not aligned.has_truths_numbers and rules.truth_has_boxes:
             raise InputError(
                 f"{files[1].source} and {files[0].source} number their images differently, so "
                 "frame numbers cannot say which were read. List the images by name with --list."
@@ -145,7 +145,7 @@ def in_frames(windows: Sequence[Window], files: Sequence[Annotations], rules: Ru
     rate = None
     if rules.windows.in_seconds:
         rate = frame_rate(files) or rules.settings.fps
-        if not rate and rules.settings.truth_is_counts and not any(map(len, files)):
+        if not rate and not rules.truth_has_boxes and not any(map(len, files)):
             return None  # there is nothing to leave out
         if not rate:
             raise InputError(

@@ -84,8 +84,9 @@ class InputDiagnostics:
         scored = compress(computed.naming.spellings, computed.labels >= 0)
         self.mentioned = Counter({spelling: every[spelling] for spelling in scored})
         self.spellings = {*truth.naming.spellings, *computed.naming.spellings}
-        for table, _ in batch.tables:
-            self._describe_table(table, rules)
+        for name, tables in batch.tables.items():
+            for table, _ in tables:
+                self._describe_table(name, table, rules)
         self.remarks[:0] = batch.notes
 
         size, rows, has_tracks = len(batch.sequences), {}, {}
@@ -95,24 +96,31 @@ class InputDiagnostics:
             tracks = np.bincount(scatter(side.naming.tracks.code, sequence), minlength=size)
             has_tracks[name] = tracks < rows[name]
         self.with_tracks = {name for name in SIDES if has_tracks[name].any()}
-        are_stills = batch.sequences.truth_names_images & ~has_tracks["truth"]
+        telling, names_images = "truth", batch.sequences.truth_names_images
+        if not rules.has_truth:
+            frames = batch.frames
+            telling, names_images = "computed", ~marked(frames.sequence[frames.image == ""], size)
+            names_images &= rows["computed"] > 0
+        are_stills = names_images & ~has_tracks[telling]
         if are_stills.any():
             self.surveys.add("stills")
-        if (~are_stills & ((rows["truth"] > 0) | bool(batch.tables))).any():
+        if (~are_stills & ((rows[telling] > 0) | ("truth" in batch.tables))).any():
             self.surveys.add("video")
         self.paired_by = set(batch.sequences.paired_by[rows["truth"] * rows["computed"] > 0])
 
-    def _describe_table(self, table: CountTable, rules: Rules) -> None:
-        self.columns.update(filter(None, table.classes))
-        self.spellings |= self.columns
+    def _describe_table(self, side: str, table: CountTable, rules: Rules) -> None:
+        self.spellings.update(filter(None, table.classes))
+        if side == "truth":
+            self.columns.update(filter(None, table.classes))
         code, spellings = spellings_in(table, rules.settings)
         totals = np.bincount(code[code >= 0], np.nan_to_num(table.counts.count[code >= 0], nan=1))
         for spelling, count in zip(spellings, totals.tolist(), strict=True):
             name = class_of(spelling, rules)
             if isinstance(name, str):
-                self.truth[spelling] += int(count)
+                getattr(self, side)[spelling] += int(count)
+                self.mentioned.update({spelling: int(count)} if side == "computed" else {})
             elif name == Unscored.UNLISTED:
-                self.unlisted_truth[spelling] += int(count)
+                getattr(self, f"unlisted_{side}")[spelling] += int(count)
 
     def survey_under(self, settings: Settings) -> Survey:
         """Stills if the settings say so, or if every truth that tells does."""

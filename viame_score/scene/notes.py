@@ -50,20 +50,15 @@ _ABOUT_CROWDS = (
 _NO_ANIMALS = " If a class is no animal, use --drop-class, or --dont-care for a region to ignore."
 
 
-def input_notes(
-    diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str, str], has_truth: bool = True
-) -> list[str]:
-    """The notes on a run's input, with classes under their shown names.
-
-    Only a run that `has_truth` can have a class on one side alone.
-    """
+def input_notes(diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str, str]) -> list[str]:
+    """The notes on a run's input, with classes under their shown names."""
     return [
         *_few_matches(diagnostics, rules),
         *_remarks(diagnostics),
         *_left_out(diagnostics),
         *_never_seen(diagnostics, rules),
         *_merged_by_labels(diagnostics, rules, shown),
-        *(_one_sided(diagnostics, rules, shown) if has_truth else ()),
+        *(_one_sided(diagnostics, rules, shown) if rules.has_truth else ()),
         *_misnamed(diagnostics, rules, shown),
         *_suspicions(diagnostics),
     ]
@@ -95,14 +90,21 @@ def account_notes(accounts: Mapping[str, Account]) -> Iterator[str]:
         yield from passed_over_notes(account.passed_over)
         if account.unused:
             yield f"Not used in {_SIDE_WORDS[side]}: {listing(sorted(account.unused), 12)}."
+        if count := account.taken_as_parent:
+            yield (
+                f"Scored as a parent class, where the truth names only that: {count:,} of "
+                f"{account.scored:,} in {_SIDE_WORDS[side]}."
+            )
         for reason, count in account.left_out.items():
             if reason not in _WORDED_ELSEWHERE:
                 yield f"In {_SIDE_WORDS[side]}, left out {counted(count, 'row')} {reason}."
     if truth[UNREAD] + computed[UNREAD]:
-        yield (
-            f"Left out, as their frames are not scored: {truth[UNREAD]:,} truth and "
-            f"{computed[UNREAD]:,} computed boxes."
+        each = (
+            f"{n[UNREAD]:,} {side}"
+            for side, n in zip(SIDES, (truth, computed), strict=True)
+            if n[UNREAD]
         )
+        yield f"Left out, as their frames are not scored: {' and '.join(each)} boxes."
     if computed[UNREAD] == accounts["computed"].read > 0:
         yield (
             "No computed box is left to score. Check that the frames are named as in the "
@@ -248,6 +250,11 @@ def _one_sided(
     if not (truth and mentioned):
         advice = "The other side has no boxes."
     known = truth | classes(diagnostics.columns)
+    above = {
+        name: {shown.get(key) for key in rules.ancestors.get(fold(name), ())} for name in mentioned
+    }
+    known |= {name for name in mentioned if above[name] & truth}
+    mentioned |= {name for name in truth if any(name in names for names in above.values())}
     alone = Counter({s: n for s, n in diagnostics.truth.items() if classes([s]) - mentioned})
     if alone:
         yield f"Only in the truth: {_with_counts(alone)}. {advice}{_NO_ANIMALS * bool(mentioned)}"
@@ -310,9 +317,10 @@ def fading_notes(diagnostics: InputDiagnostics, threshold: float | None) -> Iter
         )
 
 
-def trackless_notes(diagnostics: InputDiagnostics) -> Iterator[str]:
+def trackless_notes(diagnostics: InputDiagnostics, settings: Settings) -> Iterator[str]:
     """For a run that asks about tracks, the note on a side that has none."""
     boxes = {"truth": diagnostics.truth, "computed": diagnostics.computed}
+    boxes |= {side: Counter() for side in settings.sides_of_counts}
     if sides := [
         _SIDE_WORDS[side] for side in SIDES if boxes[side] and side not in diagnostics.with_tracks
     ]:

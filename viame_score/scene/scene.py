@@ -8,7 +8,7 @@ A box is numbered three ways on its way here, and an index is named after what i
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -128,8 +128,9 @@ class Scene:
     overlaps: Overlaps  # between scene boxes
     accounts: Mapping[str, Account]  # by side, but for the threshold and the crowds
     may_be_stills: bool  # unless another batch shows that the survey is of video
-    stated: StatedCounts | None = None  # if the truth is a table of counts
-    has_only_maxn: bool = False  # the truth says nothing of any one frame
+    stated: Mapping[str, StatedCounts] = field(default_factory=dict)  # the sides that are tables
+    has_truth: bool = True
+    has_only_maxn: bool = False  # a table says nothing of any one frame
     crowds: Crowds | None = None
     crowd_boxes: tuple[Layer, Ints] | None = None  # the regions behind `crowds`, and their labels
     distractors: Distractors | None = None
@@ -302,21 +303,17 @@ def on_frames(scene: Scene, frames: Ints, right_edge: float = np.inf) -> Scene:
     )
     overlaps = Overlaps(box, new_box[scene.overlaps.computed[row]], scene.overlaps.similarity[row])
 
-    crowds, crowd_boxes, stated, spellings = (
-        scene.crowds,
-        scene.crowd_boxes,
-        scene.stated,
-        scene.spellings,
-    )
+    crowds, crowd_boxes, spellings = scene.crowds, scene.crowd_boxes, scene.spellings
     if crowd_boxes is not None:
         layer, box = part_of(crowd_boxes[0], np.inf)
         crowd_boxes = layer, crowd_boxes[1][box]
     if crowds is not None:
         box, row = rows_with(crowds.scene_box, computed_box)
         crowds = replace(crowds[row], scene_box=box)
-    if stated is not None:
-        frame, row = rows_with(stated.frame, frames)
-        stated = replace(stated[row], sequence=sequence[frame], frame=frame)
+    stated = {}
+    for side, counts in scene.stated.items():
+        frame, row = rows_with(counts.frame, frames)
+        stated[side] = replace(counts[row], sequence=sequence[frame], frame=frame)
     if spellings is not None:
         owner, row = rows_with(spellings["sequence"], origin)
         spellings = take(spellings, row) | {"sequence": owner}

@@ -10,7 +10,7 @@ from viame_score.core.arrays import Array, Ints, Texts, positions, texts
 from viame_score.core.metrics import Metrics, Sample, Terms
 from viame_score.core.modes import Level, Mode
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.settings import Settings, Survey
+from viame_score.core.settings import Counting, Settings, Survey
 from viame_score.core.tally import Sums, Tally, added_by, stack, take
 from viame_score.inputs.rules import Rules
 from viame_score.matching.matches import Matches
@@ -35,6 +35,10 @@ class Context:
     @property
     def settings(self) -> Settings:
         return self.rules.settings
+
+    @property
+    def counting(self) -> Counting:
+        return "passage" if self.settings.line else self.survey
 
     def names(self, tally: Tally) -> Texts:
         """What each of a tally's labels is shown as."""

@@ -1,7 +1,7 @@
 """Corrected totals by survey sampling: which units to read, and what they say of the whole."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ def chances(model_count: Floats, size: int) -> Floats:
     >>> chances(np.array([0, 0, 0, 64]), size=2) * 3
     array([1., 1., 1., 3.])
     """
-    root = np.sqrt(model_count)
+    root = np.sqrt(np.abs(model_count))  # net passage may be below 0
     weight = root + (root.mean() / 2 or 1)
     probability = np.zeros(len(weight))
     while (is_open := probability < 1).any():
@@ -41,6 +41,30 @@ def chances(model_count: Floats, size: int) -> Floats:
         if share.max() <= 1:
             break
     return probability
+
+
+LEAST_IN_STRATUM = 30
+
+
+def allocate(wanted: Floats, units: Ints, size: int) -> Ints:
+    """How many to draw in each stratum: about as many as are `wanted`, but at least 30.
+
+    If the size does not allow that, they get equal shares. None gets more than its `units`.
+
+    >>> allocate(np.array([190, 8, 2]), units=np.array([900, 90, 10]), size=200).tolist()
+    [160, 30, 10]
+    >>> allocate(np.array([38, 1.5, 0.5]), units=np.array([900, 90, 10]), size=40).tolist()
+    [15, 15, 10]
+    """
+    drawn = np.zeros(len(units), np.int64)
+    for _ in range(size):  # each goes where it is most needed
+        need = np.where(
+            drawn < LEAST_IN_STRATUM,
+            size * (1.0 + LEAST_IN_STRATUM - drawn),
+            wanted / (drawn + 0.5),
+        )
+        drawn[np.where(drawn < units, need, -1).argmax()] += 1
+    return drawn
 
 
 def draw(probability: Floats, rng: np.random.Generator) -> Ints:
@@ -109,6 +133,7 @@ def _log_choose(n: int, k: Ints) -> Floats:
 # The survey sampler's regression estimator of a total. docs/metrics.md has its formulas.
 
 LEAST_SEEN = 10  # with animals in fewer of the units read, intervals cover too seldom
+LEAST_FOR_A_LINE = 10  # units read in a stratum; lines through fewer are too unsteady to add up
 
 
 @dataclass(frozen=True)
@@ -122,13 +147,39 @@ class Read(Columns):
 
 class Total(NamedTuple):
     value: float
-    low: float = math.nan
-    high: float = math.nan
     variance: float = math.nan
+    freedom: float = math.inf  # the degrees of freedom of that variance
+    least: float = -math.inf  # what was counted in the units read
+    seen: float = math.inf  # in how many of them
+
+    @classmethod
+    def of_strata(cls, strata: Sequence["Total"]) -> "Total":
+        """Strata are drawn apart, so their variances add. The freedom is Satterthwaite's."""
+        value, variance, freedom, least, seen = np.array(strata).T
+        variance = np.where(seen == 0, 0, variance) if seen.any() else variance
+        unsureness = (variance**2 / freedom).sum()
+        freedom = variance.sum() ** 2 / unsureness if unsureness else math.inf
+        seen = seen[np.isfinite(seen)].sum() if np.isfinite(seen).any() else math.inf
+        return cls(value.sum(), variance.sum(), freedom, least.sum(), seen)
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        if self.seen < LEAST_SEEN:
+            return math.nan
+        return float(stdtrit(min(self.freedom, 1e9), 0.975)) * math.sqrt(self.variance)
+
+    @property
+    def low(self) -> float:
+        return max(self.value - self.margin, self.least)
+
+    @property
+    def high(self) -> float:
+        return self.value + self.margin
 
 
 def corrected(read: Read, units: int, model_total: float) -> Total:
-    """The regression estimator of a total, with its 95% interval.
+    """The regression estimator of a total, with its variance.
 
     It fits a line of true count on model count, and adds up the line's values over every unit.
     Here the line is 1 + 2 x model, so six units in which the model counts 6 hold 6 + 2 x 6:
@@ -139,9 +190,9 @@ def corrected(read: Read, units: int, model_total: float) -> Total:
     """
     animals = float(read.true.sum())
     if len(read) == units:
-        return Total(animals, animals, animals, 0)
+        return Total(animals, 0, least=animals)
     if not len(read):
-        return Total(math.nan)
+        return Total(math.nan, seen=0)
 
     # A unit that was drawn with probability 0.1 has the weight of 10 units.
     weight = 1 / read.probability
@@ -154,19 +205,22 @@ def corrected(read: Read, units: int, model_total: float) -> Total:
 
     # So the total is a weighted sum too: each unit read *stands for* so many of the survey's.
     stands_for = units * share + (model_total - units * mean_model) * pull
-    total = max(float(stands_for @ read.true), animals)
-    if np.count_nonzero(read.true) < LEAST_SEEN or (read.probability >= 1).all():
-        return Total(total)
+    least = animals if read.true.min() >= 0 else -math.inf  # net passage has no floor
+    total, seen = max(float(stands_for @ read.true), least), int(np.count_nonzero(read.true))
+    is_open = read.probability < 1
+    if is_open.sum() < 2 or not seen:
+        return Total(total, least=least, seen=seen)
 
-    error = stands_for * _left_out_errors(read.true, offset, share, pull)
-    squares = error**2 * (1 - read.probability).clip(min=0)
+    # The jackknife: how far the total moves when each unit is left out.
+    size = int(is_open.sum())
+    error = (stands_for * _left_out_errors(read.true, offset, share, pull))[is_open]
+    squares = error**2 * (1 - read.probability[is_open]) * (size - 1) / size
     variance = float(squares.sum())
     if variance < 1e-12:
-        return Total(total, total, total, 0)
+        return Total(total, 0, least=least, seen=seen)
     # A few schools may carry most of the variance, and then it is as uncertain as a few units'.
     freedom = variance**2 / (squares**2).sum()
-    margin = float(stdtrit(freedom, 0.975)) * math.sqrt(variance)
-    return Total(total, max(total - margin, animals), total + margin, variance)
+    return Total(total, variance, freedom, least, seen)
 
 
 def without_model(read: Read, units: int) -> Total:
@@ -182,7 +236,7 @@ def effective_sample_size(read: Read, units: int, total: Total) -> float:
     """
     if len(read) == units:
         return units
-    if math.isnan(total.variance) or not np.ptp(read.true):
+    if math.isnan(total.margin) or not np.ptp(read.true):
         return math.nan
     between_units = np.cov(read.true, aweights=1 / read.probability)
     return float(1 / (total.variance / (units**2 * between_units) + 1 / units))
@@ -209,12 +263,15 @@ for _key, _label, _style, _meaning in [
     ("total", "Corrected total", COUNT, "what a reader would have counted in the whole survey"),
     ("low", "Low", COUNT, "the lower end of its 95% interval"),
     ("high", "High", COUNT, "the upper end of its 95% interval"),
-    ("mean", "Mean", AMOUNT, "the corrected total for each image or video"),
+    ("se", "SE", ",.1f", "the standard error of the corrected total"),
+    ("cv", "CV", ".1%", "that, as a share of the total"),
+    ("mean", "Mean", AMOUNT, "the corrected total for each unit"),
     ("read_only_total", "Without the model", COUNT, "the total from the units read alone"),
     ("read_only_low", "Its low", COUNT, "the lower end of its 95% interval"),
     ("read_only_high", "Its high", COUNT, "the upper end of its 95% interval"),
+    ("read_only_se", "Its SE", ",.1f", "its standard error"),
     ("worth", "Worth", COUNT, "units to read, with no model, for as narrow an interval"),
-    ("units", "Units", COUNT, "images or videos in the survey"),
+    ("units", "Units", COUNT, "images, videos or clusters in the survey"),
     ("units_read", "Read", COUNT, "of those, how many a person read"),
     ("units_seen", "Seen in", COUNT, "how many of the units read had an animal"),
     ("animals_read", "Animals read", COUNT, "what the person counted in them"),
@@ -245,6 +302,7 @@ class SampledSurvey:
     drawn: Ints  # sorted
     probability: Floats  # of each of those
     area: Floats | None = None  # of each unit
+    word: str = "unit"  # for one
 
     def part(self, is_member: Mask) -> "SampledSurvey":
         """The survey of some of the units."""
@@ -258,45 +316,78 @@ class SampledSurvey:
             drawn=renumbered[self.drawn[is_kept]],
             probability=self.probability[is_kept],
             area=None if self.area is None else self.area[is_member],
+            word=self.word,
         )
 
 
-def summarize(survey: SampledSurvey) -> Scores:
-    """Each class's total. That of all classes together is fitted by itself."""
-    model_rows = split_by(survey.model.label, len(survey.classes))
-    true_rows = split_by(survey.true.label, len(survey.classes))
+@dataclass(frozen=True, kw_only=True)
+class EstimateScores(Scores):
+    unit: str  # what was drawn: "image", "video", or the name of a column of clusters
+    strata: int  # that its totals are the sum of
+
+
+def summarize(survey: SampledSurvey, strata: Sequence[SampledSurvey] = ()) -> EstimateScores:
+    """Each class's total. That of all classes together is fitted by itself.
+
+    The totals are the sums of any strata's, if each has enough units read for a line of its own.
+    """
+    if not all(len(part.drawn) >= min(LEAST_FOR_A_LINE, part.size) for part in strata):
+        strata = ()
+    whole, *parts = (_by_class(part) for part in (survey, *strata))
     rows = [
-        _totals(survey, survey.model[model], survey.true[true])
-        for model, true in zip(model_rows, true_rows, strict=True)
+        _row(survey, *own) for own in zip(whole, zip(*parts or [whole], strict=True), strict=True)
     ]
-    rows.append(_totals(survey, survey.model, survey.true))
     table = pd.DataFrame(rows, pd.Index([*survey.classes, EVERYTHING], name="class"))
-    return Scores(
+    return EstimateScores(
         overall=records(table[-1:])[0],
         class_figures=Figures.of(table[:-1]),
         metrics=METRICS,
         notes=list(_notes(table[:-1], len(survey.drawn))),
+        unit=survey.word,
+        strata=len(strata),
     )
 
 
-def _totals(survey: SampledSurvey, model: UnitCounts, true: UnitCounts) -> dict[str, Any]:
+class _Counted(NamedTuple):
+    """One class in one stratum: the arguments of `corrected`."""
+
+    read: Read
+    units: int
+    model_total: float
+
+
+def _by_class(survey: SampledSurvey) -> list[_Counted]:
+    """For each class, and then for them all."""
+
     def in_units_drawn(counts: UnitCounts) -> Floats:
         place = positions(survey.drawn, counts.unit)
         return np.bincount(place[place >= 0], counts.count[place >= 0], len(survey.drawn))
 
-    read = Read(in_units_drawn(true), in_units_drawn(model), survey.probability)
-    read = read[~np.isnan(read.true)]
-    total = corrected(read, survey.size, model.count.sum())
-    alone = without_model(read, survey.size)
+    def counted(model: UnitCounts, true: UnitCounts) -> _Counted:
+        read = Read(in_units_drawn(true), in_units_drawn(model), survey.probability)
+        return _Counted(read[~np.isnan(read.true)], survey.size, model.count.sum())
+
+    rows = (split_by(side.label, len(survey.classes)) for side in (survey.model, survey.true))
+    classes = [counted(survey.model[m], survey.true[t]) for m, t in zip(*rows, strict=True)]
+    return [*classes, counted(survey.model, survey.true)]
+
+
+def _row(survey: SampledSurvey, whole: _Counted, strata: Sequence[_Counted]) -> dict[str, Any]:
+    read = whole.read
+    total = Total.of_strata([corrected(*stratum) for stratum in strata])
+    alone = Total.of_strata([without_model(stratum.read, stratum.units) for stratum in strata])
     row = {
-        "model_total": int(model.count.sum()),
+        "model_total": int(whole.model_total),
         "total": total.value,
         "low": total.low,
         "high": total.high,
+        "se": math.sqrt(total.variance),
+        "cv": math.sqrt(total.variance) / abs(total.value) if total.value else math.nan,
         "mean": total.value / survey.size,
         "read_only_total": alone.value,
         "read_only_low": alone.low,
         "read_only_high": alone.high,
+        "read_only_se": math.sqrt(alone.variance),
         "worth": effective_sample_size(read, survey.size, total),
         "units": survey.size,
         "units_read": len(read),
@@ -312,7 +403,7 @@ def _totals(survey: SampledSurvey, model: UnitCounts, true: UnitCounts) -> dict[
 
 def _notes(table: pd.DataFrame, drawn: int) -> Iterator[str]:
     is_open = table["units_read"] < table["units"]
-    is_present = table["model_total"] + table["animals_read"] > 0
+    is_present = (table["model_total"] != 0) | (table["units_seen"] > 0)
     if names := list(table.index[is_open & table["units_seen"].between(1, LEAST_SEEN - 1)]):
         yield (
             f"Seen in fewer than {LEAST_SEEN} of the units read, so that the total is rough and "

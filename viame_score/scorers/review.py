@@ -53,6 +53,9 @@ def _tally_matches(scene: Scene, matches: Matches) -> Tables:
         "overlap": scene.settings.reported(table.similarity),
         "error": table.error.astype(np.int8),
         "pair": pair,
+        "length": np.concatenate(
+            [scene.truth.lengths(truth.scene_box), scene.computed.lengths(computed.scene_box)]
+        ),
     }
     by_frame = np.argsort(frame, kind="stable")
     return _with_places(scene, frame[by_frame], take(rows, by_frame))
@@ -76,6 +79,7 @@ def _match_columns(rows: Sums, names: Texts) -> dict[str, Any]:
         "overlap": pa.array(rows["overlap"], mask=is_alone),
         "error": _coded(rows["error"], KINDS),
         "pair": pa.array(pair, mask=is_alone),
+        "length": pa.array(rows["length"], mask=np.isnan(rows["length"])),
     }
 
 

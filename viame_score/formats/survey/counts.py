@@ -19,6 +19,7 @@ from viame_score.core.arrays import (
     first_true,
     group_codes,
     largest,
+    marked,
     scatter,
     smallest,
     split_by,
@@ -33,6 +34,7 @@ from viame_score.formats.headings import (
     SURVEY_ROLES,
     Headed,
     class_names,
+    known_roles,
     named_columns,
     plain,
     same_names,
@@ -44,7 +46,9 @@ from viame_score.formats.text.strings import is_number, matching
 
 # Work out from its headings what each column of a table of counts holds.
 #
-# A *long* table has a row for each count. A *wide* one has a column for each class.
+# A *long* table has a row for each count. A *wide* one has a column for each class. A *tally*
+# of passages is long, with a column for each direction.
+WAYS = {"right": 1, "left": -1}
 
 SUM = re.compile(r"\b(total|sum)s?\b")
 _R_SPACE = re.compile(r"(?<=[^\W\d_]{2})\.(?=[^\W\d_])")
@@ -70,8 +74,8 @@ class Layout:
     count: int | None = None  # in a long table
     taxon: dict[str, int] = field(default_factory=dict)  # likewise, by rank
     classes: tuple[int, ...] = ()  # in a wide table
-    metadata: tuple[int, ...] = ()  # likewise
     folder: int | None = None  # of the images
+    ways: dict[str, int] = field(default_factory=dict)  # in a tally, in place of `count`
 
     def column(self, word: str) -> int | None:
         """Find a column by its normalized heading."""
@@ -85,7 +89,9 @@ class Layout:
         return is_marks and self.count is not None and self.column("frame") is not None
 
 
-def layout_of(path: Place, columns: Sequence[tuple[str, str]] = ()) -> Layout:
+def layout_of(
+    path: Place, columns: Sequence[tuple[str, str]] = (), needs_ways: bool = False
+) -> Layout:
     sheet = Sheet.parse(read_text(path), path, has_comments=False)
     top = _first_row(sheet)
     table = Headed.at(sheet, top)
@@ -116,6 +122,13 @@ def layout_of(path: Place, columns: Sequence[tuple[str, str]] = ()) -> Layout:
         taxon,
         folder=named.get("folder") if is_by_image else None,
     )
+    if named.keys() >= WAYS.keys():
+        return replace(layout, count=None, ways={way: named[way] for way in WAYS})
+    if needs_ways:
+        raise table.error(
+            "--line counts passages each way, so a table needs the columns right and left. If "
+            "they have other names, add --columns right=upstream,left=downstream or the reverse"
+        )
     if taxon or "count" in named:
         used = {layout.count, *taxon.values()}
         return _long(layout, [c for c in others if c not in used and not _is_metadata(table, c)])
@@ -161,7 +174,7 @@ def _wide(layout: Layout, columns: list[int]) -> Layout:
     if not classes:
         worded = listing(quoted(table.header[c]) for c in columns if _is_text(table, c))
         raise table.error("no column holds counts" + f"; {worded} has text" * bool(worded))
-    return replace(layout, classes=classes, metadata=tuple(sorted(metadata)))
+    return replace(layout, classes=classes)
 
 
 def _is_metadata(table: Headed, column: int) -> bool:
@@ -216,12 +229,17 @@ class _Entries(Columns):
     count: Floats  # NaN for a code that means "not counted"
     is_na: Mask
     is_zero: Mask  # or empty
+    way: Ints
 
 
-def read(path: Place, settings: Settings) -> list[CountTable]:
+def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountTable]:
     """Read a part for each video or, if the table is by image, all of it as one."""
-    layout = layout_of(path, settings.column_names)
+    layout = layout_of(path, settings.column_names, needs_ways=bool(settings.line))
     cells = layout.table.cells
+    if layout.ways and is_scored and not settings.line:
+        raise layout.table.error("this is a tally of passages. Say where they cross, with --line")
+    if layout.ways and layout.is_by_image:
+        raise layout.table.error("a tally of passages needs a row for each video, not each image")
     if settings.survey == "stills" and not layout.is_by_image:
         raise InputError(f"{path} has a row for each video, so it cannot serve --survey stills.")
     unit, units = _units(layout)
@@ -240,16 +258,21 @@ def read(path: Place, settings: Settings) -> list[CountTable]:
     elif not settings.merge_counts:
         _check_counted_once(cells, entries, unit, units, classes)
 
-    counts = Counts(unit[entries.row], classes[entries.name], entries.count)[entries.count != 0]
+    counts = Counts(unit[entries.row], classes[entries.name], entries.count, entries.way)
+    counts = counts[counts.count != 0]
     is_missing = np.isnan(counts.count)
-    blank = np.flatnonzero(np.bincount(counts.image[is_missing]) >= len(classes))
-    nothing = Counts(blank, np.full(len(blank), ALL, object), np.full(len(blank), np.nan))
+    blank = np.flatnonzero(
+        np.bincount(counts.image[is_missing]) >= len(classes) * (len(layout.ways) or 1)
+    )
+    nothing = Counts(
+        blank, np.full(len(blank), ALL, object), np.full(len(blank), np.nan), 0 * blank
+    )
     counts = Counts.join([counts, nothing])
     if is_missing.any():
         amount = counted(int(is_missing.sum()), "count is", "counts are")
         notes.append(f"{path}: {amount} marked as not counted, and left out on both sides.")
 
-    roles = {"image" if layout.is_by_image else "video": layout.key, **layout.taxon}
+    roles = {"image" if layout.is_by_image else "video": layout.key, **layout.taxon, **layout.ways}
     roles |= {
         r: c for r, c in (("count", layout.count), ("folder", layout.folder)) if c is not None
     }
@@ -273,11 +296,22 @@ def read(path: Place, settings: Settings) -> list[CountTable]:
     return [replace(whole, video=video, counts=counts[rows]) for video, rows in parts]
 
 
-def is_table_of_counts(first_rows: list[list[str]], other_classes: Callable[[], set[str]]) -> bool:
+def is_table_of_counts(
+    first_rows: list[list[str]], other_classes: Callable[[], set[str]], settings: Settings
+) -> bool:
     """Whether a table without boxes has a count's heading, or one that is a class elsewhere."""
-    header = next((row for row in first_rows if len(row) > 1 and not any(map(is_number, row))), [])
-    return bool(header) and bool(
-        named_columns(header, "count") or other_classes() & set(map(fold, header))
+    headers = (
+        row
+        for row in first_rows
+        if named_columns(row[:1], "video", "image") or not any(map(is_number, row))
+    )
+    header = next((row for row in headers if len(row) > 1), [])
+    named = known_roles(header, SURVEY_ROLES, settings.column_names).keys()
+    if "count" in named or named >= WAYS.keys():
+        return True
+    is_keyed = bool(named_columns(header[:1], "video"))
+    return bool(
+        (settings.line and is_keyed) or (header and other_classes() & set(map(fold, header)))
     )
 
 
@@ -302,17 +336,23 @@ def _units(layout: Layout) -> tuple[Ints, Texts]:
 
 
 def _long_entries(layout: Layout, settings: Settings) -> tuple[_Entries, Texts]:
-    assert layout.count is not None
     cells = layout.table.cells
     name, classes = same_names(class_names(cells, layout.taxon))
     empty = "1" if layout.is_of_points else "0"  # a mark stands for at least one fish
-    entries = _column(cells, layout.count, "the count", empty, settings)
+    columns = {WAYS[way]: column for way, column in layout.ways.items()} or {0: layout.count or 0}
+    entries = _Entries.join(
+        [
+            _column(cells, column, "the count", empty, settings, way)
+            for way, column in columns.items()
+        ]
+    )
     if not layout.taxon:
         return entries, classes
-    is_named = (classes != "")[name]
+    is_named = (classes != "")[name[entries.row]]
     if not layout.is_of_points:  # whose unnamed marks are no fish
-        cells.refuse(~is_named & (entries.count > 0), "this count has no class")
-    name, classes = same_names(classes[name[is_named]])
+        is_nameless = marked(entries.row[~is_named & (entries.count > 0)], len(cells))
+        cells.refuse(is_nameless, "this count has no class")
+    name, classes = same_names(classes[name[entries.row[is_named]]])
     return replace(entries[is_named], name=name), classes
 
 
@@ -326,7 +366,9 @@ def _wide_entries(layout: Layout, settings: Settings) -> tuple[_Entries, Texts]:
     return _Entries.join(parts), classes
 
 
-def _column(cells: Cells, column: int, what: str, empty: str, settings: Settings) -> _Entries:
+def _column(
+    cells: Cells, column: int, what: str, empty: str, settings: Settings, way: int = 0
+) -> _Entries:
     values = cells.typed_integers(column, what, empty=empty)
     is_code = np.isin(values, settings.missing_count)
     is_impossible = ((values < 0) | (values > MOST_ANIMALS)) & ~is_code
@@ -344,6 +386,7 @@ def _column(cells: Cells, column: int, what: str, empty: str, settings: Settings
         count=np.where(is_code, np.nan, values),
         is_na=is_na,
         is_zero=(values == 0) & ~is_na,
+        way=np.full(len(cells), way),
     )
 
 
@@ -362,7 +405,10 @@ def _fullest_frames(layout: Layout, marks: _Entries, unit: Ints) -> _Entries:
 def _check_counted_once(
     cells: Cells, entries: _Entries, unit: Ints, units: Texts, classes: Texts
 ) -> None:
-    pair, order = group_codes(unit[entries.row], entries.name), np.arange(len(entries))
+    pair, order = (
+        group_codes(unit[entries.row], entries.name, entries.way + 1),
+        np.arange(len(entries)),
+    )
     first = smallest(pair, order, count_of(pair), len(entries))[pair]
     if (first != order).any():
         entry = first_true(first != order)
@@ -371,15 +417,12 @@ def _check_counted_once(
             row,
             f"{quoted(classes[entries.name[entry]])} in {quoted(units[unit[row]])} is already "
             f"counted on line {cells.line[entries.row[first[entry]]]}. If both stand, as for two "
-            "life stages, join them with --merge-counts sum or max",
+            "life stages or two hours, join them with --merge-counts sum or max",
         )
 
 
 def _notes(layout: Layout, entries: _Entries) -> list[str]:
     table, notes = layout.table, []
-    if layout.metadata:
-        headings = listing((table.header[column] for column in layout.metadata), 50)
-        notes.append(f"these columns are read as metadata, not as classes: {headings}")
     if layout.is_of_points:
         assert layout.count is not None
         if unnamed := len(table.cells) - len(entries):

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -26,6 +26,7 @@ class Line(NamedTuple):
     place: str
     names: list[str]  # a class, and then its synonyms
     is_bare: bool = False  # its words have no quotes, so they could also be one name
+    parents: Sequence[str] = ()
 
     @property
     def whole(self) -> str:
@@ -58,6 +59,23 @@ class Labels:
                 classes.setdefault(fold(name), tidy(line.names[0]))
         return classes
 
+    @cached_property
+    def ancestors(self) -> dict[str, list[str]]:
+        """Each folded class that has a parent, and the classes above it, the nearest first."""
+        parents = defaultdict[str, list[str]](list)
+        for line in self.lines:
+            above = (fold(self.classes.get(fold(name), name)) for name in line.parents)
+            parents[fold(self.classes[fold(line.names[0])])] += above
+        found: dict[str, list[str]] = {}
+        for name in parents:
+            above_it = list(dict.fromkeys(parents[name]))
+            for ancestor in above_it:  # which grows on the way
+                above_it += [p for p in parents.get(ancestor, ()) if p not in above_it]
+            if name in above_it:
+                raise InputError(f"{self.source}: {quoted(name)} is among its own parents.")
+            found |= {name: above_it} if above_it else {}
+        return found
+
     def settled(self, spellings: Iterable[str]) -> "Labels":
         """Choose the reading that fits the files' classes. A name in two classes is an error."""
         seen = set(map(fold, spellings))
@@ -72,7 +90,10 @@ class Labels:
             is_harmless = len(unshared) < len(line.names) and seen.isdisjoint(unshared)
             return line.is_bare and (fold(line.whole) in seen or is_harmless)
 
-        lines = [Line(li.place, [li.whole] if is_one_name(li) else li.names) for li in self.lines]
+        lines = [
+            line._replace(names=[line.whole] if is_one_name(line) else line.names, is_bare=False)
+            for line in self.lines
+        ]
         return replace(self, lines=lines).checked(lines)
 
     def checked(self, lines: list[Line]) -> "Labels":
@@ -96,7 +117,7 @@ def read(path: Place, lenient: bool = False) -> Labels:
     else:
         lines = {".csv": _csv_lines, ".json": _json_lines}.get(suffix, _word_lines)(path, text)
     filled = [line._replace(names=[name for name in line.names if name.strip()]) for line in lines]
-    filled = [line for line in filled if line.names]
+    filled = [line._replace(parents=()) if lenient else line for line in filled if line.names]
     if not filled:
         cause = f"{path}: the labels file lists no class."
         if not lenient:
@@ -138,9 +159,10 @@ def _word_lines(path: Place, text: str) -> Iterator[Line]:
     for number, line in enumerate(text.split("\n"), 1):
         words = [word for word in _WORD.finditer(line) if not word[0].startswith("#")]
         names = [(_unquoted(path, number, word), word) for word in words]
+        parents = [name for name, word in names if word["parent"]]
         names = [(name, word) for name, word in names if not word["parent"]]
         is_bare = len(names) > 1 and not any(word["quote"] for _, word in names)
-        yield Line(f"line {number}", [name for name, _ in names], is_bare)
+        yield Line(f"line {number}", [name for name, _ in names], is_bare, parents)
 
 
 def _colon_lines(path: Place, text: str) -> Iterator[Line]:
@@ -151,23 +173,23 @@ def _colon_lines(path: Place, text: str) -> Iterator[Line]:
             names.append(_unquoted(path, number, word))
             if word["mark"] == "#":
                 break
-        yield Line(f"line {number}", names)
+        parents = [_unquoted(path, number, w) for w in _WORD.finditer(line) if w["parent"]]
+        yield Line(f"line {number}", names, parents=parents)
 
 
 def _csv_lines(path: Place, text: str) -> Iterator[Line]:
     sheet = Sheet.parse(text, path, has_comments=False)
     sheet.cells()  # refuses an open quote
-    rows = [
-        [cell for cell in sheet.row(index) if cell and not cell.lower().startswith(_PARENT)]
-        for index in range(len(sheet))
-    ]
+    cells = [list(filter(None, sheet.row(index))) for index in range(len(sheet))]
+    rows = [[cell for cell in row if not cell.lower().startswith(_PARENT)] for row in cells]
     if all(len(row) <= 2 for row in rows):
         # In a crosswalk, the column whose names repeat has the classes, whichever comes first.
         pairs = {(fold(row[0]), fold(row[1])) for row in rows if len(row) == 2}
         if len({first for first, _ in pairs}) == len(pairs) > len({last for _, last in pairs}):
             rows = [row[::-1] for row in rows]
-    for number, row in zip(sheet.numbers, rows, strict=True):
-        yield Line(f"line {number}", row)
+    for number, row, whole in zip(sheet.numbers, rows, cells, strict=True):
+        parents = [cell[len(_PARENT) :] for cell in whole if cell not in row]
+        yield Line(f"line {number}", row, parents=parents)
 
 
 def _json_lines(path: Place, text: str) -> Iterator[Line]:
@@ -175,7 +197,8 @@ def _json_lines(path: Place, text: str) -> Iterator[Line]:
     with json_text.reading(str(path)):
         if isinstance(content, dict) and "categories" not in content and "typeHierarchy" in content:
             tree = json_text.mapping(content["typeHierarchy"], "typeHierarchy")
-            content = [*tree, *filter(None, tree.values())]
+            content = [{"name": name, "parent": parent} for name, parent in tree.items()]
+            content += filter(None, tree.values())
         elif isinstance(content, dict):
             content = content["categories"]
         entries = json_text.array(content, "the labels")
@@ -184,4 +207,9 @@ def _json_lines(path: Place, text: str) -> Iterator[Line]:
             if not isinstance(entry, dict):
                 entry = {"name": entry}
             listed = [entry["name"], *json_text.array(entry.get("synonyms"), "synonyms")]
-            yield Line(f"entry {number}", [json_text.name(name, "a class") for name in listed])
+            names = [json_text.name(name, "a class") for name in listed]
+            parent = entry.get("parent") or entry.get("supercategory")
+            above = [*filter(None, [parent]), *json_text.array(entry.get("parents"), "parents")]
+            parents = [json_text.name(name, "a parent") for name in above]
+            # COCO often gives a class itself as its supercategory.
+            yield Line(f"entry {number}", names, parents=[p for p in parents if p != names[0]])

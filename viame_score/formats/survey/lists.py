@@ -2,8 +2,9 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -39,6 +40,7 @@ class FrameList:
     source: str
     entries: list[str]
     numbers: list[int]  # sorted; empty unless every entry is a whole number
+    total: int | None = None  # of the scored images, where the list does not say whose each is
 
     @cached_property
     def is_padded(self) -> bool:
@@ -136,12 +138,22 @@ _PROBABILITY = re.compile(r"pi?|.*prob(ability|abilities|s)?")
 _MEDIA = rf"\.({'|'.join(sorted(IMAGE_EXTENSIONS | VIDEO_EXTENSIONS))})$"
 
 
+class Clusters(NamedTuple):
+    """What a sample of whole clusters says of its design."""
+
+    names: Texts  # for each unit
+    sizes: Ints  # likewise: how many units its cluster has
+    column: str  # of the metadata that they came from
+    in_survey: int  # how many clusters there are
+
+
 @dataclass(frozen=True)
 class UnitList:
     source: str
     names: Texts
     line: Ints
     probability: Floats | None = None  # of being drawn, if the list states it
+    clusters: Clusters | None = None
 
     def error(self, row: int, cause: str) -> InputError:
         name = quoted(self.names[row], 200)
@@ -152,6 +164,7 @@ class UnitList:
         """Stands for its content in the signature."""
         content = hashlib.sha256("\n".join(self.names).encode())
         content.update(b"" if self.probability is None else self.probability.tobytes())
+        content.update(b"" if self.clusters is None else "\n".join(self.clusters.names).encode())
         return content.hexdigest()[:8]
 
 
@@ -185,7 +198,26 @@ def read_sample(path: Place) -> UnitList:
         row = first_true(is_impossible)
         value = units.probability[row]
         raise units.error(row, f"has a probability of {value:g}; it must be above 0, and at most 1")
-    return units
+    return replace(units, clusters=_clusters(table)) if "cluster" in header else units
+
+
+def _clusters(table: Headed) -> Clusters:
+    cells, column = table.cells, {plain(heading): n for n, heading in enumerate(table.header)}
+    if not column.keys() >= {"clustersize", "clusterby", "clusters"}:
+        raise table.error(
+            "a sample of clusters needs the columns cluster_size, cluster_by and clusters too. Or "
+            "remove its column cluster, and use --cluster"
+        )
+    names, count = (
+        cells.words(column["cluster"]),
+        cells.integers(column["clusters"], "the number of clusters"),
+    )
+    cells.refuse(
+        (count != count[0]) | (count < len(set(names))),
+        "the number of clusters does not fit the other rows",
+    )
+    sizes = cells.integers(column["clustersize"], "the cluster's size")
+    return Clusters(names, sizes, cells.words(column["clusterby"])[0], int(count[0]))
 
 
 def _table(path: Place) -> tuple[Headed, int]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -34,15 +34,24 @@ _CLOCK = re.compile(r"(?:(\d{1,3}):|(?=\d+:\d\d[.,]))(\d{1,3}):(\d\d?(?:[.,]\d+)
 class Windows:
     spans: dict[str, list[Span]]  # by video, as the file spells it
     in_seconds: bool  # or else in frames
+    blank: dict[str, str] = field(
+        default_factory=dict
+    )  # the videos that lack a time, and their place
 
 
 def read(path: Place) -> Windows:
     """A video may have several windows."""
-    table, (name_column, first_column, last_column) = _table(Sheet.parse(read_text(path), path))
+    sheet = Sheet.parse(read_text(path), path)
+    table, (name_column, first_column, last_column) = _table(sheet)
     cells = table.cells
     if not len(cells):
         raise InputError(f"{path}: the windows file lists no window (sequence,first,last).")
-    names = cells.words(name_column)
+    is_blank = ~cells.is_filled(first_column) | ~cells.is_filled(last_column)
+    is_blank |= cells.is_na(first_column) | cells.is_na(last_column)
+    lines = zip(cells.words(name_column)[is_blank], cells.line[is_blank], strict=True)
+    blank = {name: f"{path}, line {line}" for name, line in lines}
+    cells = sheet[np.searchsorted(sheet.numbers, cells.line[~is_blank])].cells()
+    table, names = Headed(table.header, cells, table.place), cells.words(name_column)
     first, in_seconds = _moments(table, first_column, "the first")
     last, last_in_seconds = _moments(table, last_column, "the last")
     if in_seconds != last_in_seconds:
@@ -55,7 +64,7 @@ def read(path: Place) -> Windows:
     spans = defaultdict(list)
     for name, start, stop in zip(names, first.tolist(), last.tolist(), strict=True):
         spans[name].append((start, stop))
-    return Windows(dict(spans), in_seconds)
+    return Windows(dict(spans), in_seconds, blank)
 
 
 def _table(sheet: Sheet) -> tuple[Headed, tuple[int, int, int]]:
@@ -63,7 +72,7 @@ def _table(sheet: Sheet) -> tuple[Headed, tuple[int, int, int]]:
     rows = sheet.first_rows()
     for index, row in enumerate(rows):
         if _column_like(row, _FIRST) is not None and _column_like(row, _LAST) is not None:
-            table = Headed.at(sheet, index)
+            table = _as_times(Headed.at(sheet, index))
             name = table.survey_roles("video").get("video", table.first_column)
             first, last = (_column_like(table.header, end) or 0 for end in (_FIRST, _LAST))
             return table, (name, first, last)
@@ -75,6 +84,20 @@ def _table(sheet: Sheet) -> tuple[Headed, tuple[int, int, int]]:
             header = rows[index - 1] if index and len(rows[index - 1]) > 2 else [""] * 3
             return Headed(header, sheet[index:].cells(), sheet.source), (0, 1, 2)
     return Headed([], sheet[:0].cells(), sheet.source), (0, 1, 2)
+
+
+def _as_times(table: Headed) -> Headed:
+    """EventMeasure's frames are the camera's, in each file, and its times are in minutes."""
+    words = list(map(plain, table.header))
+    if not {"timestart", "timeend", "framestart"} <= set(words) or not {
+        "period",
+        "periodindex",
+    } & set(words):
+        return table
+    renamed = {"timestart": "start min", "timeend": "end min", "framestart": "", "frameend": ""}
+    return replace(
+        table, header=[renamed.get(w, h) for w, h in zip(words, table.header, strict=True)]
+    )
 
 
 def _column_like(header: list[str], pattern: re.Pattern[str]) -> int | None:

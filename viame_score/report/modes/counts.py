@@ -33,24 +33,21 @@ KEY = "counts"
 MOST_PANELS = 12
 ADVICE = (
     "Every box is counted, however unsure. To choose thresholds by their counts, run "
-    "sweep --filter-estimator count, and give its dive.config.json to --filter."
+    "sweep --filter-estimator count{}, and give its dive.config.json to --filter."
 )
-_MAXN = ["truth_maxn_total", "computed_maxn_total", "bias", "mae", "nmae"]
+_HEADLINE = ["truth_total", "computed_total", "bias", "mae", "nmae"]
 _MAXN_DETAIL = ["rmse", "n", "exact", "within_one", "acv", "presence_fp", "presence_fn"]
-_IMAGES = ["truth_total", "computed_total", "frame_bias", "frame_mae", "frame_nmae"]
-_PASSAGE = ["truth_right", "computed_right", "truth_left", "computed_left", "passage_nmae"]
+_WAYS = ["truth_right", "computed_right", "truth_left", "computed_left"]
 
 
 def _headline(results: Results) -> list[str]:
-    if results.settings.line:
-        return _PASSAGE
-    return _IMAGES if results.is_of_stills else _MAXN
+    return list(map(results.methods[0][KEY].key, _HEADLINE))
 
 
 def _tables(results: Results) -> list[Table | str]:
     settings, headline = results.settings, _headline(results)
     if settings.line:
-        what, detail, of_class = f"passages across {settings.line}", [], []
+        what, detail, of_class = f"passages across {settings.line}", _WAYS, []
     elif results.is_of_stills:
         what, detail, of_class = "by image", ["frame_rmse", "frames"], ["frame_slope", "frame_r2"]
     else:
@@ -61,13 +58,15 @@ def _tables(results: Results) -> list[Table | str]:
         )
     title = f"Counted: {what}"
     tables: list[Table | str] = [summary(results, KEY, title, headline + detail)]
-    if results.methods[0].cut == Cut():
-        tables.append(terminal.paragraph(ADVICE))
+    if any(method.cut == Cut() and method[KEY].scores_vary for method in results.methods):
+        tables.append(
+            terminal.paragraph(ADVICE.format(f" --line {settings.line}" * bool(settings.line)))
+        )
     return [*tables, *_by_class(results, headline + of_class), *worst_counts(results)]
 
 
 def _by_class(results: Results, columns: list[str]) -> list[Table]:
-    values = side_by_side(results, KEY, lambda scores: scores.classes[scores.classes["n"] > 0])
+    values = side_by_side(results, KEY, lambda scores: scores.seen)
     if values.empty:
         return []
     values = values[columns].sort_values(columns[0], ascending=False, kind="stable")
@@ -77,14 +76,14 @@ def _by_class(results: Results, columns: list[str]) -> list[Table]:
 
 def worst_counts(results: Results) -> list[Table]:
     """Each class in each sequence or still image, with the largest errors first."""
-    if results.is_of_stills:
+    if results.methods[0][KEY].counting == "stills":
         values, unit = side_by_side(results, KEY, _wrong_images), "image"
     else:
         values, unit = side_by_side(results, KEY, lambda scores: scores.sequences), "sequence"
     if values.empty:
         return []
     if results.settings.line:
-        values = values[_PASSAGE[:4]]
+        values = values[_WAYS]
     elif not results.is_of_stills:
         wanted = [key for key in values if "maxn" in key or "mean" in key]
         values = values[wanted]
@@ -109,15 +108,20 @@ def _wrong_images(scores: Any) -> pd.DataFrame:
 
 
 def _files(results: Results) -> Files:
+    yield from count_files(results)
+    yield Path("count_errors.csv"), to_csv(every_row(results, KEY, lambda s: s.by_sequence))
+
+
+def count_files(results: Results) -> Files:
     classes = sorted({name for method in results.methods for name in method[KEY].classes.index})
     table = by_method(results, KEY, lambda scores: scores.with_zeros(classes)).reset_index()
     groups = {name: group for method in results.methods for name, group in method.group_of.items()}
     if any(groups.values()):
         table["group"] = table["sequence"].map(groups)
     yield Path("counts.csv"), to_csv(table)
-    yield Path("count_errors.csv"), to_csv(every_row(results, KEY, lambda s: s.by_sequence))
     if results.is_of_stills:
         every_image = pa.concat_tables(_by_image(method, classes) for method in results.methods)
+        every_image = every_image.drop_columns(["truth_count"] * (not results.has_truth))
         yield Path("frame_counts.csv"), csv_pieces(every_image)
 
 
@@ -150,8 +154,9 @@ def _by_image(method: Method, classes: list[str]) -> pa.Table:
 
 def class_sizes(results: Results) -> pd.Series:
     """How common each class is: by its true total, or by the videos that have it."""
-    table = by_method(results, KEY, lambda scores: scores.classes)
-    table = table[table["n"] > 0]
+    table = by_method(results, KEY, lambda scores: scores.seen)
+    if results.settings.line:
+        return table[_WAYS].sum(axis=1).groupby(level="class").max()
     true = table["truth_total"] if results.is_of_stills else table["n"] - table["presence_fp"]
     # Among equals, the one that the model reports more often.
     sizes = true.astype(float) + table["n"] / (table["n"].max() + 1)
@@ -164,9 +169,9 @@ def counts_chart(results: Results, classes: Sequence[str] | None) -> Chart:
     is_passage, series = bool(results.settings.line), []
     for name, method, label, colour, dash in class_lines(results, names):
         if name in (scores := method[KEY]).classes.index:
-            true, computed = scores.pairs(name, ("right", "left") if is_passage else ("maxn",)).T
-            bias = scores.classes.loc[name, count_key("bias", method.survey)]
-            label += "" if is_passage else f" (bias {bias:+.2f})"
+            true, computed = scores.pairs(name).T
+            bias = scores.classes.loc[name, scores.key("bias")]
+            label += f" (bias {bias:+.2f})"
             series.append(Series(label, true, computed, colour, dash, "dots"))
     what = "passages" if is_passage else "count" if results.is_of_stills else "MaxN"
     every = np.concatenate([[], *(values for dots in series for values in (dots.x, dots.y))])
@@ -188,7 +193,7 @@ def _class_chart(results: Results, name: str) -> Chart:
         method = results.methods[dots.dash]
         series.append(replace(dots, label=method.name if len(results.methods) > 1 else ""))
         keys = [count_key(key, method.survey) for key in ("slope", "intercept")]
-        slope, intercept = method[KEY].classes.loc[name, keys]
+        slope, intercept = method[KEY].classes.loc[name].reindex(keys).astype(float)
         if not (results.settings.line or np.isnan(slope)):
             x = np.linspace(0, chart.x.high, 40)
             y = np.where(intercept + slope * x <= chart.y.high, intercept + slope * x, np.nan)

@@ -1,6 +1,7 @@
 """The sentences, tables, files and pictures of `estimate`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,13 +11,14 @@ from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import Files
 from viame_score.core.results import Method, Results, Scores
 from viame_score.core.settings import RocStyle
+from viame_score.core.version import __version__
 from viame_score.report.charts import Axis, Chart, Series, dodged
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_method, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
-from viame_score.report.wording import threshold_words, with_interval
-from viame_score.scorers.estimate import LEAST_SEEN
+from viame_score.report.wording import all_of, cut_words, threshold_words, with_interval
+from viame_score.scorers.estimate import LEAST_FOR_A_LINE, LEAST_SEEN
 
 KEY = "estimate"
 MOST_SPECIES_DRAWN = 11
@@ -30,31 +32,74 @@ TOTALS = {
 
 def _opening(results: Results) -> list[str]:
     several = len(results.methods) > 1
-    return [_sentences(m, m.name if several else "The model") for m in results.methods]
+    return [_sentences(results, m, m.name if several else "The model") for m in results.methods]
 
 
-def _sentences(method: Method, subject: str) -> str:
-    stats, word = method[KEY].overall, "image" if method.survey == "stills" else "video"
-    words = f"{subject} counted {stats['model_total']:,} in {counted(stats['units'], word)}"
-    words += "." if word == "image" else ", adding up each one's MaxN."
+def _sentences(results: Results, method: Method, subject: str) -> str:
+    scores = method[KEY]
+    stats, word = scores.overall, scores.unit
+    what = f"{_quantity(results, method)} in the survey's {counted(stats['units'], word)}"
+    raw = f"{subject} alone counted {stats['model_total']:,}."
     if stats["total"] is None:
-        return f"{words} No {word} that was read has a count of every class."
+        return f"{raw} No {word} that was read has a count of every class."
     if stats["units_read"] == stats["units"]:
-        return f"{words} Every {word} was read, and there are {stats['total']:,.0f}."
-    words += f" Corrected by the {counted(stats['units_read'], word)} read, there are"
+        return f"The {what} is {stats['total']:,.0f}: every {word} was read. {raw}"
+    basis = f"from {counted(stats['units_read'], word)} read"
     if stats["low"] is None:
         return (
-            f"{words} roughly {stats['total']:,.0f}. An interval needs animals in {LEAST_SEEN} or "
-            f"more {word}s that were drawn by chance."
+            f"The {what} is roughly {stats['total']:,.0f}, {basis}. {raw} An interval needs "
+            f"animals in {LEAST_SEEN} or more {word}s that were drawn by chance."
         )
-    words += f" {stats['total']:,.0f} (95% interval: {stats['low']:,.0f} to {stats['high']:,.0f})."
+    cv = f"; CV {stats['cv']:.1%}" if stats["cv"] is not None else ""
+    words = (
+        f"The {what} is estimated at {stats['total']:,.0f} (95% interval {stats['low']:,.0f} to "
+        f"{stats['high']:,.0f}; SE {stats['se']:,.0f}{cv}), {basis}."
+    )
+    if "density" in stats:
+        words += f" That is {stats['density']:.4g} for each unit of {results.settings.area}."
+    words += f" {raw}"
     if stats["worth"] is not None and stats["worth"] > stats["units_read"]:
-        words += f" Without the model, that would take reading about {stats['worth']:,.0f} {word}s."
+        words += f" Without it, that precision would take about {stats['worth']:,.0f} {word}s."
     return words
 
 
+def _quantity(results: Results, method: Method) -> str:
+    """What is totalled, as in "number of scallop"."""
+    names = [name for name in _rows(method[KEY]).index if name != EVERYTHING]
+    animals = all_of(names) if 0 < len(names) <= 3 else f"{len(names):,} species"
+    animals = (
+        "animals"
+        if results.settings.ignore_classes or not names
+        else animals + " together" * (len(names) > 1)
+    )
+    if results.settings.line:
+        return f"net passage to the right of {animals}"
+    return f"number of {animals}" if method.survey == "stills" else f"sum of MaxN of {animals}"
+
+
+def _for_methods(results: Results) -> str:
+    """A sentence for a paper's methods."""
+    method = results.methods[0]
+    scores = method[KEY]
+    stats, groups = scores.overall, len(scores.groups)
+    strata = f", in {groups:,} strata by {results.settings.grouping}" * bool(groups)
+    sum_of = ", fitted in each stratum and summed" if scores.strata else ""
+    return (
+        f"For a methods section: \u201cA model counted all {counted(stats['units'], scores.unit)} "
+        f"{cut_words([method])}, and a person counted a random sample of {stats['units_read']:,}"
+        f"{strata}. We estimated the {_quantity(results, method)} by the survey regression "
+        f"estimator, with the model's count as the auxiliary variable and each {scores.unit} "
+        f"weighted by the inverse of its inclusion probability{sum_of}. Standard errors are "
+        "jackknife estimates with a finite population correction, and 95% intervals use "
+        f"Student's t (viame-score {__version__}).\u201d"
+    )
+
+
 def _tables(results: Results) -> list[Table | str]:
-    glossary, where = glossary_of(results, KEY), threshold_words(results)
+    glossary, where = glossary_of(results, KEY).including(), threshold_words(results)
+    glossary.described["density"] = replace(
+        glossary["density"], label=f"Per {results.settings.area}"
+    )
 
     def shown(rows: pd.DataFrame) -> pd.DataFrame:
         table = rows[["model_total"]].copy()
@@ -62,6 +107,8 @@ def _tables(results: Results) -> list[Table | str]:
         for span in spans if "density" in rows else spans[:-1]:
             values = rows[span].to_numpy(float)
             table[span[0]] = [with_interval(glossary[span[0]], v) or v[0] for v in values]
+        table.insert(2, "cv", rows["cv"])
+        table.insert(2, "se", rows["se"])
         return table.assign(units_seen=rows["units_seen"])
 
     by_species = side_by_side(results, KEY, lambda scores: shown(_rows(scores)))
@@ -69,22 +116,26 @@ def _tables(results: Results) -> list[Table | str]:
     if results.settings.by:
         by_group = side_by_side(results, KEY, lambda scores: shown(_rows_by_group(scores)))
         tables.append(Table(f"By {results.settings.grouping}", by_group, glossary, is_ordered=True))
+    taken = "images" if results.is_of_stills else "videos"
     basis = (
-        "These totals rest on two things: the sample was drawn at random, and the reader's counts "
-        "are right. Each row is corrected by itself, so the rows need not add up exactly."
+        f"The intervals are for the {taken} that were taken, not for the ground or the time "
+        "between them. They rest on two things: the sample was drawn at random, and the reader's "
+        "counts are right. Each species is corrected by itself, so the species need not add up."
     )
+    if results.settings.by and not results.methods[0][KEY].strata:
+        basis += f" Nor need the strata, as some have under {LEAST_FOR_A_LINE} units read."
     if any(not isinstance(total, str) for table in tables for total in table.values["total"]):
         basis += (
             f" A total without an interval is rough: fewer than {LEAST_SEEN} of the units read had "
             "that animal."
         )
-    return [*tables, paragraph(basis)]
+    return [*tables, paragraph(basis), paragraph(_for_methods(results))]
 
 
 def _rows(scores: Scores) -> pd.DataFrame:
     """All classes together, and then each that has any animal, the commonest first."""
     classes = scores.classes.sort_values(["total", "model_total"], ascending=False, kind="stable")
-    classes = classes[classes["model_total"] + classes["animals_read"] > 0]
+    classes = classes[(classes["model_total"] != 0) | (classes["units_seen"] > 0)]
     if len(scores.classes) == 1:
         return scores.classes
     return pd.concat([_overall(scores), classes])

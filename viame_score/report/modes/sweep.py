@@ -59,7 +59,7 @@ def _applies(results: Results, key: str) -> bool:
     settings = results.settings
     has_no_tracks = settings.truth_is_counts or results.is_of_stills
     is_of_tracks = "idf1" in key or "mota" in key
-    return not (is_of_tracks and has_no_tracks and settings.filter_estimator == "count")
+    return not (is_of_tracks and has_no_tracks and settings.tunes_counts)
 
 
 def _headline(results: Results) -> list[str]:
@@ -79,7 +79,7 @@ def chart(
 ) -> Chart:
     """A measure against the threshold, with a mark at each class's best, or at its filter."""
     names, remark = chosen(_class_sizes(results), classes, len(results.methods))
-    of_counts, series = measure == "count_error", []
+    of_counts, series = measure in ("count_error", "bias"), []
     keys = (
         ["filter", f"filter_{measure}"]
         if at_filter or of_counts
@@ -98,8 +98,8 @@ def chart(
 
     # With no threshold, an error may be huge and MOTA far below 0, which would flatten the rest.
     metric = glossary_of(results, KEY)[f"filter_{measure}"].label.removesuffix(" there")
-    highs = [min(line.y.max(), 2 * line.y[0]) for line in series] if of_counts else [1]
-    up = Axis.fitted(metric, [*highs, *(max(line.y.min(), -1) for line in series)])
+    highs = [min(line.y.max(), 2 * abs(line.y[0])) for line in series] if of_counts else [1]
+    up = Axis.fitted(metric, [*highs, *(max(line.y.min(), min(line.y[0], -1)) for line in series)])
     across = Axis.fitted("Threshold", np.concatenate([[1], *(line.x for line in series)]))
     return Chart(f"{metric} against the threshold", across, up, series, legend_title=remark)
 
@@ -114,7 +114,9 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     from viame_score.report import plots, png
 
     measures = [key for key in ("idf1", "mota") if _applies(results, key)]
-    measures += ["count_error"] * (results.settings.filter_estimator == "count")
+    measures += dict.fromkeys(
+        ["count_error", results.methods[0][KEY].measure] * results.settings.tunes_counts
+    )
     panels = product(in_panels(_class_sizes(results), len(results.methods)), measures)
     draws = (partial(plots.sweep_curves, results, metric=m, classes=names) for names, m in panels)
     return [Picture("sweep.png", png.sheet(*draws))]

@@ -1,14 +1,19 @@
 """Where a model errs, and why."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted
 from viame_score.core.results import Method, Results
-from viame_score.report.charts import Axis, Chart, Series
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series
 from viame_score.report.modes.detection import error_tables, with_ranking
 from viame_score.report.review import review_paths
-from viame_score.report.tables import Table, summary
+from viame_score.report.tables import Table, glossary_of, side_by_side, summary
 from viame_score.report.wording import ERRORS, clock, curve_words, threshold_words
+from viame_score.scorers.detection.measurements import LENGTH_KEYS
 from viame_score.scorers.detection.places import MOST_IMAGES, Stretch
 
 MOST_ROWS = 300
@@ -148,3 +153,45 @@ def _calibration(results: Results) -> Chart:
         chart.series.append(Series(label, *points, number, number))
         chart.series.append(Series("", *points, number, kind="dots"))
     return chart
+
+
+# How well a model measures.
+
+LENGTH_BINS = 15
+
+
+def length_parts(results: Results) -> list[Table | list[Chart]]:
+    """The errors of length by species, and each common species' two distributions."""
+    values = side_by_side(
+        results, "detection", lambda s: s.classes[list(LENGTH_KEYS)].dropna(how="all")
+    )
+    if values.empty:
+        return []
+    title = f"Lengths of the animals found, by true species, {threshold_words(results)}"
+    true_class, true_length = results.methods[0]["detection"].lengths["truth"]
+    charts = []
+    for name, _ in Counter(true_class).most_common(MOST_CLASSES):
+        sides: list[tuple[str, int | None, Floats]] = [
+            ("Truth", None, true_length[true_class == name])
+        ]
+        for number, method in enumerate(results.methods):
+            classes, length = method["detection"].lengths["computed"]
+            sides.append((method.name, number, length[classes == name]))
+        edges = np.histogram_bin_edges(np.concatenate([side[2] for side in sides]), LENGTH_BINS)
+        series = []
+        for label, colour, length in sides:
+            share = np.histogram(length, edges)[0] / max(len(length), 1)
+            y = np.concatenate([[0], share, [0]])
+            series.append(
+                Series(
+                    f"{label} ({len(length):,})",
+                    np.append(edges[0], edges),
+                    y,
+                    colour,
+                    colour or 0,
+                    "steps-post",
+                )
+            )
+        up = Axis.fitted("Share of measured boxes", [line.y for line in series])
+        charts.append(Chart(f"{name}: lengths", Axis("Length", edges[0], edges[-1]), up, series))
+    return [Table(title, values, glossary_of(results, "detection")), charts]

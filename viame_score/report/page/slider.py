@@ -139,8 +139,7 @@ def _sizes(method: Method) -> dict[str, float]:
         table = (method.operating_point or method)["detection"].top_classes
         names = sorted(_steps(method)[0].keys() - {EVERYTHING})
         return (table["tp"] + table["fn"]).reindex(names, fill_value=0).to_dict()
-    table = method["counts"].classes
-    return table.loc[table["n"] > 0, "truth_maxn_total"].to_dict()
+    return method["counts"].seen[method["counts"].key("truth_total")].to_dict()
 
 
 def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
@@ -155,9 +154,7 @@ def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
                 {"matches": hits, "computed": boxes, "truth": np.array(truth)}
             )
     if "counts" in method.scores:
-        for name, of_counts in (
-            method["counts"].at_thresholds(stops, list(values), method.survey).items()
-        ):
+        for name, of_counts in method["counts"].at_thresholds(stops, list(values)).items():
             values[name] |= of_counts
     return values
 

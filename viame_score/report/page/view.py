@@ -71,7 +71,9 @@ def page_of(results: Results, images: Path | None) -> Page:
     sections = [*_questions(results, images), *_details(results)]
     ways = (method.frames_paired_by for method in results.methods)
     versions = {"viame-score": __version__, "Python": platform.python_version()}
-    is_plain = not {"sweep", "clearmot", "estimate"}.isdisjoint(results.keys)
+    is_plain = not results.has_truth or not {"sweep", "clearmot", "estimate"}.isdisjoint(
+        results.keys
+    )
     return Page(
         methods=[method.name for method in results.methods],
         lead="" if is_plain else answer.lead(results),
@@ -90,13 +92,22 @@ def page_of(results: Results, images: Path | None) -> Page:
 
 def _questions(results: Results, images: Path | None) -> list[Section]:
     point, has_boxes = results.at_operating_point(), "detection" in results.keys
-    counts = presenter_of("counts").charts(point) if "counts" in results.keys else []
+    if not results.has_truth:
+        return [
+            Section(
+                "groups",
+                f"By {results.settings.grouping}",
+                [*groups.tables(point), groups.charts(point)],
+            )
+        ]
+    counts = presenter_of(results, "counts").charts(point) if "counts" in results.keys else []
     where = [where_of(results)] if has_boxes or not counts else worst_counts(point)
     sections = [
         Section("species", "Which species?", [*answer.by_species(results), counts]),
         Section("threshold", "At what threshold?", [slider_of(results)]),
         Section("models", "Which model?", verdict.tables(results)),
         Section("where", "Where are the errors?", list(where)),
+        Section("lengths", "How well measured?", errors.length_parts(point) if has_boxes else []),
         Section("why", "Why?", errors.why_parts(results) if has_boxes else []),
         Section(
             "groups",
@@ -127,7 +138,7 @@ def _details(results: Results) -> list[Section]:
             shown = results if mode.key == "detection" else point
             if mode.is_of_tracks and results.is_overview:
                 shown = replace(point, methods=list(filter(is_tracked, point.methods)))
-            presenter = presenter_of(mode.key)
+            presenter = presenter_of(results, mode.key)
             charts = [] if mode.key == "counts" else presenter.charts(results)
             parts = [charts, *presenter.tables(shown)]
             sections.append(Section(mode.key, f"{mode.title}, in full", parts, results.is_overview))

@@ -6,10 +6,11 @@ of the classes are added up.
 """
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, count_of, largest, smallest
+from viame_score.core.arrays import Array, Floats, Ints, count_of, largest, scatter, smallest
 from viame_score.core.metrics import (
     AMOUNT,
     COUNT,
@@ -23,7 +24,7 @@ from viame_score.core.metrics import (
     ZERO,
     Metrics,
 )
-from viame_score.core.settings import Survey
+from viame_score.core.settings import Counting
 from viame_score.core.tally import Sums, ratio
 from viame_score.scene.geometry.boxes import Layer, centres
 from viame_score.scene.scene import Entries
@@ -34,15 +35,33 @@ OF_MAXN, OF_FRAMES = "", "frame_"
 FIT = ("slope", "intercept", "r2")
 
 
-def count_key(key: str, survey: Survey) -> str:
-    """The key of a count's metric that suits a survey: by image for stills, and else of MaxN.
+def count_key(key: str, counting: Counting) -> str:
+    """The key of a metric that suits a way of counting.
 
     >>> count_key("mae", "stills"), count_key("truth_total", "video")
     ('frame_mae', 'truth_maxn_total')
     """
     if key.endswith("_total"):
-        return key if survey == "stills" else key.replace("_total", "_maxn_total")
-    return OF_FRAMES + key if survey == "stills" else key
+        return key.replace(
+            "total", {"stills": "total", "video": "maxn_total", "passage": "net"}[counting]
+        )
+    return {"stills": OF_FRAMES, "video": OF_MAXN, "passage": "passage_"}[counting] + key
+
+
+class Baseline(NamedTuple):
+    """What the steps of a count start from, for each row of some sums."""
+
+    units: Array
+    true_total: Array
+    error: Array  # of counting nothing
+
+    @classmethod
+    def of(cls, sums: Sums, counting: Counting) -> "Baseline":
+        if counting == "passage":
+            right, left = sums["truth_right"], sums["truth_left"]
+            return cls(units(sums, OF_MAXN), right - left, right + left)
+        prefix = OF_FRAMES if counting == "stills" else OF_MAXN
+        return cls(units(sums, prefix), sums[f"{prefix}a"], sums[f"{prefix}a"])
 
 
 def units(sums: Sums, prefix: str) -> Array:
@@ -172,6 +191,9 @@ for _side, _word in (("truth", "True"), ("computed", "Computed")):
     METRICS.describe(f"{_side}_tracks", f"{_word} tracks", COUNT, FACT, "how many tracks")
     METRICS.describe(f"{_side}_maxn_frame", f"{_word} MaxN at", ".0f", FACT, "its first frame")
     METRICS.describe(f"{_side}_first_frame", f"{_word} arrival", ".0f", FACT, "the first frame")
+METRICS.describe("computed_maxn_seconds", "MaxN at (s)", ",.1f", FACT, "seconds into the video")
+METRICS.describe("computed_first_seconds", "Arrival (s)", ",.1f", FACT, "when it is first seen")
+METRICS.describe("computed_length", "Mean length", AMOUNT, FACT, "of those measured at MaxN")
 METRICS.describe("computed_maxn_file", "In file", TIME, FACT, "the chapter that has that frame")
 METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the true one")
 
@@ -179,14 +201,24 @@ METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the t
 # Count the tracks that cross a line, as at a fishway or in a sonar beam.
 
 PASSAGE = Metrics()
-DIRECTIONS = {"right": "greater", "left": "lesser"}
+DIRECTIONS = {"right": 1, "left": -1}
 
 
 def _total(key: str, sums: Sums) -> Array:
     return sums[key]
 
 
-for _direction, _way in DIRECTIONS.items():
+@PASSAGE.formula("True net", COUNT, FACT, "true passages to the right, less those to the left")
+def truth_net(sums: Sums) -> Array:
+    return sums["truth_right"] - sums["truth_left"]
+
+
+@PASSAGE.formula("Computed net", COUNT, FACT, "the model's to the right, less those to the left")
+def computed_net(sums: Sums) -> Array:
+    return sums["computed_right"] - sums["computed_left"]
+
+
+for _direction, _way in {"right": "greater", "left": "lesser"}.items():
     for _side, _word in (("truth", "True"), ("computed", "Computed")):
         _key, _meaning = f"{_side}_{_direction}", f"tracks that cross towards {_way} x, or y"
         PASSAGE.formula(f"{_word} {_direction}", COUNT, FACT, _meaning, key=_key)(
@@ -194,7 +226,17 @@ for _direction, _way in DIRECTIONS.items():
         )
 
 
-@PASSAGE.formula("Passage error", RATIO, LOW, "passages miscounted for each true one")
+@PASSAGE.formula("Net bias", SIGNED, ZERO, "net passages too many in a video")
+def passage_bias(sums: Sums) -> Array:
+    return ratio(computed_net(sums) - truth_net(sums), units(sums, OF_MAXN))
+
+
+@PASSAGE.formula("Passage error", AMOUNT, LOW, "passages miscounted in a video, either way")
+def passage_mae(sums: Sums) -> Array:
+    return ratio(sums["passage_distance"], units(sums, OF_MAXN))
+
+
+@PASSAGE.formula("Passage relative error", RATIO, LOW, "passages miscounted for each true one")
 def passage_nmae(sums: Sums) -> Array:
     return ratio(sums["passage_distance"], sums["truth_right"] + sums["truth_left"])
 
@@ -202,14 +244,14 @@ def passage_nmae(sums: Sums) -> Array:
 PASSAGE.describe("miscounted", "Miscounted", COUNT, LOW, "passages too many or too few, either way")
 
 
-def crossings(layer: Layer, entries: Entries, line: tuple[float, ...]) -> dict[str, Ints]:
-    """For each direction, the last entry of each track that crosses the line that way."""
+def crossings(layer: Layer, entries: Entries, line: tuple[float, ...]) -> Ints:
+    """The direction at the last entry of each track that crosses the line, and 0 at all others."""
     side = side_of(centres(layer.boxes.corners[entries.scene_box]), line)
     order, tracks = np.arange(len(entries)), count_of(entries.track)
     first = smallest(entries.track, order, tracks, ceiling=len(order))
     last = largest(entries.track, order, tracks)
-    change = side[last] - side[first]
-    return {"right": last[change == 2], "left": last[change == -2]}
+    way = np.trunc((side[last] - side[first]) / 2).astype(np.int64)  # one that ends on it has none
+    return scatter(last, way, len(entries))
 
 
 def side_of(points: Floats, line: tuple[float, ...]) -> Floats:

@@ -1,7 +1,7 @@
 """Put the sequences' counts together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Array, Floats, positions
-from viame_score.core.metrics import COUNT, Sample, Terms
-from viame_score.core.names import EVERYTHING, SIDES
+from viame_score.core.metrics import COUNT, Metrics, Sample, Terms
+from viame_score.core.names import EVERYTHING, SIDES, image_path
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.settings import Survey
-from viame_score.core.tally import Sums, Tally, ratio
+from viame_score.core.settings import Counting
+from viame_score.core.tally import Sums, Tally, ratio, take
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.counts import formulas
-from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, OF_MAXN, count_key
+from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, count_key
 from viame_score.scorers.counts.tally import tally as tally_counts
 from viame_score.scorers.steps import Steps, StepsByClass, above
 
@@ -36,7 +36,31 @@ class CountScores(Scores):
     cell_figures: Figures = field(repr=False)  # as `sequences`, with those left out and absent too
     image_columns: tuple[Sums, Sums] | None = field(repr=False)
     steps: Mapping[str, Steps] = field(repr=False)  # by class: of the error, and of the count
-    units: dict[str, float]  # by class and "(all)": the videos or images that an error is over
+    counting: Counting
+    length_columns: Sums = field(repr=False)  # without truth: each animal measured at MaxN
+
+    def key(self, name: str) -> str:
+        """The key of "mae", "bias", "truth_total" or the like, for this way of counting."""
+        return count_key(name, self.counting)
+
+    @property
+    def seen(self) -> pd.DataFrame:
+        """The rows of `classes` that either side has any of."""
+        return self.classes[self.totals["pairs"][:-1] > 0]
+
+    @property
+    def scores_vary(self) -> bool:
+        return (
+            len(
+                {
+                    end
+                    for s in self.steps.values()
+                    if len(s)
+                    for end in (s.score.min(), s.score.max())
+                }
+            )
+            > 1
+        )
 
     @property
     def by_sequence(self) -> pd.DataFrame:
@@ -53,11 +77,9 @@ class CountScores(Scores):
         """For stills: image (a row of `images`), class, truth and computed."""
         return self.image_columns and pd.DataFrame(self.image_columns[1])
 
-    def pairs(self, name: str, kinds: Sequence[str] = ("maxn",)) -> Floats:
-        """One class's true and computed counts, zeros included.
-
-        They are by image for stills. Otherwise they are by sequence, for each of these `kinds`.
-        """
+    def pairs(self, name: str) -> Floats:
+        """One class's true and computed counts, with zeros: by image, or by video and way."""
+        kinds = ("right", "left") if self.counting == "passage" else ("maxn",)
         if self.images is not None and self.image_counts is not None and "maxn" in kinds:
             rows = self.image_counts[self.image_counts["class"] == name]
             counts = np.zeros((len(self.images), 2))
@@ -79,19 +101,21 @@ class CountScores(Scores):
         return above(scores[0]) if change.min() > 0 else float(scores[change == change.min()][-1])
 
     def at_thresholds(
-        self, thresholds: Floats, names: Sequence[str], survey: Survey
+        self, thresholds: Floats, names: Sequence[str]
     ) -> dict[str, dict[str, Floats]]:
         """For some classes or "(all)": both totals and the mean error, at each threshold."""
         nothing = np.zeros((len(thresholds), 2))
         changes = {name: steps.at(thresholds) for name, steps in self.steps.items()}
         changes[EVERYTHING] = sum(changes.values(), nothing)
-        keys = [count_key(key, survey) for key in ("computed_total", "truth_total", "mae")]
-        true_totals = {**self.classes[keys[1]].fillna(0), EVERYTHING: self.overall[keys[1]]}
+        keys = [self.key(key) for key in ("computed_total", "truth_total", "mae")]
+        columns = zip(*formulas.Baseline.of(self.totals, self.counting), strict=True)
+        baselines = dict(zip([*self.classes.index, EVERYTHING], columns, strict=True))
         values = {}
         for name in names:
-            (change, total), true = changes.get(name, nothing).T, true_totals.get(name, 0)
-            error = ratio(true + change, np.array(self.units.get(name, self.units[EVERYTHING])))
-            values[name] = dict(zip(keys, (total, np.full(len(total), true), error), strict=True))
+            change, total = changes.get(name, nothing).T
+            units, true, error = baselines.get(name, (baselines[EVERYTHING][0], 0, 0))
+            figures = total, np.full(len(total), true), ratio(error + change, np.array(units))
+            values[name] = dict(zip(keys, figures, strict=True))
         return values
 
     def with_zeros(self, classes: Sequence[str]) -> pd.DataFrame:
@@ -124,8 +148,15 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
     metrics = formulas.METRICS
     if context.settings.line:
         metrics = formulas.PASSAGE.including(metrics)
+    metrics = Metrics(
+        metrics.described, {k: f for k, f in metrics.formulas.items() if _is_known(k, context)}
+    )
     always = [label for label, key in enumerate(tally.classes) if key in context.columns]
     scores = add_up(tally, metrics, context, ("units", "frame_units"), always)
+    if (whole := with_every_listed_image(tally, context)) is not tally:
+        by_sequence = scores.sequence_figures
+        scores = add_up(whole, metrics, context, ("units", "frame_units"), always)
+        scores = replace(scores, sequence_figures=by_sequence)
     names, totals = context.names(tally), scores.totals
     is_of_maxn = bool(np.isnan(totals["frame_units"]).any())
 
@@ -152,16 +183,17 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
     images = (
         _images(tally, context) if context.survey == "stills" and "images" in tally.tables else None
     )
-    steps = tally.tables.get(f"{context.survey} steps") or tally["video steps"]
-    units = formulas.units(totals, OF_FRAMES if context.survey == "stills" else OF_MAXN)
-    by_image = images and context.resamples_images(tally)
+    steps = tally.tables.get(f"{context.counting} steps") or tally["video steps"]
+    sample = scores.sample if context.rules.has_truth else None
+    if sample and images and context.counting == "stills" and context.resamples_images(tally):
+        sample = _by_image(tally, *images, scores, overall["frames"][0])
     return CountScores(
         overall=records(overall)[0],
         class_figures=scores.class_figures.with_columns(
             finished(scores.class_figures.columns, True)
         ),
         sequence_figures=Figures(
-            {k: np.asarray(v)[is_listed] for k, v in cells.index.items()}, listed, _FRAMES
+            {k: np.asarray(v)[is_listed] for k, v in cells.index.items()}, listed, cells.whole
         ),
         error_figures=scores.sequence_figures.with_columns(
             finished(scores.sequence_figures.columns, False)
@@ -170,13 +202,51 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
         image_columns=images,
         metrics=metrics,
         totals=totals,
-        units=dict(zip(names[totals["label"]], units, strict=True)),
-        sample=_by_image(tally, *images, scores, overall["frames"][0])
-        if images and by_image
-        else scores.sample,
+        counting=context.counting,
+        length_columns=_lengths(tally, context) if "lengths" in tally.tables else {},
+        sample=sample,
         steps=StepsByClass(steps, names, np.unique(steps["label"])),
-        notes=_notes(cells, context),
+        notes=_notes(tally, context, is_whole=whole is not tally),
     )
+
+
+def _is_known(key: str, context: Context) -> bool:
+    """Whether a figure has any ground. There may be no truth, and a tally tells only of passage."""
+    if not context.rules.has_truth:
+        return key.startswith("computed_")
+    if context.settings.line and (tables := context.settings.sides_of_counts):
+        return key in formulas.PASSAGE.described or key.split("_")[0] in {*SIDES} - {*tables}
+    return True
+
+
+def with_every_listed_image(tally: Tally, context: Context) -> Tally:
+    """Count the images of one list for several cameras once each, even if no file has them.
+
+    Nothing tells whose those are, so they are shared evenly, which serves only the whole job.
+    """
+    listed = context.rules.frame_list
+    if not (listed and listed.total and "images" in tally.tables) or context.is_group:
+        return tally
+    sums, names = tally["sums"], tally["images"]["image"]
+    rows = np.flatnonzero(sums["label"] == tally.all_label)
+    spare = listed.total - int(np.nansum(sums["frame_units"][rows]))
+    if len(rows) < 2 or spare < 0 or len(set(map(image_path, names))) < len(names):
+        return tally
+    units = sums["frame_units"].copy()
+    units[rows] += (spare + np.arange(len(rows))) // len(rows)
+    return replace(tally, tables={**tally.tables, "sums": {**sums, "frame_units": units}})
+
+
+def _lengths(tally: Tally, context: Context) -> Sums:
+    """Each animal once: on the frame of its MaxN or, in stills, on any image."""
+    table = take(tally["lengths"], tally["lengths"]["is_at_maxn"] | (context.survey == "stills"))
+    return {
+        "sequence": context.sequences(tally)[table["sequence"]],
+        "image": table["image"],
+        "class": context.names(tally)[table["label"]],
+        "track": table["track"],
+        "length": table["length"],
+    }
 
 
 def _as_whole(column: Array) -> Array:
@@ -194,7 +264,8 @@ def _cells(tally: Tally, context: Context) -> Figures:
     if not columns["computed_maxn_file"].astype(bool).any():
         del columns["computed_maxn_file"]
     columns |= {key: _as_whole(columns[key]) for key in _COUNTS if "mean" not in key}
-    return Figures(index, columns, _FRAMES)
+    known = {k: c for k, c in columns.items() if k == "is_left_out" or _is_known(k, context)}
+    return Figures(index, known, [key for key in _FRAMES if key in known])
 
 
 def _images(tally: Tally, context: Context) -> tuple[Sums, Sums]:
@@ -230,15 +301,24 @@ def _by_image(tally: Tally, images: Sums, counts: Sums, scores: Scores, frames: 
     return Sample(units, classes, terms, served, shared=["frame_units"], is_of_images=True)
 
 
-def _notes(cells: Figures, context: Context) -> list[str]:
-    if not (context.rules.frame_list and np.isnan(cells.columns["computed_mean"]).any()):
+def _notes(tally: Tally, context: Context, is_whole: bool) -> list[str]:
+    is_unknown = np.isnan(tally["counts"]["computed_mean"]).any()
+    if (
+        not (context.rules.frame_list and is_unknown)
+        or "computed" in context.settings.sides_of_counts
+    ):
         return []
+    errors = "a sequence's or a group's errors by image" if is_whole else "errors by image"
     return [
-        "MeanCount is undefined, and errors by image are over the images with truth, as the list "
-        "does not tell how many images each sequence has. List each image in a folder named after "
-        "its sequence."
+        f"MeanCount is undefined, and {errors} are over the images with truth, as the list does "
+        "not tell how many images each sequence has. List each image in a folder named after its "
+        "sequence."
     ]
 
 
-_RESAMPLED = ("mae", "bias", "nmae", "frame_mae", "frame_bias", "frame_nmae", "passage_nmae")
+_RESAMPLED = tuple(
+    count_key(key, counting)
+    for counting in ("video", "stills", "passage")
+    for key in ("mae", "bias", "nmae")
+)
 SCORER = Scorer("tracks", _tally, _summarize, resampled=_RESAMPLED)

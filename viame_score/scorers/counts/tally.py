@@ -14,6 +14,7 @@ from viame_score.core.arrays import (
     Columns,
     Floats,
     Ints,
+    Mask,
     best_rows,
     count_of,
     group_codes,
@@ -23,6 +24,7 @@ from viame_score.core.arrays import (
     scatter,
     smallest,
 )
+from viame_score.core.names import SIDES
 from viame_score.core.tally import Sums, added_by, ratio, take
 from viame_score.scene.scene import Entries, Scene
 from viame_score.scene.stated_counts import EVERY_CLASS
@@ -41,47 +43,49 @@ class ClassOnFrame(Columns):
     computed: Floats
 
 
+@dataclass(frozen=True)
+class _Animals(Columns):
+    """One side's animals: a row for each box, or for each count of a table."""
+
+    sequence: Ints
+    frame: Ints
+    label: Ints
+    count: Floats
+
+    @classmethod
+    def of(cls, scene: Scene, side: str) -> "_Animals":
+        if side in scene.stated:
+            stated = scene.stated[side][scene.stated[side].label != EVERY_CLASS]
+            return cls(stated.sequence, stated.frame, stated.label, stated.count)
+        boxes = getattr(scene.by_top_class, side)
+        label = scene.by_top_class.label[boxes.cell]
+        return cls(scene.frames.sequence[boxes.frame], boxes.frame, label, np.ones(len(boxes)))
+
+
 class Counts:
     """The counts of a scene, by top class."""
 
     def __init__(self, scene: Scene) -> None:
-        problem, frames = scene.by_top_class, scene.frames
-        if scene.stated is None:
-            frame, label, count = (
-                problem.truth.frame,
-                scene.truth_label,
-                np.ones(len(problem.truth)),
-            )
-            sequence = frames.sequence[frame]
-        else:
-            stated = scene.stated[scene.stated.label != EVERY_CLASS]
-            sequence, frame, label, count = (
-                stated.sequence,
-                stated.frame,
-                stated.label,
-                stated.count,
-            )
+        true, computed = (_Animals.of(scene, side) for side in SIDES)
+        both, every_sequence = _Animals.join([true, computed]), np.arange(len(scene.sequences))
 
         # Number the cells, and then the frames within each.
-        every_sequence, boxes = np.arange(len(scene.sequences)), problem.computed
-        sequence = np.concatenate([sequence, frames.sequence[boxes.frame], every_sequence])
-        label = np.concatenate(
-            [label, scene.top_label[boxes.scene_box], every_sequence * 0 + scene.all_label]
-        )
-        frame, cell = np.concatenate([frame, boxes.frame]), group_codes(sequence, label)
+        sequence = np.append(both.sequence, every_sequence)
+        label = np.append(both.label, every_sequence * 0 + scene.all_label)
+        cell = group_codes(sequence, label)
         self.keys = {"sequence": scatter(cell, sequence), "label": scatter(cell, label)}
-        self.size, self.total_cell, cell = count_of(cell), cell[len(frame) :], cell[: len(frame)]
-        row = group_codes(frame + 1, label[: len(frame)] if scene.stated is None else cell)
-        self.true_cell, self.computed_cell = np.split(cell, [len(count)])
-        true_row, self.computed_row = np.split(row, [len(count)])
+        self.size, self.total_cell, cell = count_of(cell), cell[len(both) :], cell[: len(both)]
+        row = group_codes(both.frame + 1, cell if scene.stated else both.label)
+        self.cell = dict(zip(SIDES, np.split(cell, [len(true)]), strict=True))  # of each animal
+        true_row, self.computed_row = np.split(row, [len(true)])
 
-        truth = np.bincount(true_row, count, count_of(row)).astype(float)
-        computed = np.bincount(self.computed_row, minlength=len(truth)).astype(float)
-        is_uncounted, cell = np.isnan(truth), scatter(row, cell)
+        a = np.bincount(true_row, true.count, count_of(row)).astype(float)
+        b = np.bincount(self.computed_row, computed.count, len(a)).astype(float)
+        is_uncounted, cell = np.isnan(a + b), scatter(row, cell)
         if scene.has_only_maxn:  # then on every frame
             is_uncounted = marked(cell[is_uncounted], self.size)[cell]
-        truth[is_uncounted] = computed[is_uncounted] = np.nan
-        self.rows = ClassOnFrame(cell, scatter(row, frame), truth, computed)
+        a[is_uncounted] = b[is_uncounted] = np.nan
+        self.rows = ClassOnFrame(cell, scatter(row, both.frame), a, b)
 
 
 def tally(scene: Scene) -> dict[str, Sums]:
@@ -97,27 +101,36 @@ def tally(scene: Scene) -> dict[str, Sums]:
     sums = _errors(OF_MAXN, a, b, np.arange(size), size) | _published(a, b)
     sums |= _errors(OF_FRAMES, rows.truth, rows.computed, rows.cell, size)
     sums |= {"left_out": is_left_out, "frame_left_out": frames_left_out}
-    if line := scene.settings.line_ends:
-        crossed = _passage(scene, counted, line)
-        counts |= crossed
+    more_tables = _steps(scene, counted, a)
+    if scene.settings.line:
+        crossed = {key: n * ~is_left_out for key, n in passages(scene, counted).items()}
         errors = (
             crossed[f"computed_{way}"] - crossed[f"truth_{way}"] for way in formulas.DIRECTIONS
         )
         sums |= crossed | {"passage_distance": np.abs(list(errors)).sum(axis=0)}
-
+        counts |= {
+            "truth_net": formulas.truth_net(sums),
+            "computed_net": formulas.computed_net(sums),
+        } | crossed
+        more_tables["passage steps"] = _passage_steps(scene, counted, crossed, is_left_out)
+    if not scene.has_truth:
+        more_tables["lengths"], more = _of_the_season(scene, counted, counts)
+        counts |= more
     tables = {
         "sums": counted.keys | _with_totals(scene, counted, sums),
         "counts": counted.keys | counts | {"is_left_out": is_left_out},
-        **_steps(scene, counted, a),
+        **more_tables,
     }
     return tables | _images(scene, counted) if scene.may_be_stills else tables
 
 
 def _with_totals(scene: Scene, counted: Counts, sums: Sums) -> dict[str, Array]:
     """Fill in the cell of all classes, which alone says how many videos and frames there are."""
-    size, frames, stated = len(scene.sequences), scene.frames, scene.stated
+    size, frames = len(scene.sequences), scene.frames
     _, totals = added_by(counted.keys["sequence"], sums)
-    blanks = np.zeros(0, int) if stated is None else stated.sequence[stated.label == EVERY_CLASS]
+    blank = (counts[counts.label == EVERY_CLASS] for counts in scene.stated.values())
+    places = {place for part in blank for place in zip(part.sequence, part.frame, strict=True)}
+    blanks = np.array([sequence for sequence, _ in places], int)
     totals["frame_left_out"] = np.bincount(blanks, minlength=size)  # where nothing was counted
     totals["left_out"] = totals["frame_left_out"] * scene.has_only_maxn
     totals["units"], read = np.ones(size, np.int64), scene.sequences.frames_read
@@ -139,7 +152,7 @@ def _steps(scene: Scene, counted: Counts, true_maxn: Floats) -> dict[str, Sums]:
 
     Only all the sequences together tell which kind of survey this is, so there may be two tables.
     """
-    rows = counted.rows[counted.computed_row]
+    rows = counted.rows[counted.computed_row[: len(scene.by_top_class.computed)]]  # none of a table
     is_counted = ~np.isnan(rows.truth)
     computed, rows = scene.by_top_class.computed[is_counted], rows[is_counted]
     rank = better_on_frame(computed)
@@ -156,14 +169,11 @@ def _steps(scene: Scene, counted: Counts, true_maxn: Floats) -> dict[str, Sums]:
 def _describe(scene: Scene, counted: Counts, rows: ClassOnFrame) -> dict[str, Array]:
     """Each side's MaxN, MeanCount, tracks and telling frames, by cell."""
     problem, size, sequence = scene.by_top_class, counted.size, counted.keys["sequence"]
-    true_cell = counted.true_cell[: len(problem.truth)]
-    sides = {
-        "truth": (rows.truth, scatter(problem.truth.track, true_cell)),
-        "computed": (rows.computed, scatter(problem.computed.track, counted.computed_cell)),
-    }
     numbers = np.append(np.where(scene.frames.is_made_up, np.nan, scene.frames.number), np.nan)
     columns = {}
-    for side, (n, track_cell) in sides.items():
+    for side in SIDES:
+        n, boxes = getattr(rows, side), getattr(problem, side)
+        track_cell = scatter(boxes.track, counted.cell[side][: len(boxes)])
         maxn = columns[f"{side}_maxn"] = largest(rows.cell, n, size)
         total = np.bincount(rows.cell, n, size)
         columns[f"{side}_mean"] = ratio(total, scene.sequences.frames_read[sequence])
@@ -175,16 +185,18 @@ def _describe(scene: Scene, counted: Counts, rows: ClassOnFrame) -> dict[str, Ar
     columns["computed_maxn_file"] = np.full(size, None)
     chapters = scene.sequences.chapters[sequence]
     for cell in np.flatnonzero(
-        chapters.astype(bool) & (columns["computed_maxn"] > 0) & scene.has_only_maxn
+        chapters.astype(bool)
+        & (columns["computed_maxn"] > 0)
+        & (scene.has_only_maxn or not scene.has_truth)
     ):
         chapter = int(columns["computed_maxn_frame"][cell] // limits.CHAPTER_FRAMES)
         columns["computed_maxn_file"][cell] = chapters[cell][chapter]
         for name in ("computed_maxn_frame", "computed_first_frame"):
             columns[name][cell] %= limits.CHAPTER_FRAMES
-    if scene.stated is not None:
-        columns["truth_tracks"][:] = np.nan
-    if scene.has_only_maxn:
-        columns["truth_mean"][:] = np.nan
+    for side in scene.stated:
+        columns[f"{side}_tracks"][:] = np.nan
+        if scene.has_only_maxn:
+            columns[f"{side}_mean"][:] = np.nan
     return columns
 
 
@@ -206,16 +218,69 @@ def _published(a: Floats, b: Floats) -> dict[str, Array]:
     }
 
 
-def _passage(scene: Scene, counted: Counts, line: tuple[float, ...]) -> dict[str, Array]:
-    problem, columns = scene.by_top_class, {}
-    sides = {
-        "truth": (scene.truth, problem.truth, counted.true_cell),
-        "computed": (scene.computed, problem.computed, counted.computed_cell),
+def _of_the_season(scene: Scene, counted: Counts, counts: Sums) -> tuple[Sums, Sums]:
+    """The animals measured on each cell's MaxN frame; and each cell's times and length."""
+    rows, boxes, size = counted.rows, scene.by_top_class.computed, counted.size
+    is_fullest = rows.computed == counts["computed_maxn"][rows.cell]
+    frame = smallest(rows.cell[is_fullest], rows.frame[is_fullest], size, len(scene.frames))
+    cell = counted.cell["computed"]
+    length, is_at_maxn = scene.computed.lengths(boxes.scene_box), boxes.frame == frame[cell]
+    kept = np.flatnonzero((length > 0) & (is_at_maxn | scene.may_be_stills))  # there, all count
+    measured = take(counted.keys, cell[kept]) | {
+        "image": scene.frames.image[boxes.frame[kept]],
+        "track": scene.computed.ids(boxes.scene_box[kept]),
+        "length": length[kept],
+        "is_at_maxn": is_at_maxn[kept],
     }
-    for side, (layer, entries, cell) in sides.items():
-        for way, entry in formulas.crossings(layer, entries, line).items():
-            columns[f"{side}_{way}"] = np.bincount(cell[entry], minlength=counted.size)
+    there = np.flatnonzero((length > 0) & is_at_maxn)
+
+    fps = scene.sequences.fps[counted.keys["sequence"]]
+    arrival = smallest(rows.cell, rows.frame, size, len(scene.frames))
+    is_later_chapter = np.append(scene.frames.number, 0)[arrival] >= limits.CHAPTER_FRAMES
+    return measured, {
+        "computed_maxn_seconds": counts["computed_maxn_frame"] / fps,
+        "computed_first_seconds": np.where(
+            is_later_chapter, np.nan, counts["computed_first_frame"] / fps
+        ),
+        "computed_length": ratio(
+            np.bincount(cell[there], length[there], size), np.bincount(cell[there], minlength=size)
+        ),
+    }
+
+
+def passages(scene: Scene, counted: Counts) -> dict[str, Ints]:
+    """By cell, each side's passages each way, as in `truth_right`."""
+    columns = {}
+    for side in SIDES:
+        if side in scene.stated:
+            stated = scene.stated[side][scene.stated[side].label != EVERY_CLASS]
+            way, count = stated.way, np.nan_to_num(stated.count)
+        else:
+            way = _ways(scene, side)
+            count = np.abs(way)
+        for name, sign in formulas.DIRECTIONS.items():
+            total = np.bincount(counted.cell[side], count * (way == sign), counted.size)
+            columns[f"{side}_{name}"] = total.astype(np.int64)
     return columns
+
+
+def _ways(scene: Scene, side: str) -> Ints:
+    assert scene.settings.line_ends
+    return formulas.crossings(
+        getattr(scene, side), getattr(scene.by_top_class, side), scene.settings.line_ends
+    )
+
+
+def _passage_steps(scene: Scene, counted: Counts, crossed: Sums, is_left_out: Mask) -> Sums:
+    """Each way, the best tracks lessen the error up to the true count, and then add to it."""
+    boxes = scene.by_top_class.computed
+    cell = counted.cell["computed"][: len(boxes)]
+    way = _ways(scene, "computed") * ~is_left_out[cell]
+    order = np.lexsort((-boxes.score, way, cell))
+    rank = scatter(order, rank_in_run(cell[order], way[order]))
+    true = np.where(way > 0, crossed["truth_right"][cell], crossed["truth_left"][cell])
+    steps = Steps.of(boxes.score, of_frames(rank, true) * np.abs(way), way)
+    return scene.by_top_class.keys(boxes.cell) | steps.columns
 
 
 def _images(scene: Scene, counted: Counts) -> dict[str, Sums]:

@@ -8,12 +8,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints
+from viame_score.core.arrays import Floats, Ints, positions
 from viame_score.core.metrics import AMOUNT, HIGH, LOW, RATIO, SIGNED, ZERO, Metrics
-from viame_score.core.tally import Sums
+from viame_score.core.names import SIDES
+from viame_score.core.tally import Sums, ratio, take
 from viame_score.scene.geometry.boxes import Layer, Overlaps
 from viame_score.scene.scene import Scene
-from viame_score.scorers.base import by_sequence
+from viame_score.scorers.base import Tables, by_sequence
 
 METRICS = Metrics()
 
@@ -29,6 +30,38 @@ def sums(scene: Scene, matched: Overlaps) -> Sums:
             (~np.isnan(values)).sum(axis=1),
         )
     return by_sequence(scene, scene.overall.truth.cell[matched.truth], **columns)
+
+
+LENGTH_KEYS = ("length_bias", "length_mae", "length_rmse", "length_mape")
+
+
+def length_tables(scene: Scene, matched: Overlaps) -> Tables:
+    """The lengths of each match, by its true class; and of every box that has one, by its own."""
+    problem, label = scene.overall, {"truth": scene.truth_label, "computed": scene.top_label}
+    sides = {}
+    for side in SIDES:
+        boxes = getattr(problem, side)
+        length = getattr(scene, side).lengths(boxes.scene_box)
+        sides[side] = {
+            "sequence": boxes.cell,
+            "label": label[side][boxes.scene_box],
+            "length": length,
+        }
+    pairs = take(sides["truth"], matched.truth)
+    pairs["computed"] = sides["computed"]["length"][matched.computed]
+    tables = {f"{side} lengths": take(rows, rows["length"] > 0) for side, rows in sides.items()}
+    return tables | {"length pairs": take(pairs, pairs["length"] * pairs["computed"] > 0)}
+
+
+def by_class(pairs: Sums, labels: Ints) -> dict[str, Floats]:
+    """The errors of length, for each of some true classes."""
+    row = positions(labels, pairs["label"])
+    size, values = len(labels), _lengths(pairs["length"], pairs["computed"])
+    means = {
+        k: ratio(np.bincount(row, v, size), np.bincount(row, None, size)) for k, v in values.items()
+    }
+    means["length_rmse"] = np.sqrt(means["length_rmse"])
+    return {key: np.where(np.isfinite(mean), mean, np.nan) for key, mean in means.items()}
 
 
 def of_matches(scene: Scene, matched: Overlaps) -> dict[str, Floats]:

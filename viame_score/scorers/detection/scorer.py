@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core import threads
-from viame_score.core.arrays import Array, Floats, Mask, split_by
+from viame_score.core.arrays import Array, Floats, Mask, Texts, split_by
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
-from viame_score.core.names import EVERYTHING, NONE
+from viame_score.core.names import EVERYTHING, NONE, SIDES
 from viame_score.core.results import Figures, Scores, records
 from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
 from viame_score.matching import coco
@@ -78,6 +78,9 @@ class DetectionScores(Scores):
     # By class and "(all)": the boxes' scores, and which are hits. The second is by top class.
     hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
     top_hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
+    lengths: dict[str, tuple[Texts, Floats]] = field(
+        repr=False
+    )  # by side: each box's class and length
     where: Tally = field(repr=False)  # the tables of `places.py`
     shown: Mapping[str, str] = field(repr=False)  # the folded names in those
 
@@ -181,6 +184,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
             **confusion.count_top_n(scene, classless),
             **measurements.sums(scene, classless),
         },
+        **measurements.length_tables(scene, classless),
         **error_places,
     }
     if scene.may_be_stills:
@@ -240,7 +244,9 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
             **measurements.errors(over_matches),
         },
         class_figures=counts.class_figures.with_columns(
-            columns | {"ap50_95": of_classes["map50_95"]}
+            columns
+            | {"ap50_95": of_classes["map50_95"]}
+            | measurements.by_class(tally["length pairs"], labels[:-1])
         ),
         sequence_figures=counts.sequence_figures,
         metrics=METRICS.including(curves.labelled_by_overlap(context.settings)),
@@ -261,6 +267,10 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
         has_lesser_guesses=over_matches["lesser_guesses"] > 0,
         hits=hits,
         top_hits=top_hits | {EVERYTHING: hits[EVERYTHING]},
+        lengths={
+            s: (names[tally[f"{s} lengths"]["label"]], tally[f"{s} lengths"]["length"])
+            for s in SIDES
+        },
         where=replace(tally, tables={n: t for n, t in tally.tables.items() if n in places.TABLES}),
         shown=context.shown,
     )

@@ -27,13 +27,14 @@ from viame_score.scorers.sweep.tuning import METRICS, Tuning, spellings_in, tune
 FOLDS = 5
 _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh", "filter"]
 # What `held_out` measures under each estimator; IDF1 under the others.
-_MEASURES = {"mota": "mota", "f1": "f1", "count": "count_error"}
+_MEASURES = {"mota": "mota", "f1": "f1", "count": "count_error", "total": "bias"}
+_OF_COUNTS = {"count_error": "mae", **{k: k for k in ("bias", "truth_total", "computed_total")}}
 
 
 @dataclass(frozen=True, kw_only=True)
 class SweepScores(Scores):
     curves: dict[str, pd.DataFrame]  # by class: threshold, score, idf1, mota, f1 at every cut
-    count_curves: dict[str, pd.DataFrame]  # likewise count_error, for the `count` estimator
+    count_curves: dict[str, pd.DataFrame]  # likewise count_error and bias, if tuned by those
     grid: pd.DataFrame  # the same values by class and evenly spaced threshold
     filters: dict[str, float] | None  # DIVE's confidenceFilters
     measure: str  # the estimator's own
@@ -50,7 +51,7 @@ def _summarize(tally: Tally, context: Context) -> SweepScores:
     shown, spellings = context.shown, spellings_in(tally)
     tuning = tune(tally, spellings, context)
     measure = _MEASURES.get(context.settings.filter_estimator, "idf1")
-    at_filter = [f"filter_{name}" for name in dict.fromkeys(["idf1", "mota", measure])]
+    at_filter = [f"filter_{name}" for name in dict.fromkeys(["idf1", "mota", measure, *_OF_COUNTS])]
 
     rows = {key: tuning.best.get(key, {}) for key in sorted([*tuning.best, *tuning.untuned])}
     table = pd.DataFrame(list(rows.values()), list(rows), [*_BEST, *at_filter], float)
@@ -94,9 +95,7 @@ def _filters_from_others(
 
 
 def modes_to_try(settings: Settings) -> list[str]:
-    return ["mot"] * (not settings.truth_is_counts) + ["counts"] * (
-        settings.filter_estimator == "count"
-    )
+    return ["counts"] if settings.truth_is_counts else ["mot", "counts"]
 
 
 def with_trials(
@@ -105,7 +104,7 @@ def with_trials(
     """The scores with what each of their `trials` gave in the `modes_to_try`."""
     names = [*scores.classes.index, EVERYTHING]
     given, *held_out = (
-        _measured(by_mode, context).reindex(names).fillna({"count_error": 0, "kept": 0})
+        _measured(by_mode, context).reindex(names).fillna(dict.fromkeys([*_OF_COUNTS, "kept"], 0))
         for by_mode in tried
     )
     columns = {
@@ -115,6 +114,9 @@ def with_trials(
     }
     if held_out:
         columns["held_out"] = held_out[0][scores.measure].to_numpy(float)
+        columns |= {
+            f"held_out_{k}": held_out[0][k].to_numpy(float) for k in ("count_error", "bias")
+        }
     by_class = {**scores.class_figures.columns, **take(columns, slice(-1))}
     return replace(
         scores,
@@ -137,9 +139,12 @@ def _measured(by_mode: Mapping[str, Scores], context: Context) -> pd.DataFrame:
         columns = {"idf1": mot["idf1"], "mota": mot["mota"], "kept": kept}
         columns["f1"] = 2 * matches / (kept + mot["num_objects"])
     if (counts := tables.get("counts")) is not None:
-        error = counts[count_key("mae", context.survey)]
-        columns |= {"count_error": error, "kept": counts["computed_maxn_total"]}
-    return pd.DataFrame(columns).reindex(columns=["idf1", "mota", "f1", "count_error", "kept"])
+        columns |= {
+            name: counts[count_key(key, context.counting)] for name, key in _OF_COUNTS.items()
+        }
+        if context.settings.tunes_counts:
+            columns["kept"] = counts["computed_maxn_total"]
+    return pd.DataFrame(columns).reindex(columns=["idf1", "mota", "f1", *_OF_COUNTS, "kept"])
 
 
 def _grid(tuning: Tuning, context: Context) -> pd.DataFrame:

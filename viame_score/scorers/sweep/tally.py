@@ -36,7 +36,7 @@ def tally(scene: Scene, matches: Matches) -> Tables:
         "cuts": problem.keys(scatter(cut, boxes.cell)) | steps.columns,
         "spellings": scene.spellings,
     }
-    return tables | counting.tally(scene) if scene.settings.filter_estimator == "count" else tables
+    return tables | counting.tally(scene) if scene.settings.tunes_counts else tables
 
 
 def _changes(links: Links, cut: Ints, cut_count: int, job: Limited) -> tuple[Ints, Ints, Ints]:

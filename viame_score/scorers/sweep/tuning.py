@@ -3,17 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Floats, Ints, largest, texts
-from viame_score.core.metrics import AMOUNT, EXACT, FACT, HIGH, LOW, RATIO
+from viame_score.core.metrics import AMOUNT, COUNT, EXACT, FACT, HIGH, LOW, RATIO, SIGNED, ZERO
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Tally, added_by
 from viame_score.scorers import mot
 from viame_score.scorers.base import Context
-from viame_score.scorers.counts.formulas import OF_FRAMES, OF_MAXN
+from viame_score.scorers.counts.formulas import Baseline
+from viame_score.scorers.counts.scorer import with_every_listed_image
 from viame_score.scorers.steps import Steps, StepsByClass, above
 
 # A class's curves: a row for each cut, with the threshold that makes it and its measures.
@@ -34,10 +36,8 @@ def track_curve(steps: Steps, true_boxes: int, floor: float | None) -> pd.DataFr
     )
 
 
-def count_curve(
-    top: Steps, every: Steps, error_of_nothing: float, floor: float | None
-) -> pd.DataFrame:
-    """The total count error at each cut through the top class scores.
+def count_curve(top: Steps, every: Steps, baseline: Baseline, floor: float | None) -> pd.DataFrame:
+    """The mean count error and bias at each cut through the top class scores.
 
     DIVE renames a failing track after any lesser pair that passes, so a threshold reaches only
     halfway to the next of `every` score of the class.
@@ -46,13 +46,16 @@ def count_curve(
     finer_scores, _ = _totals(every)
     same_cuts = np.append(0, np.searchsorted(-finer_scores, -scores, side="right"))
     table = _table(finer_scores, floor).iloc[same_cuts].reset_index(drop=True)
-    return table.assign(count_error=error_of_nothing + totals[:, 0])
+    return table.assign(
+        count_error=(baseline.error + totals[:, 0]) / baseline.units,
+        bias=(totals[:, 1] - baseline.true_total) / baseline.units,
+    )
 
 
 def values_at(curve: pd.DataFrame, thresholds: Floats) -> pd.DataFrame:
     """A curve's measures at any thresholds."""
     cut = np.searchsorted(-curve["score"].to_numpy()[1:], -thresholds, side="right")
-    return curve.filter(["idf1", "mota", "count_error"]).iloc[cut].set_axis(thresholds)
+    return curve.filter(["idf1", "mota", "count_error", "bias"]).iloc[cut].set_axis(thresholds)
 
 
 def thresholds_between(scores: Floats, floor: float | None) -> Floats:
@@ -98,9 +101,16 @@ METRICS.describe("filter", "Filter", EXACT, FACT, "the threshold chosen for DIVE
 METRICS.describe("filter_idf1", "IDF1 there", RATIO, HIGH, "IDF1 at the filter")
 METRICS.describe("filter_mota", "MOTA there", RATIO, HIGH, "MOTA at the filter")
 METRICS.describe("filter_f1", "F1 there", RATIO, HIGH, "F1 at the filter")
-_COUNT_ERROR = "animals miscounted in a video's MaxN, or in a still image"
+_COUNT_ERROR = "animals miscounted in a video, or in a still image"
+_BIAS = "animals too many in a video, or in a still image"
 METRICS.describe("count_error", "Count error", AMOUNT, LOW, _COUNT_ERROR)
 METRICS.describe("filter_count_error", "Count error there", AMOUNT, LOW, _COUNT_ERROR)
+METRICS.describe("filter_bias", "Bias there", SIGNED, ZERO, _BIAS)
+METRICS.describe("filter_truth_total", "True total", COUNT, FACT, "the true counts, added up")
+METRICS.describe("filter_computed_total", "Total there", COUNT, FACT, "the model's, at the filter")
+_UNSEEN = ", on videos that the thresholds did not see"
+METRICS.describe("held_out_count_error", "Held-out error", AMOUNT, LOW, f"count error{_UNSEEN}")
+METRICS.describe("held_out_bias", "Held-out bias", SIGNED, ZERO, f"bias{_UNSEEN}")
 METRICS.describe("default_filter", "Default filter", EXACT, FACT, "for a class that is not listed")
 
 # Each estimator's filter, from the threshold that is `best` for each measure.
@@ -112,6 +122,7 @@ ESTIMATORS: dict[str, Callable[[dict[str, float]], float]] = {
     "mota": lambda best: best["mota"],
     "f1": lambda best: best["f1"],
     "count": lambda best: best["count_error"],
+    "total": lambda best: best["bias"],
     "none": lambda best: np.nan,
 }
 
@@ -121,8 +132,7 @@ def choose(curves: list[pd.DataFrame], settings: Settings) -> dict[str, float]:
     row, best = {}, {}
     for curve in curves:
         for measure in curve.columns.drop(["threshold", "score"]):
-            merit = -curve[measure] if measure == "count_error" else curve[measure]
-            peak = curve.iloc[_last_best(merit.to_numpy())]
+            peak = curve.iloc[_last_best(_merit(curve, measure))]
             best[measure] = float(peak["threshold"])
             row[measure], row[f"{measure}_thresh"] = peak[measure], best[measure]
 
@@ -157,6 +167,14 @@ def confidence_filters(
     for key in sorted(spellings.keys() - tuned.keys()):
         config |= entries(key, max(default, above(highest[key])) if key in highest else default)
     return config | {"default": default}
+
+
+def _merit(curve: pd.DataFrame, measure: str) -> Floats:
+    """The best bias is the one nearest 0; of equals, the one with the least error."""
+    if measure == "bias":
+        distance = curve["bias"].abs()
+        return np.where(distance == distance.min(), -curve["count_error"], -np.inf)
+    return curve[measure].to_numpy() * (-1 if measure == "count_error" else 1)
 
 
 def _last_best(merit: Floats) -> int:
@@ -211,7 +229,7 @@ def tune(tally: Tally, spellings: Mapping[str, list[str]], context: Context) -> 
         for key, count in zip(keys[labels], truth["boxes"].tolist(), strict=True)
         if count
     }
-    of_counts = _count_curves(tally, steps, context) if settings.filter_estimator == "count" else {}
+    of_counts = _count_curves(tally, steps, context) if settings.tunes_counts else {}
 
     best = {}
     for key in sorted({*curves, *of_counts}):
@@ -226,14 +244,14 @@ def tune(tally: Tally, spellings: Mapping[str, list[str]], context: Context) -> 
 def _count_curves(
     tally: Tally, every: Mapping[str, Steps], context: Context
 ) -> dict[str, pd.DataFrame]:
-    prefix = OF_FRAMES if context.survey == "stills" else OF_MAXN
-    labels, totals = added_by(tally["sums"]["label"], tally["sums"])
-    units = totals[f"{prefix}units"][-1] - totals[f"{prefix}left_out"]
-    top = StepsByClass(tally[f"{context.survey} steps"], texts(tally.keys), labels[:-1])
-    curves = {}
-    for key, animals, unit_count in zip(top, totals[f"{prefix}a"], units, strict=False):
-        if animals:
-            both = top[key], every.get(key, _NO_STEPS)
-            curves[key] = count_curve(*both, animals, context.settings.threshold)
-            curves[key]["count_error"] /= unit_count
+    sums = with_every_listed_image(tally, context)["sums"]
+    labels, totals = added_by(sums["label"], sums)
+    totals |= {key: np.full(len(labels), totals[key][-1]) for key in ("units", "frame_units")}
+    baselines = starmap(Baseline, zip(*Baseline.of(totals, context.counting), strict=True))
+    top = StepsByClass(tally[f"{context.counting} steps"], texts(tally.keys), labels[:-1])
+    curves = {
+        key: count_curve(top[key], every.get(key, _NO_STEPS), baseline, context.settings.threshold)
+        for key, baseline in zip(top, baselines, strict=False)
+        if baseline.error
+    }
     return curves
