@@ -66,3 +66,20 @@ def test_help_does_not_import_the_scientific_stack():
     done = run_python("-X", "importtime", "-m", "viame_score", "prc", "--help")
     assert "--iou-thresh" in done.stdout
     assert "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("models", "code"), [("old new", 1), ("new old", 0), ("old old", 0), ("old", 2)]
+)
+def test_fail_if_worse(models, code):
+    whole = [row(2 * n + k, n, 20 * k, image=f"{n}.jpg") for n in range(6) for k in (0, 1)]
+    write("t.csv", whole), write("0/old.csv", whole), write("1/old.csv", whole)
+    write("0/new.csv", whole[::2]), write("1/new.csv", whole[::2])
+    done = run(
+        "all",
+        *(f"{n}/{name}.csv" for n, name in enumerate(models.split())),
+        "t.csv",
+        "--fail-if-worse",
+    )
+    assert done.exit_code == code
+    assert ("Failed: new is worse than old" in done.stderr) == (code == 1)

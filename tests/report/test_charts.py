@@ -7,7 +7,7 @@ import numpy as np
 
 from tests.helpers import results, row
 from viame_score import report
-from viame_score.report.charts import Axis, Chart, Series
+from viame_score.report.charts import Axis, Chart, Series, by_row, first_rows
 from viame_score.report.page.svg import BOTTOM, LEFT, RIGHT, TOP, svg_of
 
 
@@ -15,17 +15,27 @@ def test_more_is_up_and_to_the_right():
     assert (LEFT, RIGHT, TOP, BOTTOM) == (52, 346, 12, 236)
     series = [
         Series("", [0, 5, 10], [-1, 0.5, 1], follows_slider=True),
-        Series("", [10], [0], kind="dots", bars=np.array([[-1, 0.5]])),
+        Series("", [10], [0], kind="dots", bars=np.array([[5, 10]])),
         Series("", [10, 5], [-1, 0], kind="steps-post", peak=(5, 0)),
     ]
     drawn = svg_of(Chart("", Axis("x", 0, 10), Axis("y", -1, 1), series))
     line, dots, steps = drawn.marks
     assert line.path == "M52,236 199,68 346,12h0"
     assert line.stops == "[[52.0, 236.0], [199.0, 68.0], [346.0, 12.0]]"
-    assert (dots.dots, dots.path) == ([[346, 124, 3.5]], "M346,236V68")
+    assert (dots.dots, dots.path) == ([[346, 124, 3.5]], "M199,124H346")
     assert (steps.path, steps.dots) == ("M346,236 199,236 199,124h0", [[199, 124, 3.5]])
     assert drawn.y_ticks[0] == (BOTTOM, "-1")
     assert drawn.x_ticks[-1] == (RIGHT, "10")
+
+
+def test_rows_run_downwards_with_each_name_above_its_dots():
+    chart = by_row("", "", ["cod", "ray"], {"a": [1, -1], "b": [(0.5, 0, 1), (0, -1, 0)]})
+    drawn = svg_of(chart)
+    assert (drawn.rows, drawn.zero) == ([(12, "cod"), (51, "ray")], 180)
+    plain, spans = drawn.marks
+    assert sorted(dot[:2] for dot in plain.dots) == [[14, 73], [346, 34]]
+    assert (plain.path, spans.path) == ("M180,34H346M180,73H14", "M180,44H346M14,83H180")
+    assert first_rows(chart, 1).title == " (the first 1 rows)"
 
 
 def test_an_undercount_is_drawn_below_the_diagonal():

@@ -1,18 +1,23 @@
 """The report, as a browser shows it."""
 
+import io
 import json
 import re
 import shutil
+import string
 from pathlib import Path
 
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
+from pypdf import PdfReader
+from scipy.stats import ttest_ind
 
-from tests.helpers import DETECTIONS, GROUNDTRUTH, PROJECT, results, row, run, write
+from tests.helpers import DETECTIONS, GROUNDTRUTH, PROJECT, results, row, run, scores, write
 from viame_score import Settings, report, score
-from viame_score.formats.media import Media
 from viame_score.report.page import view
+from viame_score.run.intervals import chance_of_differences
+from viame_score.scorers.detection.places import examples_of
 
 CHROMIUM = shutil.which("chromium")
 MARKUP = "</script><img src=x onerror=alert(1)>'"
@@ -55,7 +60,9 @@ def test_a_table_sorts_and_names_stay_text(show):
     truth = [row(i, i, pairs="cod,1") for i in range(1200)]
     truth += [row(2000 + i, i, 50, f"{MARKUP},1") for i in range(30)]
     computed = [*truth[:1100], *truth[1200:1209], row(5000, 0, 90, "ray,0.5")]
-    table = show(results("all", computed, truth, threshold=0)).locator("#species .sortable")
+    table = show(results("all", computed, truth, threshold=0)).locator("#species")
+    table.get_by_text("The numbers").click()
+    table = table.locator(".sortable")
 
     def order_after(*headings):
         for name in headings:
@@ -92,12 +99,12 @@ def test_the_slider_gives_what_threshold_gives(show, files, options, count):
         for line in tab.locator(".live tbody tr").all_inner_texts():
             name, precision, recall, fp, fn, total, _, error = (c.strip() for c in line.split("\t"))
             expected = []
-            for scores, keys in (
+            for of_mode, keys in (
                 (method["prc"], ("precision", "recall", "fp", "fn")),
                 (method["counts"], count),
             ):
-                stats = scores.overall if name == "All species" else scores.classes.loc[name]
-                expected += [scores.metrics[key].show(stats[key]) for key in keys]
+                stats = of_mode.overall if name == "All species" else of_mode.classes.loc[name]
+                expected += [of_mode.metrics[key].show(stats[key]) for key in keys]
             assert [precision, recall, fp, fn, total, error] == expected
     assert len(marks) == 3
 
@@ -107,9 +114,118 @@ def test_it_fits_a_phone_and_enlarges_by_keyboard(show):
     tab.set_viewport_size({"width": 390, "height": 800})
     assert tab.evaluate("document.documentElement.scrollWidth") <= 390
     tab.locator(".enlarge").first.press("Enter")
-    assert tab.locator("dialog figure > svg").is_visible()
+    assert tab.locator("dialog figure > svg").bounding_box()["width"] > 1.5 * 390
     tab.keyboard.press("Escape")
     assert not tab.locator("dialog").is_visible()
+    look = tab.locator("td.look").first.bounding_box()
+    assert 0 <= look["x"] < look["x"] + look["width"] <= 390
+
+
+def many_species():
+    """Three models, 25 species and eight sites."""
+    names = [f"Pseudocaranx georgianus{letter}" for letter in string.ascii_lowercase[:25]]
+    for folder, step in (("truth", 1), ("a", 1), ("b", 2), ("c", 3)):
+        for video in range(8):
+            rows = [
+                row(n, f, 20 * n, f"{name},0.{n + 10}")
+                for n, name in enumerate(names)
+                for f in (0, 1)
+            ]
+            write(f"{folder}/{video}.csv", rows[::step])
+    sites = {str(video): {"site": f"Florida Middle Grounds {video}"} for video in range(8)}
+    return score(list("abc"), "truth", "all", Settings(metadata=sites, by="site"))
+
+
+def test_nothing_is_hidden_or_cut_on_screen_or_on_paper(show):
+    tab = show(many_species())
+    assert tab.locator("#where tbody tr:visible").count() == 24
+    assert tab.evaluate(
+        "[...document.querySelectorAll('.scroll')].every(s => s.scrollHeight <= s.clientHeight + 1)"
+    )
+    tab.locator("#threshold .show-all").click()
+    assert tab.locator(".live tbody tr:visible").count() == 3 * 26
+    sites = tab.locator("#groups figure").first.locator(".row").all_text_contents()
+    assert sites == [f"Florida Middle Grounds {video} (1 sequence)" for video in range(8)]
+
+    sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(tab.pdf(format="A4"))).pages]
+    with_rows = [text for text in sheets if re.search(r"georgianus\w [abc] \d", text)]
+    assert len(with_rows) > 3
+    assert all(re.search("Method|Model", text) for text in with_rows)
+    assert all(word == "Pseudocaranx" for word in re.findall(r"Pseud\w*", " ".join(sheets)))
+    tab.emulate_media(media="print")
+    tab.set_viewport_size({"width": 688, "height": 900})  # A4, less its margins
+    tab.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 688
+
+
+def test_the_first_screen_has_the_answer_and_a_picture(show):
+    tab = show(score(REEF / "new", REEF / "truth"))
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    for part in ("#answer dl", "#answer figure"):
+        box = tab.locator(part).bounding_box()
+        assert box["y"] + box["height"] < 720
+    assert "MaxN: the most animals" in tab.locator("#answer").inner_text()
+    tables = [
+        tab.locator(f"{place} tbody th:first-child").all_text_contents()
+        for place in ("#species", ".matrix")
+    ]
+    assert tab.locator("#answer .row").all_text_contents() == tables[0] == tables[1][:-1]
+
+
+def test_a_video_of_wrong_names_ranks_first_and_says_which():
+    write("t/misnamed.csv", [row(1, frame) for frame in range(4)])
+    write(
+        "c/misnamed.csv",
+        [row(), *(row(2, frame, pairs="ray,1") for frame in (1, 2, 3))],
+    )
+    write("t/a.csv", [row(), row(2, x=50)]), write("c/a.csv", row())
+    where = html(score("c", "t")).partition('id="where"')[2]
+    assert "<th>misnamed<td>3<td>0<td>0<td>3" in where.partition("<th>a<td>1")[0]
+    assert "Mostly cod taken for ray." in where
+    assert 'd="M15,16v-16h15v16zM30,16v-16h15v16zM45,16v-16h15v16z"' in where
+
+
+@pytest.mark.parametrize(
+    ("errors", "finding"),
+    [
+        (([0, 1, 0], [3, 4, 3]), "too few videos to tell"),
+        (([0, 1, 0, 2, 1], [1, 0, 2, 1, 1]), "no clear difference in the bias by year"),
+        (
+            ([0, 1, 0, 1, 0], [3, 4, 3, 4, 3]),
+            "differs beyond chance: from +0.40 in 0 to +3.40 in 1",
+        ),
+    ],
+)
+def test_groups_get_a_sentence(errors, finding):
+    years = {}
+    for year, own in enumerate(errors):
+        for video, error in enumerate(own):
+            years[name := f"v{year}{video}"] = {"year": year}
+            write(f"t/{name}.csv", row())
+            write(f"c/{name}.csv", [row(n, 0, 20 * n) for n in range(1 + error)])
+    found = score("c", "t", "counts", Settings(metadata=years, by="year"))
+    assert finding in html(found)
+    assert finding in " ".join(report.to_text(found).split())
+    groups = list(found.methods[0]["counts"].groups.values())
+    welch = [ttest_ind(*errors, equal_var=False).pvalue] * (len(errors[0]) >= 5)
+    assert list(chance_of_differences(groups, "bias").values())[-1:] == pytest.approx(welch)
+
+
+def test_missed_species_take_turns_in_the_pictures():
+    truth = [row(n, 0, 20 * n, "cod,1") for n in range(9)] + [
+        row(9, 0, 200, "ray,1"),
+        row(10, 1, 0, "hake,1"),
+        row(10, 2, 0, "hake,1"),
+    ]
+    examples = examples_of(scores("prc", [], truth).where, "missed")
+    assert [example.true_name for example in examples] == [
+        "cod",
+        "hake",
+        "ray",
+        "cod",
+        "cod",
+        "cod",
+    ]
 
 
 def test_the_answer_is_at_the_operating_point():
@@ -144,7 +260,7 @@ def test_the_worst_video_may_have_no_fish():
     write("t/full.csv", [row(1), row(2, x=50)]), write("c/full.csv", row())
     where = html(score("c", "t")).partition('id="where"')[2]
     assert where.index("empty") < where.index("full")
-    assert "Frames 300 to 308 (0:01:00 to 0:01:01): 0 misses, 9 false alarms" in where
+    assert "Frames 300 to 308 (0:01:00 to 0:01:01): 9 false alarms" in where
     assert "review/empty.csv" in where
 
 
@@ -182,22 +298,9 @@ def test_pictures_come_only_on_request_and_a_missing_one_costs_only_its_crop():
     assert "data:image/jpeg" not in Path("out/report.html").read_text("utf-8")
     run(*words, "--images", "images")
     page = Path("out/report.html").read_text("utf-8")
-    assert page.count("data:image/jpeg") == 2  # the false alarm, and the miss on that image
+    assert page.count("data:image/jpeg") == 3  # the miss; and the false alarm, also as a suspect
     assert "2 pictures were not found" in page
     assert "animals that the truth lacks" in page
-
-
-def test_a_frame_of_video_is_found_by_its_time():
-    av = pytest.importorskip("av")
-    with av.open("dive1.mp4", "w") as video:
-        stream = video.add_stream("mpeg4", rate=10, width=32, height=32)
-        for shade in range(0, 240, 10):
-            video.mux(
-                stream.encode(av.VideoFrame.from_image(Image.new("RGB", (32, 32), (shade,) * 3)))
-            )
-        video.mux(stream.encode())
-    picture = Media(Path()).picture("Dive1", "", frame=7, fps=5, is_only=False)
-    assert picture.getpixel((9, 9))[0] == pytest.approx(140, abs=4)
 
 
 def test_a_notebook_shows_tables():

@@ -12,8 +12,8 @@ from tests.helpers import assert_includes, results, row, run, write
 from tests.surveys import as_csv, make_survey, surveys
 from viame_score import Settings, report, score
 from viame_score.report import review, verdict
-from viame_score.report.page.errors import where_of
 from viame_score.report.page.slider import slider_of
+from viame_score.report.page.where import where_of
 
 WANDERING = surveys(row_scores=True, frames=st.sampled_from([20, 8]))
 TRUTH = [row(1, frame) for frame in range(4)]
@@ -92,7 +92,7 @@ def test_no_default_has_a_better_f1(survey):
 def test_the_page_the_slider_and_the_review_have_the_same_misses(survey, options):
     found = scored(survey, **options)
     misses = found.methods[0].operating_point["detection"].overall["fn"]
-    assert sum(place.misses for place in where_of(found).rows) == misses
+    assert sum(place.counts[1] for place in where_of(found).rows) == misses
     assert dict(review.files(found))[Path("review/t.csv")].count(b",miss,") == misses
     if slider := slider_of(found):
         shown = dict(zip((m.label for m in slider.metrics), slider.rows[0].cells, strict=True))

@@ -79,6 +79,7 @@ def present(
     force: bool,
     fail_under: Sequence[tuple[str, float]],
     fail_over: Sequence[tuple[str, float]],
+    fail_if_worse: bool,
     images: Path | None = None,
     jobs: int | None = None,
     **roc_style: Any,
@@ -87,8 +88,10 @@ def present(
     from viame_score.report.gate import failed_gates
     from viame_score.report.output import to_json, to_text, write_folder
     from viame_score.report.terminal import printable
+    from viame_score.report.verdict import regression
 
     failed, notes = failed_gates(results, fail_under, fail_over), list[str]()
+    failed += filter(None, [regression(results)] if fail_if_worse else [])
     if output:
         written, notes = write_folder(results, output, RocStyle(**roc_style), force, images, jobs)
     tell([*results.notes, *notes])

@@ -177,6 +177,7 @@ OUTPUT = [
     Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write report.html, results.json and the mode's files here."),
     Option("Output", "--fail-under", type=Gate(), multiple=True, help="Exit with 1 if this overall metric is lower; may be repeated."),
     Option("Output", "--fail-over", type=Gate(), multiple=True, help="Likewise, if it is higher."),
+    Option("Output", "--fail-if-worse", is_flag=True, help="Likewise, if the last model is worse than the first, beyond chance."),
     FORCE,
 ]
 # fmt: on

@@ -131,6 +131,13 @@ class Scores:
     def class_intervals(self) -> pd.DataFrame | None:
         return self.class_interval_figures.frame if self.class_interval_figures else None
 
+    @property
+    def class_sizes(self) -> dict[str, float]:
+        """How many of each class the truth has."""
+        return dict(
+            zip(self.class_figures.index["class"], self.totals.get("truth", ()), strict=False)
+        )
+
     def with_values(self: _Scores, values: Mapping[str, Mapping[str, Any]]) -> _Scores:
         """These scores with some values replaced, which are by class or "(all)" and then by key."""
         columns = {key: column.copy() for key, column in self.class_figures.columns.items()}

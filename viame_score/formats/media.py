@@ -1,10 +1,12 @@
 """Images and videos: their sizes, and the picture of a frame."""
 
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -129,7 +131,7 @@ def _opened(file: Path | None) -> Image.Image | None:
 
 
 def _frame_of(video: Path, frame: int, fps: float | None) -> Image.Image | None:
-    """Frames are numbered at the annotations' rate. Without one, they are the video's own."""
+    """The picture that DIVE shows for a frame; None if the video lacks it."""
     try:
         import av
     except ImportError:
@@ -140,10 +142,40 @@ def _frame_of(video: Path, frame: int, fps: float | None) -> Image.Image | None:
             av.open(file, "r", options={"protocol_whitelist": "none"}) as container,
         ):
             stream = container.streams.video[0]
-            own_rate, unit = float(stream.average_rate or 25), float(stream.time_base or 1)
-            time = frame / (fps or own_rate) + (stream.start_time or 0) * unit
-            container.seek(int(time / unit), stream=stream)
-            later = (p for p in container.decode(stream) if (p.time or 0) >= time - 0.5 / own_rate)
-            return next((picture.to_image() for picture in later), None)
+            rate = float(stream.average_rate or stream.guessed_rate or 25)
+            found = _decoded(container, stream, _own_frame(frame, fps or rate, rate), rate)
+            return found and _as_shown(found, float(stream.sample_aspect_ratio or 1))
     except (av.FFmpegError, IndexError):
         return None
+
+
+def _own_frame(frame: int, fps: float, rate: float) -> int:
+    """Which of a video's own frames DIVE shows, for one that is numbered at so many fps.
+
+    >>> _own_frame(1, 10, 25), _own_frame(2, 10, 25), _own_frame(9, 29.97, 30000 / 1001)
+    (3, 5, 9)
+    """
+    exact = frame if math.isclose(fps, rate, rel_tol=1e-4) else round(frame / fps * rate, 6)
+    return math.ceil(exact) if fps < rate else math.floor(exact)
+
+
+def _decoded(container: Any, stream: Any, number: int, rate: float) -> Any:
+    """In `.MTS` and `.mpg`, a seek can land too late, and must be tried from further back."""
+    unit, half = float(stream.time_base or 1), 0.5 / rate
+    time = number / rate + (stream.start_time or 0) * unit
+    for seconds_back in (0, 1, 4, 16, 64):
+        container.seek(int((time - seconds_back) / unit), stream=stream)
+        pictures = (p for p in container.decode(stream) if p.time is not None)
+        found = next((picture for picture in pictures if picture.time >= time - half), None)
+        if found and found.time <= time + half:
+            return found
+    return None
+
+
+def _as_shown(frame: Any, pixel_shape: float) -> Image.Image | None:
+    """With square pixels, and turned as the camera was."""
+    if frame.rotation % 180 and pixel_shape != 1:  # which side DIVE stretches then is not known
+        return None
+    picture = frame.to_image()
+    picture = picture.resize((round(picture.width * pixel_shape), picture.height))
+    return picture.rotate(frame.rotation, expand=True)

@@ -8,8 +8,8 @@ from viame_score.core.errors import counted, listing
 from viame_score.core.metrics import COUNT, FACT, Metrics
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
-from viame_score.report.presenter import headline_of, is_tracked, shown_keys
-from viame_score.report.tables import Table, glossary_of, side_by_side
+from viame_score.report.presenter import headline_of, is_tracked, openings, shown_keys
+from viame_score.report.tables import Table, glossary_of, in_species_order, side_by_side
 from viame_score.report.wording import (
     ERRORS,
     curve_words,
@@ -57,15 +57,15 @@ def answers(results: Results, method: Method) -> list[Answer]:
     if "detection" in keys:
         shown += _measured(point)
     if "mot" in keys and point.has_tracks:
-        shown += _tracked(point)
+        shown += _tracked(point) + _headlines(results, point) * (keys == ["mot"])
     if "detection" in keys:
         shown += _weakest(point, by="ap" if is_raw else "f1")
         shown += [] if is_raw else [*_commonest_error(point), *_to_publish(method)]
         shown += _costliest(method, results.settings.scores_lesser_guesses)
     elif "counts" in keys:
         shown += _worst_counted(point)
-    if "sweep" in keys:
-        shown += _tuned(point)
+    if not (shown or openings(results)):
+        shown += _headlines(results, point)
     if point.doubt:
         shown.append(Answer("Unread images?", "", point.doubt))
     return shown
@@ -99,9 +99,7 @@ def by_species(results: Results) -> list[Table]:
         glossary = glossary_of(results, "counts").including(glossary)
     if not parts or not any(map(len, parts)):
         return []
-    values = pd.concat(parts, axis=1)
-    size = values.filter(regex="^tru").iloc[:, 0].groupby(level="class").transform("max")
-    values = values.iloc[(-size.fillna(0)).argsort(kind="stable")]
+    values = in_species_order(results, pd.concat(parts, axis=1))
     return [Table(title, values, glossary, is_ordered=True)]
 
 
@@ -308,18 +306,14 @@ def _worst_counted(method: Method) -> list[Answer]:
     return [Answer("Most miscounted", name, words)]
 
 
-def _tuned(method: Method) -> list[Answer]:
-    scores, shown = method["sweep"], []
-    key = f"filter_{scores.measure}"
-    if (value := scores.overall[key]) is not None:
-        metric = scores.metrics[key]
-        words = (
-            f"is the {metric.label.removesuffix(' there')} with dive.config.json, on these data."
-        )
-        shown.append(Answer("With the filter", metric.show(value), words))
-    if scores.overall.get("held_out") is not None:
-        metric = scores.metrics["held_out"]
-        shown.append(
-            Answer("Held out", metric.show(scores.overall["held_out"]), f"is the {metric.meaning}.")
-        )
-    return shown
+def _headlines(results: Results, method: Method) -> list[Answer]:
+    """For a mode with no sentences of its own: its chief figures, and what they mean."""
+    figures = (
+        (method[mode].metrics[key], method[mode].overall[key])
+        for mode in shown_keys(results)
+        for key in headline_of(results, mode)
+    )
+    return [
+        Answer(metric.label, metric.show(value), f"({metric.meaning}).")
+        for metric, value in figures
+    ]

@@ -2,8 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,11 +13,12 @@ from viame_score.core.arrays import Floats
 from viame_score.core.results import Method, Results
 from viame_score.report.terminal import printable
 
-MOST_CLASSES = 6  # in a chart on the page
+MOST_CLASSES, MOST_ROWS = 6, 30  # in a chart on the page: as lines, and as rows
 MOST_CURVES, CURVES_PER_PANEL, MOST_PANELS = 60, 12, 10  # in a file
 
+_CUT = " (the first "
 # The steps are matplotlib's: "pre" holds each y back to the x before, and "post" on to the next.
-Kind = Literal["default", "steps-pre", "steps-post", "dots"]
+Kind = Literal["default", "steps-pre", "steps-post", "dots", "specks"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Axis:
     label: str
     low: float = 0
     high: float = 1
-    names: Sequence[str] = ()  # if its values are places in a list
+    names: Sequence[str] = ()  # for y alone: its values are rows with these names, from the top
     is_log: bool = False  # but linear near 0, so that 0 shows
     is_whole: bool = False
     is_exact: bool = False  # it gets no margin
@@ -40,10 +41,6 @@ class Axis:
         is_log = is_count and (known > 0).any() and high > 20 * np.median(known[known > 0])
         return cls(label, low, high, is_log=bool(is_log), is_whole=is_count)
 
-    @classmethod
-    def of_names(cls, label: str, names: Sequence[str]) -> "Axis":
-        return cls(label, -0.5, len(names) - 0.5, names, is_exact=True)
-
 
 @dataclass(frozen=True)
 class Series:
@@ -53,7 +50,7 @@ class Series:
     colour: int | None = None  # None: that of the text
     dash: int = 0
     kind: Kind = "default"
-    bars: Floats | None = None  # for each dot, the low and high end of its interval
+    bars: Floats | None = None  # for each dot in a row, the left and right end of its bar
     peak: tuple[float, float] | None = None  # a point of a line to mark
     follows_slider: bool = False  # it has a point for each of the slider's stops
     has_markers: bool = True  # along a line, which help to tell it apart in print
@@ -89,9 +86,42 @@ def class_lines(results: Results, names: Sequence[str]) -> Iterator[ClassLine]:
             yield ClassLine(name, method, label, place if len(names) > 1 else number, number)
 
 
-def dodged(places: int, number: int, count: int) -> Floats:
-    """The x of one of several series that stand side by side on an axis of names."""
-    return np.arange(places) + 0.5 * (number - (count - 1) / 2) / count
+def by_row(
+    title: str,
+    label: str,
+    names: Sequence[str],
+    columns: Mapping[str, Any],
+    high: float | None = None,
+) -> Chart:
+    """A dot for each of the `columns` in a row for each name, which has room for long names.
+
+    A column is a value for each row, whose bar starts at 0; or that and the two ends of its bar.
+    """
+    series, ends = [], [high or 0]
+    for number, (name, column) in enumerate(columns.items()):
+        spans = np.asarray(column, float).reshape(len(names), -1)
+        y = np.arange(len(names)) + 0.6 * (number - (len(columns) - 1) / 2) / len(columns)
+        bars = spans[:, 1:] if spans.shape[1] > 1 else spans * [0, 1]
+        series.append(
+            Series(name * (len(columns) > 1), spans[:, 0], y, number, kind="dots", bars=bars)
+        )
+        ends += [*spans.ravel()]
+    across = Axis.fitted(label, ends)
+    return first_rows(Chart(title, across, Axis("", names=names), series), MOST_ROWS)
+
+
+def first_rows(chart: Chart, most: int) -> Chart:
+    """A chart of rows, cut to so many. Its title says if any are left out."""
+    names, series = chart.y.names[:most], []
+    for dots in chart.series:
+        kept = np.round(dots.y) < most
+        bars = None if dots.bars is None else dots.bars[kept]
+        series.append(replace(dots, x=dots.x[kept], y=dots.y[kept], bars=bars))
+    title = chart.title
+    if len(chart.y.names) > most:
+        title = f"{title.partition(_CUT)[0]}{_CUT}{most} rows)"
+    down = Axis("", len(names) - 0.5, -0.5, names, is_exact=True)
+    return replace(chart, title=title, y=down, series=series)
 
 
 def commonest(sizes: pd.Series, most: int) -> tuple[list[str], str]:

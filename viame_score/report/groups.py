@@ -1,8 +1,10 @@
 """The tables, file and picture of `--by`, for every mode."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,15 +14,54 @@ from viame_score.core.metrics import FACT, Metrics
 from viame_score.core.modes import MODE_OF_KEY
 from viame_score.core.names import EVERYTHING, natural_order
 from viame_score.core.outputs import Files
-from viame_score.core.results import OWN, Results, Scores, nested
-from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, dodged
+from viame_score.core.results import OWN, Method, Results, Scores, nested
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, by_row
 from viame_score.report.modes.counts import class_sizes
 from viame_score.report.presenter import Picture, headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
-from viame_score.report.wording import threshold_words, with_interval
+from viame_score.report.wording import all_of, threshold_words, with_interval
+from viame_score.run.intervals import chance_of_differences
 from viame_score.scorers.base import LEAST_UNITS
+
+
+def findings(results: Results) -> list[str]:
+    """For each method, whether its count bias differs between the groups beyond chance."""
+    if "counts" not in _keys(results) or not results.has_truth:
+        return []
+    return list(dict.fromkeys(_finding(results, method) for method in results.methods))
+
+
+def _finding(results: Results, method: Method) -> str:
+    """Biases can cancel over the species, so the common ones are tested by themselves too."""
+    scores, by = method["counts"], results.settings.grouping
+    key, whose = scores.key("bias"), f"{method.name}'s" if results.methods[1:] else "the"
+    chances = chance_of_differences(list(scores.groups.values()), key)
+    common = list(class_sizes(results).index[:MOST_CLASSES]) if len(scores.seen) > 1 else []
+    tested = [name for name in (EVERYTHING, *common) if name in chances]
+    if not tested:
+        unit = "images" if results.is_of_stills else "videos"
+        return (
+            f"There are too few {unit} to tell whether the bias differs by {by}: that takes two "
+            "groups of five or more."
+        )
+    # The total has half of the 5% that chance is allowed, and the species share the rest.
+    allowed = dict.fromkeys(common, 0.025 / max(len(common), 1)) | {
+        EVERYTHING: 0.025 if common else 0.05
+    }
+    clear = [name for name in tested if chances[name] < allowed[name]]
+    if not clear:
+        return f"There is no clear difference in {whose} bias by {by}: chance could explain it."
+
+    only = None if clear[0] == EVERYTHING else clear[0]
+    spans = pd.DataFrame({n: _span(group, key, only) for n, group in scores.groups.items()})
+    bias = spans.dropna(axis=1).iloc[0].astype(float)
+    first, *others = ("all species together" if name == EVERYTHING else name for name in clear)
+    return (
+        f"By {by}, {whose} bias differs beyond chance{f' for {first}' * bool(common)}: from "
+        f"{bias.min():+.2f} in {bias.idxmin()} to {bias.max():+.2f} in {bias.idxmax()}."
+    ) + (f" So it does for {all_of(others)}." if others else "")
 
 
 def tables(results: Results) -> list[Table | str]:
@@ -56,10 +97,8 @@ def _about_small_groups(results: Results) -> list[Table | str]:
     small: dict[str, str] = {}
     for key, method in product(_keys(results)[: int(results.has_truth)], results.methods):
         for name, group in method[key].groups.items():
-            size, word = len(group.sample.units if group.sample else group.sequences), "sequence"
-            word = "image" if group.sample and group.sample.is_of_images else word
-            if 0 < size < LEAST_UNITS:
-                small[name] = f"{name} ({counted(size, word)})"
+            if 0 < len(group.sample.units if group.sample else group.sequences) < LEAST_UNITS:
+                small[name] = f"{name} ({_size(group)})"
     if not small:
         return []
     return [
@@ -97,41 +136,53 @@ def pictures(results: Results) -> list[Picture]:
     heading = (
         f"By {results.settings.grouping}, {threshold_words(results)}. A bar is a 95% interval."
     )
-    return [
-        Picture("groups.png", png.panels(charts(results), results.signature, heading, wide=True))
-    ]
+    return [Picture("groups.png", png.panels(charts(results), results.signature, heading))]
 
 
 def charts(results: Results) -> list[Chart]:
-    """Each headline against the group, and the count bias of the common classes."""
-    methods, charts = results.methods, []
-    for key, metric, only in _drawn(results):
-        names = sorted(
-            {name for method in methods for name in method[key].groups}, key=natural_order
-        )
-        spans = np.array(
-            [[_span(m[key].groups.get(n), metric, only) for n in names] for m in methods], float
-        )
-        series = [
-            Series(
-                m.name * (len(methods) > 1),
-                dodged(len(names), n, len(methods)),
-                span[:, 0],
-                n,
-                n,
-                "dots",
-                span[:, 1:],
-            )
-            for n, (m, span) in enumerate(zip(methods, spans, strict=True))
-        ]
-        label, across = (
-            glossary_of(results, key)[metric].label,
-            Axis.of_names(results.settings.grouping, names),
-        )
-        charts.append(
-            Chart(f"{only}: {label}" if only else label, across, Axis.fitted(label, spans), series)
-        )
-    return charts
+    """Each headline by group, and the count bias of the common classes."""
+    return [_chart(results, *drawn) for drawn in _drawn(results)]
+
+
+def _chart(results: Results, key: str, metric: str, only: str | None) -> Chart:
+    methods, label = results.methods, glossary_of(results, key)[metric].label
+    every = {name: group for method in methods for name, group in method[key].groups.items()}
+    names = sorted(every, key=natural_order)
+    groups = {m.name: [m[key].groups.get(name) for name in names] for m in methods}
+    spans = {name: [_span(group, metric, only) for group in own] for name, own in groups.items()}
+    rows = [f"{name} ({_size(every[name])})" for name in names]
+    chart = by_row(f"{only}: {label}" if only else label, label, rows, spans)
+
+    # A group without an interval shows its sequences, so that chance does not pass for a trend.
+    specks: list[Series] = []
+    for dots, own in zip(chart.series, groups.values(), strict=True):
+        values = [_each_sequence(group, metric, only) for group in own[: len(dots.y)]]
+        x, y = np.concatenate(values), np.repeat(dots.y, list(map(len, values)))
+        if len(x):
+            specks.append(Series("" if specks else "Each sequence", x, y, dots.colour, 0, "specks"))
+    ends = np.concatenate([[chart.x.low, chart.x.high], *(series.x for series in specks)])
+    return replace(chart, x=Axis.fitted(label, ends), series=[*chart.series, *specks])
+
+
+def _size(group: Scores) -> str:
+    if group.sample and group.sample.is_of_images:
+        return counted(len(group.sample.units), "image")
+    return counted(len(getattr(group, "by_sequence", group.sequences)), "sequence")
+
+
+def _each_sequence(group: Any, metric: str, only: str | None) -> Any:
+    if (
+        group is None
+        or group.intervals is not None
+        or not group.sample
+        or group.sample.is_of_images
+    ):
+        return []
+    if only:  # the bias of a count
+        is_by_video = group.counting == "video" and only in group.classes.index
+        return np.diff(group.pairs(only)).ravel() if is_by_video else []
+    table = getattr(group, "by_sequence", group.sequences)
+    return table[metric].dropna().to_numpy(float) if metric in table else []
 
 
 def _span(scores: Scores | None, metric: str, only: str | None) -> list[float | None]:
@@ -152,7 +203,7 @@ def _drawn(results: Results) -> list[tuple[str, str, str | None]]:
         drawn += [(key, name, None) for name in judged[:2] or keys]
     if "counts" in _keys(results) and results.has_truth:
         bias = results.methods[0]["counts"].key("bias")
-        common = class_sizes(results).nlargest(MOST_CLASSES).index
+        common = class_sizes(results).index[:MOST_CLASSES]
         drawn += [("counts", bias, name) for name in common if len(common) > 1]
     return drawn
 

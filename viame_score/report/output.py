@@ -16,6 +16,7 @@ from viame_score.core.results import Method, Results
 from viame_score.core.settings import FilePath, RocStyle
 from viame_score.report import answer, groups, review, terminal, verdict
 from viame_score.report.presenter import Drawing, Picture, openings, presenter_of, shown_keys
+from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
 
 MOST_SEQUENCES_PRINTED, MOST_SPECIES_PRINTED = 20, 15
@@ -29,7 +30,11 @@ def to_text(results: Results) -> str:
     tables += [
         table for key in shown_keys(results) for table in presenter_of(results, key).tables(results)
     ]
-    tables += [*groups.tables(results), *verdict.interval_tables(results)]
+    tables += [
+        *groups.tables(results),
+        *map(terminal.paragraph, groups.findings(results)),
+        *verdict.interval_tables(results),
+    ]
     tables += map(terminal.paragraph, verdict.verdicts(results))
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
 
@@ -52,7 +57,8 @@ def _overview(results: Results) -> list[Table | str]:
         )
         if len(table.values) > most:
             parts.append("Rarer species are in the report, which -o writes.")
-    return [*parts, *groups.overview(results.at_operating_point())]
+    point = results.at_operating_point()
+    return [*parts, *groups.overview(point), *map(terminal.paragraph, groups.findings(point))]
 
 
 def to_json(results: Results) -> str:
@@ -116,7 +122,10 @@ def write_folder(
             )
         if results.is_for_review or results.is_overview:
             outputs.add(folder, "review", terminal.bar(review.files(results), "Writing", None))
-        page = view.page_of(results, images)
+        suspects = review.suspects_of(results)
+        if suspects is not None:
+            outputs.add(folder, "review", [(Path("suspects.csv"), to_csv(suspects))])
+        page = view.page_of(results, images, suspects)
         for part, files in drawn:
             outputs.add(folder, part, files)
 

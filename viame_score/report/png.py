@@ -25,7 +25,7 @@ from viame_score.report.terminal import printable, wrap_signature
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B6B6B")
 MARKERS = "os^Dv<>PX*"
 DASHES = ("-", "--", ":", "-.")
-LEGEND_ROWS, MOST_LABELS, MOST_POINTS = 30, 20, 3000
+LEGEND_ROWS, MOST_POINTS = 30, 3000
 SPREAD = 0.12  # counts are whole numbers, so series are set this far around their place
 SIZE, DPI = (6.0, 5.0), 200  # in inches
 _GAP = DPI // 5
@@ -47,7 +47,9 @@ def draw(chart: Chart, signature: str = "", *, ax: Axes) -> Axes:
     entries = []
     for series in chart.series:
         look = _look(series, is_crowded=len(chart.series) > 12)
-        if series.kind == "dots":
+        if series.kind == "specks":
+            [handle] = ax.plot(series.x, series.y, "|", color=look["color"], alpha=0.6)
+        elif series.kind == "dots":
             turn = 2 * np.pi * len(ax.collections) / len(dots)
             radius = SPREAD * (chart.has_diagonal and len(dots) > 1)
             handle = _dots(ax, series, look, radius * np.array([np.cos(turn), np.sin(turn)]))
@@ -60,6 +62,8 @@ def draw(chart: Chart, signature: str = "", *, ax: Axes) -> Axes:
         ax.plot(ax.get_xlim(), ax.get_xlim(), color="0.6", linewidth=1, zorder=0.9)
     elif chart.y.low < 0 < chart.y.high:
         ax.axhline(0, color="0.5", linewidth=1, zorder=0.9)
+    elif chart.x.low < 0 < chart.x.high:
+        ax.axvline(0, color="0.5", linewidth=1, zorder=0.9)
     ax.grid(color="0.92")
     ax.set_axisbelow(True)
     ax.spines[["top", "right"]].set_visible(False)
@@ -123,7 +127,7 @@ def _dots(ax: Axes, series: Series, look: dict[str, Any], offset: Floats) -> Any
     points = np.column_stack([series.x, series.y])
     places, repeats = distinct_points(points[np.isfinite(points).all(axis=1)])
     if series.bars is not None:
-        ax.vlines(series.x, *series.bars.T, color=look["color"], linewidth=1.2)
+        ax.hlines(series.y, *series.bars.T, color=look["color"], linewidth=1.2)
     return ax.scatter(
         places[:, 0] + offset[0],
         places[:, 1] + offset[1],
@@ -146,10 +150,8 @@ def _scale(ax: Axes, which: str, axis: Axis) -> None:
     if axis.is_whole:
         ticks.set_major_formatter("{x:,.0f}")
     if axis.names:
-        places = range(0, len(axis.names), len(axis.names) // MOST_LABELS + 1)
-        labels = [wrapped(axis.names[place][:30], 16) for place in places]
-        is_crowded = which == "x" and sum(map(len, labels)) > 35
-        ticks.set_ticks(places, labels, rotation=90 * is_crowded, parse_math=False)
+        labels = [wrapped(name[:60], 30) for name in axis.names]
+        ticks.set_ticks(range(len(labels)), labels, fontsize=8, parse_math=False)
     ax.set(**{f"{which}lim": ends})
 
 
@@ -181,11 +183,13 @@ def render(drawing: Draw, kind: str) -> bytes:
     return file.getvalue()
 
 
-def panels(charts: Sequence[Chart], signature: str, heading: str, wide: bool = False) -> bytes:
+def panels(charts: Sequence[Chart], signature: str, heading: str) -> bytes:
     """A PNG of small charts, which share a heading, the first one's legend and a signature."""
     columns = 2 if len(charts) == 4 else max(min(len(charts), 3), 1)
     rows = max(math.ceil(len(charts) / columns), 1)
-    size = ((4.2 if wide else 3.4) * columns, (3.0 if wide else 3.4) * rows + 0.6)
+    named_rows = max((len(chart.y.names) for chart in charts), default=0)
+    width, height = (4.6, 1.4 + 0.3 * named_rows) if named_rows else (3.4, 3.4)
+    size = (width * columns, height * rows + 0.6)
     figure = Figure(figsize=size, dpi=DPI, layout="constrained")
     for number, chart in enumerate(charts, 1):
         place = "best" if number == 1 else None

@@ -5,14 +5,14 @@ metrics to show, by default all of them; its `pick` takes one table from a metho
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from viame_score.core.metrics import HIGH, ONE, Metric, Metrics
-from viame_score.core.names import EVERYTHING
+from viame_score.core.names import EVERYTHING, natural_order
 from viame_score.core.results import Results
 from viame_score.report.wording import threshold_words
 
@@ -58,6 +58,13 @@ class Table:
         return [
             list(map(self.glossary[key].show, self.values[key].tolist())) for key in self.values
         ]
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """On the page, the tables behind some charts, which are one click away."""
+
+    tables: Sequence[Any]
 
 
 def glossary_of(results: Results, key: str) -> Metrics:
@@ -129,7 +136,23 @@ def side_by_side(results: Results, key: str, pick: Pick) -> pd.DataFrame:
     values = by_method(results, key, pick)
     values = values.reorder_levels([*range(1, values.index.nlevels), 0])
     first_seen = values.groupby(level=list(range(values.index.nlevels - 1)), sort=False).ngroup()
-    return values.iloc[first_seen.argsort(kind="stable")]
+    values = values.iloc[first_seen.argsort(kind="stable")]
+    return in_species_order(results, values) if values.index.names[0] == "class" else values
+
+
+def species_order(results: Results, names: Iterable[str]) -> list[str]:
+    """The one order of every table and chart: the commonest in the truth first."""
+    sizes = {EVERYTHING: math.inf}
+    for method in results.methods:
+        sizes |= next(iter(method.scores.values())).class_sizes
+    return sorted(set(names), key=lambda name: (-sizes.get(name, 0), natural_order(name), name))
+
+
+def in_species_order(results: Results, values: pd.DataFrame) -> pd.DataFrame:
+    """Sort a table whose index starts with the class."""
+    names = values.index.get_level_values(0)
+    place = pd.Index(species_order(results, names)).get_indexer(names)
+    return values.iloc[place.argsort(kind="stable")]
 
 
 def by_method(results: Results, key: str, pick: Pick) -> pd.DataFrame:

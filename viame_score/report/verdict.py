@@ -5,18 +5,21 @@ boxes, the verdict rests only on mAP, F1 and IDF1, which they cannot improve.
 """
 
 import math
+from dataclasses import replace
 from itertools import permutations, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from viame_score.core.metrics import LOW, Metric, Metrics
+from viame_score.core.errors import InputError
+from viame_score.core.metrics import HIGH, LOW, Metric, Metrics
 from viame_score.core.outputs import Files
 from viame_score.core.results import DIFFERENCE, OWN, Method, Results
+from viame_score.report.charts import Chart, by_row
 from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
-from viame_score.report.tables import Table
+from viame_score.report.tables import Table, in_species_order, species_order
 from viame_score.report.wording import all_of, curve_words, threshold_words, with_interval
 from viame_score.scene.notes import is_saved_lower
 
@@ -65,6 +68,54 @@ def verdicts(results: Results) -> list[str]:
     return best + [_verdict(method, first, measures) for method in others]
 
 
+def regression(results: Results) -> str | None:
+    """The verdict on the last method, if it is worse than the first in anything, beyond chance."""
+    measures = [measure for measure in _measures(results) if measure.decides]
+    if len(results.methods) < 2 or not measures:
+        raise InputError(
+            "--fail-if-worse needs two or more models, and a mode that compares them, such as all."
+        )
+    first, last = results.methods[0], results.methods[-1]
+    return _verdict(last, first, measures) if _compare(last, first, measures).worse else None
+
+
+def charts(results: Results) -> list[list[Chart]]:
+    """Each later method's differences from the first: overall, and then by species."""
+    measures, (first, *others) = _measures(results), results.methods
+    if not others:
+        return []
+    less = f"{others[0].name if len(others) == 1 else 'Each model'} less {first.name}"
+    overall, by_species = [], []
+    for better, side in ((HIGH, "Right"), (LOW, "Left")):
+        if alike := [m for m in measures if m.metric(first).better == better]:
+            columns = {o.name: [_difference(m, o, first) for m in alike] for o in others}
+            title = f"{less}. {side} of 0 is better; a bar that crosses 0 may be chance"
+            overall.append(
+                by_row(title, "Difference", [m.metric(first).label for m in alike], columns)
+            )
+    for measure in filter(lambda measure: measure.class_key, measures):
+        gains = {other.name: _class_gains(measure, other, first) for other in others}
+        names = species_order(results, (name for table in gains.values() for name in table.index))
+        if len(names) > 1:
+            label = first[measure.mode].metrics[measure.class_key].label
+            columns = {name: table.reindex(names) for name, table in gains.items()}
+            by_species.append(by_row(f"{less}: {label} by species", "Difference", names, columns))
+    return [list(map(_without_first_colour, drawn)) for drawn in (overall, by_species)]
+
+
+def _without_first_colour(chart: Chart) -> Chart:
+    """So the later methods keep the colours that they have elsewhere."""
+    return replace(chart, series=[replace(s, colour=n) for n, s in enumerate(chart.series, 1)])
+
+
+def _difference(measure: _Measure, method: Method, first: Method) -> list[float]:
+    """The difference, and the ends of any interval."""
+    if (span := _span(measure, method, first)) is not None:
+        return span.tolist()
+    ours, theirs = (measure.scores(m).overall[measure.key] for m in (method, first))
+    return [math.nan if None in (ours, theirs) else ours - theirs, math.nan, math.nan]
+
+
 def tables(results: Results) -> list[Table]:
     """Each method's measures, and its differences overall and by species."""
     measures, (first, *others) = _measures(results), results.methods
@@ -95,7 +146,7 @@ def tables(results: Results) -> list[Table]:
         values = pd.DataFrame.from_dict(by_class, "index", object).rename_axis(["class", "method"])
         later = "each model" if others[1:] else others[0].name
         title = f"By species: {later} less {first.name}, {where}"
-        shown.append(Table(title, values, glossary, is_ordered=True))
+        shown.append(Table(title, in_species_order(results, values), glossary))
     return shown
 
 
@@ -213,10 +264,10 @@ def _own(measure: _Measure, method: Method) -> Any:
 
 
 def _gain(measure: _Measure, method: Method, first: Method) -> str | None:
-    if (span := _span(measure, method, first)) is not None:
-        return with_interval(measure.metric(method), span, "+")
-    ours, theirs = (measure.scores(m).overall[measure.key] for m in (method, first))
-    return None if None in (ours, theirs) else _signed(measure.metric(method), ours - theirs)
+    span, metric = _difference(measure, method, first), measure.metric(method)
+    return with_interval(metric, span, "+") or (
+        None if math.isnan(span[0]) else _signed(metric, span[0])
+    )
 
 
 def _class_gains(measure: _Measure, method: Method, first: Method) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Phrases that tables, plots and the page share."""
 
+import re
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_FLOOR, Context
 
@@ -26,6 +27,36 @@ ERRORS = {
     "duplicate": ("Second boxes", "a better box already found that animal"),
     "background": ("Boxes on background", "the truth has no animal there"),
 }
+
+
+# The field's terms that an answer may use, by a pattern that finds each.
+TERMS = {
+    "[Tt]hreshold": ("Threshold", "the lowest score that is kept"),
+    "F1": ("F1", "one number that is high only if few animals are missed and few boxes are false"),
+    "MaxN": ("MaxN", "the most animals of a species on any one frame of a video"),
+    r"AP\d*": (
+        "AP and mAP",
+        "how well a species' boxes are ranked, over all thresholds, and its mean over the "
+        "species. The number is the overlap needed, in percent",
+    ),
+    "IDF1": ("IDF1", "the share of boxes that are found under their animal's one id"),
+    "HOTA": ("HOTA", "one number that weighs finding and following equally"),
+    "MOTA": ("MOTA", "1 less the misses, false alarms and changes of id for each true box"),
+    "bias": ("Bias", "the mean of the model's figure less the true one"),
+    "CV": ("SE and CV", "the standard error, and that as a share of the total"),
+    "beyond chance": (
+        "Beyond chance",
+        "so large that another set of videos or images would seldom reverse it",
+    ),
+}
+
+
+def terms_in(text: str) -> list[tuple[str, str]]:
+    """The terms that a text uses, with their meanings, in the order in which they appear."""
+    matches = (
+        (re.search(rf"(?<![A-Z]){pattern}\b", text), term) for pattern, term in TERMS.items()
+    )
+    return [term for _, term in sorted((match.start(), term) for match, term in matches if match)]
 
 
 def threshold_words(results: Results) -> str:

@@ -88,6 +88,7 @@ class Job:
 
         # Some content plays a part only if both sides have it, or under some rule.
         used = (totals["truth"].holds & totals["computed"].holds) - {"outlines", "attributes"}
+        used |= set() if self.rules.has_truth else {"lengths"}
         used |= {"outlines"} if settings.match == "polygon" else set()
         return {
             side: replace(

@@ -325,6 +325,10 @@ class EstimateScores(Scores):
     unit: str  # what was drawn: "image", "video", or the name of a column of clusters
     strata: int  # that its totals are the sum of
 
+    @property
+    def class_sizes(self) -> dict[str, float]:
+        return self.classes["animals_read"].abs().to_dict()
+
 
 def summarize(survey: SampledSurvey, strata: Sequence[SampledSurvey] = ()) -> EstimateScores:
     """Each class's total. That of all classes together is fitted by itself.

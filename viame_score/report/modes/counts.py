@@ -15,7 +15,7 @@ from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import RocStyle
 from viame_score.formats.text.strings import to_strings
 from viame_score.report import terminal
-from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, chosen, class_lines
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, by_row, chosen, class_lines
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.spreadsheet import csv_pieces, to_csv
 from viame_score.report.tables import (
@@ -24,6 +24,7 @@ from viame_score.report.tables import (
     every_row,
     glossary_of,
     side_by_side,
+    species_order,
     summary,
 )
 from viame_score.report.wording import threshold_words
@@ -69,8 +70,8 @@ def _by_class(results: Results, columns: list[str]) -> list[Table]:
     values = side_by_side(results, KEY, lambda scores: scores.seen)
     if values.empty:
         return []
-    values = values[columns].sort_values(columns[0], ascending=False, kind="stable")
-    title = f"By class, commonest first, {threshold_words(results)}"
+    values = values[columns]
+    title = f"By species, {threshold_words(results)}"
     return [Table(title, values, glossary_of(results, KEY), is_ordered=True)]
 
 
@@ -153,14 +154,9 @@ def _by_image(method: Method, classes: list[str]) -> pa.Table:
 
 
 def class_sizes(results: Results) -> pd.Series:
-    """How common each class is: by its true total, or by the videos that have it."""
-    table = by_method(results, KEY, lambda scores: scores.seen)
-    if results.settings.line:
-        return table[_WAYS].sum(axis=1).groupby(level="class").max()
-    true = table["truth_total"] if results.is_of_stills else table["n"] - table["presence_fp"]
-    # Among equals, the one that the model reports more often.
-    sizes = true.astype(float) + table["n"] / (table["n"].max() + 1)
-    return sizes.groupby(level="class").max()
+    """For each class that either side has, a number that is higher for the commoner."""
+    order = species_order(results, (name for m in results.methods for name in m[KEY].seen.index))
+    return pd.Series(range(len(order), 0, -1), order, dtype=int)
 
 
 def counts_chart(results: Results, classes: Sequence[str] | None) -> Chart:
@@ -214,9 +210,28 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     return [Picture("counts.png", png.panels(charts, results.signature, heading))]
 
 
+def totals_chart(results: Results) -> Chart:
+    """Each species' true total, beside each model's."""
+    names, scores = list(class_sizes(results).index), results.methods[0][KEY]
+    columns = {
+        m.name: m[KEY].classes[scores.key("computed_total")].reindex(names, fill_value=0)
+        for m in results.methods
+    }
+    if results.has_truth:
+        columns["The truth"] = scores.classes[scores.key("truth_total")].reindex(
+            names, fill_value=0
+        )
+    label = {"video": "Sum of MaxN", "stills": "Animals", "passage": "Net passage"}[scores.counting]
+    chart = by_row(f"{label} by species, {threshold_words(results)}", label, names, columns)
+    if results.has_truth:
+        chart.series[-1] = replace(chart.series[-1], colour=None)
+    return chart
+
+
 def _charts(results: Results) -> list[Chart]:
     charts = (_class_chart(results, n) for n in class_sizes(results).nlargest(MOST_CLASSES).index)
-    return [replace(c, title=f"{c.title}, {threshold_words(results)}") for c in charts]
+    each = [replace(c, title=f"{c.title}, {threshold_words(results)}") for c in charts]
+    return [totals_chart(results), *each] if each else []
 
 
 PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts)

@@ -27,6 +27,7 @@ from viame_score.report.tables import (
     by_sequence,
     curve_points,
     glossary_of,
+    in_species_order,
     overall_keys,
     side_by_side,
     summary,
@@ -54,10 +55,14 @@ _NAMING = ("top1", *_OF_GUESSES, "mcc", "ece")
 _COUNTS = ("precision", "recall", "f1", "tp", "fp", "fn")
 
 
+def error_kinds(results: Results) -> list[str]:
+    return [kind for kind in ERRORS if has_names(results) or "class" not in kind]
+
+
 def error_tables(results: Results) -> list[Table]:
     """How many errors of each kind the kept boxes have, and what each kind costs in mAP."""
     point, mean_ap = results.at_operating_point(), glossary_of(results, KEY)["map"].label
-    kinds = [kind for kind in ERRORS if has_names(results) or "class" not in kind]
+    kinds = error_kinds(results)
 
     def by_kind(values: dict[str, Any], column: str) -> pd.DataFrame:
         index = pd.Index([ERRORS[kind][0] for kind in kinds], name="error")
@@ -187,7 +192,8 @@ def _envelope(points: pd.DataFrame) -> tuple[Floats, Floats]:
 
 def class_sizes(results: Results) -> pd.Series:
     table = by_method(results, KEY, lambda scores: scores.classes)
-    return (table["tp"] + table["fn"]).groupby(level="class", sort=False).max()
+    sizes = (table["tp"] + table["fn"]).groupby(level="class", sort=False).max()
+    return in_species_order(results, sizes)
 
 
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:

@@ -12,10 +12,10 @@ from viame_score.core.outputs import Files
 from viame_score.core.results import Method, Results, Scores
 from viame_score.core.settings import RocStyle
 from viame_score.core.version import __version__
-from viame_score.report.charts import Axis, Chart, Series, dodged
+from viame_score.report.charts import Chart, by_row
 from viame_score.report.presenter import Picture, Presenter
 from viame_score.report.spreadsheet import to_csv
-from viame_score.report.tables import Table, by_method, glossary_of, side_by_side
+from viame_score.report.tables import Table, by_method, glossary_of, in_species_order, side_by_side
 from viame_score.report.terminal import paragraph
 from viame_score.report.wording import all_of, cut_words, threshold_words, with_interval
 from viame_score.scorers.estimate import LEAST_FOR_A_LINE, LEAST_SEEN
@@ -65,7 +65,7 @@ def _sentences(results: Results, method: Method, subject: str) -> str:
 
 def _quantity(results: Results, method: Method) -> str:
     """What is totalled, as in "number of scallop"."""
-    names = [name for name in _rows(method[KEY]).index if name != EVERYTHING]
+    names = [name for name in _rows(results, method[KEY]).index if name != EVERYTHING]
     animals = all_of(names) if 0 < len(names) <= 3 else f"{len(names):,} species"
     animals = (
         "animals"
@@ -111,10 +111,10 @@ def _tables(results: Results) -> list[Table | str]:
         table.insert(2, "se", rows["se"])
         return table.assign(units_seen=rows["units_seen"])
 
-    by_species = side_by_side(results, KEY, lambda scores: shown(_rows(scores)))
+    by_species = side_by_side(results, KEY, lambda scores: shown(_rows(results, scores)))
     tables = [Table(f"Totals and their 95% intervals, {where}", by_species, glossary, False, True)]
     if results.settings.by:
-        by_group = side_by_side(results, KEY, lambda scores: shown(_rows_by_group(scores)))
+        by_group = side_by_side(results, KEY, lambda scores: shown(_rows_by_group(results, scores)))
         tables.append(Table(f"By {results.settings.grouping}", by_group, glossary, is_ordered=True))
     taken = "images" if results.is_of_stills else "videos"
     basis = (
@@ -132,9 +132,9 @@ def _tables(results: Results) -> list[Table | str]:
     return [*tables, paragraph(basis), paragraph(_for_methods(results))]
 
 
-def _rows(scores: Scores) -> pd.DataFrame:
+def _rows(results: Results, scores: Scores) -> pd.DataFrame:
     """All classes together, and then each that has any animal, the commonest first."""
-    classes = scores.classes.sort_values(["total", "model_total"], ascending=False, kind="stable")
+    classes = in_species_order(results, scores.classes)
     classes = classes[(classes["model_total"] != 0) | (classes["units_seen"] > 0)]
     if len(scores.classes) == 1:
         return scores.classes
@@ -146,8 +146,10 @@ def _overall(scores: Scores) -> pd.DataFrame:
     return row.astype(scores.classes.dtypes)
 
 
-def _rows_by_group(scores: Scores) -> pd.DataFrame:
-    return pd.concat({name: _rows(part) for name, part in scores.groups.items()}, names=["group"])
+def _rows_by_group(results: Results, scores: Scores) -> pd.DataFrame:
+    return pd.concat(
+        {name: _rows(results, part) for name, part in scores.groups.items()}, names=["group"]
+    )
 
 
 def _files(results: Results) -> Files:
@@ -164,27 +166,16 @@ def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
     for method in results.methods:
         scores = method[KEY]
         parts = scores.groups if by_group else {"Whole survey": scores}
-        for name in _rows(scores).index[: MOST_SPECIES_DRAWN + 1] if parts else ():
+        for name in _rows(results, scores).index[: MOST_SPECIES_DRAWN + 1] if parts else ():
             rows = pd.concat(
                 _overall(part) if name == EVERYTHING else part.classes.loc[[name]]
                 for part in parts.values()
             )
-            series = []
-            for number, (kind, columns) in enumerate(TOTALS.items()):
-                spans, x = (
-                    rows.reindex(columns=columns).to_numpy(float),
-                    dodged(len(parts), number, 3),
-                )
-                series.append(Series(kind, x, spans[:, 0], number, kind="dots", bars=spans[:, 1:]))
             title = "All species" if name == EVERYTHING else name
             title = f"{method.name}: {title}" if len(results.methods) > 1 else title
-            by = results.settings.grouping * by_group
-            up = Axis.fitted(
-                "Animals", rows[["model_total", *TOTALS["Corrected"], "read_only_high"]]
-            )
-            yield Chart(
-                f"{title}, by {by}" if by else title, Axis.of_names(by, list(parts)), up, series
-            )
+            title += f", by {results.settings.grouping}" * by_group
+            columns = {kind: rows.reindex(columns=keys) for kind, keys in TOTALS.items()}
+            yield by_row(title, "Animals", list(parts), columns)
 
 
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
@@ -193,14 +184,13 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
     pictures, heading = [], f"Totals, {threshold_words(results)}. A line is a 95% interval."
     for name, by_group in (("estimate.png", False), ("groups.png", True)):
         if charts := list(_totals_charts(results, by_group)):
-            pictures.append(
-                Picture(name, png.panels(charts, results.signature, heading, wide=True))
-            )
+            pictures.append(Picture(name, png.panels(charts, results.signature, heading)))
     return pictures
 
 
 def _charts(results: Results) -> list[Chart]:
-    return [*_totals_charts(results, by_group=False), *_totals_charts(results, by_group=True)]
+    charts = *_totals_charts(results, by_group=False), *_totals_charts(results, by_group=True)
+    return [replace(chart, title=f"{chart.title}. A bar is a 95% interval") for chart in charts]
 
 
 PRESENTER = Presenter(_tables, _files, _pictures, charts=_charts, opening=_opening)

@@ -9,7 +9,8 @@ from viame_score.core.errors import counted
 from viame_score.core.metrics import COUNT, FACT
 from viame_score.core.outputs import Files
 from viame_score.core.results import Results
-from viame_score.report.modes.counts import KEY, count_files
+from viame_score.report.charts import Chart
+from viame_score.report.modes.counts import KEY, count_files, totals_chart
 from viame_score.report.presenter import Presenter, method_folders
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
@@ -51,9 +52,7 @@ def _by_species(scores: Any) -> pd.DataFrame:
         [key for key in _PASSAGE if key in scores.classes] or [scores.key("computed_total")]
     ]
     present = scores.sequences.groupby(level="class").size().reindex(table.index, fill_value=0)
-    return table.assign(seen_in=present).sort_values(
-        table.columns[0], ascending=False, kind="stable"
-    )
+    return table.assign(seen_in=present)
 
 
 def _tables(results: Results) -> list[Table]:
@@ -116,4 +115,8 @@ def _wide(scores: Any, is_of_stills: bool) -> pd.DataFrame:
     return pd.DataFrame(values, index, list(scores.classes.index))
 
 
-PRESENTER = Presenter(_tables, _files, headline=_headline, opening=_opening)
+def _charts(results: Results) -> list[Chart]:
+    return [totals_chart(results)] if any(len(m[KEY].seen) for m in results.methods) else []
+
+
+PRESENTER = Presenter(_tables, _files, headline=_headline, charts=_charts, opening=_opening)

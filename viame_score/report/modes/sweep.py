@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from viame_score.report.charts import (
     Axis,
     Chart,
     Series,
+    by_row,
     chosen,
     class_lines,
     in_panels,
@@ -28,12 +30,16 @@ from viame_score.report.tables import (
     Table,
     by_method,
     glossary_of,
+    in_species_order,
     overall_keys,
     side_by_side,
+    species_order,
     summary,
 )
+from viame_score.report.wording import score_words
 
 KEY = "sweep"
+MOST_NAMED = 8
 
 
 def configurations(results: Results) -> Files:
@@ -43,15 +49,73 @@ def configurations(results: Results) -> Files:
             yield folder / "dive.config.json", dive_config.write(method[KEY].filters)
 
 
+def _opening(results: Results) -> list[str]:
+    """Each method's thresholds, and what to expect of them in animals."""
+    sentences = []
+    for method in results.methods:
+        scores, subject = method[KEY], f" for {method.name}" * (len(results.methods) > 1)
+        if scores.filters is None or scores.classes.empty:
+            continue
+        chosen = in_species_order(results, scores.classes)["filter"]
+        each = ", ".join(f"{name} {score_words(value)}" for name, value in chosen.items())
+        if len(chosen) * len(results.methods) > MOST_NAMED:
+            each = (
+                f"from {score_words(chosen.min())} to {score_words(chosen.max())}, as listed below"
+            )
+        sentences.append(
+            f"The thresholds{subject}: {each}. {_expectation(results, scores.overall)}"
+        )
+    return sentences
+
+
+def _expectation(results: Results, stats: dict[str, Any]) -> str:
+    things = "passages" if results.settings.line else "animals"
+    unit = "an image" if results.is_of_stills and not results.settings.line else "a video"
+    what = (
+        "the net passage"
+        if results.settings.line
+        else "the count"
+        if results.is_of_stills
+        else "MaxN"
+    )
+    total, true = stats["filter_computed_total"], stats["filter_truth_total"]
+    here = f"Here {what} adds up to {total:,.0f}, against a true {true:,.0f}."
+    if "held_out" not in stats:
+        return (
+            f"{here} It is out by {stats['filter_count_error']:.2f} {things} {unit}; expect more "
+            "next season. Five or more videos, or sets of images, would tell how much."
+        )
+    return (
+        f"{here} Next season, on footage like this, expect {stats['held_out_count_error']:.2f} "
+        f"{things} {unit} to be miscounted, over all species, with a bias of "
+        f"{stats['held_out_bias']:+.2f}."
+    )
+
+
 def _tables(results: Results) -> list[Table]:
-    default = summary(results, KEY, "Over all classes", _headline(results), "under that filter")
-    values = side_by_side(results, KEY, lambda scores: scores.classes)
+    """The one threshold of each species comes first, and how it was reached last."""
+    overall = summary(results, KEY, "Over all species", _headline(results), "under that filter")
+    values, glossary = (
+        side_by_side(results, KEY, lambda scores: scores.classes),
+        glossary_of(results, KEY),
+    )
     if not len(values):
-        return [default]
-    values = values[[key for key in values if _applies(results, key)]]
-    estimator = results.settings.filter_estimator
-    title = f"Best thresholds by class, and the filter that {estimator!r} makes of them"
-    return [Table(title, values, glossary_of(results, KEY)), default]
+        return [overall]
+    is_held_out = "held_out_bias" in values
+    leading = ["filter", "filter_truth_total", "filter_computed_total"]
+    leading += (
+        ["held_out_count_error", "held_out_bias"]
+        if is_held_out
+        else ["filter_count_error", "filter_bias"]
+    )
+    tables = [Table("Each species' threshold, and its counts", values[leading], glossary), overall]
+    if tracking := [
+        key for key in values if ("idf1" in key or "mota" in key) and _applies(results, key)
+    ]:
+        estimator = results.settings.filter_estimator
+        title = f"Tracking: at its best, and at the threshold that {estimator!r} chose"
+        tables.append(Table(title, values[tracking], glossary))
+    return tables if results.methods[0][KEY].filters is not None else tables[2:]
 
 
 def _applies(results: Results, key: str) -> bool:
@@ -63,7 +127,9 @@ def _applies(results: Results, key: str) -> bool:
 
 
 def _headline(results: Results) -> list[str]:
-    return [key for key in overall_keys(results, KEY) if _applies(results, key)]
+    keys = [key for key in overall_keys(results, KEY) if _applies(results, key)]
+    keys = [key for key in keys if key != "held_out" or not results.settings.tunes_counts]
+    return sorted(keys, key=lambda key: key == "default_filter")
 
 
 def _files(results: Results) -> Files:
@@ -105,9 +171,10 @@ def chart(
 
 
 def _class_sizes(results: Results) -> pd.Series:
-    """How many cuts each class has."""
+    """For each class that has a curve, a number that is higher for the commoner."""
     every = (method[KEY].curves or method[KEY].count_curves for method in results.methods)
-    return pd.Series({n: len(c) for curves in every for n, c in curves.items()}, dtype=int)
+    order = species_order(results, chain.from_iterable(every))
+    return pd.Series(range(len(order), 0, -1), order, dtype=int)
 
 
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
@@ -123,13 +190,16 @@ def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
 
 
 def _charts(results: Results) -> list[Chart]:
-    charts = []
+    names, charts = list(_class_sizes(results).index), []
+    if names and results.methods[0][KEY].filters is not None:
+        columns = {m.name: m[KEY].classes["filter"].reindex(names) for m in results.methods}
+        charts.append(by_row("Each species' threshold", "Threshold", names, columns, high=1))
     for method in results.methods:
         own = replace(results, methods=[method])
         names = list(_class_sizes(own).nlargest(MOST_CLASSES).index)
-        title = f"{method.name}: the commonest classes, with each one's filter"
+        title = f"{method.name}: the commonest species. A dot marks each one's threshold"
         charts.append(replace(chart(own, method[KEY].measure, names, at_filter=True), title=title))
     return charts
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts)
+PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts, opening=_opening)

@@ -1,99 +1,24 @@
-"""Where a model errs, and why."""
+"""Why a model errs, and how well it measures."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from viame_score.core.arrays import Floats
-from viame_score.core.errors import counted
 from viame_score.core.results import Method, Results
-from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series
-from viame_score.report.modes.detection import error_tables, with_ranking
-from viame_score.report.review import review_paths
-from viame_score.report.tables import Table, glossary_of, side_by_side, summary
-from viame_score.report.wording import ERRORS, clock, curve_words, threshold_words
+from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, by_row
+from viame_score.report.modes.detection import error_kinds, error_tables, with_ranking
+from viame_score.report.tables import (
+    Numbers,
+    Table,
+    glossary_of,
+    side_by_side,
+    species_order,
+    summary,
+)
+from viame_score.report.wording import ERRORS, curve_words, threshold_words
 from viame_score.scorers.detection.measurements import LENGTH_KEYS
-from viame_score.scorers.detection.places import MOST_IMAGES, Stretch
-
-MOST_ROWS = 300
-
-
-@dataclass(frozen=True)
-class Row:
-    names: list[str]
-    misses: int
-    false_alarms: int
-    lines: list[str]  # its worst stretches, or for an image its cause
-    file: str  # to open in DIVE, if there is one
-
-
-@dataclass(frozen=True)
-class Where:
-    title: str
-    headings: list[str]
-    rows: list[Row]
-    rows_left_out: int
-
-
-def where_of(results: Results) -> Where | None:
-    """The places with errors, at the operating point and worst first."""
-    if "detection" not in results.keys:
-        return None
-    rows = []
-    for method in results.methods:
-        files = {name: path.as_posix() for name, path in review_paths(results, method).items()}
-        model = [method.name] if len(results.methods) > 1 else []
-        listed = _images if results.is_of_stills else _videos
-        rows += listed(method.operating_point or method, model, files)
-    rows.sort(key=lambda row: -(row.misses + row.false_alarms))
-    unit = "Image" if results.is_of_stills else "Video"
-    title = f"{unit}s by misses plus false alarms, {threshold_words(results.at_operating_point())}"
-    headings = [unit, "Model"][: 1 + (len(results.methods) > 1)]
-    most = MOST_IMAGES if results.is_of_stills else MOST_ROWS
-    return Where(title, headings, rows[:most], max(len(rows) - most, 0))
-
-
-def _videos(method: Method, model: list[str], files: dict[str, str]) -> list[Row]:
-    scores, rows = method["detection"], []
-    errors = scores.sequences[["fn", "fp"]].to_numpy().tolist()
-    for (name, places), (misses, false_alarms) in zip(scores.places.items(), errors, strict=True):
-        lines = []
-        for stretch in places.stretches:
-            when = f"Frames {stretch.first} to {stretch.last}"
-            if places.fps:
-                when += (
-                    f" ({clock(stretch.first, places.fps)} to {clock(stretch.last, places.fps)})"
-                )
-            counts = (
-                counted(stretch.misses, "miss", "misses"),
-                counted(stretch.false_alarms, "false alarm"),
-            )
-            lines.append(f"{when}: {', '.join(counts)}. {_cause(stretch, method)}")
-        rows.append(Row([name, *model], misses, false_alarms, lines, files.get(name, "")))
-    return rows
-
-
-def _images(method: Method, model: list[str], files: dict[str, str]) -> list[Row]:
-    every_place, rows = method["detection"].places, []
-    for name, places in every_place.items():
-        for image in places.images:
-            shown = image.image or f"frame {image.first}"
-            names = [f"{name}: {shown}" if len(every_place) > 1 else shown, *model]
-            lines = [_cause(image, method)]
-            rows.append(Row(names, image.misses, image.false_alarms, lines, files.get(name, "")))
-    return rows
-
-
-def _cause(stretch: Stretch, method: Method) -> str:
-    name = method["detection"].shown[stretch.name]
-    words = f"Mostly {ERRORS[stretch.cause][0].lower()} ({name})."
-    if stretch.wrong_names:
-        words += (
-            f" {counted(stretch.wrong_names, 'found box has', 'found boxes have')} a wrong name."
-        )
-    return words
-
 
 # Why a model errs: the kinds of error, its confusions, the animals' size, and calibration.
 
@@ -107,28 +32,44 @@ class Matrix:
     rows: dict[str, list[tuple[str, int]]]  # each cell's text, and its percentage of the row
 
 
-def why_parts(results: Results) -> list[Table | Matrix | list[Chart] | str]:
+def why_parts(results: Results) -> list[Any]:
     point = results.at_operating_point()
-    kinds = " ".join(f"{label}: {meaning}." for label, meaning in ERRORS.values())
+    meanings = " ".join(f"{label}: {meaning}." for label, meaning in ERRORS.values())
     sizes, ranked = ("map_small", "map_medium", "map_large"), with_ranking(results)
     lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
-    shown: list[Table | Matrix | list[Chart] | str] = [
-        *error_tables(results),
-        f"{kinds} These judge each box within its own species, so they do not add up to the misses "
-        "and false alarms above.",
+    numbers: list[Table] = error_tables(results)
+    kinds, charts = error_kinds(results), []
+    counts = {m.name: list(map(m["detection"].errors.get, kinds)) for m in point.methods}
+    labels = [ERRORS[kind][0] for kind in kinds]
+    charts.append(by_row(f"Kinds of error, {threshold_words(point)}", "Boxes", labels, counts))
+    if ranked.methods:
+        costs = {m.name: list(map(m["detection"].error_costs.get, kinds)) for m in ranked.methods}
+        gain = f"Gain in {glossary_of(results, 'detection')['map'].label}"
+        charts.append(
+            by_row(
+                f"What mending each kind would gain, {curve_words(ranked.methods)}",
+                gain,
+                labels,
+                costs,
+            )
+        )
+        charts.append(_calibration(ranked.at_operating_point()))
+        title = f"mAP50-95 by the animal's size{lesser}"
+        numbers.append(summary(ranked, "detection", title, sizes, curve_words(ranked.methods)))
+    shown = [
+        charts,
+        f"{meanings} These judge each box within its own species, so they do not add up to the "
+        "misses and false alarms above.",
+        Numbers(numbers),
         *(_matrix(point, m) for m in point.methods if m["detection"].has_several_classes),
     ]
-    if ranked.methods:
-        title = f"mAP50-95 by the animal's size{lesser}"
-        shown.append(summary(ranked, "detection", title, sizes, curve_words(ranked.methods)))
-        shown.append([_calibration(ranked.at_operating_point())])
     return shown
 
 
 def _matrix(results: Results, method: Method) -> Matrix:
     table = method["detection"].confusion
     sizes = (table.sum(axis=0) + table.sum(axis=1)).iloc[:-1]
-    names = [*sizes.nlargest(MOST_CONFUSED).index, table.index[-1]]
+    names = [*species_order(results, sizes.nlargest(MOST_CONFUSED).index), table.index[-1]]
     totals, rows = table.sum(axis=1).clip(lower=1), {}
     for label, name in zip([*names[:-1], "No animal"], names, strict=True):
         counts = table.loc[name, names].tolist()
@@ -160,7 +101,7 @@ def _calibration(results: Results) -> Chart:
 LENGTH_BINS = 15
 
 
-def length_parts(results: Results) -> list[Table | list[Chart]]:
+def length_parts(results: Results) -> list[Any]:
     """The errors of length by species, and each common species' two distributions."""
     values = side_by_side(
         results, "detection", lambda s: s.classes[list(LENGTH_KEYS)].dropna(how="all")
@@ -170,7 +111,7 @@ def length_parts(results: Results) -> list[Table | list[Chart]]:
     title = f"Lengths of the animals found, by true species, {threshold_words(results)}"
     true_class, true_length = results.methods[0]["detection"].lengths["truth"]
     charts = []
-    for name, _ in Counter(true_class).most_common(MOST_CLASSES):
+    for name in species_order(results, true_class)[:MOST_CLASSES]:
         sides: list[tuple[str, int | None, Floats]] = [
             ("Truth", None, true_length[true_class == name])
         ]
@@ -194,4 +135,4 @@ def length_parts(results: Results) -> list[Table | list[Chart]]:
             )
         up = Axis.fitted("Share of measured boxes", [line.y for line in series])
         charts.append(Chart(f"{name}: lengths", Axis("Length", edges[0], edges[-1]), up, series))
-    return [Table(title, values, glossary_of(results, "detection")), charts]
+    return [charts, Numbers([Table(title, values, glossary_of(results, "detection"))])]

@@ -2,19 +2,22 @@
 
 import base64
 import io
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageDraw
 
 from viame_score.core.errors import counted
 from viame_score.core.names import encodable
-from viame_score.core.results import Method, Results
+from viame_score.core.results import Method, Results, records
 from viame_score.formats.media import Media
 from viame_score.report.wording import ERRORS, clock, threshold_words
-from viame_score.scorers.detection.places import MOST_EXAMPLES, Example, Places
+from viame_score.scorers.detection.places import Example, examples_of
+from viame_score.scorers.review import EDGES
 
 WIDTH, HEIGHT = 480, 360
 TRUE_COLOUR, COMPUTED_COLOUR = "#3ee6ff", "#ff9d1e"
@@ -32,61 +35,90 @@ class Gallery:
     crops: list[Crop]
 
 
-def parts(results: Results, images: Path) -> list[Gallery | str]:
+class Cropper:
+    """Crops pictures from a folder, and counts those that it lacks."""
+
+    def __init__(self, images: Path) -> None:
+        self.images, self.missing = images, 0
+        self._picture = lru_cache(maxsize=1)(Media(images).picture)
+
+    def gallery(
+        self, title: str, method: Method, examples: Iterable[tuple[Example, str]]
+    ) -> list[Gallery]:
+        """Each example comes with the start of its caption."""
+        scores, crops = method["detection"], []
+        names, footage = scores.sequences.index, scores.where["footage"]
+        for example, caption in examples:
+            sequence, fps = names[example.sequence], np.nan_to_num(footage["fps"][example.sequence])
+            whole = self._picture(sequence, example.image, example.frame, fps, len(names) == 1)
+            if whole is None:
+                self.missing += 1
+                continue
+            place = example.image or f"{sequence}, frame {example.frame}"
+            place += f" ({clock(example.frame, fps)})" if fps else ""
+            jpeg = _cropped(whole, example, footage["in_fractions"][example.sequence])
+            crops.append(Crop(jpeg, f"{caption} {place}"))
+        return [Gallery(title, crops)] if crops else []
+
+    def about_missing(self) -> str:
+        amount, self.missing = self.missing, 0
+        words = counted(amount, "picture was", "pictures were")
+        return f" {words} not found in {encodable(str(self.images))}, or could not be read." * bool(
+            amount
+        )
+
+
+def of_errors(results: Results, cropper: Cropper) -> list[Gallery | str]:
     """Crops for each method and kind of error."""
-    picture = lru_cache(maxsize=1)(Media(images).picture)
-    galleries, missing = [], 0
+    galleries = []
     for method in results.methods:
-        every_place = method["detection"].places
+        scores = method["detection"]
         for kind, (label, _) in ERRORS.items():
-            examples = [
-                (n, e) for n, p in every_place.items() for e in p.examples if e.kind == kind
-            ]
-            crops = []
-            for sequence, example in sorted(examples, key=lambda pair: -pair[1].rank)[
-                :MOST_EXAMPLES
-            ]:
-                places, is_only = every_place[sequence], len(every_place) == 1
-                whole = picture(sequence, example.image, example.frame, places.fps, is_only)
-                if whole is None:
-                    missing += 1
-                else:
-                    caption = _caption(method, sequence, example)
-                    crops.append(Crop(_cropped(whole, example, places), caption))
+            examples = [(e, _names(e, scores.shown)) for e in examples_of(scores.where, kind)]
             if kind == "background":
-                label = (
-                    "Confident false alarms: check whether these are animals that the truth lacks"
-                )
-            if crops:
-                galleries.append(
-                    Gallery(f"{method.name}: {label}" if results.methods[1:] else label, crops)
-                )
+                label += ": check whether these are animals that the truth lacks"
+            title = f"{method.name}: {label}" if results.methods[1:] else label
+            galleries += cropper.gallery(title, method, examples)
     about = (
-        f"The plainest errors of each kind, {threshold_words(results)}. The truth's box is blue, "
-        "and the model's is orange."
+        f"The plainest errors of each kind, {threshold_words(results)}. Species take turns, from "
+        "the one with most. The truth's box is blue, and the model's is orange."
     )
-    if missing:
-        amount = counted(missing, "picture was", "pictures were")
-        about += f" {amount} not found in {encodable(str(images))}, or could not be read."
-    return [about, *galleries]
+    return [about + cropper.about_missing(), *galleries]
 
 
-def _caption(method: Method, sequence: str, example: Example) -> str:
-    scores = method["detection"]
-    sides = []
-    if example.true_name:
-        sides.append(f"True: {scores.shown[example.true_name]}.")
-    if example.name:
-        sides.append(f"Model: {scores.shown[example.name]} {example.rank:.2f}.")
-    place = example.image or f"{sequence}, frame {example.frame}"
-    if fps := scores.places[sequence].fps:
-        place += f" ({clock(example.frame, fps)})"
-    return " ".join([*sides, place])
+def of_suspects(results: Results, suspects: pd.DataFrame, cropper: Cropper) -> list[Gallery | str]:
+    method, examples = results.methods[0], []
+    sequences = method["detection"].sequences.index
+    for row in records(suspects[suspects["sequence"].isin(sequences)]):
+        corners, true = np.array([row[edge] for edge in EDGES]), row["truth_class"]
+        example = Example(
+            sequences.get_loc(row["sequence"]),
+            row["score"],
+            row["frame"] or 0,
+            row["image"],
+            row["class"],
+            corners,
+            None,
+            None,
+        )
+        examples.append(
+            (example, f"{row['rank']}. True: {true or 'nothing'}. {_names(example, {})}")
+        )
+    return [
+        *cropper.gallery("The surest, with the model's box", method, examples),
+        cropper.about_missing(),
+    ]
 
 
-def _cropped(whole: Image.Image, example: Example, places: Places) -> str:
+def _names(example: Example, shown: Mapping[str, str]) -> str:
+    true, name = (shown.get(key or "", key) for key in (example.true_name, example.name))
+    sides = [f"True: {true}."] * bool(true) + [f"Model: {name} {example.score:.2f}."] * bool(name)
+    return " ".join(sides)
+
+
+def _cropped(whole: Image.Image, example: Example, in_fractions: bool) -> str:
     drawn = {TRUE_COLOUR: example.true_corners, COMPUTED_COLOUR: example.corners}
-    scale = np.tile(whole.size, 2) if places.in_fractions else 1
+    scale = np.tile(whole.size, 2) if in_fractions else 1
     boxes = {colour: corners * scale for colour, corners in drawn.items() if corners is not None}
     points = np.reshape(list(boxes.values()), (-1, 2)).clip(0, whole.size)
     centre, shape = (points.min(axis=0) + points.max(axis=0)) / 2, np.array([WIDTH, HEIGHT])

@@ -53,9 +53,22 @@ function enlarge(figure) {
 }
 
 every("#slider").forEach(connect);
-for (const button of every(".sortable thead button")) {
+for (const button of every(".sortable thead [role=button]")) {
   button.addEventListener("click", () => sortBy(button.parentElement));
+  button.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    button.click();
+  });
 }
+for (const button of every(".show-all")) {
+  button.addEventListener("click", () => {
+    button.previousElementSibling.classList.remove("long");
+    button.remove();
+  });
+}
+// Paper cannot be clicked, so it gets the numbers behind the charts.
+addEventListener("beforeprint", () => every(".numbers").forEach((part) => (part.open = true)));
 for (const button of every(".enlarge")) {
   button.addEventListener("click", () => enlarge(button.closest("figure")));
 }

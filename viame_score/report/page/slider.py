@@ -13,11 +13,12 @@ from viame_score.core.metrics import Metric
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series
+from viame_score.report.tables import species_order
 from viame_score.report.wording import score_words
 from viame_score.scorers.detection import scorer as detection
 from viame_score.scorers.steps import Steps
 
-MOST_ROWS = 60
+MOST_ROWS = 150
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Slider:
     headings: list[str]
     metrics: list[Metric]
     rows: list[Row]
+    species_left_out: int
     charts: list[Chart]
 
 
@@ -54,9 +56,8 @@ def slider_of(results: Results) -> Slider | None:
 
     values = {method.name: _values(method, stops) for method in results.methods}
     sizes = {name: size for method in results.methods for name, size in _sizes(method).items()}
-    names = [EVERYTHING, *sorted(sizes, key=lambda name: -sizes[name])][
-        : MOST_ROWS // len(values) + 1
-    ]
+    names = [EVERYTHING, *species_order(results, sizes)][: MOST_ROWS // len(values) + 1]
+    left_out = len(sizes) + 1 - len(names)
     names = names[:1] if len(names) == 2 else names  # one class is all of them
     glossary = first[keys[0]].metrics.including(*(first[key].metrics for key in keys[1:]))
     rows = []
@@ -80,6 +81,7 @@ def slider_of(results: Results) -> Slider | None:
         headings=["Species", "Model"][: len(rows[0].names)],
         metrics=[glossary[key] for key in values[first.name][EVERYTHING]],
         rows=rows,
+        species_left_out=left_out,
         charts=_charts(
             values, names, stops, {key: m.label for key, m in glossary.described.items()}
         ),

@@ -8,9 +8,11 @@ import numpy as np
 
 from viame_score.core.arrays import Floats, distinct_points
 from viame_score.report.charts import Axis, Chart, Series
+from viame_score.report.terminal import printable
 
-# The plot's edges, within a picture of 360 by 280.
+# The plot's edges, within a picture 360 wide. A chart of rows is as tall as they need.
 LEFT, RIGHT, TOP, BOTTOM = 52, 346, 12, 236
+LEFT_OF_ROWS, NAME_HEIGHT, DOT_HEIGHT, NAME_LETTERS = 14, 17, 10, 52
 MOST_POINTS = 250
 
 
@@ -24,17 +26,41 @@ class Marks(NamedTuple):
 
 
 class Svg(NamedTuple):
+    edges: tuple[float, float, float, float]  # left, right, top and bottom
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
+    rows: list[tuple[float, str]]  # the top of each, where its name stands above its dots
+    zero: float | None  # the x of 0, if rows have dots on both sides of it
     marks: list[Marks]
 
 
 def svg_of(chart: Chart) -> Svg:
+    names, height = chart.y.names, _row_height(chart)
     return Svg(
+        (LEFT_OF_ROWS, RIGHT, TOP, TOP + height * len(names))
+        if names
+        else (LEFT, RIGHT, TOP, BOTTOM),
         [(_placed(chart, [x], [0])[0, 0], text) for x, text in _ticks(chart.x).items()],
-        [(_placed(chart, [0], [y])[0, 1], text) for y, text in _ticks(chart.y).items()],
-        [(_dots if series.kind == "dots" else _line)(chart, series) for series in chart.series],
+        []
+        if names
+        else [(_placed(chart, [0], [y])[0, 1], text) for y, text in _ticks(chart.y).items()],
+        [(TOP + height * row, shortened(name, NAME_LETTERS)) for row, name in enumerate(names)],
+        _placed(chart, [0], [0])[0, 0] if names and chart.x.low < 0 else None,
+        [
+            (_dots if series.kind in ("dots", "specks") else _line)(chart, series)
+            for series in chart.series
+        ],
     )
+
+
+def shortened(text: str, most: int) -> str:
+    """Names often differ only at their ends, so the middle goes."""
+    half = most // 2
+    return printable(text if len(text) <= most else f"{text[:half]}\u2026{text[-half:]}")
+
+
+def _row_height(chart: Chart) -> int:
+    return NAME_HEIGHT + DOT_HEIGHT * sum(series.kind == "dots" for series in chart.series) + 2
 
 
 def _line(chart: Chart, series: Series) -> Marks:
@@ -61,16 +87,21 @@ def _dots(chart: Chart, series: Series) -> Marks:
     """A dot is larger where several coincide."""
     points, path = _placed(chart, series.x, series.y), ""
     places, repeats = distinct_points(points[np.isfinite(points).all(axis=1)])
-    radii = (3.5 * repeats**0.25).clip(max=9).round(1)
+    radii = ((3.5 if series.kind == "dots" else 1.5) * repeats**0.25).clip(max=9).round(1)
     if series.bars is not None:
-        ends = np.hstack([_placed(chart, series.x, end) for end in series.bars.T])
-        path = "".join(f"M{x:g},{a:g}V{b:g}" for x, a, _, b in ends if math.isfinite(a + b))
+        ends = np.hstack([_placed(chart, end, series.y) for end in series.bars.T])
+        path = "".join(f"M{a:g},{y:g}H{b:g}" for a, y, b, _ in ends if math.isfinite(a + b))
     return Marks(series, path, np.column_stack([places, radii])[: 4 * MOST_POINTS].tolist(), "")
 
 
 def _placed(chart: Chart, x: Any, y: Any) -> Floats:
-    across = LEFT + (RIGHT - LEFT) * _share(chart.x, x)
-    return np.column_stack([across, BOTTOM + (TOP - BOTTOM) * _share(chart.y, y)]).round(1)
+    if chart.y.names:  # a row's dots lie within 0.3 of it, and share the room below its name
+        height, row = _row_height(chart), np.round(y)
+        left, within = LEFT_OF_ROWS, (np.asarray(y) - row) / 0.6 + 0.5
+        down = TOP + height * row + NAME_HEIGHT + (height - NAME_HEIGHT - 2) * within
+    else:
+        left, down = LEFT, BOTTOM + (TOP - BOTTOM) * _share(chart.y, y)
+    return np.column_stack([left + (RIGHT - left) * _share(chart.x, x), down]).round(1)
 
 
 def _share(axis: Axis, values: Any) -> Floats:
@@ -83,10 +114,6 @@ def _share(axis: Axis, values: Any) -> Floats:
 
 def _ticks(axis: Axis) -> dict[float, str]:
     """A few round values, and their text."""
-    if axis.names:
-        step = math.ceil(len(axis.names) / 6)
-        room = 44 // math.ceil(len(axis.names) / step)
-        return {i: axis.names[i][:room] for i in range(0, len(axis.names), step)}
     if axis.is_log:
         values = [0.0, *10.0 ** np.arange(math.log10(axis.high) + 1e-9)]
     else:

@@ -123,7 +123,7 @@ def truth_maxn_total(sums: Sums) -> Array:
     return sums["a"]
 
 
-@METRICS.formula("Computed MaxN sum", COUNT, FACT, "the same, of the model's boxes")
+@METRICS.formula("Computed MaxN sum", COUNT, FACT, "the model's MaxN, added over videos")
 def computed_maxn_total(sums: Sums) -> Array:
     return sums["b"]
 

@@ -49,6 +49,17 @@ class CountScores(Scores):
         return self.classes[self.totals["pairs"][:-1] > 0]
 
     @property
+    def class_sizes(self) -> dict[str, float]:
+        """The true counts or, without a truth, the model's."""
+        has_truth = self.key("truth_total") in self.overall
+        sizes = (
+            formulas.Baseline.of(self.totals, self.counting).error
+            if has_truth
+            else self.classes[self.key("computed_total")].abs()
+        )
+        return dict(zip(self.classes.index, sizes, strict=False))
+
+    @property
     def scores_vary(self) -> bool:
         return (
             len(

@@ -26,7 +26,6 @@ from viame_score.scene.scene import MatchProblem, Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.detection import confusion, curves, diagnosis, measurements, places
 from viame_score.scorers.detection.curves import Curves
-from viame_score.scorers.detection.places import Places
 from viame_score.scorers.detection.resampling import sample_of
 from viame_score.scorers.steps import Steps
 
@@ -108,10 +107,6 @@ class DetectionScores(Scores):
     def top_classes(self) -> pd.DataFrame:
         """AP, and the counts and ratios of `classes`."""
         return self.top_class_figures.frame
-
-    @cached_property
-    def places(self) -> dict[str, Places]:
-        return dict(zip(self.sequences.index, places.places_of(self.where), strict=True))
 
     @property
     def top_class_map(self) -> float:

@@ -43,6 +43,10 @@ class SweepScores(Scores):
     # The filter for each sequence's number and group: the chosen one, and then any held-out one.
     trials: list[dict[tuple[int, int], Filter]] = field(repr=False)
 
+    @property
+    def class_sizes(self) -> dict[str, float]:
+        return self.classes["filter_truth_total"].abs().fillna(0).to_dict()
+
     def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
         return super().to_dict(by_sequence) | {"confidence_filters": self.filters}
 
@@ -65,9 +69,10 @@ def _summarize(tally: Tally, context: Context) -> SweepScores:
             trials.append(dict(zip(parts, cycle(_filters_from_others(tally, spellings, context)))))
 
     own = METRICS[f"filter_{measure}"]
-    about = f"{own.label.removesuffix(' there')} on videos that the thresholds did not see"
+    name = own.label.removesuffix(" there")
+    about = f"{name} on videos that the thresholds did not see"
     metrics = METRICS.including()
-    metrics.described["held_out"] = replace(own, label="Held out", meaning=about)
+    metrics.described["held_out"] = replace(own, label=f"Held-out {name}", meaning=about)
     default = tuning.config["default"] if tuning.config else None
     return SweepScores(
         overall={"default_filter": default, **dict.fromkeys(at_filter)},

@@ -97,7 +97,7 @@ METRICS.describe(
 METRICS.describe(
     "mota_thresh", "MOTA threshold", EXACT, FACT, "the threshold that gives the best MOTA"
 )
-METRICS.describe("filter", "Filter", EXACT, FACT, "the threshold chosen for DIVE")
+METRICS.describe("filter", "Threshold", EXACT, FACT, "the threshold chosen for DIVE")
 METRICS.describe("filter_idf1", "IDF1 there", RATIO, HIGH, "IDF1 at the filter")
 METRICS.describe("filter_mota", "MOTA there", RATIO, HIGH, "MOTA at the filter")
 METRICS.describe("filter_f1", "F1 there", RATIO, HIGH, "F1 at the filter")
@@ -107,7 +107,9 @@ METRICS.describe("count_error", "Count error", AMOUNT, LOW, _COUNT_ERROR)
 METRICS.describe("filter_count_error", "Count error there", AMOUNT, LOW, _COUNT_ERROR)
 METRICS.describe("filter_bias", "Bias there", SIGNED, ZERO, _BIAS)
 METRICS.describe("filter_truth_total", "True total", COUNT, FACT, "the true counts, added up")
-METRICS.describe("filter_computed_total", "Total there", COUNT, FACT, "the model's, at the filter")
+METRICS.describe(
+    "filter_computed_total", "Computed total", COUNT, FACT, "the model's, at the filter"
+)
 _UNSEEN = ", on videos that the thresholds did not see"
 METRICS.describe("held_out_count_error", "Held-out error", AMOUNT, LOW, f"count error{_UNSEEN}")
 METRICS.describe("held_out_bias", "Held-out bias", SIGNED, ZERO, f"bias{_UNSEEN}")
