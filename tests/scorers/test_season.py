@@ -199,3 +199,14 @@ def test_one_list_serves_several_cameras():
         write(f"{name}.csv", row(image=f"{name[-1]}1.tif"))
     found = counts("c", "t", frame_list=["L1.tif", "L2.tif", "R1.tif", "R2.tif", "R3.tif"])
     assert_includes(found.overall, {"frames": 5, "frame_mae": 0.2})
+
+
+def test_a_species_that_never_passes_is_tuned_to_no_passage():
+    found = scores(
+        "sweep",
+        crossing(1, score=0.5),
+        [row(pairs="salmon,1")],
+        line="x=100",
+        filter_estimator="total",
+    )
+    assert found.classes.loc["salmon", ["filter", "filter_bias"]].tolist() == [0.501, 0]

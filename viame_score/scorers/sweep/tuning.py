@@ -253,7 +253,7 @@ def _count_curves(
     top = StepsByClass(tally[f"{context.counting} steps"], texts(tally.keys), labels[:-1])
     curves = {
         key: count_curve(top[key], every.get(key, _NO_STEPS), baseline, context.settings.threshold)
-        for key, baseline in zip(top, baselines, strict=False)
-        if baseline.error
+        for key, baseline, animals in zip(top, baselines, totals["a"], strict=False)
+        if baseline.error or animals  # some may be there, and none pass
     }
     return curves
