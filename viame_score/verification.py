@@ -28,7 +28,7 @@ from viame_score.matching.matches import settled
 from viame_score.report import terminal
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
-from viame_score.run.batches import BatchInput, Tallied, Task, build, tally_batch, tally_scenes
+from viame_score.run.batches import BatchInput, Tallied, Task, build, tally_batch, tally_scene
 from viame_score.run.job import Job, Progress, first_pass, no_progress
 from viame_score.run.summary import Summary
 from viame_score.run.workers import Workers
@@ -118,9 +118,7 @@ def _checks(job: Job, diagnostics: InputDiagnostics) -> Iterator[Verification]:
 
     def summary_by(engine: Engine, task: Task, scenes: Iterable[Scene]) -> Summary:
         settings = replace(rules.settings, engine=engine)
-        tallies = (
-            tally_scenes({task.level: replace(s, settings=settings)}, [task]) for s in scenes
-        )
+        tallies = (tally_scene(replace(s, settings=settings), [task]) for s in scenes)
         done = [
             (BatchInput([], 0), Tallied(by_task, by_task, diagnostics, None)) for by_task in tallies
         ]

@@ -71,6 +71,7 @@ def names_video(value: str) -> bool:
     return without_extension(value, _STREAM_EXTENSIONS) != value
 
 
+@lru_cache(maxsize=65_536)  # both sides, and many videos, have the same clock times
 def may_name_image(value: str) -> bool:
     """False for what else VIAME's column 2 holds: nothing, a clock time, a video or a list."""
     return bool(value) and not is_clock(value) and not names_video(value)

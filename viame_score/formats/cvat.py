@@ -2,19 +2,23 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from itertools import chain
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from viame_score.core import limits
-from viame_score.core.annotations import Annotations, Images
-from viame_score.core.arrays import Ints
+from viame_score.core.annotations import Annotations, ClassPairs, Images, Rows
+from viame_score.core.arrays import Array, Floats, Ints, Texts, distinct, first_of, texts
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.tags import OF_BOX
 from viame_score.formats.document import Document
-from viame_score.formats.reading import Outline, Records, as_attributes, bounds, turned_by_degrees
+from viame_score.formats.reading import Outline, Records, bounds, turned_by_degrees
 from viame_score.formats.text.json_text import integer, number, reading
 from viame_score.formats.text.strings import is_number, plain_number
 from viame_score.formats.text.xml_text import Element
@@ -83,6 +87,7 @@ def _mask(shape: Element, image_size: Size) -> Geometry:
 
 # Read CVAT XML: its images and tracks, and what its `<meta>` says of the frames that were read.
 
+_EDGES = itemgetter("xtl", "ytl", "xbr", "ybr")
 _SCORE_NAMES = ("score", "confidence")
 
 
@@ -108,9 +113,9 @@ def read(document: Document) -> list[Annotations]:
         video_size = _video_size(root, work)
         frames_read = _frames_read(work[0]) if len(work) == 1 else None
 
-    records = Records()
-    listed: dict[str, tuple[int, Size]] = {}
     holders = [child for child in root.children if child.tag in ("image", "track")]
+    listed: dict[str, tuple[int, Size]] = {}
+    held = []
     for index, holder in enumerate(holders):
         with reading(f"{path}, line {holder.line}"):
             holder_id = integer(holder.attributes.get("id", index), "id")
@@ -120,19 +125,17 @@ def read(document: Document) -> list[Annotations]:
                 if image in listed:
                     raise ValueError(f"two images have the name {quoted(image)}")
                 listed |= {image: (holder_id, size)} if image else {}
-        for shape in holder.children:
-            if shape.tag not in ("tag", "attribute") and shape.attributes.get("outside") != "1":
-                with reading(f"{path}, line {shape.line}"):
-                    _add_shape(records, shape, holder, holder_id, image, size)
+        held.append(_Holder(holder, holder_id, image, size))
 
-    tag_count = len(root.find("image", "tag"))
-    parts = [*holders, *(shape for holder in holders for shape in holder.children)]
-    unused = tuple(
-        f"each shape's {quoted(key)}"
-        for key in ("occluded", "group_id", "z_order")
-        if any(part.attributes.get(key, "0") != "0" for part in parts)
+    shapes = _Shapes(path, held)
+    unused = [
+        key for key in ("occluded", "group_id", "z_order") if set(shapes.stated(key)) - {"", "0"}
+    ]
+    file = replace(
+        shapes.annotations(),
+        left_out={"being whole-image tags": len(root.find("image", "tag"))},
+        unused=tuple(f"each shape's {quoted(key)}" for key in unused),
     )
-    file = records.finish(path, left_out={"being whole-image tags": tag_count}, unused=unused)
     if listed:  # an export of images lists just those that the reader was shown
         frames, sizes = zip(*listed.values(), strict=True)
         images = Images.of(listed, frames, sizes)
@@ -170,32 +173,129 @@ def _image_size(image: Element) -> Size:
     return width, height
 
 
-def _add_shape(
-    records: Records, shape: Element, holder: Element, holder_id: int, image: str, size: Size
-) -> None:
-    described = {c.attributes.get("name", ""): c.text.strip() for c in shape.every("attribute")}
-    given = holder.attributes | shape.attributes
-    by_name = {key.lower(): value for key, value in (given | described).items()}
-    # A reader's own "confidence" may be a word, such as "high".
-    scores = (by_name[key] for key in _SCORE_NAMES if is_number(by_name.get(key, "")))
-    score = number(plain_number(next(scores, "1")), "the score")
-    if holder.tag == "track":
-        frame, track = integer(given["frame"], "frame"), holder_id
-    else:
-        frame, track = holder_id, integer(by_name.get("track_id") or -1, "track_id")
+class _Holder(NamedTuple):
+    """An `<image>` or a `<track>`."""
 
-    drawn = geometry_of(shape, size)
-    described.pop("rotation", None)  # a reader's own attribute, which does not turn the box
-    records.add(
-        shape.line,
-        frame,
-        drawn.corners,
-        [(given.get("label", ""), score)],
-        track=track,
-        image=image,
-        outlines=drawn.outlines,
-        mask=drawn.mask,
-        attributes=[*as_attributes(OF_BOX, described), *turned_by_degrees(drawn.degrees)],
-    )
-    if shape.tag == "mask" and not drawn.mask:
-        records.add_unread("mask", "of an image whose size is not given")
+    element: Element
+    id: int
+    image: str
+    size: Size
+
+
+class _Shapes:
+    """A file's shapes, as columns. Only those that are no upright box are read one by one."""
+
+    def __init__(self, path: object, holders: list[_Holder]) -> None:
+        pairs = [
+            (holder, shape)
+            for holder in holders
+            for shape in holder.element.children
+            if shape.tag not in ("tag", "attribute") and shape.attributes.get("outside") != "1"
+        ]
+        self.path = path
+        self.holders, self.shapes = [h for h, _ in pairs], [s for _, s in pairs]
+        # By the row of each shape that has any: its `<attribute>` elements.
+        self.described = {
+            row: {c.attributes.get("name", ""): c.text.strip() for c in shape.every("attribute")}
+            for row, shape in enumerate(self.shapes)
+            if shape.children
+        }
+        own = (element.attributes for element in (*self.shapes, *(h.element for h in holders)))
+        self.keys = set(chain.from_iterable(own))
+
+    def stated(self, name: str) -> Texts:
+        """What each shape, or else its holder, gives for a name in any case; "" if neither does."""
+        values = np.full(len(self.shapes), "", object)
+        for key in sorted(key for key in self.keys if key.lower() == name):
+            values = texts(
+                [
+                    shape.attributes.get(key) or holder.element.attributes.get(key) or value
+                    for holder, shape, value in zip(self.holders, self.shapes, values, strict=True)
+                ]
+            )
+        return values
+
+    def stated_or_described(self, name: str) -> Texts:
+        values = self.stated(name)
+        for row, described in self.described.items():
+            for key in described:
+                if key.lower() == name:
+                    values[row] = described[key]
+        return values
+
+    def parsed(self, values: Texts, parse: Callable[[str], Any]) -> Array:
+        """Parse each distinct value once. An error names the first shape that has it."""
+        code, words = distinct(values)
+        numbers = []
+        for word, first in zip(words, first_of(code, np.arange(len(code))).tolist(), strict=True):
+            try:
+                numbers.append(parse(word))
+            except ValueError as error:
+                raise InputError(f"{self.path}, line {self.shapes[first].line}: {error}.") from None
+        return np.array(numbers)[code] if numbers else np.zeros(0, np.int64)
+
+    def annotations(self) -> Annotations:
+        is_track = np.array([holder.element.tag == "track" for holder in self.holders], bool)
+        ids = np.array([holder.id for holder in self.holders], np.int64)
+        frame = self.parsed(
+            np.where(is_track, self.stated("frame"), "0"), partial(integer, what="frame")
+        )
+        track_id = np.where(is_track, "", self.stated_or_described("track_id"))
+        track = self.parsed(track_id, lambda word: integer(word or -1, "track_id"))
+        score = np.full(len(ids), np.nan)
+        for name in _SCORE_NAMES:
+            score = np.where(
+                np.isnan(score), self.parsed(self.stated_or_described(name), _score), score
+            )
+        score = np.nan_to_num(score, nan=1)
+
+        records = Records()
+        rows = Rows.of(
+            np.array([shape.line for shape in self.shapes], np.int64),
+            frame=np.where(is_track, frame, ids),
+            track=np.where(is_track, ids, track),
+            image=texts([holder.image for holder in self.holders]),
+            corners=self._corners(records),
+            confidence=score,
+        )
+        label = self.stated("label")
+        named = np.flatnonzero(self.parsed(label, lambda name: bool(name.strip())))
+        return records.with_rows(self.path, rows, ClassPairs.of(named, label[named], score[named]))
+
+    def _corners(self, records: Records) -> Floats:
+        """Each shape's box. What else it has goes into the records."""
+        corners = np.full((len(self.shapes), 4), np.nan)
+        is_box = np.array([shape.tag == "box" for shape in self.shapes], bool)
+        upright = np.flatnonzero(
+            is_box & np.isin(self.stated("rotation"), ("", "0", "0.0", "0.00"))
+        )
+        with suppress(ValueError, KeyError):  # the loop below then names the shape
+            edges = [_EDGES(self.shapes[row].attributes) for row in upright.tolist()]
+            corners[upright] = np.fromiter(map(float, chain.from_iterable(edges)), float).reshape(
+                -1, 4
+            )
+
+        is_unread = ~np.isfinite(corners).all(axis=1)
+        for row in sorted({*np.flatnonzero(is_unread).tolist(), *self.described}):
+            shape, drawn = self.shapes[row], Geometry([])
+            if is_unread[row]:
+                with reading(f"{self.path}, line {shape.line}"):
+                    drawn = geometry_of(shape, self.holders[row].size)
+                corners[row] = drawn.corners
+            # A reader's own attribute "rotation" does not turn the box.
+            own = [
+                (OF_BOX, *pair)
+                for pair in self.described.get(row, {}).items()
+                if pair[0] != "rotation"
+            ]
+            records.tag(
+                row, drawn.outlines, drawn.mask, (), [*own, *turned_by_degrees(drawn.degrees)]
+            )
+            if shape.tag == "mask" and not drawn.mask:
+                records.add_unread("mask", "of an image whose size is not given", row)
+        return corners
+
+
+def _score(word: str) -> float:
+    """A reader's own "confidence" may be a word, such as "high"."""
+    return number(plain_number(word), "the score") if is_number(word) else math.nan

@@ -110,9 +110,9 @@ class Records:
         for attribute in attributes:
             self._attributes.append((row, *attribute))
 
-    def add_unread(self, kind: str, text: str) -> None:
-        """Give the last box a tag that could not be read."""
-        self._unread.append((len(self._rows) - 1, kind, text))
+    def add_unread(self, kind: str, text: str, row: int) -> None:
+        """Give a box a tag that could not be read."""
+        self._unread.append((row, kind, text))
 
     def finish(self, source: object, **details: Any) -> Annotations:
         """Build the columns. `details` are other fields of `Annotations`."""

@@ -1,5 +1,7 @@
 """Pascal VOC: an XML file for each image. A `difficult` object is a region of its class."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from viame_score.core.annotations import Annotations, FrameNumbers, Images, Role
@@ -25,7 +27,7 @@ def recognises(document: Document) -> bool:
 
 def recognises_folder(folder: Path) -> bool:
     """By the first XML file in a folder."""
-    return any(recognises(Document(file)) for file in _files(folder)[:1])
+    return any(recognises(Document(file)) for file in islice(_xml_files(folder), 1))
 
 
 def read(document: Document) -> list[Annotations]:
@@ -71,8 +73,11 @@ def read(document: Document) -> list[Annotations]:
 
 
 def _files(folder: Path) -> list[Path]:
-    found = (file for file in walk(folder, {}) if file.suffix.lower() == ".xml")
-    return sorted(found, key=lambda file: natural_order(str(file)))
+    return sorted(_xml_files(folder), key=lambda file: natural_order(str(file)))
+
+
+def _xml_files(folder: Path) -> Iterator[Path]:
+    return walk(folder, {}, ".xml")
 
 
 def _add(records: Records, entry: Element, frame: int, image: str) -> None:

@@ -13,8 +13,16 @@ from viame_score.formats.text.decoding import suffix_of
 _KINDS = {entry.extension for entry in FORMATS.values()}
 
 
-def walk(folder: Path, passed_over: dict[str, str]) -> Iterator[Path]:
-    """The files anywhere below a folder, in order. Hidden ones and our own results are noted."""
+def walk(
+    folder: Path, passed_over: dict[str, str], endings: str | tuple[str, ...] = ""
+) -> Iterator[Path]:
+    """The files anywhere below a folder, in order; or only those with some endings."""
+    for home, names in folders_below(folder, passed_over):
+        yield from (home / name for name in names if name.lower().endswith(endings))
+
+
+def folders_below(folder: Path, passed_over: dict[str, str]) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder, and the names of its files. Hidden ones and our own results are noted."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}.")
@@ -30,11 +38,9 @@ def walk(folder: Path, passed_over: dict[str, str]) -> Iterator[Path]:
             n for n in set(folders) - hidden if os.path.realpath(home / n) not in visited
         )
         our_own.update(result_files(home) if RECORD in names else ())
-        for name in sorted(set(names) - hidden):
-            if our_own and home / name in our_own:
-                passed_over[str(home / name)] = OUR_OWN
-            else:
-                yield home / name
+        ours = {name for name in names if our_own and home / name in our_own} - hidden
+        passed_over.update({str(home / name): OUR_OWN for name in sorted(ours)})
+        yield home, sorted(set(names) - hidden - ours)
 
 
 def kind_of(file: Path) -> str | None:

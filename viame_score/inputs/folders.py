@@ -1,6 +1,7 @@
 """Find the sequences below a folder, without reading them."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, Parts, fo
 from viame_score.core.settings import Settings
 from viame_score.formats import dive_project
 from viame_score.formats.document import SAMPLE_FILES, Document, module_of
+from viame_score.formats.text.decoding import WORKBOOK_SUFFIXES
 from viame_score.formats.walk import kind_of, walk
 from viame_score.formats.yolo.dataset import CLASS_FILES
 from viame_score.inputs.sources import FromFile, Source, sequence_name, split_name
@@ -24,11 +26,14 @@ _MEDIA = IMAGE_EXTENSIONS | VIDEO_EXTENSIONS
 PassedOver = dict[str, str]  # each path, and the reason
 
 
+_AS_VIAME_WRITES = re.compile(rb"# 1:|# metadata|\d+,[^,\n]*,\d+,([-\d.]+,){6}[A-Za-z]")
+
+
 def settled_format(path: Place, format_name: str | None, extension: str | None) -> str | None:
     """The given format or, for a folder with a file for each image, the one that it shows."""
     if format_name or extension or not (isinstance(path, Path) and path.is_dir()):
         return format_name
-    if _has_boxes(file for file in walk(path, {}) if kind_of(file) == ".csv"):
+    if _has_boxes(walk(path, {}, (".csv", *WORKBOOK_SUFFIXES))):
         return None
     by_image = (name for name, entry in FORMATS.items() if entry.is_by_image)
     return next((name for name in by_image if module_of(name).recognises_folder(path)), None)
@@ -47,7 +52,7 @@ def within_run(path: Place) -> Place:
 def is_known(file: Path, settings: Settings | None = None) -> bool:
     """Whether some reader recognises a file. One that it then stops at is for it to report."""
     with suppress(OSError), file.open("rb") as opened:
-        if opened.read(4) == b"# 1:":  # VIAME's own heading
+        if _AS_VIAME_WRITES.match(opened.read(1000)):  # which saves parsing a season's files twice
             return True
     try:
         Document(file, settings=settings or Settings()).format_name()

@@ -107,6 +107,8 @@ def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
     if not truth_count:
         return np.nan
     # False alarms go first among equal scores, which makes a tie one point on the curve.
+    stop = np.count_nonzero(score >= score[is_hit].min(initial=np.inf))  # the rest change nothing
+    score, is_hit = score[:stop], is_hit[:stop]
     is_hit = is_hit[np.argsort(2 * np.cumsum(run_starts(score)) + is_hit, kind="stable")]
     evaluator = _evaluator()
     length = _deciding_length(is_hit, truth_count, evaluator.params.recThrs)

@@ -116,19 +116,27 @@ def tally_batch(
     """Reduce a batch to a tally for each task. It may keep its scenes for another threshold."""
     levels, diagnostics = {task.level for task in tasks}, InputDiagnostics()
     with threads.meanwhile(lambda: _import_solvers(tasks)):
-        built = batch.scenes or build(batch.sequences, levels, rules, diagnostics)
-        scenes = {n: settled(replace(built[n], settings=rules.settings)) for n in levels}
-    by_task = by_group = tally_scenes(scenes, tasks)
-    if rules.metadata and rules.metadata.is_by_image:
-        parts = {level: split_by_group(scene) for level, scene in scenes.items()}
-        by_group = tally_scenes(parts, [task for task in tasks if task.name not in LISTERS])
-    return Tallied(
-        by_task,
-        by_group,
-        diagnostics,
-        {"tracks": replace(built["tracks"])} if keep else None,
-        {level: accounting.closed(scene) for level, scene in scenes.items()},
-    )
+        built = dict(batch.scenes or build(batch.sequences, levels, rules, diagnostics))
+    kept: Scenes | None = {"tracks": replace(built["tracks"])} if keep else None
+
+    # Where tracks have one score each, both levels have the same boxes and share their tallies.
+    are_alike = len(levels) > 1 and built["tracks"].has_boxes_of(built["detections"])
+    stand_in = {task: task.at_point if are_alike else task for task in tasks}
+    by_task, by_group, accounts = dict[Task, Tally](), dict[Task, Tally](), {}
+    for level in sorted(levels):  # one at a time, as a scene's problems may be large
+        own = [task for task in dict.fromkeys(stand_in.values()) if task.level == level]
+        scene = settled(replace(built.pop(level), settings=rules.settings))
+        accounts[level] = accounting.closed(scene)
+        by_task |= tally_scene(scene, own)
+        if rules.metadata and rules.metadata.is_by_image:
+            modes = [task for task in own if task.name not in LISTERS]
+            by_group |= tally_scene(split_by_group(scene), modes) if modes else {}
+        del scene
+
+    def shared(done: dict[Task, Tally]) -> dict[Task, Tally]:
+        return {task: done[stand_in[task]] for task in tasks if stand_in[task] in done}
+
+    return Tallied(shared(by_task), shared(by_group or by_task), diagnostics, kept, accounts)
 
 
 def _import_solvers(tasks: Sequence[Task]) -> None:
@@ -172,32 +180,21 @@ def read(
     return side("truth", truths, computed), side("computed", computed, truths)
 
 
-def tally_scenes(scenes: Mapping[Level, Scene], tasks: Sequence[Task]) -> dict[Task, Tally]:
-    """A tally for each task. Where tracks have one score each, both levels share theirs."""
-    matches = {level: Matches(scene) for level, scene in scenes.items()}
-    are_alike = len(scenes) > 1 and scenes["tracks"].has_boxes_of(scenes["detections"])
-    stand_in = {task: task.at_point if are_alike else task for task in tasks}
+def tally_scene(scene: Scene, tasks: Sequence[Task]) -> dict[Task, Tally]:
+    matches = Matches(scene)
 
     def tally(task: Task) -> Tally:
-        scene, doer = (
-            scenes[task.level],
-            LISTERS.get(task.name) or scorer_of(SCORED_MODES[task.name]),
-        )
-        tables = dict(doer.tally(scene, matches[task.level]))
+        doer = LISTERS.get(task.name) or scorer_of(SCORED_MODES[task.name])
+        tables = dict(doer.tally(scene, matches))
         if scene.settings.engine == "stock":
             from viame_score.scorers.stock.engine import STOCK  # its libraries are slow to import
 
-            tables |= (
-                handover.tables(scene, STOCK[task.name].problems(scene))
-                if task.name in STOCK
-                else {}
-            )
+            if task.name in STOCK:
+                tables |= handover.tables(scene, STOCK[task.name].problems(scene))
         return scene.tally(tables)
 
     # The listings come last, to use the matches that the modes have made.
-    distinct = list(dict.fromkeys(stand_in.values()))
-    modes = [task for task in distinct if task.name not in LISTERS]
-    listers = [task for task in distinct if task.name in LISTERS]
+    modes = [task for task in tasks if task.name not in LISTERS]
+    listers = [task for task in tasks if task.name in LISTERS]
     tallies = [*threads.each(tally, modes), *threads.each(tally, listers)]
-    done = dict(zip([*modes, *listers], tallies, strict=True))
-    return {task: done[stand_in[task]] for task in tasks}
+    return dict(zip([*modes, *listers], tallies, strict=True))

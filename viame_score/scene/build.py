@@ -15,7 +15,7 @@ from viame_score.core.account import (
     Account,
     in_region,
 )
-from viame_score.core.annotations import Annotations, Role
+from viame_score.core.annotations import Annotations, ClassPairs, Role
 from viame_score.core.arrays import Ints, Mask, distinct, first_of, group_codes, scatter, texts
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
@@ -108,6 +108,8 @@ def build_scenes(
     crowd_boxes = regions.crowd_boxes(truth)
     crowds = regions.crowds_of(*crowd_boxes, computed.layer, settings) if crowd_boxes else None
     diagnostics.describe(truth, computed, batch, rules)
+    # The class scores now stand for the file's pairs, of which there may be 150 on a row.
+    layer = replace(computed.layer, file=replace(computed.file, pairs=ClassPairs.of()))
     scenes = {}
     for level in levels:
         scenes[level] = Scene(
@@ -118,7 +120,7 @@ def build_scenes(
             classes=classes,
             truth=animals,
             truth_label=truth.top_label[truth.is_animal],
-            computed=computed.layer,
+            computed=layer,
             class_scores=scores[level],
             overlaps=overlaps,
             accounts={"truth": true_account, "computed": accounts[level]},

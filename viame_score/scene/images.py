@@ -52,7 +52,7 @@ class ImageColumn:
         elif len(values) == 1 and frame.min() != frame.max():  # it names the stream
             is_name = [False]
         else:
-            is_name = [may_name_image(value) for value in values]
+            is_name = list(map(may_name_image, values))
         number = smallest(code, frame, len(values), ceiling=np.iinfo(np.int64).max)
         return cls(file, frame, code, values, np.array(is_name, bool), number)
 

@@ -10,7 +10,7 @@ from viame_score.formats.text.json_text import number
 _DEEPEST = 8  # no format has anything deeper that matters
 
 
-@dataclass
+@dataclass(slots=True)
 class Element:
     tag: str
     line: int

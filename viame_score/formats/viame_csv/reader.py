@@ -133,7 +133,7 @@ def _with_tags_on_one_line(text: str) -> str:
     >>> _with_tags_on_one_line('1,"(atr) note a\nb",(kp) head 1 2\n2')
     '1,"(atr) note a b",(kp) head 1 2\n\n2'
     """
-    if '"(' not in text:
+    if '"' not in text or '"(' not in text:  # one letter is found far faster
         return text
     return _BROKEN_ROW.sub(lambda row: row[0].replace("\n", " ") + "\n" * row[0].count("\n"), text)
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -21,7 +20,7 @@ from viame_score.formats.document import Document
 from viame_score.formats.survey import lists
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.json_text import array, integer, mapping, name, reading
-from viame_score.formats.walk import walk
+from viame_score.formats.walk import folders_below, walk
 
 CLASS_FILES = ("labels.txt", "classes.txt", "classes.names", "obj.names")
 
@@ -69,10 +68,7 @@ def class_file(path: Path, items: list[Item]) -> Path | None:
 
 
 def _items_below(folder: Path) -> Iterator[Item]:
-    names_in: dict[Path, list[str]] = defaultdict(list, {folder: []})
-    for file in walk(folder, {}):
-        names_in[file.parent].append(file.name)
-    for home, names in names_in.items():
+    for home, names in folders_below(folder, {}):
         labels = {
             name[:-4].lower(): home / name
             for name in names
@@ -85,13 +81,15 @@ def _items_below(folder: Path) -> Iterator[Item]:
                 del labels[stem]
         if labels or "labels" in home.parts:
             for stem, file in (labels | images).items():
-                name = encodable("/".join([*below, file.name if stem in images else file.stem]))
+                name = encodable(
+                    "/".join([*below, file.name if stem in images else file.name[:-4]])
+                )
                 yield Item(name, labels.get(stem), images.get(stem))
 
 
 def _may_list_images(file: Path) -> bool:
     """A label file starts with a class number, so it need not be decoded twice to tell."""
-    with file.open("rb") as opened:
+    with open(file, "rb", buffering=0) as opened:
         if re.match(rb"\d+ ", opened.read(8)):
             return False
     return is_image_list(Document(file))

@@ -1,6 +1,7 @@
 """Read a YOLO set's label files. Sizes come from the images."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 from pathlib import Path
@@ -25,7 +26,7 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.errors import InputError, listing
 from viame_score.core.tags import Outlines
-from viame_score.formats.document import SAMPLE_FILES, Document
+from viame_score.formats.document import SAMPLE_CHARACTERS, SAMPLE_FILES, Document
 from viame_score.formats.media import image_size
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import read_text
@@ -149,7 +150,7 @@ def _as_videos(file: Annotations, items: list[Item]) -> list[Annotations]:
 
 def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
     labelled = [(n, item.labels) for n, item in enumerate(dataset.items) if item.labels]
-    files = [_LabelFile(frame, str(path), read_text(path)) for frame, path in labelled]
+    files = [_LabelFile(frame, str(path), _text_of(path)) for frame, path in labelled]
     parts: list[tuple[Cells, Ints]] = []
     for is_plain, run in groupby(files, lambda file: bool(_PLAIN_ROWS.fullmatch(file.text))):
         alike = list(run)
@@ -160,6 +161,16 @@ def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
     cells, frame = Cells.join([c for c, _ in parts]), np.concatenate([f for _, f in parts])
     image = texts(item.name for item in dataset.items)[frame]
     return read_rows(cells, frame, image, dataset, is_truth)
+
+
+def _text_of(path: Path) -> str:
+    """Plain rows need no search for their encoding, which would take most of the time."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        if len(data := file.read(SAMPLE_CHARACTERS)) < SAMPLE_CHARACTERS and _PLAIN_ROWS.fullmatch(
+            text := data.decode("latin-1")
+        ):
+            return text
+    return read_text(path)
 
 
 def _split_alone(file: _LabelFile) -> tuple[Cells, Ints]:

@@ -28,7 +28,7 @@ from viame_score.scene.geometry.boxes import Layer, Overlaps
 from viame_score.scene.geometry.neighbours import touching
 
 HAIR = 1e-4
-PAIRS_AT_ONCE = 2_000
+PAIRS_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def by_segment(truth: Layer, computed: Layer, by_box: Overlaps, of_computed: boo
 
     Similarity is intersection over union or, if `of_computed`, over the computed shape's area.
     """
-    a, b = _Segments(truth), _Segments(computed)
+    a, b = threads.each(_Segments, (truth, computed))
     parts = [by_box[~(a.present[by_box.truth] & b.present[by_box.computed])]]
 
     i, j, shared = a.outlines.intersect(b.outlines)

@@ -97,10 +97,14 @@ class CountScores(Scores):
             counts[rows["image"]] = rows[["truth", "computed"]]
             counts = counts[self.images["is_read"].to_numpy() | (counts[:, 1] > 0)]
         else:
-            table = self.with_zeros([name])
-            counts = np.vstack(
-                [table[[f"truth_{k}", f"computed_{k}"]].astype(float) for k in kinds]
-            )
+            cells, classes = self.cell_figures.columns, self.cell_figures.index["class"]
+            is_own = np.asarray(classes) == name
+            absent = len(self.error_figures.index["sequence"]) - is_own.sum()
+            rows = is_own & ~cells["is_left_out"]
+            known = [
+                np.column_stack([cells[f"{side}_{kind}"][rows] for side in SIDES]) for kind in kinds
+            ]
+            counts = np.vstack([*known, np.zeros((absent * len(kinds), 2))])
         return counts[~np.isnan(counts[:, 0])]
 
     def least_error_threshold(self) -> float | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from viame_score.core import limits
-from viame_score.core.arrays import Texts, group_codes, marked, rank_in_run, scatter
+from viame_score.core.arrays import Texts, group_codes, marked, scatter
 from viame_score.core.metrics import HIGH, RATIO, Metrics
 from viame_score.core.results import Figures
 from viame_score.core.tally import Sums
@@ -62,14 +62,16 @@ def count_top_n(scene: Scene, matched: Overlaps) -> Sums:
     scene_box = scene.overall.computed.scene_box[matched.computed]
     true_label = scatter(scene_box, scene.truth_label[matched.truth], len(scene.computed.boxes), -1)
     scores = scene.class_scores
-    sequence = scene.frames.sequence[scene.computed.boxes.frame][scores.scene_box]
+    sequence = scene.frames.sequence[scene.computed.boxes.frame]
     right = np.flatnonzero(scores.label == true_label[scores.scene_box])
-    rank, threshold = rank_in_run(scores.scene_box)[right], scene.settings.threshold
+    box, threshold = scores.scene_box[right], scene.settings.threshold
+    rank = right - np.searchsorted(scores.scene_box, box)
     is_kept = scores.score[right] >= (-np.inf if threshold is None else threshold)
     counts = {f"top{n}": rank < n for n in TOP_N}
     counts |= {f"kept top{n}": (rank < n) & is_kept for n in TOP_N}
-    return by_sequence(scene, sequence[right], **counts) | by_sequence(
-        scene, sequence, lesser_guesses=~scores.is_top
+    lesser = np.bincount(scores.scene_box[~scores.is_top], minlength=len(sequence))
+    return by_sequence(scene, sequence[box], **counts) | by_sequence(
+        scene, sequence, lesser_guesses=lesser
     )
 
 

@@ -13,6 +13,7 @@ from viame_score.core.arrays import (
     Ints,
     Mask,
     best_rows,
+    largest,
     positions,
     run_ends,
     run_starts,
@@ -41,7 +42,8 @@ CELLS_AT_ONCE = 500_000
 
 def best_first(label: Ints, score: Floats, size: int) -> Ints:
     """The rows by label, and then by falling score. Equal scores keep their order."""
-    orders = [rows[stable_order(-score[rows])] for rows in split_by(label, size)]
+    each = threads.each if len(score) > CELLS_AT_ONCE else map
+    orders = each(lambda rows: rows[stable_order(-score[rows])], split_by(label, size))
     return np.concatenate([np.zeros(0, np.int64), *orders])
 
 
@@ -179,15 +181,27 @@ class Curves:
         self, ranking: Sums, labels: Ints, truth_counts: Ints, overlap_count: int = 1
     ) -> None:
         self.size, self.truth_counts, self.overlap_count = len(labels), truth_counts, overlap_count
-        code = positions(labels, ranking["label"])
-        self.ranking = take(
-            {**ranking, "label": code}, best_first(code, ranking["score"], self.size)
+        code = positions(labels, ranking["label"]).astype(np.int32)
+        ranking, order = {**ranking, "label": code}, best_first(code, ranking["score"], self.size)
+
+        # Boxes below a class's last hit change no AP, and they are most of a model's faint ones.
+        hits = np.flatnonzero(ranking["hit_bits"].any(axis=1))
+        lowest = -largest(code[hits], -ranking["score"][hits], self.size, floor=-np.inf)
+        score, label = (
+            ranking["score"][order],
+            np.repeat(np.arange(self.size, dtype=np.int32), np.bincount(code, minlength=self.size)),
         )
-        counts = self.ranking["ignored_bits"][:, 0] & 1 == 0
+        self.ranking = take(ranking, order[score >= lowest[label]])
+
         # The boxes that count at the first overlap, which is the one that the user chose.
-        boxes = self.ranking if counts.all() else take(self.ranking, counts)
-        self.boxes = {name: boxes[name] for name in ("sequence", "label", "frame", "score")}
-        self.boxes["is_hit"] = boxes["hit_bits"][:, 0] & 1 > 0
+        boxes = {
+            "row": order,
+            "label": label,
+            "score": score,
+            "is_hit": (ranking["hit_bits"][:, 0] & 1 > 0)[order],
+        }
+        counts = ranking["ignored_bits"][:, 0] & 1 == 0
+        self.boxes = boxes = boxes if counts.all() else take(boxes, counts[order])
         self.bounds = np.searchsorted(boxes["label"], np.arange(self.size + 1))
 
     def of_class(self, code: int) -> tuple[Floats, Mask]:
@@ -226,13 +240,14 @@ class Curves:
             ap = np.fromiter(each, float)
         else:
             ap = self.by_overlap[0]
-        ends = np.flatnonzero(run_ends(label, score))[::-1]  # so that the first of equals wins
-        hits_so_far, first = np.append(0, self.boxes["is_hit"].cumsum()), self.bounds[label[ends]]
-        f1 = (
-            2
-            * (hits_so_far[ends + 1] - hits_so_far[first])
-            / (ends + 1 - first + truth[label[ends]])
-        )
+        # F1 peaks at the end of a tie that has a hit; or without one, at a class's first tie.
+        is_hit, tie_ends = self.boxes["is_hit"], np.flatnonzero(run_ends(label, score))
+        hits_so_far = np.append(0, is_hit.cumsum())
+        is_rise = np.diff(hits_so_far[tie_ends + 1], prepend=0) > 0
+        ends = tie_ends[is_rise | run_starts(label[tie_ends])][::-1]  # so the first of equals wins
+        first = self.bounds[label[ends]]
+        found = hits_so_far[ends + 1] - hits_so_far[first]
+        f1 = 2 * found / (ends + 1 - first + truth[label[ends]])
         best = best_rows(label[ends], f1, self.size)  # -1 for a class without boxes
         return {
             "ap": ap,

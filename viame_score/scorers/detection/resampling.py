@@ -43,11 +43,12 @@ def sample_of(
             return rows["sequence"]
         return unit_of_frame[first_frame[rows["sequence"]] + rows["frame"]]
 
-    binned, animals = _binned(by_class, unit_of(by_class.boxes)), tally["animals"]
+    binned = _binned(by_class, unit_of(tally["by class"])[by_class.boxes["row"]])
+    animals, unit = tally["animals"], unit_of(tally["classless"])[classless.boxes["row"]]
     true_label = positions(np.unique(tally["sums"]["label"]), animals["label"])
     true_label = np.append(true_label, np.full(len(true_label), by_class.size))
-    hits = np.bincount(unit_of(classless.boxes), classless.boxes["is_hit"], len(units))
-    boxes = np.bincount(unit_of(classless.boxes), minlength=len(units))
+    hits = np.bincount(unit, classless.boxes["is_hit"], len(units))
+    boxes = np.bincount(unit, minlength=len(units))
     unit = np.append(binned["unit"], np.arange(len(units)))
     label = np.append(binned["label"], np.full(len(units), by_class.size))
     terms = {
