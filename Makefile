@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint scripts bench
+.PHONY: install demo test lint docs scripts bench
 
 install: $(INSTALLED)
 
@@ -19,6 +19,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+docs: install
+	$(BIN)/python docs/make_options.py
 
 # Runs the eight scripts on the fixtures.
 scripts: install

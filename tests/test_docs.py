@@ -1,7 +1,8 @@
-"""Every `sh` and `python` example in the docs runs, and the recipes for extending it work."""
+"""The docs' examples run and print what they show, and the recipes for extending it work."""
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -21,7 +22,11 @@ RECIPES = PROJECT / "docs" / "architecture.md"
 
 def examples(page):
     """Each as its language and its text."""
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+    return re.findall(r"^```(sh|python|text)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+
+
+def paragraphs(text):
+    return text.strip("\n").split("\n\n")
 
 
 def write_what_the_examples_name():
@@ -55,6 +60,9 @@ def test_the_examples_run(page, capsys):
             printed = capsys.readouterr().out.splitlines()
             assert set(re.findall(r"^print\(.*\)  # (.*)$", text, re.M)) <= set(printed)
             continue
+        if language == "text":  # whole paragraphs of what the last command printed
+            assert set(paragraphs(text)) <= set(paragraphs(printed))
+            continue
         for program, *words in map(shlex.split, text.replace("\\\n", "").splitlines()):
             if program == "viame-score":
                 done = run(*words)
@@ -62,6 +70,21 @@ def test_the_examples_run(page, capsys):
                 assert [program, words[0]] == ["python", "scripts/score_results.py"]
                 done = CliRunner().invoke(score_results.main, words[1:])
             assert done.exit_code == 0, done.stderr
+            printed = done.stdout
+
+
+def test_the_tutorial_quotes_only_figures_that_its_step_shows():
+    steps = (PROJECT / "docs" / "tutorial.md").read_text("utf-8").split("\n## ")
+    quoted = [(figure, step) for step in steps for figure in re.findall(r"\*\*(.+?)\*\*", step)]
+    assert quoted
+    for figure, step in quoted:
+        shown = re.search(r"```text\n(.*?)```", step, re.S)[1]
+        assert figure in [word.rstrip(".,") for word in shown.split()]
+
+
+def test_the_reference_of_options_is_current():
+    made = runpy.run_path(PROJECT / "docs" / "make_options.py")
+    assert made["PAGE"].read_text("utf-8") == made["page"](), "Run `make docs`."
 
 
 def test_links_lead_to_a_page_and_a_heading():

@@ -1,9 +1,11 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import DETECTIONS, GROUNDTRUTH, row, run, run_python, write
+from viame_score.app import main
 
 
 def test_nothing_is_written_without_an_output_folder():
@@ -60,6 +62,31 @@ def test_each_setting_changes_the_signature():
     files = write("c.csv", row()), write("t.csv", row())
     printed = [run("mot", *files, "--json", *words.split()).stdout for words in options]
     assert len({json.loads(text)["signature"] for text in printed}) == len(options)
+
+
+@pytest.mark.parametrize("name", main.commands)
+def test_help_fits_a_screen_and_its_example_parses(name):
+    lines = run(name, "--help").stdout.splitlines()
+    assert len(lines) <= 30
+    program, command, *words = lines[lines.index("Example:") + 1].split()
+    assert (program, command) == ("viame-score", name)
+    main.commands[name].make_context(name, words)
+
+
+def test_help_all_has_the_rest_and_counts_offers_no_matching():
+    assert "--dont-care" not in run("all", "--help").stdout
+    assert {"--dont-care", "--match"} <= set(run("all", "--help-all").stdout.split())
+    offered = set(run("counts", "--help-all").stdout.split())
+    assert "--dont-care" in offered
+    assert not offered & {"--match", "--iou-thresh", "--max-distance"}
+    files = write("c.csv", row()), write("t.csv", row())
+    assert run("counts", *files, "--match", "cover").exit_code == 0
+
+
+def test_every_command_is_listed_once_with_the_everyday_ones_first():
+    listed = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.M)
+    assert listed[:4] == ["inspect", "all", "sweep", "counts"]
+    assert sorted(listed) == sorted(main.commands)
 
 
 def test_help_does_not_import_the_scientific_stack():

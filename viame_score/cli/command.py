@@ -1,4 +1,4 @@
-"""What all commands share: help in sections, and one message for bad input."""
+"""What all commands share: short and full help, and one message for bad input."""
 
 import atexit
 import gc
@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from viame_score.cli.options import Option
 from viame_score.core import threads
 from viame_score.core.errors import InputError
 from viame_score.core.settings import Settings
@@ -27,6 +28,38 @@ class Refusal(click.ClickException):
 
 
 class Command(click.Command):
+    """A command whose `--help` has an example and the `everyday` options, named by their flags.
+
+    `--help-all` has every option, in sections. Without `everyday`, so does `--help`.
+    """
+
+    def __init__(self, name: str, *, example: str = "", everyday: str = "", **details: Any) -> None:
+        super().__init__(name, **details)
+        self.example = example and f"viame-score {name} {example}"
+        by_flag = {flag: option for option in self.options for flag in option.opts}
+        self.everyday = [by_flag[flag].but(opts=[flag]) for flag in everyday.split()]
+        if self.everyday:
+            self.params.append(_HELP_ALL)
+
+    @property
+    def options(self) -> list[Option]:
+        return [one for one in self.params if isinstance(one, Option) and not one.hidden]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.everyday and not ctx.meta.get("help_all"):
+            sections = {"Everyday options": self.everyday}
+        else:
+            sections = by_section(self.options)
+        for title, options in sections.items():
+            with formatter.section(title):
+                rows = [row for option in options if (row := option.get_help_record(ctx))]
+                formatter.write_dl(rows, col_max=24)
+        if self.example:
+            with formatter.section("Example"):
+                formatter.write(f"  {self.example}\n")  # on one line, so that it can be pasted
+        if "Everyday options" in sections:
+            formatter.write(f"\n--help-all lists all {len(self.options)} options.\n")
+
     def invoke(self, ctx: click.Context) -> Any:
         _tune_process()
         for stream in (sys.stdout, sys.stderr):
@@ -40,14 +73,24 @@ class Command(click.Command):
         except MemoryError:
             raise Refusal("Out of memory: the job is over this machine's limit.") from None
 
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections = defaultdict(list)
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (row := parameter.get_help_record(ctx)):
-                sections[getattr(parameter, "section", "Other")].append(row)
-        for title, rows in sections.items():
-            with formatter.section(title):
-                formatter.write_dl(rows, col_max=24)
+
+def by_section(options: Iterable[Option]) -> dict[str, list[Option]]:
+    sections = defaultdict(list)
+    for option in options:
+        sections[option.section].append(option)
+    return sections
+
+
+def _show_all_help(ctx: click.Context, _: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        ctx.meta["help_all"] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
+
+
+_HELP_ALL = click.Option(
+    ["--help-all"], is_flag=True, is_eager=True, expose_value=False, callback=_show_all_help
+)
 
 
 def _tune_process() -> None:

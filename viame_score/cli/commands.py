@@ -22,7 +22,7 @@ from viame_score.cli.options import FORCE, PATH, Option
 from viame_score.core import threads
 from viame_score.core.errors import counted
 from viame_score.core.formats import FORMATS, WRITABLE
-from viame_score.core.modes import BOX_MODES, IN_ALL, MODES
+from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, Mode
 from viame_score.core.outputs import writing
 from viame_score.core.settings import RocStyle
 
@@ -30,27 +30,41 @@ if TYPE_CHECKING:
     from viame_score.core.results import Results
 
 
+# `all` is no row of the table of modes, but its command is made in the same way.
+_ALL = Mode(
+    name="all",
+    key="all",
+    help="How good a model is, at what threshold, and which is better.",
+    title="",
+    example="old_model new_model truth -o report",
+    everyday="--threshold --filter --match --labels --list --metadata --by --images",
+    options=tuple(sorted({group for mode in IN_ALL for group in mode.options})),
+)
+
+
 def mode_commands() -> list[Command]:
     """A command for each mode that scores boxes, `all` and `clearmot`."""
-    every_group = sorted({group for mode in IN_ALL for group in mode.options})
-    about_all = "The answer, from every box-based mode; with -o, also files for review."
-    made = [_box_command("all", about_all, every_group)]
-    made += [_box_command(mode.name, mode.help, mode.options) for mode in BOX_MODES.values()]
-    return [*made, mode_command("clearmot", MODES["clearmot"].help, _run_points, options.POINTS)]
+    made = [_box_command(mode) for mode in (_ALL, *BOX_MODES.values())]
+    return [*made, mode_command(MODES["clearmot"], _run_points, options.POINTS)]
 
 
-def _box_command(name: str, help: str, groups: Sequence[str]) -> Command:
-    extra = [option for group in groups for option in options.GROUPS[group]]
-    return mode_command(name, help, partial(_run_boxes, name), [*options.BOXES, *extra])
+def _box_command(mode: Mode) -> Command:
+    chosen = [*options.BOXES, *(one for group in mode.options for one in options.GROUPS[group])]
+    if mode.name == "counts":  # counts are not matched, but one line of options serves every mode
+        chosen = [one.but(hidden=True) if one in options.MATCHING else one for one in chosen]
+    return mode_command(mode, partial(_run_boxes, mode.name), chosen)
 
 
-def mode_command(name: str, help: str, run: Callable[..., None], chosen: list[Option]) -> Command:
+def mode_command(mode: Mode, run: Callable[..., None], chosen: list[Option]) -> Command:
     """A command that takes COMPUTED... TRUTH, the output options and some others."""
+    usage = "COMPUTED... [TRUTH]" if mode.name == "counts" else "COMPUTED... TRUTH"
     return Command(
-        name,
+        mode.name,
         callback=run,
-        params=[*options.inputs(hidden=True), *options.OUTPUT, *chosen],
-        help=f"{help}\n\nEach COMPUTED is one model's file or folder; TRUTH is the annotations'.",
+        params=[*options.inputs(hidden=True, usage=usage), *options.OUTPUT, *chosen],
+        help=f"{mode.help}\n\nCOMPUTED is a model's file or folder, and TRUTH is a person's.",
+        example=mode.example,
+        everyday=f"-o {mode.everyday} --json",
     )
 
 
@@ -134,6 +148,8 @@ SAMPLE = Command(
     callback=_sample,
     help="Draw images or videos for a person to read, for estimate.\n\n"
     "COMPUTED is the model's file or folder for the whole survey.",
+    example="model.csv --population images.txt --size 200 -o to_read.csv",
+    everyday="--size -o --population --threshold --filter --metadata --by --cluster",
     params=[
         click.Argument(["computed"], type=PATH),
         Option(
@@ -158,7 +174,7 @@ SAMPLE = Command(
         *options.COUNTING,
     ],
 )
-ESTIMATE = mode_command("estimate", MODES["estimate"].help, _estimate, options.ESTIMATE)
+ESTIMATE = mode_command(MODES["estimate"], _estimate, options.ESTIMATE)
 
 
 # The `verify` command.
@@ -183,8 +199,10 @@ def _verify(as_json: bool, output: Path | None, force: bool, **given: Any) -> No
 VERIFY = Command(
     "verify",
     callback=_verify,
-    help="Check our values against stock pycocotools, motmetrics and KWANT.\n\n"
+    help="Check our values against pycocotools, motmetrics and KWANT.\n\n"
     "It exits with 1 if any differ.",
+    example="model.csv truth.csv -o checked",
+    everyday="-o --threshold --per-class --iou-thresh --kwant-dir --json",
     params=[
         *options.inputs(hidden=True),
         options.JSON,
@@ -232,6 +250,7 @@ CONVERT = Command(
     "convert",
     callback=_convert,
     help="Rewrite annotations in another format.\n\nSOURCE and TARGET are files or folders.",
+    example="annotations.csv annotations.json --to coco",
     params=[
         click.Argument(["source"], type=PATH),
         click.Argument(["target"], type=PATH),
@@ -270,7 +289,8 @@ def _inspect(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
 INSPECT = Command(
     "inspect",
     callback=_inspect,
-    help="Show what is read from each file or folder, and what is not.",
+    help="Show what is read from a file or folder, and what is not.",
+    example="model.csv truth.csv",
     params=[
         click.Argument(["paths"], nargs=-1, required=True, type=PATH, metavar="PATH..."),
         options.JSON,

@@ -1,7 +1,8 @@
-"""The command line's options, in the groups that `--help` shows."""
+"""The command line's options, in the sections that `--help-all` shows."""
 
 import math
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,12 @@ class Option(click.Option):
     def __init__(self, section: str, *names: str, **details: Any) -> None:
         super().__init__(names, **details)
         self.section = section
+
+    def but(self, **changes: Any) -> "Option":
+        """A copy with some attributes changed."""
+        changed = copy(self)
+        vars(changed).update(changes)
+        return changed
 
 
 class Span(click.ParamType):
@@ -51,7 +58,7 @@ def setting(section: str, names: str, help: str, **details: Any) -> Option:
     """An option that fills the field of `Settings` with the same name.
 
     `names` are its spellings, with spaces between. It shows with its `help` in a `section` of
-    `--help`, and any `details` are click's.
+    `--help-all`, and any `details` are click's.
     """
     field = details.pop("field", names.split()[0].lstrip("-").replace("-", "_"))
     default = getattr(_DEFAULTS, field)
@@ -64,10 +71,10 @@ def setting(section: str, names: str, help: str, **details: Any) -> Option:
     return Option(section, *names.split(), field, help=help, **details)
 
 
-def inputs(*, hidden: bool) -> list[click.Parameter]:
+def inputs(*, hidden: bool, usage: str = "COMPUTED... TRUTH") -> list[click.Parameter]:
     """COMPUTED and TRUTH, as arguments or by VIAME's flags."""
     return [
-        click.Argument(["paths"], nargs=-1, type=PATH, metavar="COMPUTED... TRUTH"),
+        click.Argument(["paths"], nargs=-1, type=PATH, metavar=usage),
         Option(
             "Input",
             "-computed",
@@ -142,7 +149,7 @@ HADWAV = [
     setting("KWANT", "--duration", "For NFAR: seconds, of all sequences together.", type=float, metavar="S"),
 ]
 SWEEP = [
-    setting("Sweep", "--filter-estimator -filter-estimator", "How the best thresholds become DIVE's filter."),
+    setting("Sweep", "--filter-estimator -filter-estimator", "What DIVE's filter is tuned for: total or count for counts, f1 for boxes, and the others for tracks."),
     setting("Sweep", "--sweep-interval -sweep-interval", "How many thresholds sweep.csv shows.", type=int, metavar="N"),
 ]
 ROC_PLOT = [

@@ -25,7 +25,11 @@ _OUTPUTS = {
     "pr_csv": ("--output-pr-csv", "FILE", "Write the precision-recall curve."),
     "conf_csv": ("--output-conf-csv", "FILE", "Write the confusion matrix."),
     "roc_csv": ("--output-roc-csv", "FILE", "Write recall against false alarms for each frame."),
-    "plots": ("--output-plots", "DIR", "Write those three here, as tables and as pictures."),
+    "plots": (
+        "--output-plots",
+        "DIR",
+        "Write the two curves and the confusion matrix here, as tables and as pictures.",
+    ),
     "sweep": ("--output-sweep", "DIR", "Where the sweep's files go.  [default: .]"),
 }
 
@@ -151,7 +155,9 @@ _RESPELLED = [
 COMMAND = _Score(
     "score",
     callback=_run,
-    help="Score with the flags of VIAME's `viame score`, and write its files.",
+    help="Stand in for `viame score`, with its flags and its files.",
+    example="-c model.csv -t truth.csv --per-class -o metrics.json",
+    everyday="-c -t -o --iou --conf --per-class --output-plots --sweep-thresholds",
     params=[
         click.Argument(["paths"], nargs=-1, type=PATH, metavar="[COMPUTED] [TRUTH]"),
         *(

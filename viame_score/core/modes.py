@@ -14,6 +14,8 @@ class Mode:
     key: str  # in the results, and the name of its two modules
     help: str
     title: str  # of its section of report.html
+    example: str = "model.csv truth.csv -o report"  # in its `--help`
+    everyday: str = "--threshold --per-class --ignore-classes --iou-thresh --labels"  # likewise
     options: tuple[str, ...] = ()  # keys of `cli.options.GROUPS`, beyond the usual options
     in_all: bool = True
     last_on_page: bool = False
@@ -35,6 +37,7 @@ _TABLE = [
         key="roc",
         help="Pd against false alarms, as KWANT draws it.",
         title="KWANT ROC",
+        everyday="--per-class --iou-thresh --labels --logx --autoscale",
         options=("engine", "programs", "roc_plot"),
         last_on_page=True,
     ),
@@ -67,6 +70,8 @@ _TABLE = [
         key="counts",
         help="MaxN, counts by image and passage, with a truth or without.",
         title="Counting",
+        example="tracks maxn.csv --threshold 0.5 --by year -o counted",
+        everyday="--threshold --filter --labels --sequences --windows --metadata --by --line",
         options=("passage",),
     ),
     Mode(
@@ -74,14 +79,18 @@ _TABLE = [
         key="sweep",
         help="The best threshold for each class, as a filter for DIVE.",
         title="Thresholds",
+        example="tracks truth --filter-estimator total -o tuned",
+        everyday="--filter-estimator --labels --list --sequences --windows --line",
         options=("sweep", "passage"),
         in_all=False,
     ),
     Mode(
         name="estimate",
         key="estimate",
-        help="The survey's total, corrected by the sample that a person read.",
+        help="The survey's total, corrected by a sample that was read.",
         title="Corrected totals",
+        example="model.csv read.csv --sample to_read.csv -o totals",
+        everyday="--sample --population --threshold --filter --metadata --by --area",
         in_all=False,
         scores_boxes=False,
     ),
@@ -90,6 +99,8 @@ _TABLE = [
         key="clearmot",
         help="CLEAR MOT for timestamped points: id,time,x,y,...",
         title="Point tracks",
+        example="tracks.csv tags.csv --max-distance 50",
+        everyday="--max-distance --associations --measure",
         in_all=False,
         scores_boxes=False,
     ),
