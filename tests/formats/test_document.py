@@ -140,3 +140,13 @@ def test_a_damaged_file_gives_a_result_or_our_own_error(kind, seed):
     with suppress(InputError):
         score(path, path, "prc", Settings(input_format=rng.choice([kind, None])))
         convert(path, "out.x", to_format=rng.choice(["viame_csv", "dive", "coco", "kw18", "mot"]))
+
+
+@pytest.mark.parametrize("video", ["7", "Drop 7"])
+def test_a_wide_table_of_counts_is_not_taken_for_viame_csv(video):
+    header = "Drop no.,Site,Depth (m),Vis (m),cod,hake,ling,ray,pout,bib"
+    table = f"{header}\n{video},N,21,6,3,0,0,0,0,0\n"
+    assert "--truth-format counts" in refusal(read, "maxn.csv", table)
+    model = write(f"model/{video}.csv", row(pairs="cod,0.9")).parent
+    counted = score(model, "maxn.csv", "counts").methods[0]["counts"].overall
+    assert (counted["truth_maxn_total"], counted["bias"]) == (3, -2)

@@ -296,3 +296,12 @@ def test_no_threshold_counts_better_than_the_estimators(survey):
     chosen = scores("sweep", *files, filter_estimator="count").classes.loc["cod"]
     least = min(error(threshold) for threshold in (0.1, 0.3, 0.5, 0.7, 0.9, 1.1))
     assert error(chosen["filter"]) == least
+
+
+def test_a_long_table_with_new_headings_is_told_how_to_name_them():
+    table = "Station,Fish,Seen (ind.)\nc,cod,3\nc,hake,1\n"
+    message = refusal(scores, "counts", [row(pairs="cod,0.9")], table, truth_format="counts")
+    advice = message.split('"')[1]
+    assert advice == "class=Fish,count=Seen (ind.)"
+    counted = scores("counts", [row(pairs="cod,0.9")], table, columns=advice)
+    assert counted.overall["mae"] == 2 + 1

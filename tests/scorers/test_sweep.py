@@ -151,3 +151,16 @@ def test_too_much_work_is_refused(monkeypatch):
     by_distance = {"match": "distance", "max_distance": 5}
     assert "lower --max-distance" in refusal(scores, "sweep", pile, pile, **by_distance)
     assert scores("sweep", pile[::2], pile[::2]).classes["idf1"]["cod"] == 1  # stills need none
+
+
+@pytest.mark.parametrize(("guess", "hake", "is_noted"), [(0.35, 2, True), (0.1, 1, False)])
+def test_a_note_names_a_total_that_a_lesser_guess_raises(guess, hake, is_noted):
+    truth = [row(1, pairs="cod,1"), row(2, 0, 100, pairs="hake,1")]
+    computed = [
+        row(1, pairs="cod,0.9"),
+        row(2, 0, 100, pairs="hake,0.3"),
+        row(3, 0, 200, pairs=f"cod,0.4,hake,{guess}"),  # it fails as a cod
+    ]
+    swept = results("sweep", computed, truth, filter_estimator="total")
+    assert swept.methods[0]["sweep"].classes["filter_computed_total"]["hake"] == hake
+    assert any("totals of: hake" in note for note in swept.notes) == is_noted

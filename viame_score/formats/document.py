@@ -57,8 +57,9 @@ class Document:
         message = f"{self.path} is not in a format that viame-score reads."
         if not self.is_json and not self.is_xml and self.text.strip():
             message += (
-                " If it is a table of boxes, give it a header such as image,left,top,right,bottom,"
-                "class, or name its columns with --columns."
+                " If it is a table of boxes, no heading says where a box is. Give it a header such "
+                "as image,left,top,right,bottom,class, or name its own columns, as in --columns "
+                '"image=Photo,x=Left px,y=Top px,width=Box W,height=Box H,class=Animal".'
             )
             side = "computed" if self.is_truth is False else "truth"
             message += f" If it is a table of counts, add --{side}-format counts."

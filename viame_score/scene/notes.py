@@ -79,7 +79,8 @@ def _left_out(diagnostics: InputDiagnostics) -> Iterator[str]:
         if unlisted:
             yield (
                 f"Left out, as their top class is not in the labels file: {side} boxes of "
-                f"{_with_counts(unlisted)}."
+                f"{_with_counts(unlisted)}. To rename some classes and keep the rest, write its "
+                "lines as `name: synonym`."
             )
 
 
@@ -148,7 +149,10 @@ def method_notes(method: Method, rules: Rules) -> Iterator[str]:
             "If they are its centre, as Roboflow's are, add --columns cx=x,cy=y."
         )
     if scores.has_one_score and scores.lowest_score == 1 and scores.overall["fp"]:
-        yield "The computed boxes have no scores, or all have 1. So AP ranks nothing; go by F1."
+        yield (
+            "The computed boxes have no scores, or all have 1. So AP ranks nothing; go by F1. If a "
+            "person drew them, swap the arguments: the truth comes last."
+        )
 
 
 def with_doubt(method: Method, settings: Settings) -> Method:

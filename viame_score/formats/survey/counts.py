@@ -256,7 +256,7 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
     if layout.is_of_points:
         entries = _fullest_frames(layout, entries, unit)
     elif not settings.merge_counts:
-        _check_counted_once(cells, entries, unit, units, classes)
+        _check_counted_once(layout, entries, unit, units, classes)
 
     counts = Counts(unit[entries.row], classes[entries.name], entries.count, entries.way)
     counts = counts[counts.count != 0]
@@ -403,12 +403,11 @@ def _fullest_frames(layout: Layout, marks: _Entries, unit: Ints) -> _Entries:
 
 
 def _check_counted_once(
-    cells: Cells, entries: _Entries, unit: Ints, units: Texts, classes: Texts
+    layout: Layout, entries: _Entries, unit: Ints, units: Texts, classes: Texts
 ) -> None:
-    pair, order = (
-        group_codes(unit[entries.row], entries.name, entries.way + 1),
-        np.arange(len(entries)),
-    )
+    cells = layout.table.cells
+    pair = group_codes(unit[entries.row], entries.name, entries.way + 1)
+    order = np.arange(len(entries))
     first = smallest(pair, order, count_of(pair), len(entries))[pair]
     if (first != order).any():
         entry = first_true(first != order)
@@ -416,9 +415,21 @@ def _check_counted_once(
         raise cells.error(
             row,
             f"{quoted(classes[entries.name[entry]])} in {quoted(units[unit[row]])} is already "
-            f"counted on line {cells.line[entries.row[first[entry]]]}. If both stand, as for two "
-            "life stages or two hours, join them with --merge-counts sum or max",
+            f"counted on line {cells.line[entries.row[first[entry]]]}. {_as_long(layout, unit)}"
+            "If both stand, as for two life stages or two hours, join them with --merge-counts "
+            "sum or max",
         )
+
+
+def _as_long(layout: Layout, unit: Ints) -> str:
+    """Advice for a table that was read as wide, where a column of text tells its rows apart."""
+    table = layout.table
+    for column, heading in enumerate(table.header if len(layout.classes) == 1 else ()):
+        rows = group_codes(unit, table.names(column)[0])
+        if _is_text(table, column) and count_of(rows) == len(rows):
+            named = f"class={heading},count={table.header[layout.classes[0]]}"
+            return f'If {quoted(heading)} holds the species, add --columns "{named}". '
+    return ""
 
 
 def _notes(layout: Layout, entries: _Entries) -> list[str]:

@@ -25,9 +25,10 @@ from viame_score.core.arrays import (
     texts,
 )
 from viame_score.core.errors import InputError, quoted
-from viame_score.core.names import is_image_file
+from viame_score.core.names import is_clock, is_image_file
 from viame_score.formats.document import SAMPLE_CHARACTERS, Document
 from viame_score.formats.reading import by_video, may_name_video
+from viame_score.formats.table import header_row
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import normalised
 from viame_score.formats.text.sheet import Sheet
@@ -52,8 +53,11 @@ def recognises(document: Document) -> bool:
         return False
     # Spaces never part its cells, though a row with an outline has more of them than commas.
     rows = Sheet.parse(document.text[:SAMPLE_CHARACTERS], document.path).first_rows()
-    if any(map(_is_like_a_row, rows)):
-        return True
+    if alike := list(filter(_is_like_a_row, rows)):
+        # A wide table of counts is rows of numbers too, but under a header that names no box.
+        has_header = any(len(row) > 6 and not any(map(is_number, row)) for row in rows)
+        is_foreign = has_header and header_row(rows, document.settings) is None
+        return not is_foreign or any(_has_image_or_time(row) or _has_pair(row) for row in alike)
     if document.text[:2000].lstrip('" \n').startswith(("# 1:", "# metadata")):
         return True
     has_only_heading = not rows or len(rows[-1]) >= 7 or "\n#" in document.text[:2000]
@@ -61,10 +65,18 @@ def recognises(document: Document) -> bool:
 
 
 def _is_like_a_row(row: list[str]) -> bool:
-    """It may be broken, but one that starts with an image or a name is of some other table."""
-    if len(row) < 4 or (not is_number(row[0]) and (is_number(row[1]) or is_image_file(row[0]))):
+    """It may be broken, but one that starts with a name and no image is of some other table."""
+    if len(row) < 4 or not (is_number(row[0]) or _has_image_or_time(row)):
         return False
     return sum(map(is_number, [row[0], *row[2:7]])) >= 4
+
+
+def _has_image_or_time(row: list[str]) -> bool:
+    return is_image_file(row[1]) or is_clock(row[1])
+
+
+def _has_pair(row: list[str]) -> bool:
+    return len(row) > 10 and bool(row[9]) and not is_number(row[9]) and is_number(row[10])
 
 
 def read(document: Document) -> list[Annotations]:

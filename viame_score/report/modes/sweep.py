@@ -113,7 +113,10 @@ def _tables(results: Results) -> list[Table]:
         key for key in values if ("idf1" in key or "mota" in key) and _applies(results, key)
     ]:
         estimator = results.settings.filter_estimator
-        title = f"Tracking: at its best, and at the threshold that {estimator!r} chose"
+        title = (
+            "Tracking of each species alone, lesser guesses included: at its best, and at the "
+            f"threshold that {estimator!r} chose"
+        )
         tables.append(Table(title, values[tracking], glossary))
     return tables if results.methods[0][KEY].filters is not None else tables[2:]
 

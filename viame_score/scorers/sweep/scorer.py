@@ -127,7 +127,7 @@ def with_trials(
         scores,
         overall=scores.overall | records(columns)[-1],
         class_figures=scores.class_figures.with_columns(by_class),
-        notes=_notes(scores, given["kept"]),
+        notes=_notes(scores, given),
     )
 
 
@@ -162,8 +162,14 @@ def _grid(tuning: Tuning, context: Context) -> pd.DataFrame:
     return pd.concat(sampled or nothing, names=["class", "threshold"])
 
 
-def _notes(scores: SweepScores, kept: pd.Series) -> list[str]:
-    notes = []
+def _notes(scores: SweepScores, given: pd.DataFrame) -> list[str]:
+    notes, kept = [], given["kept"]
+    if swollen := [name for name in scores.count_curves if _exceeds_curve(scores, name, given)]:
+        notes.append(
+            "The search goes by each track's top class, but DIVE shows a track that fails under "
+            f"any lesser guess that passes. That adds to the totals of: {listing(swollen, 30)}. "
+            "The figures here include it; a higher threshold for such a class may count better."
+        )
     if lost := [n for n in scores.classes.index if not (kept[n] or n in scores.keeping_nothing)]:
         notes.append(
             f"The filter keeps nothing of these classes, though the truth has them: "
@@ -172,6 +178,13 @@ def _notes(scores: SweepScores, kept: pd.Series) -> list[str]:
     if untuned := listing(scores.keeping_nothing, 30):
         notes.append(f"Without truth, these classes get a threshold above their scores: {untuned}.")
     return notes
+
+
+def _exceeds_curve(scores: SweepScores, name: str, given: pd.DataFrame) -> bool:
+    """Whether the filter counts more of a class than its curve foretold."""
+    threshold = scores.classes.loc[[name], "filter"].to_numpy()
+    foretold = values_at(scores.count_curves[name], threshold)["bias"].item()
+    return bool(given["bias"][name] > foretold + 1e-9)
 
 
 SCORER = Scorer("tracks", tally_sweep, _summarize)
