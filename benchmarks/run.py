@@ -64,6 +64,9 @@ CASES = [
     Case(SCORES, "allclasses", 50_000, None),
     Case("sweep --match distance --max-distance 35 --json", "colony", 20_000, None),
     Case("prc --per-class -o out", "classes300", 100_000, None),
+    Case("all --json", "cvat", 100_000, None),
+    Case("all --json", "yolo", 100_000, None),
+    Case("all -o out", "models", 100_000, None),
 ]
 
 
@@ -80,7 +83,7 @@ def workload(case: Case, seed: int) -> list[Path]:
         words = [case.kind, str(case.truth_boxes), draft, "--seed", str(seed)]
         subprocess.run([sys.executable, PROJECT / "benchmarks" / script, *words], check=True)
         draft.rename(folder)
-    return [next(folder.glob(f"{side}*")) for side in ("computed", "truth")]
+    return [*sorted(folder.glob("computed*")), *folder.glob("truth*")]
 
 
 def metadata(inputs: list[Path]) -> Path:
