@@ -71,7 +71,7 @@ class BatchInput:
 
 class Tallied(NamedTuple):
     by_task: dict[Task, Tally]
-    by_group: dict[Task, Tally]  # the same, unless the groups are of images
+    by_group: dict[Task, Tally]  # only where the groups are of images
     diagnostics: InputDiagnostics
     scenes: Scenes | None  # if they were to be kept
     accounts: Mapping[Level, Mapping[str, Account]] = {}  # by level and side
@@ -136,7 +136,7 @@ def tally_batch(
     def shared(done: dict[Task, Tally]) -> dict[Task, Tally]:
         return {task: done[stand_in[task]] for task in tasks if stand_in[task] in done}
 
-    return Tallied(shared(by_task), shared(by_group or by_task), diagnostics, kept, accounts)
+    return Tallied(shared(by_task), shared(by_group), diagnostics, kept, accounts)
 
 
 def _import_solvers(tasks: Sequence[Task]) -> None:
