@@ -5,7 +5,7 @@ import json
 import openpyxl
 import pytest
 
-from tests.helpers import outcome, refusal, results, row, scores, write
+from tests.helpers import outcome, read, refusal, results, row, scores, write
 from viame_score import Settings, score
 
 BOX = "image,xmin,ymin,xmax,ymax"
@@ -23,6 +23,21 @@ def in_two_places(heading, first, second):
     return header + rows.format(first, second), header + rows.format(second, first)
 
 
+def stacked(heading, first, second):
+    """Two tables, one below the other, each with two boxes on each of two images."""
+    rows = (
+        f"{image}.jpg,{x},0,{x + 10},10,cod,{value}\n"
+        for value, lefts in ((first, (0, 20)), (second, (40, 60)))
+        for image in "ab"
+        for x in lefts
+    )
+    return f"{BOX},species,{heading}\n{''.join(rows)}"
+
+
+CARDS = stacked("SD card", "A", "B"), stacked("SD card", "B", "A")
+POINTS = "image,x,y,width,height\na.jpg,5,5,640,480\na.jpg,55,5,640,480\n"
+
+
 @pytest.mark.parametrize("heading", ["det_conf", "class_prob", "classificationProbability"])
 def test_a_word_in_its_heading_makes_a_score(heading):
     assert outcome(scored(heading), TRUTH, threshold=0.5) == (1, 0, 0)
@@ -35,6 +50,8 @@ def test_a_word_in_its_heading_makes_a_score(heading):
         in_two_places("anything", "one.MOV", "two.MOV"),
         in_two_places("media", 11, 12),
         in_two_places("camera_id", "left", "right"),
+        in_two_places("OpCode", "A1", "A2"),
+        in_two_places("Flight", "A", "B"),
     ],
 )
 def test_a_column_that_tells_videos_apart_is_the_video(tables):
@@ -57,6 +74,8 @@ def test_a_folder_column_is_part_of_the_image():
         ((scored("det_conf,cls_conf", "0.9,0.1", "0.2,0.8"), TRUTH), "score=", (1, 1, 0)),
         (in_two_places("camera_side", "left", "right"), "video=camera_side", (0, 2, 2)),
         (in_two_places("camera_side", "left", "right"), "video=", (2, 0, 0)),
+        (CARDS, "video=SD card", (0, 8, 8)),
+        (CARDS, "video=", (8, 0, 0)),
         ((TRUTH.replace("species", "what"), TRUTH), "class=what", (1, 0, 0)),
     ],
 )
@@ -164,3 +183,66 @@ def test_a_wide_table_of_numbered_videos_is_not_one_of_boxes(species):
     write("c/101.csv", row())
     found = score("c", write("t.csv", f"{header}\n101,3{',1' * species}\n"), "counts")
     assert found.methods[0]["counts"].overall["truth_maxn_total"] == 3 + species
+
+
+def test_blocks_that_describe_the_animals_are_not_joined_tables():
+    by_species = stacked("common", "big", "small").replace("cod,small", "hake,small")
+    assert outcome(by_species, by_species) == (8, 0, 0)
+
+
+def test_a_table_of_one_opcode_pairs_with_its_share_of_the_truth():
+    computed, truth = in_two_places("OpCode", "A", "A")[0], in_two_places("OpCode", "A", "B")[0]
+    assert outcome(computed, truth, unpaired="empty") == (1, 1, 1)
+
+
+def test_points_beside_their_images_size():
+    advice = "image_width=width,image_height=height"
+    assert advice in refusal(outcome, TRUTH, POINTS, match="cover")
+    assert outcome(TRUTH, POINTS, match="cover", columns=advice) == (1, 0, 1)
+    assert len(read("small.csv", POINTS.replace("640,480", "640,399"))) == 2
+
+
+@pytest.mark.parametrize(
+    "truth",
+    ["image,species,count,X,Y\na.jpg,cod,3,3450,620\n", "image,cod,x,y\na.jpg,3,3450,620\n"],
+)
+def test_counts_with_places_on_a_map_are_not_points(truth):
+    assert "--truth-format counts" in refusal(scores, "counts", TRUTH, truth)
+    assert scores("counts", TRUTH, truth, truth_format="counts").overall["truth_total"] == 3
+
+
+def test_a_vague_heading_does_not_win_the_count():
+    truth = write("t.csv", "video,species,Max,n\na,cod,2,8\n")
+    assert "--columns count=" in refusal(true_total, truth)
+    found = score("a.csv", truth, "counts", Settings(columns="count=Max"))
+    assert found.methods[0]["counts"].overall["truth_maxn_total"] == 2
+
+
+@pytest.mark.parametrize("table", ["video,cod,All\na,2,2\n", "video,cod\na,2\nAll,2\n"])
+def test_the_margins_of_pandas_are_sums(table):
+    assert "'All' is a sum" in refusal(true_total, write("t.csv", table))
+
+
+def test_a_sheet_with_one_more_column_is_a_twin_and_one_of_sites_is_not():
+    counts = [["video", "cod"], ["a", 2]]
+    assert "day 1" in refusal(true_total, workbook(counts, [["video", "cod", "notes"], ["b", 1]]))
+    assert true_total(workbook(counts, [["video", "site"], ["a", "north"]])) == 2
+    assert "not the sheet 'day 1'" in refusal(true_total, workbook([["Read me"]], counts))
+
+
+def test_headings_in_pixels_and_fractions_that_overhang():
+    pixels = "image,X min (px),Y min (px),X max (px),Y max (px)\na.jpg,80,0,112,10\n"
+    assert outcome(f"{BOX}\na.jpg,0.8,0,1.12,0.1\n", pixels, image_size="100x100") == (1, 0, 0)
+
+
+def test_a_year_that_pandas_wrote_is_one_group():
+    write("c/a.csv", row()), write("c/b.csv", row())
+    options = Settings(metadata=write("m.csv", "video,year\na,2025.0\nb,2025\n"), by="year")
+    assert list(score("c", "c", "prc", options).methods[0]["detection"].groups) == ["2025"]
+
+
+def test_when_no_video_pairs_another_column_may_name_them():
+    write("c/a.csv", row()), write("t.csv", "Filename,species,MaxN,Sample\na,cod,2,1\n")
+    assert "--columns video=" in refusal(score, "c", "t.csv", "counts")
+    found = score("c", "t.csv", "counts", Settings(columns="video=Filename"))
+    assert found.methods[0]["counts"].overall["mae"] == 1

@@ -107,3 +107,7 @@ def test_a_quoted_attribute_may_have_line_breaks():
     assert file.rows.place.tolist() == [1, 3]
     unclosed = [row(1, pairs='cod,1,"(note) a'), row(2), row(3, pairs='cod,1,"(note) b"')]
     assert "line 1" in refusal(read, unclosed)
+
+
+def test_the_numbers_that_pandas_heads_columns_with_are_no_box():
+    assert outcome(["0,1,2,3,4,5,6,7,8,9,10\n", row()], [row()]) == (1, 0, 0)

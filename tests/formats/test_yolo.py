@@ -146,3 +146,17 @@ def test_a_bad_row_is_found_in_its_own_file_among_plain_and_other_ones():
     assert file.rows.image.tolist() == ["a", "a", "c", "d"]
     write("mixed/e.txt", good + "\n0 0.5 0.5 0.2 0.2e\n")
     assert "e.txt, line 3" in refusal(Document(Path("mixed")).read, "yolo")
+
+
+def test_frames_of_several_videos_without_ids():
+    for name in ("one_1", "one_2", "two_1"):
+        write(f"labels/{name}.txt", "0 0.05 0.05 0.1 0.1\n")
+    write("t/one.csv", [row(1, 0, pairs="0,1"), row(1, 1, pairs="0,1")])
+    write("t/two.csv", row(pairs="0,1"))
+    found = score("labels", "t", "prc", Settings(image_size="100x100"))
+    assert found.methods[0]["detection"].overall["tp"] == 3
+    table = score("labels", write("t.csv", "video,class,maxn\none,0,1\ntwo,0,1\n"), "counts")
+    assert table.methods[0]["counts"].overall["mae"] == 0
+    assert "--survey video" in " ".join(score("labels", None, "counts").notes)
+    season = score("labels", None, "counts", Settings(survey="video"))
+    assert season.methods[0]["counts"].overall["computed_maxn_total"] == 2

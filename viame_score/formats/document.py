@@ -59,10 +59,12 @@ class Document:
             message += (
                 " If it is a table of boxes, no heading says where a box is. Give it a header such "
                 "as image,left,top,right,bottom,class, or name its own columns, as in --columns "
-                '"image=Photo,x=Left px,y=Top px,width=Box W,height=Box H,class=Animal".'
+                '"image=Photo,x=Across,y=Down,width=Wide,height=High,class=Animal".'
             )
             side = "computed" if self.is_truth is False else "truth"
             message += f" If it is a table of counts, add --{side}-format counts."
+        if sheets := other_sheets(self.path):
+            message += f" Only its first visible sheet is read, and not {listing(sheets)}."
         message += f" The formats are {listing((f.title for f in FORMATS.values()), 99)}."
         raise UnknownFormat(message)
 

@@ -37,6 +37,8 @@ from viame_score.formats.text.strings import NUMBER, is_empty, matching, to_floa
 # These may follow a role's word without changing it.
 _GENERIC = re.compile("ids?|names?|no|num|number|idx|index|key|code|path|file")
 
+FILL_DOWN = "If its cell is merged, or means the same as above, fill it in"
+
 Roles = dict[str, list[int]]  # the columns that may serve, best first
 
 
@@ -189,6 +191,11 @@ class Headed:
             self._names[column] = same_names(self.cells.words(column))
         return self._names[column]
 
+    def is_in_blocks(self, column: int) -> bool:
+        """Whether a column has several values, each on one run of rows, as in joined tables."""
+        code = self.cells.column(column).dictionary_encode().indices.to_numpy()
+        return count_of(code) > 1 and bool((np.diff(code) >= 0).all())
+
     def values(self, column: int) -> Values:
         return Values(self.cells, column)
 
@@ -271,6 +278,12 @@ def same_names(words: Texts) -> tuple[Ints, Texts]:
     return code[spelling], first_of(code, texts(map(tidy, spellings)))
 
 
+def without_point_zero(words: Texts) -> Texts:
+    """pandas writes 1 as `1.0`."""
+    code, names = distinct(words)
+    return texts(re.sub(r"^(\d+)\.0+$", r"\1", name) for name in names)[code]
+
+
 def _are_whole(cells: Cells, column: int) -> bool:
     return bool(matching(cells.column(column), r"^\d+$").all())
 
@@ -318,5 +331,4 @@ def _joined(genus: str, species: str) -> str:
 def _words(cells: Cells, column: int | None) -> Texts:
     if column is None:
         return np.full(len(cells), "", object)
-    code, words = distinct(np.where(cells.is_na(column), "", cells.words(column)))
-    return texts(re.sub(r"^(\d+)\.0+$", r"\1", word) for word in words)[code]  # as pandas writes 1
+    return without_point_zero(np.where(cells.is_na(column), "", cells.words(column)))

@@ -32,6 +32,7 @@ from viame_score.formats.coco.catalogue import Catalogue
 from viame_score.formats.document import Document
 from viame_score.formats.headings import (
     CLASS_WORDS,
+    FILL_DOWN,
     FOLDER,
     IMAGE_WORDS,
     RANKS,
@@ -52,8 +53,9 @@ from viame_score.formats.text.json_text import reading
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 from viame_score.formats.text.strings import NUMBER, is_number, matching
 
-_BOX = "bbox{0} box{0} bb{0} {0}"
-# Each role's headings in plain form, best first. In those of a box, each may follow `bbox`.
+_BOX = "bbox{0} box{0} bb{0} {0}px {0}"
+# Each role's headings in plain form, best first. In those of a box, each may follow `bbox`,
+# or end in `px`.
 _BOX_HEADINGS = {
     "left": "left xmin minx tlx xtl x0 x1",
     "top": "top ymin miny tly ytl y0 y1",
@@ -107,7 +109,10 @@ BOX_ROLES = _OTHER_ROLES | {
     for role, words in _BOX_HEADINGS.items()
 }
 # One frame or image under two values of such a column is two of them.
-_PLACE_WORDS = {*VIDEO_WORDS.split(), "deployment", "opcode", "site", "station", "transect", "dive"}
+_PLACE_WORDS = {
+    *VIDEO_WORDS.split(), "deployment", "opcode", "sample", "drop", "site", "station", "plot",
+    "survey", "transect", "dive", "flight", "tow", "haul",
+}  # fmt: skip
 
 CORNERS = ("left", "top", "right", "bottom")
 # The ways to place an animal, best first. Where there are corners, `w` and `h` may be the frame's.
@@ -170,6 +175,7 @@ def _is_mot(order: list[str | None], document: Document) -> bool:
 # Read a table of boxes or points, once its columns are known.
 
 _LARGEST_FRACTION = 1.05
+_SMALLEST_IMAGE = 400  # pixels each way
 _TOTAL = r"^(grand )?(total|sum)s?:?$"
 
 
@@ -180,14 +186,21 @@ def read(document: Document) -> list[Annotations]:
         return [Annotations(str(document.path))]
     columns = _Columns(table, _roles_by_evidence(table, document))
     if not (columns.has("image") or columns.has("frame")):
-        raise table.error("no column is headed image or frame; --columns can name one")
+        raise table.error(
+            "no column is headed image or frame; --columns can name one. A time is no frame: make "
+            "a column of seconds times the frame rate, rounded"
+        )
     if columns.numbers("angle", 0).any():
         raise table.error("a column turns the boxes, in an unknown unit. Give their upright hulls")
 
     image, name = _images_and_classes(columns, document)
+    is_total = columns.matches("image", _TOTAL) | columns.matches("video", _TOTAL)
+    is_total &= (name == "") | columns.matches("class", NUMBER)
+    is_filled = (name != "") | columns.is_filled((shape_of(columns.roles) or CORNERS)[0])
+    table.cells.refuse(is_total & is_filled, "a row of totals is not a box, so delete it")
     has_box, corners = _shapes(columns, name, document.settings)
     if not columns.has("frame"):
-        table.cells.refuse(has_box & (image == ""), "the image is not named")
+        table.cells.refuse(has_box & (image == ""), f"the image is not named. {FILL_DOWN}")
     score = columns.numbers("score", np.nan) if columns.has("score") else np.nan
     if document.is_truth is False and not np.isnan(score).all():
         # No score means 1, so a model's NaN, or its empty cell, would rank first.
@@ -203,8 +216,6 @@ def read(document: Document) -> list[Annotations]:
         length=columns.numbers("length", np.nan),
         role=np.where(columns.matches("crowd", r"^(1(\.0)?|true|yes)$"), Role.CROWD, Role.ANIMAL),
     )
-    is_total = (columns.matches("image", _TOTAL) | columns.matches("video", _TOTAL)) & (name == "")
-    table.cells.refuse(has_box & is_total, "a row of totals is not a box, so delete it")
     named = np.flatnonzero(name != "")
     file = Annotations(
         table.cells.source,
@@ -222,7 +233,7 @@ def read(document: Document) -> list[Annotations]:
         whole = _finished(file, has_box, size, fps)
         return by_video(whole) if columns.has("frame") else [whole]
     video, names = same_names(columns.words("video"))
-    table.cells.refuse((names == "")[video], "the video is not named")
+    table.cells.refuse((names == "")[video], f"the video is not named. {FILL_DOWN}")
     return [
         _finished(replace(file.take(part), video=name), has_box[part], size[part], fps[part])
         for name, part in zip(names, split_by(video, len(names)), strict=True)
@@ -260,24 +271,99 @@ def _roles_by_evidence(table: Headed, document: Document) -> Roles:
         roles |= {"video": videos} if videos else {}
         groupings = {table.names(column)[0].tobytes() for column in videos}
         table.refuse_rivals("video", videos if len(groupings) > 1 else [])
+    if "video" not in dict(named):
+        _check_not_stacked(table, roles)
+    if len(shape) == 2 and "count" not in dict(named):
+        _check_points_are_animals(table, roles, document)
+    if shape == ("x", "y", "width", "height") and "width" not in dict(named):
+        _check_size_is_of_boxes(_Columns(table, roles))
     return roles
+
+
+def _codes(table: Headed, roles: Roles, *wanted: str) -> list[Ints]:
+    return [table.names(roles[role][0])[0] for role in wanted if role in roles]
+
+
+def _check_not_stacked(table: Headed, roles: Roles) -> None:
+    """Stop at tables that were joined one below another, each going over the same frames.
+
+    An unused column shows that, whatever its heading: its values are in blocks that share most of
+    their frames. A column that only describes the animals is told by following their classes, or
+    by having one row on a frame.
+    """
+    for column in filter(table.is_in_blocks, table.spare(roles)):
+        keys = _codes(table, roles, "video", "folder", "image", "frame")
+        if not (keys and table.values(column).are_names()):
+            continue
+        block, frame = table.names(column)[0], group_codes(*keys)
+        visit = group_codes(frame, block)
+        shared = int((np.bincount(scatter(visit, frame)) > 1).sum())
+        is_of_animals = count_of(visit) == len(visit) or any(
+            count_of(group_codes(*owner, block)) == count_of(group_codes(*owner))
+            for role in (*RANKS, "track")
+            if (owner := _codes(table, roles, role))
+        )
+        if shared >= max(2, count_of(frame) / 2) and not is_of_animals:
+            heading = table.header[column]
+            has_video = "video" in roles
+            otherwise = table.header[roles["video"][0]] if has_video else ""
+            raise table.error(
+                f"the same frames come again under each value of {quoted(heading)}. If those are "
+                "readers or models, give each its own file."
+                + f" If they are videos, add --columns video={heading}." * (not has_video)
+                + f" To score them as one, add --columns video={otherwise}"
+            )
+
+
+def _check_points_are_animals(table: Headed, roles: Roles, document: Document) -> None:
+    """A table of counts may have an x and a y too, which are its places on a map."""
+    for column in table.spare(roles):
+        heading = table.header[column]
+        is_count = plain(heading) in ("count", "counts", "maxn", "abundance")
+        may_be_class = roles.keys().isdisjoint(RANKS) and table.values(column).are_whole()
+        if (is_count and not table.values(column).are(r"^[01]([.,]0)?$")) or (
+            may_be_class and fold(heading) in document.partner_classes
+        ):
+            side = "computed" if document.is_truth is False else "truth"
+            raise table.error(
+                f"x and y make each row one animal, but {quoted(heading)} holds counts. If this is "
+                f"a table of counts, add --{side}-format counts; if each row is one animal, "
+                "--columns count="
+            )
+
+
+def _check_size_is_of_boxes(columns: "_Columns") -> None:
+    """Points may come with their image's size, which is large, repeats, and holds every point."""
+    place, size = (
+        np.column_stack([columns.numbers(role, np.nan) for role in roles])
+        for roles in (("x", "y"), ("width", "height"))
+    )
+    place, size = (values[~np.isnan(place + size).any(axis=1)] for values in (place, size))
+    holds_all = len(size) and size.min() >= _SMALLEST_IMAGE and (place <= size).all()
+    if holds_all and 2 * len(np.unique(size, axis=0)) <= len(size):
+        width, height = (columns.table.header[columns.roles[r][0]] for r in ("width", "height"))
+        raise columns.table.error(
+            f"{quoted(width)} and {quoted(height)} look like the image's size, beside points. If "
+            f'so, add --columns "image_width={width},image_height={height}"; if they are the '
+            f'boxes\' size, --columns "width={width}"'
+        )
 
 
 def _is_video(table: Headed, column: int, roles: Roles) -> bool:
     """Whether a column that speaks of a video, a camera or a site tells some frames apart."""
-    words = words_in(table.header[column])
+    heading = table.header[column]
+    words = [plain(heading)] if plain(heading) in _PLACE_WORDS else words_in(heading)
     if _PLACE_WORDS.isdisjoint(words) or not table.values(column).are_names():
         return False
     place, places = table.names(column)
+    if "image" not in roles and words in (["opcode"], ["deployment"]):
+        return True
     if "image" not in roles and len(words) == 1 and words[0] in VIDEO_WORDS.split():
         return len(places) > 1
-    keys = [
-        table.names(roles[role][0])[0] for role in ("folder", "image", "frame") if role in roles
-    ]
+    keys = _codes(table, roles, "folder", "image", "frame")
     if not keys or count_of(group_codes(*keys, place)) == count_of(group_codes(*keys)):
         return False
     if words[-1] not in _PLACE_WORDS:
-        heading = table.header[column]
         raise table.error(
             f"one frame has two values of {quoted(heading)}. If those are different videos, add "
             f"--columns video={heading}; if not, --columns video="
@@ -439,6 +525,7 @@ def _finished(file: Annotations, has_box: Mask, size: Floats, fps: Floats) -> An
     )
 
     corners = file.rows.corners
-    if np.abs(corners).max(initial=0) <= _LARGEST_FRACTION and (corners % 1).any():
+    centres = (corners[:, :2] + corners[:, 2:]) / 2  # as a box may hang over its image's edge
+    if np.abs(centres).max(initial=0) <= _LARGEST_FRACTION and (corners % 1).any():
         return file.scaled(size[has_box])
     return file

@@ -22,6 +22,7 @@ from viame_score.formats.survey import counts
 from viame_score.formats.survey.counts import is_table_of_counts
 from viame_score.formats.table import header_row, roles_of
 from viame_score.formats.text.decoding import suffix_of
+from viame_score.formats.walk import kind_of
 from viame_score.inputs.folders import (
     PassedOver,
     is_folder_of_files,
@@ -224,11 +225,27 @@ def _pair_paths(
     if truth is None:
         alone = pair_sources(sides["computed"], [], replace(settings, unpaired="empty"))
         return alone._replace(notes=notes)
+    for side, other in permutations(SIDES) if settings.unpaired != "skip" else ():
+        _check_no_partner_passed_over(sides[other], sides[side], passed_over[side], settings)
     pairing = pair_sources(sides["computed"], sides["truth"], settings)
     for side in SIDES if pairing.skipped else ():
         scored = {id(getattr(sequence, side)) for sequence in pairing.sequences}
         passed_over[side] |= {str(s): NO_PARTNER for s in sides[side] if id(s) not in scored}
     return pairing._replace(notes=notes + pairing.notes)
+
+
+def _check_no_partner_passed_over(
+    sources: list[Source], partners: list[Source], passed_over: PassedOver, settings: Settings
+) -> None:
+    """Stop if a source has no partner only because that file is of another kind than the rest."""
+    alone = set(map(_loose, _last_names(sources) - _last_names(partners)))
+    for path in map(Path, passed_over if alone and not settings.input_ext else ()):
+        is_partner = kind_of(path) and _loose(path.stem) in alone
+        if is_partner and "--input-ext" in passed_over[str(path)] and is_known(path, settings):
+            raise InputError(
+                f"{path} has a partner, but a folder's files must be of one kind, and its others "
+                "are not of this one. Convert it with viame-score convert, or use --unpaired skip."
+            )
 
 
 def without_strays(
@@ -401,6 +418,8 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
     computed = [sequence for sequence in alone if sequence.computed]
     truth = [sequence for sequence in alone if sequence.truth]
     hint = _near_names(computed, truth)
+    if not (whole or hint) and any(source.video for one in alone for source in one.sources):
+        hint = " If another column of a table names the videos, add --columns video=HEADING."
     if settings.unpaired == "error":
         raise InputError(
             f"{amount} no partner: {listing(computed + truth, most=len(alone))}.{hint} Use "

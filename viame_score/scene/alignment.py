@@ -348,10 +348,17 @@ def check_not_renamed(truth: ImageColumn, computed: ImageColumn) -> None:
     if len(numbers):
         name = quoted(computed.values[computed.code[in_computed[0]]], 200)
         true_name = quoted(truth.values[truth.code[in_truth[0]]], 200)
+        advice = "If the images were renamed, use --align frame"
+        if truth.file.frame_numbers.are_made_up or computed.file.frame_numbers.are_made_up:
+            advice = (
+                "If the images were renamed, give them their names back. --align frame pairs them "
+                "in the order of their names, so use it only if those two are one image and the "
+                "order was kept"
+            )
         raise InputError(
             f"{computed.file.source} and {truth.file.source} share no image name: frame "
-            f"{numbers[0]} is {name} in one and {true_name} in the other. If the images were "
-            "renamed, use --align frame; if they really are different images, --align name."
+            f"{numbers[0]} is {name} in one and {true_name} in the other. {advice}; if they really "
+            "are different images, --align name."
         )
 
 

@@ -30,6 +30,7 @@ from viame_score.core.formats import Place
 from viame_score.core.names import ALL, fold, is_image_file
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import (
+    FILL_DOWN,
     RANKS,
     SURVEY_ROLES,
     Headed,
@@ -38,6 +39,7 @@ from viame_score.formats.headings import (
     named_columns,
     plain,
     same_names,
+    words_in,
 )
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import other_sheets, read_text
@@ -50,7 +52,9 @@ from viame_score.formats.text.strings import is_number, matching
 # of passages is long, with a column for each direction.
 WAYS = {"right": 1, "left": -1}
 
-SUM = re.compile(r"\b(total|sum)s?\b")
+SUM = re.compile(r"\b(total|sum)s?\b|^all$")  # pandas heads its margins "All"
+# R's `n` may be a number of rows, beside a column that is headed like a count.
+_VAGUE, _OF_COUNTS = ("n", "number"), {"max", "maxn", "count", "abundance"}
 _R_SPACE = re.compile(r"(?<=[^\W\d_]{2})\.(?=[^\W\d_])")
 _ABOUT = "|".join([
     "year|yr|month|day|date|time|hour|season|period|duration|frame|fps|depth|altitude|alt",
@@ -92,7 +96,7 @@ class Layout:
 def layout_of(
     path: Place, columns: Sequence[tuple[str, str]] = (), needs_ways: bool = False
 ) -> Layout:
-    sheet = Sheet.parse(read_text(path), path, has_comments=False)
+    sheet = Sheet.parse(read_text(path, missing_number="NA"), path, has_comments=False)
     top = _first_row(sheet)
     table = Headed.at(sheet, top)
     if not named_columns(table.header, *SURVEY_ROLES) and _is_long_row(
@@ -131,7 +135,8 @@ def layout_of(
         )
     if taxon or "count" in named:
         used = {layout.count, *taxon.values()}
-        return _long(layout, [c for c in others if c not in used and not _is_metadata(table, c)])
+        spare = [c for c in others if c not in used and not _is_metadata(table, c)]
+        return _long(layout, spare, "count" in dict(columns))
     return _wide(layout, others)
 
 
@@ -144,9 +149,13 @@ def _key_column(table: Headed, named: dict[str, int], taxon: dict[str, int]) -> 
     return image if image < sequence or count_of(rows) < len(rows) else sequence
 
 
-def _long(layout: Layout, spare: list[int]) -> Layout:
+def _long(layout: Layout, spare: list[int], is_named: bool) -> Layout:
     """Where the counts or the classes have a heading that is new to us, one column may be left."""
     table = layout.table
+    if layout.count is not None and not is_named and plain(table.header[layout.count]) in _VAGUE:
+        rivals = [c for c in spare if _OF_COUNTS & set(words_in(table.header[c]))]
+        whole = [column for column in rivals if table.values(column).are_whole()]
+        table.refuse_rivals("count", [layout.count, *whole])
     if layout.count is None:
         spare = [column for column in spare if not _is_text(table, column)]
         if len(spare) != 1:
@@ -319,7 +328,7 @@ def _units(layout: Layout) -> tuple[Ints, Texts]:
     """Each row's video or image, as an index into their names."""
     cells, what = layout.table.cells, "image" if layout.is_by_image else "video"
     unit, names = same_names(layout.table.with_folders(layout.key, layout.folder))
-    cells.refuse((names == "")[unit], f"the {what} is not named")
+    cells.refuse((names == "")[unit], f"the {what} is not named. {FILL_DOWN}")
     video = named_columns(layout.table.header, "video").get("video", layout.key)
     if layout.is_by_image and count_of(group_codes(unit, layout.table.names(video)[0])) > len(
         names

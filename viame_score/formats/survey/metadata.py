@@ -10,7 +10,13 @@ from viame_score.core.arrays import Texts, first_of, first_true
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.formats import Place
 from viame_score.core.names import is_image_file, natural_order
-from viame_score.formats.headings import Headed, named_columns, plain, same_names
+from viame_score.formats.headings import (
+    Headed,
+    named_columns,
+    plain,
+    same_names,
+    without_point_zero,
+)
 from viame_score.formats.survey.counts import layout_of
 from viame_score.formats.survey.lists import FrameList
 from viame_score.formats.text.decoding import read_text
@@ -113,7 +119,7 @@ def _pairs(
 ) -> dict[str, str]:
     """Map one column's names to another's values. A name with two values is an error."""
     name, names = same_names(table.with_folders(key, folder))
-    value, values = table.names(column)
+    value, values = same_names(without_point_zero(table.cells.words(column)))
     first_row = first_of(name, np.arange(len(name)))
     differs = value != value[first_row][name]
     if differs.any():

@@ -286,10 +286,14 @@ def as_typed(numbers: Array) -> Floats:
     return numbers.astype(float)
 
 
-def frame_text(frame: pd.DataFrame) -> str:
+def frame_text(frame: pd.DataFrame, missing_number: str = "") -> str:
     """The CSV that it would be saved as, for the small tables that options name."""
-    text = io.BytesIO()
-    pyarrow.csv.write_csv(_as_arrow(frame), text)
+    text, table = io.BytesIO(), _as_arrow(frame)
+    if missing_number:
+        table = table.filter(frame.notna().any(axis=1).to_numpy())
+        columns = [column.cast(pa.string()).fill_null(missing_number) for column in table.columns]
+        table = pa.table(columns, table.column_names)
+    pyarrow.csv.write_csv(table, text)
     return text.getvalue().decode()
 
 

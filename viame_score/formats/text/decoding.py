@@ -29,10 +29,10 @@ def suffix_of(path: Place) -> str:
     return ".csv" if suffix in WORKBOOK_SUFFIXES else suffix
 
 
-def read_text(path: Place) -> str:
-    """Decode a file, with `\\n` line endings and no byte-order marks."""
+def read_text(path: Place, missing_number: str = "") -> str:
+    """Decode a file, with `\\n` line endings and no byte-order marks; or write out a DataFrame."""
     if isinstance(path, Value):
-        return path.data if isinstance(path.data, str) else frame_text(path.data)
+        return path.data if isinstance(path.data, str) else frame_text(path.data, missing_number)
     try:
         _check_size(path)
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
@@ -94,7 +94,9 @@ def workbook_text(path: Path) -> str:
         rows = workbook.get_sheet_by_name(first).to_python(skip_empty_area=False)
         header = _header_in(rows)
         for other in others if header else ():
-            if _header_in(workbook.get_sheet_by_name(other).to_python(nrows=30)) == header:
+            theirs = _header_in(workbook.get_sheet_by_name(other).to_python(nrows=30))
+            # One day's sheet may have gained a column of notes, or lost one.
+            if theirs >= header or len(theirs & header) >= 0.8 * len(theirs | header):
                 raise InputError(
                     f"{path}: the sheets {quoted(first)} and {quoted(other)} have the same header, "
                     "and only one is read. Put their rows on one sheet, or hide the other."
@@ -134,11 +136,11 @@ def _visible_sheets(workbook: Any) -> list[str]:
     return [s.name for s in sheets if str(s.visible).endswith(".Visible")] or [sheets[0].name]
 
 
-def _header_in(rows: list[list[Any]]) -> list[str]:
+def _header_in(rows: list[list[Any]]) -> set[str]:
     """The first row of several cells, if they are all words."""
     filled = ([cell for cell in row if cell != ""] for row in rows[:30])
     row = next((cells for cells in filled if len(cells) > 1), [])
-    return [fold(cell) for cell in row] if all(isinstance(cell, str) for cell in row) else []
+    return set(map(fold, row)) if all(isinstance(cell, str) for cell in row) else set()
 
 
 def _add_error_values(path: Path, sheet: str, rows: list[list[Any]]) -> None:

@@ -233,6 +233,8 @@ class Sheet:
 
     def _is_row(self, index: int, numeric: slice) -> bool:
         cells = self.row(index)
+        if len(cells) > 5 and cells == list(map(str, range(len(cells)))):  # pandas' own header
+            return False
         if any(map(is_number, cells[numeric])):
             return True
         # A line full of numbers is a broken row, however it is separated, and never a title.

@@ -25,6 +25,7 @@ from viame_score.core.arrays import (
     texts,
 )
 from viame_score.core.errors import InputError, listing
+from viame_score.core.names import fold
 from viame_score.core.tags import Outlines
 from viame_score.formats.document import SAMPLE_CHARACTERS, SAMPLE_FILES, Document
 from viame_score.formats.media import image_size
@@ -100,7 +101,7 @@ def read(document: Document) -> list[Annotations]:
         classes=tuple(dataset.classes),
         sidecars=tuple(filter(None, [dataset.names_file, *(item.labels for item in items)])),
     )
-    return _as_videos(_in_pixels(file, items), items)
+    return _as_videos(_in_pixels(file, items), items, document)
 
 
 def _an_image_of(results: Path | None) -> str:
@@ -125,15 +126,24 @@ def _is_row(row: list[str]) -> bool:
     return is_numbers and all(0 <= float(plain_number(cell)) <= 1 for cell in row[1:5])
 
 
-def _as_videos(file: Annotations, items: list[Item]) -> list[Annotations]:
+def _as_videos(file: Annotations, items: list[Item], document: Document) -> list[Annotations]:
     """Ultralytics names a video's labels after it and the frame, from 1. Videos share a folder.
 
-    Still images may be named so too, so only track ids tell that there are several videos.
+    Still images may be named so too, so several videos need more evidence: track ids, the other
+    side's names, or `--survey video`.
     """
     found = [m for item in items if not item.image and (m := _FRAME_OF_VIDEO.fullmatch(item.name))]
     video, names = distinct(texts(match[1] for match in found))
-    if len(found) < len(items) or (len(names) > 1 and (file.rows.track < 0).all()):
+    if len(found) < len(items):
         return [file]
+    is_video = (file.rows.track >= 0).any() or document.settings.survey == "video"
+    if len(names) > 1 and not (is_video or _partner_names(document) & set(map(fold, names))):
+        doubt = (
+            f"{file.source}: its files are taken for still images. If they are frames of the "
+            f"videos {listing(names, 3)}, add --survey video."
+        )
+        is_in_doubt = document.partner is None and not document.settings.survey
+        return [replace(file, notes=(*file.notes, *[doubt] * is_in_doubt))]
     frame = np.array([int(match[2]) - 1 for match in found], np.int64)
     rows, images = (
         replace(file.rows, frame=frame[file.rows.frame]),
@@ -146,6 +156,15 @@ def _as_videos(file: Annotations, items: list[Item]) -> list[Annotations]:
         )
         for code, name in enumerate(names)
     ]
+
+
+def _partner_names(document: Document) -> set[str]:
+    """What the other side may call its videos: a folder's files, or a table's first cells."""
+    partner = document.partner_file
+    if partner and partner.is_dir():
+        return {fold(file.stem).removesuffix("_tracks") for file in walk(partner, {})}
+    rows = Document(partner).first_rows if partner and document.settings.truth_is_counts else []
+    return {fold(cell).rsplit(".", 1)[0] for row in rows for cell in row}
 
 
 def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
