@@ -170,3 +170,10 @@ def test_results_that_cannot_be_printed_are_one_message():
         failed = subprocess.run(command, stdout=read_only, stderr=subprocess.PIPE, text=True)
     assert failed.stderr.count("\n") == 1
     assert failed.returncode == 2
+
+
+def test_a_note_names_the_earlier_files_that_a_run_removes():
+    write("c.csv", row())
+    run("counts", "c.csv", "-o", "out")
+    assert "maxn.csv" in run("counts", "c.csv", "c.csv", "-o", "out").stderr
+    assert not Path("out/maxn.csv").exists()

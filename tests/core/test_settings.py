@@ -1,5 +1,7 @@
 from dataclasses import dataclass, fields
 
+import numpy as np
+
 from viame_score import Settings
 from viame_score.app import main
 
@@ -16,3 +18,8 @@ def test_a_new_field_joins_the_signature_by_itself(monkeypatch):
 def test_every_field_has_an_option():
     options = {option.name for command in main.commands.values() for option in command.params}
     assert {entry.name for entry in fields(Settings)} - options == {"lenient"}  # `score` sets it
+
+
+def test_numpys_numbers_are_taken_as_they_print():
+    settings = Settings(threshold=np.float32(0.7), sweep_interval=np.int64(5))
+    assert (repr(settings.threshold), repr(settings.sweep_interval)) == ("0.7", "5")

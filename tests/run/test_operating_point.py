@@ -206,3 +206,18 @@ def test_two_columns_are_crossed_and_a_small_group_says_so():
     totals = {name: group["overall"]["truth_maxn_total"] for name, group in groups.items()}
     assert totals == {"2031 / east": 12, "2032 / east": 8}
     assert "2032 / east (2 sequences)" in " ".join(run(*words).stdout.split())
+
+
+@pytest.mark.parametrize("scores", [(0.9, 0.8, 0.3), (1, 1, 1)])
+def test_wrong_names_lose_where_map_cannot_be_compared(scores):
+    for video in "abcde":
+        write(f"t/{video}.csv", [row(1), row(2, x=20, pairs="ray,1")])
+        for name, classes, values in (
+            ("right", ("cod", "ray", "cod"), (0.9, 0.8, 0.1)),
+            ("swapped", ("ray", "cod", "cod"), scores),
+        ):
+            rows = (row(n, x=20 * n, pairs=f"{classes[n]},{values[n]}") for n in range(3))
+            write(f"{name}/{video}.csv", rows)
+    found = score(["right", "swapped"], "t")
+    assert [m.operating_point["detection"].overall["mean_f1"] for m in found.methods] == [1, 0]
+    assert "Mean F1" in verdict.regression(found)

@@ -228,3 +228,15 @@ def test_density_is_each_total_over_the_area():
     expected = {"area": 150, "density": found["total"] / 150, "mean": found["total"] / 60}
     expected |= {"density_low": found["low"] / 150, "density_high": found["high"] / 150}
     assert_includes(found, expected | {"units": 60, "units_read": 20, "units_seen": 20})
+
+
+def test_a_sample_as_0_2_0_wrote_it():
+    write("drawn.csv", "unit,probability\r\na.png,0.5\r\nb.png,0.5\r\nc.png,0.5\r\n")
+    assert_includes(cod(of_stills("drawn.csv")), {"total": 18, "read_only_total": 18})
+
+
+def test_the_account_of_a_tally_leaves_out_the_videos_that_were_not_drawn():
+    write_videos()
+    write("t.csv", "video,species,right,left\na,cod,1,1\nb,cod,3,0\nc,cod,0,5\nd,cod,7,2\n")
+    account = estimate("c", "t.csv", ["a", "b", "c"], Settings(line="x=5")).methods[0].inputs
+    assert (account["truth"].scored, account["truth"].left_out) == (10, {"not in the sample": 9})

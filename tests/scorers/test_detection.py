@@ -123,3 +123,9 @@ def test_only_the_best_five_guesses_count_for_top_n_and_all_for_a_class():
     )
     assert_includes(scores("prc", computed, truth).overall, {"top3": 0, "top5": 0.5})
     assert scores("prc", computed, truth, per_class=True).classes.loc["c6", "tp"] == 1
+
+
+def test_mean_f1_is_of_the_classes_with_truth():
+    truth = [row(1), row(2, x=20), row(3, x=40, pairs="ray,1")]
+    computed = [row(1), row(2, x=40, pairs="ray,1"), row(3, x=60, pairs="eel,1")]
+    assert_includes(scores("prc", computed, truth).overall, {"mean_f1": (2 / 3 + 1) / 2})

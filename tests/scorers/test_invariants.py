@@ -52,7 +52,8 @@ def test_sequences_add_up_like_one_long_video(mode, first, second):
 def test_per_class_leaves_the_classless_numbers_alone(mode, survey):
     assume(survey.truth)
     plain, per_class = (scores(mode, *map(as_csv, survey), per_class=p).overall for p in (0, 1))
-    assert_includes(per_class, {k: v for k, v in plain.items() if not k.startswith(("map", "mar"))})
+    means = ("map", "mar", "mean_f1")  # over the classes
+    assert_includes(per_class, {k: v for k, v in plain.items() if not k.startswith(means)})
 
 
 @pytest.mark.parametrize(("computed", "truth"), [([], []), ([row()], []), ([], [row()])])

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from tests.helpers import assert_includes, refusal, results, row, run, scores, write
 from tests.surveys import as_csv, surveys
 from viame_score import Settings, report, score
+from viame_score.report import verdict
 
 
 def counts(computed, truth, **options):
@@ -210,3 +211,41 @@ def test_a_species_that_never_passes_is_tuned_to_no_passage():
         filter_estimator="total",
     )
     assert found.classes.loc["salmon", ["filter", "filter_bias"]].tolist() == [0.501, 0]
+
+
+def test_a_genus_tunes_the_species_that_the_model_names():
+    for video in "ab":
+        tracks = enumerate((0.6, 0.5, 0.2))
+        write(f"c/{video}.csv", [row(n, 0, 20 * n, f"griseus,{value}") for n, value in tracks])
+    labels = write("labels.txt", "Lutjanus\ngriseus :parent=Lutjanus\n")
+    truth = write("t.csv", "video,Lutjanus\na,2\nb,2\n")
+    options = Settings(labels=labels, filter_estimator="total", truth_format="counts")
+    found = score("c", truth, "sweep", options)
+    assert found.methods[0]["sweep"].filters["griseus"] == 0.35
+    assert found.methods[0]["sweep"].overall["filter_computed_total"] == 4
+
+
+@pytest.mark.parametrize(("left_out", "words"), [(1, "m is better"), (7, "cannot be compared")])
+def test_a_reader_is_compared_only_where_both_counted(left_out, words):
+    """Only the model finds the rays. It misses 9 cod in a video whose cod the reader skips."""
+    write("t.csv", ["video,cod,ray\n", *(f"v{n},{9 * (n == 0)},1\n" for n in range(7))])
+    rows = (f"v{n},{'NA' if n < left_out else 0},0\n" for n in range(7))
+    write("reader.csv", ["video,cod,ray\n", *rows])
+    for n in range(7):
+        write(f"m/v{n}.csv", row(pairs="ray,1"))
+    found = score(["reader.csv", "m"], "t.csv")
+    assert words in verdict.verdicts(found)[0]
+    assert "A reader left out counts" in " ".join(found.notes)
+
+
+def test_nan_in_a_dataframe_of_counts_is_not_counted():
+    write("c/a.csv", row()), write("c/b.csv", row())
+    truth = pd.DataFrame({"video": ["a", "b"], "cod": [None, 1], "ray": [0, 0]})
+    assert_includes(counts("c", truth).overall, {"computed_maxn_total": 1, "mae": 0})
+
+
+@pytest.mark.parametrize(("default", "is_noted"), [(0.099, True), (0.1, False)])
+def test_a_species_that_the_filter_lacks_is_noted_if_any_score_counts(default, is_noted):
+    write("c.csv", [row(), row(2, x=50, pairs="shark,0.2")])
+    found = score("c.csv", None, "counts", Settings(filter={"cod": 0.5, "default": default}))
+    assert ("no threshold for shark" in " ".join(found.notes)) == is_noted

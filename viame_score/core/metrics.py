@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,17 @@ class Sample:
     is_of_images: bool = False
     # For detection: each class's approximate AP by resample, given blocks and their weights.
     ap: Callable[[Ints, Floats], Floats] | None = None
+
+    @cached_property
+    def uncounted(self) -> set[tuple[str, str, float]]:
+        """Each unit and class in which a table marks counts as not made, and how many."""
+        found: set[tuple[str, str, float]] = set()
+        for name in self.terms.keys() & {"left_out", "frame_left_out"}:
+            terms = self.terms[name]
+            for row in np.flatnonzero(terms.value > 0):
+                unit, label = self.units[terms.unit[row]], self.classes[terms.label[row]]
+                found.add((unit, label, float(terms.value[row])))
+        return found
 
     def pooled(self, name: str, block: Ints, block_count: int) -> Floats:
         """One sum by block and class, given each unit's block. Block -1 is left out."""

@@ -126,11 +126,11 @@ class Outputs:
             output.added[name.as_posix()] = Entry(part, digest)
             self.written.append(folder / name)
 
-    def left_over(self, folder: Path, still_to_come: Iterable[str] = ()) -> list[str]:
-        """The results of earlier runs that will stay in a folder, beside those added so far."""
+    def earlier_files(self, folder: Path, still_to_come: Iterable[str] = ()) -> dict[str, bool]:
+        """The results of earlier runs that were not written again, and whether each is to go."""
         output, ignored = self._folders[Path(os.path.realpath(folder))], {CONVERTED, *still_to_come}
         names = (n for n in output.not_written_again() if output.earlier[n].part not in ignored)
-        return [name for name in names if not output.is_stale(name)]
+        return {name: output.is_stale(name) for name in names}
 
     def move_in(self, inputs: Sequence[Path]) -> None:
         protected = set(map(_identity, inputs)) - {None}

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -122,6 +123,10 @@ class Settings:
             value = () if value is None else value
             is_bare = isinstance(value, str | int)  # one name is not a list of letters
             object.__setattr__(self, name, (value,) if is_bare else tuple(value))
+        for name, value in vars(self).items():
+            if isinstance(value, Real) and not isinstance(value, int | float):  # one of NumPy's
+                kind = int if isinstance(value, Integral) else float
+                object.__setattr__(self, name, kind(str(value)))  # so a 32-bit 0.7 stays 0.7
         if isinstance(self.columns, Mapping):
             pairs = (f"{ours}={theirs}" for ours, theirs in self.columns.items())
             object.__setattr__(self, "columns", ",".join(pairs))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -63,12 +64,14 @@ def _overview(results: Results) -> list[Table | str]:
 
 def to_json(results: Results) -> str:
     """The content of `results.json`."""
-    content = results.to_dict()
+    return msgspec.json.format(_in_ascii(results.to_dict()), indent=2) + "\n"
+
+
+def _in_ascii(content: dict[str, Any]) -> str:
     with suppress(UnicodeError, TypeError):
-        if (encoded := msgspec.json.encode(content)).isascii():
-            return msgspec.json.format(encoded.decode(), indent=2) + "\n"
+        return msgspec.json.encode(content).decode("ascii")
     # This is slower, but escapes the letters that a Windows code page would lose.
-    return msgspec.json.format(json.dumps(content, allow_nan=False), indent=2) + "\n"
+    return json.dumps(content, allow_nan=False)
 
 
 def write(
@@ -129,19 +132,23 @@ def write_folder(
         for part, files in drawn:
             outputs.add(folder, part, files)
 
-        notes = _about_earlier_files(outputs.left_over(folder, still_to_come=["page"]))
+        notes = list(_about_earlier_files(outputs.earlier_files(folder, still_to_come=["page"])))
         text = view.render(replace(page, notes=[*page.notes, *notes]))
         outputs.add(folder, "page", [(Path("report.html"), text)])
     return outputs.written, notes
 
 
-def _about_earlier_files(names: list[str]) -> list[str]:
-    if not names:
-        return []
-    return [
-        f"The output folder also holds {counted(len(names), 'file')} of an earlier run, perhaps "
-        f"of another model, which this report does not describe: {listing(names, 5)}."
-    ]
+def _about_earlier_files(is_removed: dict[str, bool]) -> Iterator[str]:
+    if names := [name for name in is_removed if not is_removed[name]]:
+        yield (
+            f"The output folder also holds {counted(len(names), 'file')} of an earlier run, "
+            f"perhaps of another model, which this report does not describe: {listing(names, 5)}."
+        )
+    if names := [name for name in is_removed if is_removed[name]]:
+        yield (
+            f"Removed {counted(len(names), 'unedited file')} that an earlier run of this mode "
+            f"wrote here: {listing(names, 5)}. To keep both runs, give each its own folder."
+        )
 
 
 # Draw the pictures in worker processes, while this one writes the tables.

@@ -1,7 +1,8 @@
 """Which model is better, in words.
 
 More false alarms can raise recall, and can mend a count that is too low. So where the truth has
-boxes, the verdict rests only on mAP, F1 and IDF1, which they cannot improve.
+boxes, the verdict rests only on mAP, F1 and IDF1, which they cannot improve. Of those, only mAP
+judges names, so where it cannot be compared, the mean of the classes' F1 does that.
 """
 
 import math
@@ -21,7 +22,7 @@ from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, in_species_order, species_order
 from viame_score.report.wording import all_of, curve_words, threshold_words, with_interval
-from viame_score.scene.notes import is_saved_lower
+from viame_score.scene.notes import is_saved_lower, uncounted_differ
 
 
 class _Measure(NamedTuple):
@@ -85,11 +86,19 @@ def charts(results: Results) -> list[list[Chart]]:
     if not others:
         return []
     less = f"{others[0].name if len(others) == 1 else 'Each model'} less {first.name}"
+    at_point = threshold_words(results.at_operating_point())
+
+    def of_boxes(drawn: list[_Measure]) -> str:
+        """Which boxes the measures are of, as in "F1 and IDF1 at threshold 0.5"."""
+        labels = [m.metric(first).label for m in drawn if m.key != "map"]
+        return f" ({all_of(labels)} {at_point})" if labels else ""
+
     overall, by_species = [], []
     for better, side in ((HIGH, "Right"), (LOW, "Left")):
         if alike := [m for m in measures if m.metric(first).better == better]:
             columns = {o.name: [_difference(m, o, first) for m in alike] for o in others}
-            title = f"{less}. {side} of 0 is better; a bar that crosses 0 may be chance"
+            hint = f"{side} of 0 is better; a bar that crosses 0 may be chance"
+            title = f"{less}{of_boxes(alike)}. {hint}"
             overall.append(
                 by_row(title, "Difference", [m.metric(first).label for m in alike], columns)
             )
@@ -99,7 +108,9 @@ def charts(results: Results) -> list[list[Chart]]:
         if len(names) > 1:
             label = first[measure.mode].metrics[measure.class_key].label
             columns = {name: table.reindex(names) for name, table in gains.items()}
-            by_species.append(by_row(f"{less}: {label} by species", "Difference", names, columns))
+            where = curve_words(results.methods) if measure.key == "map" else at_point
+            title = f"{less}: {label} by species, {where}"
+            by_species.append(by_row(title, "Difference", names, columns))
     return [list(map(_without_first_colour, drawn)) for drawn in (overall, by_species)]
 
 
@@ -158,6 +169,10 @@ def _measures(results: Results) -> list[_Measure]:
             measures.append(_Measure("detection", "map", "ap"))
         if results.has_operating_point or not (results.keeps_every_box and are_ranked):
             measures.append(_Measure("detection", "f1", "f1"))
+            are_saved_alike = not any(starmap(is_saved_lower, permutations(results.methods, 2)))
+            has_names = any(method["detection"].has_several_classes for method in results.methods)
+            if has_names and not (are_ranked and are_saved_alike):
+                measures.append(_Measure("detection", "mean_f1", None))
     if all(method.has_tracks for method in results.methods):
         if "mot" in keys:
             measures.append(_Measure("mot", "idf1", None))
@@ -234,6 +249,8 @@ def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
     if not (better or worse or unclear or untested):
         return f"The mAP of {both} cannot be compared, as their lowest scores differ; run all."
     if not (better or worse or unclear):
+        if "counts" in method.scores and uncounted_differ(method, first):
+            return f"{both} cannot be compared, as they did not count the same classes."
         return (
             f"Telling {both} apart from chance takes five or more sequences, or still images. "
             f"{method.name} has {all_of(untested)}."

@@ -59,6 +59,7 @@ from viame_score.scorers.estimate import UnitCounts
 class SideCounts:
     classes: list[str]  # folded
     by_video: Floats  # for each of those: its MaxN, or its net passage
+    scored: int  # its boxes, or a table's animals
     images: Texts  # those that it mentions; none unless it names every one
     by_image: UnitCounts  # whose units index those
     looks_like_stills: bool
@@ -152,6 +153,7 @@ def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[Side
     ):
         with np.errstate(invalid="ignore"):  # a class that was not counted stays so
             by_video = largest(cells["label"][own], count[own], len(scene.classes))
+        scored = int(np.nansum(count[own]))
         if scene.settings.line:
             by_video = np.where(np.isnan(by_video), np.nan, net[len(sides), :-1])
         names = frames.image[images] if all(frames.image[images]) else texts(())
@@ -160,6 +162,7 @@ def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[Side
             SideCounts(
                 classes=scene.classes,
                 by_video=by_video,
+                scored=scored,
                 images=names,
                 by_image=UnitCounts(
                     scene.frame_in_sequence[rows.frame[own]], cells["label"][own], count[own]
@@ -351,6 +354,7 @@ class Census:
     classes: Texts  # as they are shown
     model: UnitCounts
     true: UnitCounts
+    true_scored: Ints  # in a survey of videos: the boxes or animals of each of `units.of_truth`
     truth_lists_what_was_read: bool
     strangers: Texts  # the truth's names that are not of any unit
     notes: list[str]
@@ -418,6 +422,7 @@ def take_census(
         classes=texts(shown.get(name, name) for name in classes),
         model=_in_units(computed, units.of_computed),
         true=_in_units(truth, units.of_truth),
+        true_scored=np.array([part.scored for _, part in true_parts], int),
         truth_lists_what_was_read=any(part.lists_every_image for _, part in true_parts),
         strangers=truth.names[units.of_truth == OUTSIDE],
         notes=notes,

@@ -30,6 +30,7 @@ from viame_score.scene.notes import (
     lowest_score_notes,
     method_notes,
     trackless_notes,
+    uncounted_notes,
     with_doubt,
 )
 from viame_score.scorers.review import LISTERS, listing_of
@@ -103,7 +104,11 @@ def score(
     stock = [s.stock_scorer for m in results.methods for s in m.scores.values() if s.stock_scorer]
     return replace(
         results,
-        notes=[*results.notes, *lowest_score_notes(results.methods)],
+        notes=[
+            *results.notes,
+            *lowest_score_notes(results.methods),
+            *uncounted_notes(results.methods),
+        ],
         signature="|".join([results.signature, *dict.fromkeys(stock)]),
         is_overview=is_overview,
         is_for_review=is_for_review,
@@ -156,16 +161,16 @@ def _scored(
     if is_overview:
         steps = steps_of(summary.by_task[slider[0]], summary.context) if slider else {}
         if must_choose:  # matching and tracks change with the threshold
-            cut, batches = (
-                _best_cut(method, steps),
-                [replace(batch, scenes=part.scenes) for batch, part in done],
-            )
+            summary.keep_only([])
+            cut = _best_cut(method, steps)
+            batches = [replace(batch, scenes=part.scenes) for batch, part in done]
             job = replace(_at(job, cut), batches=batches)
             summary = Summary.of(job, diagnostics, job.each(partial(tally_batch, tasks=at_point)))
         else:
             summary = replace(summary, context=replace(summary.context, rules=_at(job, cut).rules))
             shared = summary.by_task
             at_point = [t for t in at_point if shared[t] is not shared[Task.of(t.name, settings)]]
+            summary.keep_only(at_point)
         point = _operating_point(method, _method(summary, diagnostics, at_point, is_overview)[0])
         point = with_doubt(replace(point, inputs=summary.accounts["tracks"]), settings)
         method = replace(method, operating_point=replace(point, cut=cut, steps=steps))

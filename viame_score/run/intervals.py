@@ -128,6 +128,8 @@ def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
         units = sorted({*ours.units, *known})
     else:
         units = [unit for unit in ours.units if unit in known]
+    uneven = {unit for unit, *_ in ours.uncounted ^ theirs.uncounted}
+    units = [unit for unit in units if unit not in uneven]
     return tuple(units) if len(units) >= LEAST_UNITS else ()
 
 
@@ -141,9 +143,11 @@ def _values(scores: Scores, units: Sequence[str], keys: Sequence[str]) -> _Value
         ap = sample.ap(block, weights)
         plain = ap[0] if block.min() >= 0 else sample.ap(0 * block, np.ones((1, 1)))
         ap = (ap + scores.class_figures.columns["ap"] - plain).clip(0, 1)
-        values[sample.classes[-1], "map"] = ratio(
-            np.nansum(ap, axis=1), (~np.isnan(ap)).sum(axis=1)
-        )
+        f1 = np.where(np.isnan(ap), np.nan, by_key["f1"][:, :-1])  # of the classes with truth
+        for key, by_class in {"map": ap, "mean_f1": f1}.items():
+            values[sample.classes[-1], key] = ratio(
+                np.nansum(by_class, axis=1), (~np.isnan(by_class)).sum(axis=1)
+            )
         by_key["ap"] = ap
     for key, by_class in by_key.items():
         values |= {(name, key): row for name, row in zip(sample.classes, by_class.T, strict=False)}

@@ -48,6 +48,13 @@ class Summary:
         }
         return cls(job, context, by_task, by_group, accounts)
 
+    def keep_only(self, tasks: Sequence[Task]) -> None:
+        """Free the other tasks' tallies, which are most of a large job's memory."""
+        for tallies in (self.by_task, self.by_group):
+            for task in tallies.keys() - tasks:
+                del tallies[task]
+        machine.release_memory()
+
     def groups(self, task: Task) -> dict[str, Tally]:
         """The rows of a task's tally that are of each value of `--by`."""
         if not (metadata := self.job.rules.metadata):

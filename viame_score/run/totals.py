@@ -167,7 +167,7 @@ def estimate(
             {"estimate": scores},
             survey=census.units.survey,
             cut=Cut.of(settings),
-            inputs=_accounts(census, survey, settings),
+            inputs=_accounts(census, survey),
         )
         return Scored(method, census.notes + notes + scores.notes, census.files)
 
@@ -182,21 +182,17 @@ def estimate(
     return results
 
 
-def _accounts(census: Census, survey: SampledSurvey, settings: Settings) -> dict[str, Account]:
-    """Where a unit's count is of all its animals, those outside the design are left out."""
-    accounts = dict(census.accounts)
-    outside = {
-        "truth": ("not in the sample", survey.true),
-        "computed": ("not in the population", survey.model),
-    }
-    for side, (reason, counts) in outside.items():
-        if census.units.survey == "stills" or (
-            side in settings.sides_of_counts and not settings.line
-        ):
-            kept = int(np.nansum(counts.count))
-            accounts[side] = (
-                accounts[side].leaving_out({reason: accounts[side].scored - kept}).closed(kept)
-            )
+def _accounts(census: Census, survey: SampledSurvey) -> dict[str, Account]:
+    """The accounts, with what lies outside the design left out."""
+    accounts, units = dict(census.accounts), census.units
+    if units.survey == "stills":
+        kept = {"truth": np.nansum(survey.true.count), "computed": np.nansum(survey.model.count)}
+    else:
+        kept = {"truth": census.true_scored[np.isin(units.of_truth, units.of_sample)].sum()}
+    for side, count in kept.items():
+        reason = "not in the sample" if side == "truth" else "not in the population"
+        left_out = {reason: accounts[side].scored - int(count)}
+        accounts[side] = accounts[side].leaving_out(left_out).closed(int(count))
     return accounts
 
 

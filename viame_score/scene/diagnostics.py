@@ -326,4 +326,5 @@ def _fading_tracks(side: Side, scene: Scene, rules: Rules, filters: Filters | No
 
 
 def _with_frames(file: Annotations) -> str:
-    return f"{file.source} (frames {file.rows.frame.min()} to {file.rows.frame.max()})"
+    video = f"{file.video}, " if file.video else ""
+    return f"{file.source} ({video}frames {file.rows.frame.min()} to {file.rows.frame.max()})"

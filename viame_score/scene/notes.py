@@ -57,6 +57,7 @@ def input_notes(diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str,
         *_remarks(diagnostics),
         *_left_out(diagnostics),
         *_never_seen(diagnostics, rules),
+        *_not_in_filter(diagnostics, rules),
         *_merged_by_labels(diagnostics, rules, shown),
         *(_one_sided(diagnostics, rules, shown) if rules.has_truth else ()),
         *_misnamed(diagnostics, rules, shown),
@@ -232,6 +233,18 @@ def _never_seen(diagnostics: InputDiagnostics, rules: Rules) -> Iterator[str]:
                 yield f"No box has the class {quoted(name)}, which {option} names."
 
 
+def _not_in_filter(diagnostics: InputDiagnostics, rules: Rules) -> Iterator[str]:
+    """A tuned filter's default is its lowest threshold, which may keep a new class's faintest."""
+    listed = set(map(fold, rules.filter.values if rules.filter else ())) - {"default"}
+    default = rules.filter.threshold("default") if rules.filter else 0
+    names = sorted(name for name in diagnostics.computed if fold(name) not in listed)
+    if listed and names and default < DIVES_FILTER:
+        yield (
+            f"The filter has no threshold for {listing(names, 30)}, so even a score of "
+            f"{default:g} counts. Add each to the filter, or check them by eye."
+        )
+
+
 def _one_sided(
     diagnostics: InputDiagnostics, rules: Rules, shown: Mapping[str, str]
 ) -> Iterator[str]:
@@ -348,6 +361,21 @@ def lowest_score_notes(methods: Sequence[Method]) -> Iterator[str]:
             f"The models differ in their lowest score: {listing(each, len(methods))}. Fainter "
             "boxes raise mAP, so a lead that they may explain is not counted. To compare mAP, "
             "save every model's boxes down to one score."
+        )
+
+
+def uncounted_differ(method: Method, other: Method) -> bool:
+    """Whether one is a second reader who left out counts that the other has."""
+    ours, theirs = (one["counts"].sample for one in (method, other))
+    return bool(ours and theirs and ours.uncounted != theirs.uncounted)
+
+
+def uncounted_notes(methods: Sequence[Method]) -> Iterator[str]:
+    if "counts" in methods[0].scores and any(uncounted_differ(methods[0], m) for m in methods[1:]):
+        yield (
+            "A reader left out counts that the others have, so their errors are of different "
+            "animals. They are compared only on the videos or images where they counted the same "
+            "classes. To compare them everywhere, leave such a class out with --drop-class."
         )
 
 

@@ -51,7 +51,7 @@ _FINDING = {
 _OF_CURVES = ("ap", "max_f1", "max_f1_threshold")
 _MEANS = ("map", "map75", "map50_95", "map_small", "map_medium", "map_large", "mar")
 _OF_GUESSES = ("top2", "top3", "top5")
-_NAMING = ("top1", *_OF_GUESSES, "mcc", "ece")
+_NAMING = ("top1", *_OF_GUESSES, "mean_f1", "mcc", "ece")
 _COUNTS = ("precision", "recall", "f1", "tp", "fp", "fn")
 
 

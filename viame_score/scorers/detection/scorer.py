@@ -62,6 +62,9 @@ def f1(sums: Sums) -> Array:
     return ratio(2 * sums["matches"], sums["truth"] + sums["computed"])
 
 
+METRICS.describe("mean_f1", "Mean F1", RATIO, HIGH, "mean of the classes' F1: found and named")
+
+
 @dataclass(frozen=True, kw_only=True)
 class DetectionScores(Scores):
     """The larger tables are made when they are first asked for, as most groups' never are."""
@@ -233,6 +236,7 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
             **{key: curves.mean_of_defined(values) for key, values in of_classes.items()},
             **records(overall_peaks)[0],
             **counts.overall,
+            "mean_f1": curves.mean_of_defined(counts.class_figures.columns["f1"][truth[:-1] > 0]),
             **confusion.top_n(over_matches, counts.overall["tp"]),
             "mcc": confusion.matthews(matrix),
             "ece": ece,
@@ -271,4 +275,6 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
     )
 
 
-SCORER = Scorer("detections", _tally, _summarize, resampled=("precision", "recall", "f1", "map"))
+SCORER = Scorer(
+    "detections", _tally, _summarize, resampled=("precision", "recall", "f1", "map", "mean_f1")
+)

@@ -22,7 +22,14 @@ from viame_score.scorers.base import Context, Scorer
 from viame_score.scorers.counts.formulas import count_key
 from viame_score.scorers.steps import above
 from viame_score.scorers.sweep.tally import tally as tally_sweep
-from viame_score.scorers.sweep.tuning import METRICS, Tuning, spellings_in, tune, values_at
+from viame_score.scorers.sweep.tuning import (
+    METRICS,
+    Tuning,
+    heirs_of,
+    spellings_in,
+    tune,
+    values_at,
+)
 
 FOLDS = 5
 _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh", "filter"]
@@ -39,6 +46,7 @@ class SweepScores(Scores):
     filters: dict[str, float] | None  # DIVE's confidenceFilters
     measure: str  # the estimator's own
     keeping_nothing: dict[str, float]  # for each class without truth, a threshold above its scores
+    parents: list[str]  # the classes with truth that the model names more finely
 
     # The filter for each sequence's number and group: the chosen one, and then any held-out one.
     trials: list[dict[tuple[int, int], Filter]] = field(repr=False)
@@ -74,6 +82,8 @@ def _summarize(tally: Tally, context: Context) -> SweepScores:
     metrics = METRICS.including()
     metrics.described["held_out"] = replace(own, label=f"Held-out {name}", meaning=about)
     default = tuning.config["default"] if tuning.config else None
+    heirs = heirs_of(tuning.best, spellings, context)
+    every_parent = {parent for key in spellings for parent in context.rules.ancestors.get(key, ())}
     return SweepScores(
         overall={"default_filter": default, **dict.fromkeys(at_filter)},
         class_figures=Figures.of(table.rename(index=shown).rename_axis("class")),
@@ -83,7 +93,10 @@ def _summarize(tally: Tally, context: Context) -> SweepScores:
         grid=_grid(tuning, context),
         filters=tuning.config,
         measure=measure,
-        keeping_nothing={shown[key]: above(tuning.highest[key]) for key in tuning.untuned},
+        keeping_nothing={
+            shown[key]: above(tuning.highest[key]) for key in tuning.untuned if key not in heirs
+        },
+        parents=[shown[key] for key in tuning.best if key in every_parent],
         trials=trials,
     )
 
@@ -164,13 +177,20 @@ def _grid(tuning: Tuning, context: Context) -> pd.DataFrame:
 
 def _notes(scores: SweepScores, given: pd.DataFrame) -> list[str]:
     notes, kept = [], given["kept"]
-    if swollen := [name for name in scores.count_curves if _exceeds_curve(scores, name, given)]:
+    if scores.parents:
+        notes.append(
+            f"DIVE goes by the model's own names. So the threshold of {listing(scores.parents)} "
+            "goes to each class below it that has no truth, and the others keep their own."
+        )
+    plain = [name for name in scores.count_curves if name not in scores.parents]
+    if swollen := [name for name in plain if _exceeds_curve(scores, name, given)]:
         notes.append(
             "The search goes by each track's top class, but DIVE shows a track that fails under "
             f"any lesser guess that passes. That adds to the totals of: {listing(swollen, 30)}. "
             "The figures here include it; a higher threshold for such a class may count better."
         )
-    if lost := [n for n in scores.classes.index if not (kept[n] or n in scores.keeping_nothing)]:
+    tuned = [name for name in scores.classes.index if name in scores.curves | scores.count_curves]
+    if lost := [name for name in tuned if not kept[name]]:
         notes.append(
             f"The filter keeps nothing of these classes, though the truth has them: "
             f"{listing(lost, len(lost))}. The model cannot count them, so read them by eye."

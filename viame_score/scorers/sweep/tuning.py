@@ -1,7 +1,7 @@
 """From the steps of some sequences to a curve for each class, and from those to DIVE's filter."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import starmap
 
@@ -154,7 +154,7 @@ def confidence_filters(
 
     DIVE compares names exactly, so each spelling needs its own entry. Older versions never go below
     `default`, so that must be the lowest value. And DIVE renames a failing track after any class
-    that passes, so one without truth is set above its `highest` score.
+    that passes, so one without truth is set above its `highest` score, unless a parent has truth.
     """
     earlier, floor = context.rules.filter, context.settings.threshold
 
@@ -163,12 +163,25 @@ def confidence_filters(
         return {name: max(value, earlier.threshold(name)) if earlier else value for name in names}
 
     config: dict[str, float] = {}
+    heirs = heirs_of(tuned, spellings, context)
+    tuned = tuned | {key: tuned[parent] for key, parent in heirs.items()}
     for key, value in tuned.items():
         config |= entries(key, value)
     default = min(config.values(), default=floor or 0.0)
     for key in sorted(spellings.keys() - tuned.keys()):
         config |= entries(key, max(default, above(highest[key])) if key in highest else default)
     return config | {"default": default}
+
+
+def heirs_of(tuned: Collection[str], keys: Iterable[str], context: Context) -> dict[str, str]:
+    """For each class without truth, the nearest parent that has some, and so tunes its boxes."""
+    ancestors = context.rules.ancestors
+    return {
+        key: parent
+        for key in keys
+        for parent in reversed(ancestors.get(key, ()))
+        if parent in tuned and key not in tuned
+    }
 
 
 def _merit(curve: pd.DataFrame, measure: str) -> Floats:
