@@ -23,3 +23,8 @@ def test_every_field_has_an_option():
 def test_numpys_numbers_are_taken_as_they_print():
     settings = Settings(threshold=np.float32(0.7), sweep_interval=np.int64(5))
     assert (repr(settings.threshold), repr(settings.sweep_interval)) == ("0.7", "5")
+
+
+def test_a_class_may_be_given_as_its_number():
+    settings = Settings(drop_class=[2], dont_care=3)
+    assert (settings.drop_class, settings.dont_care) == (("2",), ("3",))

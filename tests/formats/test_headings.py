@@ -246,3 +246,36 @@ def test_when_no_video_pairs_another_column_may_name_them():
     assert "--columns video=" in refusal(score, "c", "t.csv", "counts")
     found = score("c", "t.csv", "counts", Settings(columns="video=Filename"))
     assert found.methods[0]["counts"].overall["mae"] == 1
+
+
+def test_two_readers_of_the_same_animals_stop_the_run_in_any_order():
+    def table(shift):
+        rows = (
+            f"{image}.jpg,{x},0,{x + 10},10,cod,{reader}\n"
+            for image in "ab"
+            for reader, x in (("p1", 0), ("p2", shift))
+        )
+        return f"{BOX},species,observer\n{''.join(rows)}"
+
+    assert "give each its own file" in refusal(outcome, TRUTH, table(2))
+    assert outcome(TRUTH, table(3)) == (1, 0, 3)
+
+
+def test_a_trait_of_the_animals_is_no_video():
+    by_sex = stacked("sex", "f", "m")
+    assert outcome(by_sex, by_sex) == (8, 0, 0)
+    rows = "".join(
+        f"0,{x},0,{x + 9},9,{clip}\n" for x, clip in zip((0, 20, 40), "yny", strict=True)
+    )
+    clipped = f"frame,xmin,ymin,xmax,ymax,adipose_clip\n{rows}"
+    assert "--columns video=" in refusal(outcome, clipped, clipped)
+
+
+def test_points_that_stand_for_several_animals_and_points_that_are_numbered():
+    points = "image,x,y,number,angle\na.jpg,5,5,{},30\na.jpg,55,5,2,30\n"
+    assert "'number' holds counts" in refusal(outcome, TRUTH, points.format(2), match="cover")
+    assert outcome(TRUTH, points.format(1), match="cover") == (1, 0, 1)
+
+
+def test_a_blank_template_is_no_twin():
+    assert true_total(workbook([["video", "cod"], ["a", 2]], [["video", "cod"]])) == 2

@@ -213,3 +213,14 @@ def test_supervisions_tracks():
 )
 def test_a_bad_array_names_its_image_or_row(computed, truth, cause):
     assert cause in refusal(score, computed, [IMAGE] * 2 if truth is None else truth, "prc")
+
+
+def test_a_32_bit_score_in_cocos_list_reaches_its_own_threshold():
+    box = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9]}
+    truth = {
+        "images": [{"id": 1, "file_name": "a.png"}],
+        "categories": [{"id": 1, "name": "cod"}],
+        "annotations": [{"id": 1, **box}],
+    }
+    found = score([box | {"score": np.float32(0.7)}], truth, "prc", Settings(threshold=0.7))
+    assert found.methods[0]["detection"].overall["tp"] == 1

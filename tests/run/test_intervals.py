@@ -5,9 +5,10 @@ import pytest
 from scipy.stats import binom
 
 from tests import oracles
-from tests.helpers import assert_includes, row, write
+from tests.helpers import assert_includes, row, run, write
 from tests.surveys import as_csv, make_survey
-from viame_score import score
+from viame_score import Settings, score
+from viame_score.report import verdict
 
 
 def season(folder, found):
@@ -84,3 +85,42 @@ def test_the_interval_of_map_is_near_that_of_exact_resamples():
         exact.append(precision[::-1][is_hit].sum() / sum(len(videos[i].truth) for i in drawn))
     ours = score("c", "t", "prc").methods[0]["prc"].intervals.loc["map", ["low", "high"]]
     assert ours.tolist() == pytest.approx(np.quantile(exact, [0.025, 0.975]), abs=0.025)
+
+
+def write_transects(folder, numbers, is_truth=False):
+    """Stills whose boxes depend only on the transect, so that two folders can share some."""
+    for number in numbers:
+        rng, rows = np.random.default_rng(number), []
+        for n in range(150):
+            value, is_hit = rng.random(), rng.random() < 0.3 + 0.05 * number
+            x, pairs = (0, "cod,1") if is_truth else (50 * (not is_hit), f"cod,{value}")
+            rows.append(row(n, n, x, pairs, image=f"t{number}_{n}.png"))
+        write(f"{folder}/t{number}.csv", rows)
+
+
+def test_a_model_does_not_differ_from_itself_on_fewer_sequences():
+    write_transects("t", range(10), True)
+    write_transects("whole", range(10)), write_transects("part", range(5))
+    found = score(["whole", "part"], "t", "prc", Settings(unpaired="skip"))
+    difference = found.methods[1]["detection"].intervals.loc["map"]
+    assert difference["difference"] == pytest.approx(0, abs=1e-9)
+    assert verdict.verdicts(found) == [
+        "There is no clear difference between part and whole in mAP50. That is on the 5 "
+        "sequences that both have."
+    ]
+
+
+def test_errors_over_different_numbers_of_images_are_not_compared():
+    write_transects("t", range(10), True)
+    write_transects("whole", range(10)), write_transects("part", range(5))
+    listed = [f"t{number}_{n}.png" for number in range(10) for n in range(200)]
+    options = Settings(unpaired="skip", frame_list=listed, threshold=0.5)
+    found = score(["whole", "part"], "t", "counts", options)
+    assert "cannot be compared" in verdict.verdicts(found)[0]
+
+
+def test_the_gate_stops_at_models_that_cannot_be_compared():
+    write_transects("t", range(6), True)
+    write_transects("a", range(3)), write_transects("b", range(3, 6))
+    done = run("prc", "a", "b", "t", "--unpaired", "skip", "--fail-if-worse")
+    assert (done.exit_code, "different sequences" in done.stderr) == (2, True)

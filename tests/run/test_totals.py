@@ -240,3 +240,10 @@ def test_the_account_of_a_tally_leaves_out_the_videos_that_were_not_drawn():
     write("t.csv", "video,species,right,left\na,cod,1,1\nb,cod,3,0\nc,cod,0,5\nd,cod,7,2\n")
     account = estimate("c", "t.csv", ["a", "b", "c"], Settings(line="x=5")).methods[0].inputs
     assert (account["truth"].scored, account["truth"].left_out) == (10, {"not in the sample": 9})
+
+
+def test_an_interval_without_width_is_noted():
+    counts = {str(n): 1 + n % 3 for n in range(24)}
+    images = [f"{name}.png" for name in counts]
+    found = of_stills(images[::2], boxes(counts), boxes(counts), images)
+    assert "the interval has no width: cod." in " ".join(found.notes)

@@ -249,3 +249,16 @@ def test_a_species_that_the_filter_lacks_is_noted_if_any_score_counts(default, i
     write("c.csv", [row(), row(2, x=50, pairs="shark,0.2")])
     found = score("c.csv", None, "counts", Settings(filter={"cod": 0.5, "default": default}))
     assert ("no threshold for shark" in " ".join(found.notes)) == is_noted
+
+
+def test_eventmeasures_points_outside_its_periods_are_left_out_under_windows():
+    header = "OpCode\tPointIndex\tFrame\tPeriod\tSpecies\tNumber\n"
+    write("t.txt", f"{header}a\t0\t5\t1\tcod\t1\na\t1\t900\t\tcod\t4\n")
+    write("c/a.csv", row())
+    assert counts("c", "t.txt").overall["truth_maxn_total"] == 4
+    assert counts("c", "t.txt", windows={"a": (0, 9)}).overall["truth_maxn_total"] == 1
+
+
+def test_eventmeasures_lengths_are_no_table_of_maxn():
+    write("t.txt", "OpCode\tFrameLeft\tLength\tSpecies\tNumber\na\t5\t300\tcod\t1\n")
+    assert "_Points.txt" in refusal(counts, write("a.csv", row()), "t.txt")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Array, Floats, Ints, Texts
+from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts
 from viame_score.core.tally import Sums
 
 # Which way is better.
@@ -110,9 +110,11 @@ class Sample:
     terms: Mapping[str, Terms]
     formulas: Mapping[str, Formula]  # those that these terms serve
     shared: Sequence[str] = ()  # the sums in which every class has the total
+    sequences: frozenset[str] = frozenset()  # that the units are of
     is_of_images: bool = False
     # For detection: each class's approximate AP by resample, given blocks and their weights.
     ap: Callable[[Ints, Floats], Floats] | None = None
+    exact_ap: Callable[[Mask], Floats] | None = None  # and its exact AP on some of the units
 
     @cached_property
     def uncounted(self) -> set[tuple[str, str, float]]:

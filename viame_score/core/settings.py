@@ -122,7 +122,9 @@ class Settings:
             value = getattr(self, name)
             value = () if value is None else value
             is_bare = isinstance(value, str | int)  # one name is not a list of letters
-            object.__setattr__(self, name, (value,) if is_bare else tuple(value))
+            values = (value,) if is_bare else tuple(value)
+            is_of_names = name != "missing_count"  # a class may be given as its number
+            object.__setattr__(self, name, tuple(map(str, values)) if is_of_names else values)
         for name, value in vars(self).items():
             if isinstance(value, Real) and not isinstance(value, int | float):  # one of NumPy's
                 kind = int if isinstance(value, Integral) else float

@@ -110,9 +110,16 @@ BOX_ROLES = _OTHER_ROLES | {
 }
 # One frame or image under two values of such a column is two of them.
 _PLACE_WORDS = {
-    *VIDEO_WORDS.split(), "deployment", "opcode", "sample", "drop", "site", "station", "plot",
-    "survey", "transect", "dive", "flight", "tow", "haul",
+    *VIDEO_WORDS.split(), "deployment", "opcode", "drop", "site", "station", "transect", "dive",
+    "flight", "tow", "haul",
 }  # fmt: skip
+_DOUBTFUL_WORDS = {"sample", "plot", "survey"}  # these may as well be of one animal, or of a patch
+# A table may be sorted by one of these, and is then no join of several.
+_ANIMAL_WORDS = {
+    "sex", "age", "stage", "size", "colour", "color", "behaviour", "behavior", "activity",
+    "condition", "status", "group", "location", "substrate", "habitat", "quality",
+}  # fmt: skip
+_COUNT_WORDS = {"count", "counts", "maxn", "abundance", "number", "n", "quantity", "individuals"}
 
 CORNERS = ("left", "top", "right", "bottom")
 # The ways to place an animal, best first. Where there are corners, `w` and `h` may be the frame's.
@@ -175,6 +182,7 @@ def _is_mot(order: list[str | None], document: Document) -> bool:
 # Read a table of boxes or points, once its columns are known.
 
 _LARGEST_FRACTION = 1.05
+_MOST_READERS = 10
 _SMALLEST_IMAGE = 400  # pixels each way
 _TOTAL = r"^(grand )?(total|sum)s?:?$"
 
@@ -190,8 +198,11 @@ def read(document: Document) -> list[Annotations]:
             "no column is headed image or frame; --columns can name one. A time is no frame: make "
             "a column of seconds times the frame rate, rounded"
         )
-    if columns.numbers("angle", 0).any():
-        raise table.error("a column turns the boxes, in an unknown unit. Give their upright hulls")
+    if len(shape_of(columns.roles) or ()) == 4 and columns.numbers("angle", 0).any():
+        raise table.error(
+            "a column turns the boxes, in an unknown unit. Give their upright hulls or, if it does "
+            "not, add --columns angle="
+        )
 
     image, name = _images_and_classes(columns, document)
     is_total = columns.matches("image", _TOTAL) | columns.matches("video", _TOTAL)
@@ -216,6 +227,8 @@ def read(document: Document) -> list[Annotations]:
         length=columns.numbers("length", np.nan),
         role=np.where(columns.matches("crowd", r"^(1(\.0)?|true|yes)$"), Role.CROWD, Role.ANIMAL),
     )
+    if "video" not in dict(document.settings.column_names):
+        _check_not_marked_twice(columns, rows[has_box], name[has_box], np.flatnonzero(has_box))
     named = np.flatnonzero(name != "")
     file = Annotations(
         table.cells.source,
@@ -288,12 +301,13 @@ def _check_not_stacked(table: Headed, roles: Roles) -> None:
     """Stop at tables that were joined one below another, each going over the same frames.
 
     An unused column shows that, whatever its heading: its values are in blocks that share most of
-    their frames. A column that only describes the animals is told by following their classes, or
-    by having one row on a frame.
+    their frames. A column that only describes the animals is told by its heading, by following
+    their classes or tracks, or by having one row on a frame.
     """
     for column in filter(table.is_in_blocks, table.spare(roles)):
         keys = _codes(table, roles, "video", "folder", "image", "frame")
-        if not (keys and table.values(column).are_names()):
+        is_trait = not _ANIMAL_WORDS.isdisjoint(words_in(table.header[column]))
+        if is_trait or not (keys and table.values(column).are_names()):
             continue
         block, frame = table.names(column)[0], group_codes(*keys)
         visit = group_codes(frame, block)
@@ -304,25 +318,53 @@ def _check_not_stacked(table: Headed, roles: Roles) -> None:
             if (owner := _codes(table, roles, role))
         )
         if shared >= max(2, count_of(frame) / 2) and not is_of_animals:
-            heading = table.header[column]
-            has_video = "video" in roles
-            otherwise = table.header[roles["video"][0]] if has_video else ""
-            raise table.error(
-                f"the same frames come again under each value of {quoted(heading)}. If those are "
-                "readers or models, give each its own file."
-                + f" If they are videos, add --columns video={heading}." * (not has_video)
-                + f" To score them as one, add --columns video={otherwise}"
-            )
+            raise _joined_tables(table, roles, column, "frames")
+
+
+def _check_not_marked_twice(columns: "_Columns", rows: Rows, name: Texts, kept: Ints) -> None:
+    """Stop if most boxes have a near twin, and an unused column tells the twins apart."""
+    table, spare = columns.table, columns.table.spare(columns.roles)
+    if not spare:
+        return
+    video = [code[kept] for code in _codes(table, columns.roles, "video")]
+    cell = group_codes(*video, rows.frame, distinct(name)[0])
+    order = np.lexsort((rows.corners[:, 0], cell))
+    first, second = order[:-1], order[1:]
+    reach = (rows.corners[first, 2:] - rows.corners[first, :2]).min(axis=1) / 5
+    apart = np.abs(rows.corners[first] - rows.corners[second]).max(axis=1)
+    is_twin = (cell[first] == cell[second]) & (apart <= reach)
+    for column in spare if is_twin.sum() >= max(2, len(rows) / 3) else ():
+        code, values = table.names(column)
+        differs = code[kept[first[is_twin]]] != code[kept[second[is_twin]]]
+        if differs.mean() >= 0.9 and len(values) <= min(_MOST_READERS, len(rows) / 2):
+            raise _joined_tables(table, columns.roles, column, "boxes")
+
+
+def _joined_tables(table: Headed, roles: Roles, column: int, what: str) -> InputError:
+    heading, has_video = table.header[column], "video" in roles
+    return table.error(
+        f"the same {what} come again under each value of {quoted(heading)}. If those are readers "
+        "or models, give each its own file."
+        + f" If they are videos, add --columns video={heading}." * (not has_video)
+        + " To score them as one, add --columns video="
+        + (table.header[roles["video"][0]] if has_video else "")
+    )
 
 
 def _check_points_are_animals(table: Headed, roles: Roles, document: Document) -> None:
     """A table of counts may have an x and a y too, which are its places on a map."""
     for column in table.spare(roles):
         heading = table.header[column]
-        is_count = plain(heading) in ("count", "counts", "maxn", "abundance")
-        may_be_class = roles.keys().isdisjoint(RANKS) and table.values(column).are_whole()
-        if (is_count and not table.values(column).are(r"^[01]([.,]0)?$")) or (
-            may_be_class and fold(heading) in document.partner_classes
+        values = table.values(column)
+        is_count = plain(heading) in {*_COUNT_WORDS, "groupsize", "numanimals"}
+        is_row_number = len(values.strings) == len(table.cells) and plain(heading) in (
+            "n",
+            "number",
+        )
+        is_count &= not (is_row_number or values.are(r"^[01]([.,]0)?$"))
+        is_class = roles.keys().isdisjoint(RANKS) and values.are_whole()
+        if (is_count and values.are_whole()) or (
+            is_class and fold(heading) in document.partner_classes
         ):
             side = "computed" if document.is_truth is False else "truth"
             raise table.error(
@@ -353,7 +395,7 @@ def _is_video(table: Headed, column: int, roles: Roles) -> bool:
     """Whether a column that speaks of a video, a camera or a site tells some frames apart."""
     heading = table.header[column]
     words = [plain(heading)] if plain(heading) in _PLACE_WORDS else words_in(heading)
-    if _PLACE_WORDS.isdisjoint(words) or not table.values(column).are_names():
+    if (_PLACE_WORDS | _DOUBTFUL_WORDS).isdisjoint(words) or not table.values(column).are_names():
         return False
     place, places = table.names(column)
     if "image" not in roles and words in (["opcode"], ["deployment"]):
@@ -363,7 +405,8 @@ def _is_video(table: Headed, column: int, roles: Roles) -> bool:
     keys = _codes(table, roles, "folder", "image", "frame")
     if not keys or count_of(group_codes(*keys, place)) == count_of(group_codes(*keys)):
         return False
-    if words[-1] not in _PLACE_WORDS:
+    # A video's rows stand together. Those of a fish with an `adipose_clip` do not.
+    if words[-1] not in _PLACE_WORDS or (words[1:] and not table.is_in_blocks(column)):
         raise table.error(
             f"one frame has two values of {quoted(heading)}. If those are different videos, add "
             f"--columns video={heading}; if not, --columns video="

@@ -419,7 +419,10 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
     truth = [sequence for sequence in alone if sequence.truth]
     hint = _near_names(computed, truth)
     if not (whole or hint) and any(source.video for one in alone for source in one.sources):
-        hint = " If another column of a table names the videos, add --columns video=HEADING."
+        hint = (
+            " If another column of a table names the videos, add --columns video=HEADING; if none "
+            "does, --columns video= with no heading."
+        )
     if settings.unpaired == "error":
         raise InputError(
             f"{amount} no partner: {listing(computed + truth, most=len(alone))}.{hint} Use "

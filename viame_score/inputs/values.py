@@ -123,7 +123,8 @@ def _plain(name: str, content: Any) -> Any:
     def as_list(value: Any) -> Any:
         if not hasattr(value, "tolist"):
             raise TypeError(f"it holds a value of type {type(value).__name__}")
-        return value.tolist()
+        is_one_float = isinstance(value, np.float32)  # whose 0.7 would fail that threshold
+        return float(str(value)) if is_one_float else value.tolist()
 
     with suppress(TypeError, ValueError, RecursionError):
         msgspec.json.encode(content)  # far quicker than a copy, and fails on what needs one

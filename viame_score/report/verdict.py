@@ -77,7 +77,10 @@ def regression(results: Results) -> str | None:
             "--fail-if-worse needs two or more models, and a mode that compares them, such as all."
         )
     first, last = results.methods[0], results.methods[-1]
-    return _verdict(last, first, measures) if _compare(last, first, measures).worse else None
+    better, worse, unclear, _ = _compare(last, first, measures)
+    if not (better or worse or unclear) and (obstacle := _obstacle(last, first)):
+        raise InputError(f"--fail-if-worse: {obstacle}")
+    return _verdict(last, first, measures) if worse else None
 
 
 def charts(results: Results) -> list[list[Chart]]:
@@ -124,7 +127,8 @@ def _difference(measure: _Measure, method: Method, first: Method) -> list[float]
     if (span := _span(measure, method, first)) is not None:
         return span.tolist()
     ours, theirs = (measure.scores(m).overall[measure.key] for m in (method, first))
-    return [math.nan if None in (ours, theirs) else ours - theirs, math.nan, math.nan]
+    is_unknown = None in (ours, theirs) or _obstacle(method, first)
+    return [math.nan if is_unknown else ours - theirs, math.nan, math.nan]
 
 
 def tables(results: Results) -> list[Table]:
@@ -249,20 +253,37 @@ def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
     if not (better or worse or unclear or untested):
         return f"The mAP of {both} cannot be compared, as their lowest scores differ; run all."
     if not (better or worse or unclear):
-        if "counts" in method.scores and uncounted_differ(method, first):
-            return f"{both} cannot be compared, as they did not count the same classes."
+        if obstacle := _obstacle(method, first):
+            return obstacle
         return (
             f"Telling {both} apart from chance takes five or more sequences, or still images. "
             f"{method.name} has {all_of(untested)}."
         )
+    ours, theirs = _sequences(method), _sequences(first)
+    where = f" That is on the {len(ours & theirs):,} sequences that both have." * (ours != theirs)
     if not (better or worse):
-        return f"There is no clear difference between {both} in {all_of(unclear)}."
+        return f"There is no clear difference between {both} in {all_of(unclear)}.{where}"
     words = f"{method.name} is {'better' if better else 'worse'} than {first.name}"
     if better and worse:
         words += f" in {all_of(better)}, but worse in {all_of(worse)}."
     else:
         words += f", beyond chance, in {all_of(better + worse)}."
-    return words + (f" The difference in {all_of(unclear)} may be chance." if unclear else "")
+    words += f" The difference in {all_of(unclear)} may be chance." if unclear else ""
+    return words + where
+
+
+def _sequences(method: Method) -> frozenset[str]:
+    return next((s.sample.sequences for s in method.scores.values() if s.sample), frozenset())
+
+
+def _obstacle(method: Method, first: Method) -> str | None:
+    """Why two methods' own figures are not of the same animals, if they are not."""
+    start = f"{method.name} and {first.name} cannot be compared, as they"
+    if _sequences(method) != _sequences(first):
+        return f"{start} were scored on different sequences. Give both the same ones."
+    if "counts" in method.scores and uncounted_differ(method, first):
+        return f"{start} did not count the same classes."
+    return None
 
 
 def _span(measure: _Measure, method: Method, other: Method) -> pd.Series | None:
@@ -294,6 +315,7 @@ def _class_gains(measure: _Measure, method: Method, first: Method) -> pd.DataFra
         gains = table.xs(measure.class_key, level="metric")[DIFFERENCE]
     else:
         plain = ours.classes[measure.class_key] - theirs.classes[measure.class_key]
+        plain = plain[:0] if _obstacle(method, first) else plain
         gains = plain.to_frame("difference").reindex(columns=DIFFERENCE)
     return gains.dropna(subset="difference")
 

@@ -123,6 +123,8 @@ def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
     """The units on which two methods can be compared, if there are enough."""
     if theirs is None or theirs.is_of_images != ours.is_of_images:
         return ()
+    if ours.is_of_images and ours.sequences != theirs.sequences:
+        return ()
     known = set(theirs.units)
     if ours.is_of_images:  # an image that only one model has a box on is empty for the other
         units = sorted({*ours.units, *known})
@@ -130,7 +132,18 @@ def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
         units = [unit for unit in ours.units if unit in known]
     uneven = {unit for unit, *_ in ours.uncounted ^ theirs.uncounted}
     units = [unit for unit in units if unit not in uneven]
-    return tuple(units) if len(units) >= LEAST_UNITS else ()
+    if len(units) < LEAST_UNITS:
+        return ()
+    if ours.sequences != theirs.sequences:  # then one --list may have been shared out differently
+        own, other = (_totals_of_shared_sums(sample, units) for sample in (ours, theirs))
+        if not np.allclose(own, other, equal_nan=True):
+            return ()
+    return tuple(units)
+
+
+def _totals_of_shared_sums(sample: Sample, units: Sequence[str]) -> list[float]:
+    block, count = _blocks(sample, units)
+    return [sample.pooled(name, block, count)[:, -1].sum() for name in sample.shared]
 
 
 def _values(scores: Scores, units: Sequence[str], keys: Sequence[str]) -> _Values:
@@ -139,10 +152,10 @@ def _values(scores: Scores, units: Sequence[str], keys: Sequence[str]) -> _Value
     block, count = _blocks(sample, units)
     weights, values = _weights(count), {}
     by_key = _evaluate(sample, [key for key in keys if key in sample.formulas], block, weights)
-    if sample.ap:  # move the approximation onto the exact value
-        ap = sample.ap(block, weights)
-        plain = ap[0] if block.min() >= 0 else sample.ap(0 * block, np.ones((1, 1)))
-        ap = (ap + scores.class_figures.columns["ap"] - plain).clip(0, 1)
+    if sample.ap and sample.exact_ap:  # move the approximation onto the exact value
+        ap, is_kept = sample.ap(block, weights), block >= 0
+        exact = scores.class_figures.columns["ap"] if is_kept.all() else sample.exact_ap(is_kept)
+        ap = (ap + exact - ap[0]).clip(0, 1)
         f1 = np.where(np.isnan(ap), np.nan, by_key["f1"][:, :-1])  # of the classes with truth
         for key, by_class in {"map": ap, "mean_f1": f1}.items():
             values[sample.classes[-1], key] = ratio(

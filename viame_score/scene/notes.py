@@ -160,7 +160,8 @@ def with_doubt(method: Method, settings: Settings) -> Method:
     """Ask whether the still images without truth were read, if the answer turns on that."""
     true, computed = (method.inputs[side].scored for side in SIDES)
     doubtful = method.inputs["computed"].on_unmentioned_images
-    if method.survey != "stills" or settings.all_frames or not 0 < doubtful < computed:
+    is_settled = settings.all_frames or settings.frame_list is not None
+    if method.survey != "stills" or is_settled or not 0 < doubtful < computed:
         return method
     hits = method["detection"].overall["tp"] if "detection" in method.scores else 0
     precisions, rest = (hits / computed, hits / (computed - doubtful)), computed - doubtful
@@ -319,6 +320,7 @@ def _few_matches(diagnostics: InputDiagnostics, rules: Rules) -> Iterator[str]:
     elif diagnostics.unmatched:
         usual = "Check that the files are of the same images, at the same size and frame rate"
         usual += ", and that --max-distance is large enough." if settings.max_distance else "."
+        usual += " If one counts frames from 1 and the other from 0, use --frame-offset."
         files = listing(dict.fromkeys(diagnostics.unmatched), 5)
         yield f"{NO_MATCH} between {files}. {advice or usual}"
 

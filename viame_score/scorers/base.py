@@ -110,17 +110,15 @@ def add_up(
     size, names = len(labels), context.names(tally)[labels].tolist()
     extra = {name: np.full(size + len(tally.sequences), v) for name, v in constants.items()}
     values = metrics.evaluate(rows | extra)
-    label = positions(labels, sums["label"])
+    label, sequences = positions(labels, sums["label"]), context.sequences(tally)
     terms = {name: Terms(sums["sequence"], label, sums[name]) for name in totals}
     return Scores(
         overall=records(take(values, slice(size - 1, size)))[0],
         class_figures=Figures({"class": names[:-1]}, take(values, slice(size - 1))),
-        sequence_figures=Figures(
-            {"sequence": context.sequences(tally)}, take(values, slice(size, None))
-        ),
+        sequence_figures=Figures({"sequence": sequences}, take(values, slice(size, None))),
         metrics=metrics,
         totals=totals | {"label": labels},
-        sample=Sample(context.sequences(tally), names, terms, metrics.formulas, shared),
+        sample=Sample(sequences, names, terms, metrics.formulas, shared, frozenset(sequences)),
     )
 
 

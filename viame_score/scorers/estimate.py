@@ -429,3 +429,17 @@ def _notes(table: pd.DataFrame, drawn: int) -> Iterator[str]:
             f"Units that were not counted are taken as not drawn, for: {listing(names, 30)}. If "
             "those were the fullest, the total is too low."
         )
+
+
+def width_notes(scores: EstimateScores) -> Iterator[str]:
+    """The intervals that have no width, though not every unit was read."""
+    exact = []
+    for group, part in {"": scores, **scores.groups}.items():
+        table = part.classes
+        is_exact = (table["low"] == table["high"]) & (table["units_read"] < table["units"])
+        exact += [name + f" in {group}" * bool(group) for name in table.index[is_exact]]
+    if exact:
+        yield (
+            f"The model foretold every {scores.unit} that was read, so the interval has no width: "
+            f"{listing(exact, 10)}. Errors too rare for the sample to meet may remain."
+        )

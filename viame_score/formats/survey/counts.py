@@ -109,6 +109,12 @@ def layout_of(
     if not len(table.cells):
         raise table.error("the table of counts has no row below its header")
 
+    if {"frameleft", "length"} <= set(map(plain, table.header)):
+        raise table.error(
+            "EventMeasure's lengths are only of the fish that could be measured, so they do not "
+            "give MaxN. Use its _Points.txt"
+        )
+
     named = table.survey_roles(*SURVEY_ROLES, named=columns)
     taxon = {rank: named[rank] for rank in RANKS if rank in named}
     key = _key_column(table, named, taxon)
@@ -263,6 +269,10 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
     elif entries.is_na.any():
         notes.append(f"{path}: NA is read as 0, since the table has no zeros.")
     if layout.is_of_points:
+        if settings.windows is not None and (is_outside := _outside_periods(layout, unit)).any():
+            entries.count[is_outside[entries.row]] = 0
+            amount = counted(int(is_outside.sum()), "point")
+            notes.append(f"{path}: under --windows, left out {amount} outside every Period.")
         entries = _fullest_frames(layout, entries, unit)
     elif not settings.merge_counts:
         _check_counted_once(layout, entries, unit, units, classes)
@@ -397,6 +407,15 @@ def _column(
         is_zero=(values == 0) & ~is_na,
         way=np.full(len(cells), way),
     )
+
+
+def _outside_periods(layout: Layout, unit: Ints) -> Mask:
+    """The rows without a Period, in the videos that have any."""
+    cells, column = layout.table.cells, layout.column("period")
+    if column is None:
+        return np.zeros(len(cells), bool)
+    has_period = cells.is_filled(column) & ~cells.is_na(column)
+    return ~has_period & marked(unit[has_period], count_of(unit))[unit]
 
 
 def _fullest_frames(layout: Layout, marks: _Entries, unit: Ints) -> _Entries:

@@ -94,7 +94,8 @@ def workbook_text(path: Path) -> str:
         rows = workbook.get_sheet_by_name(first).to_python(skip_empty_area=False)
         header = _header_in(rows)
         for other in others if header else ():
-            theirs = _header_in(workbook.get_sheet_by_name(other).to_python(nrows=30))
+            start = workbook.get_sheet_by_name(other).to_python(nrows=30)
+            theirs = _header_in(start) if len(start) > 1 else set()  # a blank template has no rows
             # One day's sheet may have gained a column of notes, or lost one.
             if theirs >= header or len(theirs & header) >= 0.8 * len(theirs | header):
                 raise InputError(

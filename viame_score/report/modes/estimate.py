@@ -123,7 +123,10 @@ def _tables(results: Results) -> list[Table | str]:
         "counts are right. Each species is corrected by itself, so the species need not add up."
     )
     if results.settings.by and not results.methods[0][KEY].strata:
-        basis += f" Nor need the strata, as some have under {LEAST_FOR_A_LINE} units read."
+        basis += (
+            f" Nor need the strata, as some have under {LEAST_FOR_A_LINE} units read. Reading "
+            "that many in each may narrow the total's interval a great deal."
+        )
     if any(not isinstance(total, str) for table in tables for total in table.values["total"]):
         basis += (
             f" A total without an interval is rough: fewer than {LEAST_SEEN} of the units read had "

@@ -313,7 +313,9 @@ def _by_image(tally: Tally, images: Sums, counts: Sums, scores: Scores, frames: 
     }
     units = images["sequence"] + "/" + images["key"]
     served = {key: scores.metrics.formulas[key] for key in _RESAMPLED if key.startswith(OF_FRAMES)}
-    return Sample(units, classes, terms, served, shared=["frame_units"], is_of_images=True)
+    return Sample(
+        units, classes, terms, served, ["frame_units"], scores.sample.sequences, is_of_images=True
+    )
 
 
 def _notes(tally: Tally, context: Context, is_whole: bool) -> list[str]:

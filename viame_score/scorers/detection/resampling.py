@@ -10,6 +10,7 @@ from viame_score.core.arrays import (
     Array,
     Floats,
     Ints,
+    Mask,
     count_of,
     positions,
     run_starts,
@@ -17,9 +18,9 @@ from viame_score.core.arrays import (
     split_by,
 )
 from viame_score.core.metrics import Sample, Terms
-from viame_score.core.tally import Sums, Tally, ratio, stack
+from viame_score.core.tally import Sums, Tally, ratio, stack, take
 from viame_score.scorers.base import LEAST_UNITS
-from viame_score.scorers.detection.curves import Curves
+from viame_score.scorers.detection.curves import Curves, RankedBoxes
 
 BINS = 40
 
@@ -43,7 +44,8 @@ def sample_of(
             return rows["sequence"]
         return unit_of_frame[first_frame[rows["sequence"]] + rows["frame"]]
 
-    binned = _binned(by_class, unit_of(tally["by class"])[by_class.boxes["row"]])
+    box_unit = unit_of(tally["by class"])[by_class.boxes["row"]]
+    binned = _binned(by_class, box_unit)
     animals, unit = tally["animals"], unit_of(tally["classless"])[classless.boxes["row"]]
     true_label = positions(np.unique(tally["sums"]["label"]), animals["label"])
     true_label = np.append(true_label, np.full(len(true_label), by_class.size))
@@ -56,8 +58,23 @@ def sample_of(
         "computed": Terms(unit, label, np.append(binned["count"], boxes)),
         "matches": Terms(unit, label, np.append(binned["hits"], hits)),
     }
-    sample = Sample(units, plain.classes, terms, plain.formulas, is_of_images=by_image)
-    return replace(sample, ap=partial(_binned_ap, binned, sample))
+    sample = replace(plain, units=units, terms=terms, is_of_images=by_image)
+    boxes_of_units = {name: by_class.boxes[name] for name in ("label", "score", "is_hit")}
+    return replace(
+        sample,
+        ap=partial(_binned_ap, binned, sample),
+        exact_ap=partial(_exact_ap, boxes_of_units | {"unit": box_unit}, sample),
+    )
+
+
+def _exact_ap(boxes: Sums, sample: Sample, is_kept: Mask) -> Floats:
+    """Each class's AP on some of the units."""
+    truth = sample.pooled("truth", is_kept - 1, 1)[0, :-1].astype(int)
+    kept = take(boxes, is_kept[boxes["unit"]])
+    is_hit = kept["is_hit"][None]
+    return RankedBoxes(kept["label"], kept["score"], len(truth)).aps(is_hit, is_hit | True, truth)[
+        0
+    ]
 
 
 def _binned(curves: Curves, unit: Ints) -> dict[str, Array]:
