@@ -191,9 +191,13 @@ class Headed:
             self._names[column] = same_names(self.cells.words(column))
         return self._names[column]
 
+    def codes(self, column: int) -> Ints:
+        """Number a column's spellings in their order, which is quicker than `names`."""
+        return self.cells.column(column).dictionary_encode().indices.to_numpy().astype(np.int64)
+
     def is_in_blocks(self, column: int) -> bool:
         """Whether a column has several values, each on one run of rows, as in joined tables."""
-        code = self.cells.column(column).dictionary_encode().indices.to_numpy()
+        code = self.codes(column)
         return count_of(code) > 1 and bool((np.diff(code) >= 0).all())
 
     def values(self, column: int) -> Values:

@@ -20,7 +20,7 @@ from viame_score.core.tally import NO_GROUP
 from viame_score.formats.document import Document
 from viame_score.formats.survey import counts
 from viame_score.formats.survey.counts import is_table_of_counts
-from viame_score.formats.table import header_row, roles_of
+from viame_score.formats.table.columns import header_row, roles_of
 from viame_score.formats.text.decoding import suffix_of
 from viame_score.formats.walk import kind_of
 from viame_score.inputs.folders import (

@@ -28,7 +28,7 @@ from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import is_clock, is_image_file
 from viame_score.formats.document import SAMPLE_CHARACTERS, Document
 from viame_score.formats.reading import by_video, may_name_video
-from viame_score.formats.table import header_row
+from viame_score.formats.table.columns import header_row
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.decoding import normalised
 from viame_score.formats.text.sheet import Sheet

@@ -1,0 +1,166 @@
+"""The roles that a table of boxes may have, and how its header is recognised."""
+
+import numpy as np
+
+from viame_score.core.arrays import Floats, Ints, Mask, Texts
+from viame_score.core.errors import quoted
+from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS
+from viame_score.core.settings import Settings
+from viame_score.formats.document import Document
+from viame_score.formats.headings import (
+    CLASS_WORDS,
+    FOLDER,
+    IMAGE_WORDS,
+    ColumnRole,
+    Headed,
+    Roles,
+    Values,
+    known_roles,
+    plain,
+)
+from viame_score.formats.text.strings import is_number, matching
+
+_BOX = "bbox{0} box{0} bb{0} {0}px {0}"
+# Each role's headings in plain form, best first. In those of a box, each may follow `bbox`,
+# or end in `px`.
+_BOX_HEADINGS = {
+    "left": "left xmin minx tlx xtl x0 x1",
+    "top": "top ymin miny tly ytl y0 y1",
+    "right": "right xmax maxx brx xbr x2 x1",
+    "bottom": "bottom ymax maxy bry ybr y2 y1",
+    "x": "x",
+    "y": "y",
+    "cx": "cx xc xcenter xcentre centerx centrex",
+    "cy": "cy yc ycenter ycentre centery centrey",
+    "width": "w width",
+    "height": "h height",
+}
+OTHER_ROLES = {
+    "image": ColumnRole(
+        "imagepath imagefile imagename image images imgpath imgname img filepath filename file "
+        "path photo picture imageid imgid",
+        IMAGE_WORDS,
+        extensions=IMAGE_EXTENSIONS,
+    ),
+    "folder": FOLDER,
+    "video": ColumnRole(
+        "videopath videofile videoname video videoid sequence clip", extensions=VIDEO_EXTENSIONS
+    ),
+    "frame": ColumnRole(
+        "frame framenumber framenum frameno frameindex frameidx frameid", "frame", Values.are_whole
+    ),
+    "score": ColumnRole(
+        "score scores confidence conf probability prob",
+        "score conf confidence prob probability likelihood certainty",
+        lambda values: values.are_within(0, 100),
+    ),
+    "class": ColumnRole(
+        "species scientificname taxon classname categoryname labelname class label labels "
+        "category commonname labell1 name cls classid categoryid",
+        CLASS_WORDS,
+    ),
+    "genus": ColumnRole("genus"),
+    "family": ColumnRole("family"),
+    "track": ColumnRole(
+        "track trackid trackerid trackingid objectid instanceid id", "track tracker tracklet"
+    ),
+    "length": ColumnRole("length fishlength lengthmm lengthcm"),
+    "image_width": ColumnRole("imagewidth imgwidth imgw framewidth pixelwidth"),
+    "image_height": ColumnRole("imageheight imgheight imgh frameheight pixelheight"),
+    "fps": ColumnRole("fps"),
+    "crowd": ColumnRole("iscrowd difficult"),
+    "angle": ColumnRole("rotation angle theta"),
+}
+BOX_ROLES = OTHER_ROLES | {
+    role: ColumnRole(" ".join(map(_BOX.format, words.split())))
+    for role, words in _BOX_HEADINGS.items()
+}
+CORNERS = ("left", "top", "right", "bottom")
+# The ways to place an animal, best first. Where there are corners, `w` and `h` may be the frame's.
+SHAPES = [
+    CORNERS,
+    ("left", "top", "width", "height"),
+    ("cx", "cy", "width", "height"),
+    ("x", "y", "width", "height"),
+    ("x", "y"),
+    ("cx", "cy"),
+]
+
+
+def roles_of(header: list[str], settings: Settings) -> Roles:
+    return known_roles(header, BOX_ROLES, settings.column_names)
+
+
+def shape_of(roles: Roles) -> tuple[str, ...] | None:
+    """The best of the `SHAPES` that the roles make up."""
+    return next((shape for shape in SHAPES if roles.keys() >= set(shape)), None)
+
+
+def header_row(rows: list[list[str]], settings: Settings) -> int | None:
+    """The first row that names the columns of a shape."""
+    for index, row in enumerate(rows):
+        if shape_of(roles_of(row, settings)):
+            return index
+        if sum(map(is_number, row)) > 3:
+            break
+    return None
+
+
+def recognises(document: Document) -> bool:
+    """A header that names a shape, unless it heads a format of fixed order."""
+    rows = document.first_rows
+    top = header_row(rows, document.settings)
+    if top is None or document.extension in (".kw18", ".kw19"):
+        return False
+    header, width = rows[top], max(map(len, rows))
+    roles = roles_of(header, document.settings)
+    role_at = {column: role for role, columns in roles.items() for column in columns}
+    order = [role_at.get(column) for column in range(max(len(header), 11))]
+    is_scallop_tk = any(plain(heading).startswith("major") for heading in header)
+    return not (is_scallop_tk or _is_viame(order, len(header), width) or _is_mot(order, document))
+
+
+def _is_viame(order: list[str | None], header_width: int, width: int) -> bool:
+    fixed = ["track", order[1], "frame", *CORNERS, "score", "length", "class", "score"]
+    fits = all(role in (None, usual) for role, usual in zip(order, fixed, strict=False))
+    has_pairs = order[9] is None or header_width > 10 or width > header_width
+    return fits and width >= 9 and tuple(order[3:7]) == CORNERS and has_pairs
+
+
+def _is_mot(order: list[str | None], document: Document) -> bool:
+    fits = order[:2] == ["frame", "track"] and order[4:6] == ["width", "height"]
+    widths = (10,) if document.extension == ".csv" else range(6, 11)
+    return fits and document.mostly(lambda row: len(row) in widths and all(map(is_number, row)))
+
+
+class RoleColumns:
+    """A table's columns by role. One that it lacks is empty, and so is a cell with `NA`."""
+
+    def __init__(self, table: Headed, roles: Roles) -> None:
+        self.table, self.cells, self.roles = table, table.cells, roles
+
+    def has(self, role: str) -> bool:
+        return role in self.roles
+
+    def is_filled(self, role: str) -> Mask:
+        return self.matches(role, ".") & ~self.cells.is_na(self.roles.get(role, [0])[0])
+
+    def matches(self, role: str, pattern: str) -> Mask:
+        if not self.has(role):
+            return np.zeros(len(self.cells), bool)
+        return matching(self.cells.column(self.roles[role][0]), pattern)
+
+    def words(self, role: str) -> Texts:
+        if not self.has(role):
+            return np.full(len(self.cells), "", object)
+        return self.cells.words(self.roles[role][0])
+
+    def numbers(self, role: str, blank: float) -> Floats:
+        if not self.has(role):
+            return np.full(len(self.cells), float(blank))
+        column = self.roles[role][0]
+        values = self.cells.stated_numbers(column, f"the {quoted(self.table.header[column])} value")
+        return np.where(np.isnan(values), blank, values)
+
+    def frames(self) -> Ints:
+        return self.cells.integers(self.roles["frame"][0], "the frame number")
