@@ -78,7 +78,7 @@ def test_crowds_are_handed_over_as_crowds(match):
     found = [{"score": 1 - i / 10, **entry} for i, entry in enumerate(entries[2:])]
     done = verify(found, truth, Settings(match=match))
     assert done.agrees
-    assert done.table.set_index(["class", "metric"])["stock"]["cod", "fp"] == 0
+    assert done.table.query("`class` == 'cod' and metric == 'fp'")["stock"].tolist() == [0]
 
 
 @pytest.mark.parametrize(("frames", "limit"), [(40, "MOST_BOXES"), (1, "MOST_PAIRS")])

@@ -111,3 +111,8 @@ def test_a_quoted_attribute_may_have_line_breaks():
 
 def test_the_numbers_that_pandas_heads_columns_with_are_no_box():
     assert outcome(["0,1,2,3,4,5,6,7,8,9,10\n", row()], [row()]) == (1, 0, 0)
+
+
+def test_semicolons_in_every_rows_class_are_no_separator():
+    rows = [row(n, x=20 * n, pairs="id;aves;corvidae;corvus,1") for n in range(2)]
+    assert outcome(rows, rows) == (2, 0, 0)

@@ -238,8 +238,7 @@ class Sheet:
         if any(map(is_number, cells[numeric])):
             return True
         # A line full of numbers is a broken row, however it is separated, and never a title.
-        words = re.split(r"[\s,;|]+", self.line(index))
-        if sum(map(is_number, words)) >= 6:
+        if _is_full_of_numbers(self.line(index)):
             return True
         return len(cells) > 2 and is_number(cells[0]) and is_number(cells[2])
 
@@ -249,6 +248,10 @@ class Sheet:
         is_header = sum(map(bool, last)) >= width and not any(map(is_number, last))
         ends_in_comment = max(self.comments, default=0) > self.numbers[-1]
         return is_header or (len(self) <= 3 and ends_in_comment)
+
+
+def _is_full_of_numbers(line: str) -> bool:
+    return sum(map(is_number, re.split(r"[\s,;|]+", line))) >= 6
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -274,6 +277,7 @@ def _likeliest(lines: Sequence[str], separators: Sequence[str]) -> str:
         split = [row for row in rows if len(row) > 1]
         is_even = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 3
         is_table = is_even and separator != SPACES and not any(map(is_number, rows[0]))
+        is_table = is_table and not _is_full_of_numbers(lines[0][:2000])
         return is_table, sum(map(is_number, chain.from_iterable(split))), len(split)
 
     text = "".join(lines)
