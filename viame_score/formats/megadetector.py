@@ -13,12 +13,7 @@ from viame_score.formats.coco.catalogue import look_up
 from viame_score.formats.document import Document
 from viame_score.formats.media import image_size
 from viame_score.formats.reading import Records
-from viame_score.formats.text.json_text import (
-    Finite,
-    name,
-    reading,
-    typed,
-)
+from viame_score.formats.text.json_text import Finite, mapping, name, reading, typed
 
 
 class _Detection(Struct, gc=False):
@@ -51,8 +46,10 @@ def read(document: Document) -> list[Annotations]:
     """An image on which the model failed counts as not read."""
     path = document.path
     with reading(str(path)):
-        content: _Output = typed(document.json, _Output)
+        content: _Output = typed(mapping(document.json, "the file"), _Output)
         by_name = {name(entry.file, "file"): entry for entry in content.images}
+        for categories in (content.detection_categories, content.classification_categories):
+            categories |= {key: name(word, "a category") for key, word in categories.items()}
         if len(by_name) < len(content.images):
             raise ValueError("two images have one name")
     names = sorted((n for n, entry in by_name.items() if not entry.failure), key=natural_order)

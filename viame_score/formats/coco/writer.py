@@ -56,7 +56,9 @@ def write(file: Annotations) -> dict[str, str]:
 
 def _images(file: Annotations, names: dict[int, str], is_video: bool) -> list[Entry]:
     sized = file.images.with_sizes()
-    sizes = dict(zip(sized.frame.tolist(), sized.size.astype(int).tolist(), strict=True))
+    sizes = dict(
+        zip(sized.frame.tolist(), sized.size.clip(max=2**53).astype(int).tolist(), strict=True)
+    )
     images = []
     for frame, name in sorted(names.items()):
         image = {
