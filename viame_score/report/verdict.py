@@ -94,7 +94,7 @@ def charts(results: Results) -> list[list[Chart]]:
     def of_boxes(drawn: list[_Measure]) -> str:
         """Which boxes the measures are of, as in "F1 and IDF1 at threshold 0.5"."""
         labels = [m.metric(first).label for m in drawn if m.key != "map"]
-        return f" ({all_of(labels)} {at_point})" if labels else ""
+        return f", with {all_of(labels)} {at_point}" if labels else ""
 
     overall, by_species = [], []
     for better, side in ((HIGH, "Right"), (LOW, "Left")):

@@ -17,7 +17,7 @@ _TITLES = {COUNT_TABLE: "a table of counts", "by_image": "arrays", POINTS: "time
 _THINGS = {COUNT_TABLE: ("animal", "animals"), POINTS: ("point", "points")}
 # What each kind of error is called, and what it is.
 ERRORS = {
-    "missed": ("Missed animals", "no box is near enough to be this animal"),
+    "missed": ("Missed animals", "no box is near enough to the animal"),
     "wrong_class": ("Wrong species", "the box is on an animal, under another name"),
     "loose_box": ("Loose boxes", "the name is right, but the box fits too badly to match"),
     "wrong_class_and_loose": (
