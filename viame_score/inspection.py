@@ -12,8 +12,8 @@ from viame_score.core import threads
 from viame_score.core.account import Account
 from viame_score.core.annotations import Annotations, CountTable
 from viame_score.core.errors import SeveralVideos, listing
-from viame_score.core.formats import is_path
-from viame_score.core.names import ALL, by_folded_name, encodable, tidy
+from viame_score.core.formats import described
+from viame_score.core.names import ALL, by_folded_name, tidy
 from viame_score.core.results import records
 from viame_score.core.settings import Settings
 from viame_score.inputs.folders import within_run
@@ -97,7 +97,7 @@ def inspect(given: Any, settings: Settings | None = None) -> Inspection:
     account, table, classes, scores = (_of_tables if is_counts else _of_boxes)(contents, settings)
     files = account_of_files(list(sources), passed_over)
     return Inspection(
-        name=encodable(str(given)) if is_path(given) else "data in memory",
+        name=described(given),
         account=replace(account, files=files.files, passed_over=passed_over),
         sequences=table.set_axis(names),
         classes={name: int(count) for name, count in by_folded_name(classes).most_common()},

@@ -26,6 +26,7 @@ REGIONS = SUPPRESSED, DONT_CARE, CROWD, DISTRACTOR = (
 MEDIA, HIDDEN, OUR_OWN = "images or videos", "hidden", "written by viame-score"
 NO_ANNOTATIONS, NO_PARTNER = "no annotations", "no partner"
 UNKNOWN_FORMAT = "of no known format"
+OTHER_KIND = "; see --input-ext"  # ends the reason for a file unlike the others in its folder
 
 
 def as_region(kind: str) -> str:

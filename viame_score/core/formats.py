@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from viame_score.core.names import encodable
+
 
 class Format(NamedTuple):
     title: str
@@ -61,3 +63,8 @@ Place: TypeAlias = Path | Value
 
 def is_path(given: Any) -> bool:
     return isinstance(given, str | os.PathLike)
+
+
+def described(given: Any) -> str:
+    """What to call an input in a heading."""
+    return encodable(str(given)) if is_path(given) else "data in memory"

@@ -12,6 +12,7 @@ NONE = "(NONE)"
 EVERYTHING = "(all)"  # `ALL`, as results show it
 SIDES = ("truth", "computed")
 # DIVE's class for an area that is not to be scored.
+DIRECTIONS = {"right": 1, "left": -1}  # of a passage
 REGION_CLASS = "Suppressed"
 
 # Classes that say that an image has no animal.

@@ -61,8 +61,7 @@ class Document:
                 "as image,left,top,right,bottom,class, or name its own columns, as in --columns "
                 '"image=Photo,x=Across,y=Down,width=Wide,height=High,class=Animal".'
             )
-            side = "computed" if self.is_truth is False else "truth"
-            message += f" If it is a table of counts, add --{side}-format counts."
+            message += f" If it is a table of counts, add {self.format_option} counts."
         if sheets := other_sheets(self.path):
             message += f" Only its first visible sheet is read, and not {listing(sheets)}."
         message += f" The formats are {listing((f.title for f in FORMATS.values()), 99)}."
@@ -82,6 +81,10 @@ class Document:
                 for file in Document(place, settings=self.settings).read():
                     names.update(file.pairs.name, file.classes)
         return set(map(fold, names))
+
+    @property
+    def format_option(self) -> str:
+        return "--computed-format" if self.is_truth is False else "--truth-format"
 
     @property
     def extension(self) -> str:

@@ -32,7 +32,7 @@ from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, fold, tidy
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.sheet import Sheet
-from viame_score.formats.text.strings import NUMBER, is_empty, matching, to_floats
+from viame_score.formats.text.strings import NUMBER, matching, to_floats
 
 # These may follow a role's word without changing it.
 _GENERIC = re.compile("ids?|names?|no|num|number|idx|index|key|code|path|file")
@@ -46,8 +46,7 @@ class Values:
     """What the filled cells of a column look like."""
 
     def __init__(self, cells: Cells, column: int) -> None:
-        self.strings = cells.column(column).filter(~cells.is_na(column)).unique()
-        self.strings = self.strings.filter(~is_empty(self.strings))
+        self.strings = cells.column(column).filter(cells.is_stated(column)).unique()
 
     def are(self, pattern: str) -> bool:
         return len(self.strings) > 0 and bool(matching(self.strings, pattern).all())
@@ -161,6 +160,7 @@ class Headed:
     cells: Cells
     place: str  # of the header
     _names: dict[int, tuple[Ints, Texts]] = field(default_factory=dict, init=False, repr=False)
+    _values: dict[int, Values] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def at(cls, sheet: Sheet, top: int) -> "Headed":
@@ -201,7 +201,9 @@ class Headed:
         return count_of(code) > 1 and bool((np.diff(code) >= 0).all())
 
     def values(self, column: int) -> Values:
-        return Values(self.cells, column)
+        if column not in self._values:
+            self._values[column] = Values(self.cells, column)
+        return self._values[column]
 
     def spare(self, roles: Roles) -> list[int]:
         """The headed columns that take no role."""

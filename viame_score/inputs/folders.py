@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from viame_score.core.account import MEDIA, NO_ANNOTATIONS, UNKNOWN_FORMAT
+from viame_score.core.account import MEDIA, NO_ANNOTATIONS, OTHER_KIND, UNKNOWN_FORMAT
 from viame_score.core.errors import InputError, UnknownFormat, counted, listing
 from viame_score.core.formats import FORMATS, Place, Value
 from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, Parts, folded
@@ -164,6 +164,6 @@ def files_below(
         advice = f" It holds {others} files; choose with --input-ext." if others else ""
         raise InputError(f"{folder}: no {extension or '.csv'} file in this folder.{advice}")
     for kind, files in by_kind.items():
-        reason = f"not {chosen}; see --input-ext" if kind else UNKNOWN_FORMAT
+        reason = f"not {chosen}{OTHER_KIND}" if kind else UNKNOWN_FORMAT
         passed_over.update({} if kind == chosen else dict.fromkeys(map(str, files), reason))
     return by_kind[chosen]

@@ -10,7 +10,7 @@ from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
-from viame_score.core.account import NO_PARTNER, UNKNOWN_FORMAT, Account
+from viame_score.core.account import NO_PARTNER, OTHER_KIND, UNKNOWN_FORMAT, Account
 from viame_score.core.annotations import Annotations
 from viame_score.core.errors import InputError, counted, listing
 from viame_score.core.formats import COUNT_TABLE, FORMATS, Value
@@ -22,7 +22,6 @@ from viame_score.formats.survey import counts
 from viame_score.formats.survey.counts import is_table_of_counts
 from viame_score.formats.table.columns import header_row, roles_of
 from viame_score.formats.text.decoding import suffix_of
-from viame_score.formats.walk import kind_of
 from viame_score.inputs.folders import (
     PassedOver,
     is_folder_of_files,
@@ -239,9 +238,10 @@ def _check_no_partner_passed_over(
 ) -> None:
     """Stop if a source has no partner only because that file is of another kind than the rest."""
     alone = set(map(_loose, _last_names(sources) - _last_names(partners)))
-    for path in map(Path, passed_over if alone and not settings.input_ext else ()):
-        is_partner = kind_of(path) and _loose(path.stem) in alone
-        if is_partner and "--input-ext" in passed_over[str(path)] and is_known(path, settings):
+    if not alone or settings.input_ext:
+        return
+    for path in (Path(name) for name, why in passed_over.items() if why.endswith(OTHER_KIND)):
+        if _loose(path.stem) in alone and is_known(path, settings):
             raise InputError(
                 f"{path} has a partner, but a folder's files must be of one kind, and its others "
                 "are not of this one. Convert it with viame-score convert, or use --unpaired skip."
@@ -336,34 +336,44 @@ def _by_other_names(
 
     Only names that fit exactly one source on each side, in the same folders or any, are taken.
     """
-    for depths in ((1, 1), (1, 2), (2, 1)):  # which part of its name each side goes by
-        sides, shared = (computed, truth), _last_names(computed) & _last_names(truth)
-        keyed: list[dict[tuple[str, ...], list[int]]] = [defaultdict(list), defaultdict(list)]
-        for sources, depth, by_key in zip(sides, depths, keyed, strict=True):
-            for index, source in enumerate(sources):
-                if fold(source.name[-1]) not in shared and len(source.name) >= depth:
-                    by_key[_loose(source.name[-depth])].append(index)
-        computed, truth = list(computed), list(truth)
-        for key in keyed[0].keys() & keyed[1].keys():
-            own = [
-                [sources[i] for i in by_key[key]]
-                for sources, by_key in zip(sides, keyed, strict=True)
-            ]
-            homes = [
-                [folded(s.name[:-depth]) for s in side]
-                for side, depth in zip(own, depths, strict=True)
-            ]
-            if any(len(set(side)) < len(side) for side in homes):
-                continue
-            names = (
-                split_name(_SUFFIX.sub("", side[0].name[-d]))[0]
-                for side, d in zip(own, depths, strict=True)
-            )
-            name = min(reversed(list(names)), key=len)
-            for sources, depth, by_key in zip((computed, truth), depths, keyed, strict=True):
-                for i in by_key[key]:
-                    sources[i] = replace(sources[i], name=(*sources[i].name[:-depth], name))
+    for computed_depth, truth_depth in ((1, 1), (1, 2), (2, 1)):
+        paired = _last_names(computed) & _last_names(truth)
+        sides = _Unpaired(computed, computed_depth, paired), _Unpaired(truth, truth_depth, paired)
+        for key in sides[0].by_key.keys() & sides[1].by_key.keys():
+            if all(side.has_one_in_a_folder(key) for side in sides):
+                name = min(sides[1].plain_name(key), sides[0].plain_name(key), key=len)
+                for side in sides:
+                    side.rename(key, name)
+        computed, truth = sides[0].sources, sides[1].sources
     return computed, truth
+
+
+class _Unpaired:
+    """One side's sources, with those that lack a partner listed by a loose name.
+
+    At `depth` 1 that is a file's own name, and at 2 its folder's. So `Dive-1/annotations.xml` at
+    depth 2 has the key of `dive_1.csv` at depth 1, and both are renamed to the shorter spelling.
+    """
+
+    def __init__(self, sources: list[Source], depth: int, paired: set[str]) -> None:
+        self.sources, self.depth = list(sources), depth
+        self.by_key: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for index, source in enumerate(sources):
+            if fold(source.name[-1]) not in paired and len(source.name) >= depth:
+                self.by_key[_loose(source.name[-depth])].append(index)
+
+    def has_one_in_a_folder(self, key: tuple[str, ...]) -> bool:
+        homes = [folded(self.sources[index].name[: -self.depth]) for index in self.by_key[key]]
+        return len(set(homes)) == len(homes)
+
+    def plain_name(self, key: tuple[str, ...]) -> str:
+        first = self.sources[self.by_key[key][0]]
+        return split_name(_SUFFIX.sub("", first.name[-self.depth]))[0]
+
+    def rename(self, key: tuple[str, ...], name: str) -> None:
+        for index in self.by_key[key]:
+            source = self.sources[index]
+            self.sources[index] = replace(source, name=(*source.name[: -self.depth], name))
 
 
 def find_sources(

@@ -140,12 +140,23 @@ def side_by_side(results: Results, key: str, pick: Pick) -> pd.DataFrame:
     return in_species_order(results, values) if values.index.names[0] == "class" else values
 
 
+def has_names(results: Results) -> bool:
+    """Whether there are several classes for a box to be named as."""
+    return any(method["detection"].has_several_classes for method in results.methods)
+
+
 def species_order(results: Results, names: Iterable[str]) -> list[str]:
     """The one order of every table and chart: the commonest in the truth first."""
     sizes = {EVERYTHING: math.inf}
     for method in results.methods:
         sizes |= next(iter(method.scores.values())).class_sizes
     return sorted(set(names), key=lambda name: (-sizes.get(name, 0), natural_order(name), name))
+
+
+def commonness(results: Results, names: Iterable[str]) -> pd.Series:
+    """For each class, in `species_order`, a number that is higher for the commoner."""
+    order = species_order(results, names)
+    return pd.Series(range(len(order), 0, -1), order, dtype=int)
 
 
 def in_species_order(results: Results, values: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,6 @@ judges names, so where it cannot be compared, the mean of the classes' F1 does t
 
 import math
 from dataclasses import replace
-from itertools import permutations, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,9 +19,9 @@ from viame_score.core.results import DIFFERENCE, OWN, Method, Results
 from viame_score.report.charts import Chart, by_row
 from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
-from viame_score.report.tables import Table, in_species_order, species_order
+from viame_score.report.tables import Table, has_names, in_species_order, species_order
 from viame_score.report.wording import all_of, curve_words, threshold_words, with_interval
-from viame_score.scene.notes import is_saved_lower, uncounted_differ
+from viame_score.scene.notes import is_saved_lower, lowest_scores_differ, uncounted_differ
 
 
 class _Measure(NamedTuple):
@@ -173,9 +172,7 @@ def _measures(results: Results) -> list[_Measure]:
             measures.append(_Measure("detection", "map", "ap"))
         if results.has_operating_point or not (results.keeps_every_box and are_ranked):
             measures.append(_Measure("detection", "f1", "f1"))
-            are_saved_alike = not any(starmap(is_saved_lower, permutations(results.methods, 2)))
-            has_names = any(method["detection"].has_several_classes for method in results.methods)
-            if has_names and not (are_ranked and are_saved_alike):
+            if has_names(results) and (not are_ranked or lowest_scores_differ(results.methods)):
                 measures.append(_Measure("detection", "mean_f1", None))
     if all(method.has_tracks for method in results.methods):
         if "mot" in keys:
@@ -226,7 +223,7 @@ def _best(methods: list[Method], measures: list[_Measure]) -> str:
         for m in methods
     }
     figure = next((measure for measure in measures if measure.key != "map"), measures[0])
-    if figure.key == "map" and any(starmap(is_saved_lower, permutations(methods, 2))):
+    if figure.key == "map" and lowest_scores_differ(methods):
         return f"Their mAP cannot say which of the {len(methods)} models is best; run all."
     best = max(methods, key=lambda method: (len(beaten[method.name]), figure.merit(method)))
     rivals = [m.name for m in methods if m is not best and m.name not in beaten[best.name]]

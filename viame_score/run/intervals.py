@@ -121,6 +121,7 @@ def _intervals(
 
 def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
     """The units on which two methods can be compared, if there are enough."""
+    # Images can be paired only if both methods have them as units, and of the same sequences.
     if theirs is None or theirs.is_of_images != ours.is_of_images:
         return ()
     if ours.is_of_images and ours.sequences != theirs.sequences:
@@ -130,6 +131,8 @@ def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
         units = sorted({*ours.units, *known})
     else:
         units = [unit for unit in ours.units if unit in known]
+
+    # A second reader may have left out counts that the other has.
     uneven = {unit for unit, *_ in ours.uncounted ^ theirs.uncounted}
     units = [unit for unit in units if unit not in uneven]
     if len(units) < LEAST_UNITS:

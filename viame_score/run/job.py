@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 from viame_score.core import threads
 from viame_score.core.account import Account
 from viame_score.core.errors import InputError, SeveralVideos, quoted
-from viame_score.core.formats import is_path
-from viame_score.core.names import SIDES, encodable
+from viame_score.core.formats import described
+from viame_score.core.names import SIDES
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import plain
@@ -175,12 +175,8 @@ def score_methods(
         inputs += scored.inputs
     roles = {f"Computed ({n})" if len(computed) > 1 else "Computed": c for n, c in computed.items()}
     named = {
-        role: _described(one) for role, one in (roles | {"Truth": truth}).items() if one is not None
+        role: described(one) for role, one in (roles | {"Truth": truth}).items() if one is not None
     }
     return Results(
         methods, said_once(notes), signature, settings, inputs, named, has_truth=truth is not None
     )
-
-
-def _described(given: object) -> str:
-    return encodable(str(given)) if is_path(given) else "data in memory"

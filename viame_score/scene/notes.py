@@ -355,8 +355,12 @@ def is_saved_lower(method: Method, other: Method) -> bool:
     return math.isfinite(gap) and round(gap, 9) > LOWEST_SCORE_GAP
 
 
+def lowest_scores_differ(methods: Sequence[Method]) -> bool:
+    return any(starmap(is_saved_lower, permutations(methods, 2)))
+
+
 def lowest_score_notes(methods: Sequence[Method]) -> Iterator[str]:
-    if "detection" in methods[0].scores and any(starmap(is_saved_lower, permutations(methods, 2))):
+    if "detection" in methods[0].scores and lowest_scores_differ(methods):
         lowest = {method.name: method["detection"].lowest_score for method in methods}
         each = (f"{name} {score:.3g}" for name, score in lowest.items() if math.isfinite(score))
         yield (

@@ -27,7 +27,7 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.errors import InputError, counted, listing, quoted
 from viame_score.core.formats import Place
-from viame_score.core.names import ALL, fold, is_image_file
+from viame_score.core.names import ALL, DIRECTIONS, fold, is_image_file
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import (
     FILL_DOWN,
@@ -50,7 +50,6 @@ from viame_score.formats.text.strings import is_number, matching
 #
 # A *long* table has a row for each count. A *wide* one has a column for each class. A *tally*
 # of passages is long, with a column for each direction.
-WAYS = {"right": 1, "left": -1}
 
 SUM = re.compile(r"\b(total|sum)s?\b|^all$")  # pandas heads its margins "All"
 # R's `n` may be a number of rows, beside a column that is headed like a count.
@@ -132,8 +131,8 @@ def layout_of(
         taxon,
         folder=named.get("folder") if is_by_image else None,
     )
-    if named.keys() >= WAYS.keys():
-        return replace(layout, count=None, ways={way: named[way] for way in WAYS})
+    if named.keys() >= DIRECTIONS.keys():
+        return replace(layout, count=None, ways={way: named[way] for way in DIRECTIONS})
     if needs_ways:
         raise table.error(
             "--line counts passages each way, so a table needs the columns right and left. If "
@@ -200,7 +199,7 @@ def _is_metadata(table: Headed, column: int) -> bool:
 def _is_text(table: Headed, column: int) -> bool:
     """Most of its cells are not counts. `>10` is taken for one, so that it is an error."""
     cells = table.cells
-    filled = cells.is_filled(column) & ~cells.is_na(column)
+    filled = cells.is_stated(column)
     like_counts = matching(cells.column(column), r"^[<>~=+\s-]*[\d.,]+(e[-+]?\d+)?\s*[+?]?$")
     return bool(2 * like_counts.sum() < filled.sum())
 
@@ -326,7 +325,7 @@ def is_table_of_counts(
     )
     header = next((row for row in headers if len(row) > 1), [])
     named = known_roles(header, SURVEY_ROLES, settings.column_names).keys()
-    if "count" in named or named >= WAYS.keys():
+    if "count" in named or named >= DIRECTIONS.keys():
         return True
     is_keyed = bool(named_columns(header[:1], "video"))
     return bool(
@@ -358,7 +357,9 @@ def _long_entries(layout: Layout, settings: Settings) -> tuple[_Entries, Texts]:
     cells = layout.table.cells
     name, classes = same_names(class_names(cells, layout.taxon))
     empty = "1" if layout.is_of_points else "0"  # a mark stands for at least one fish
-    columns = {WAYS[way]: column for way, column in layout.ways.items()} or {0: layout.count or 0}
+    columns = {DIRECTIONS[way]: column for way, column in layout.ways.items()} or {
+        0: layout.count or 0
+    }
     entries = _Entries.join(
         [
             _column(cells, column, "the count", empty, settings, way)
@@ -414,7 +415,7 @@ def _outside_periods(layout: Layout, unit: Ints) -> Mask:
     cells, column = layout.table.cells, layout.column("period")
     if column is None:
         return np.zeros(len(cells), bool)
-    has_period = cells.is_filled(column) & ~cells.is_na(column)
+    has_period = cells.is_stated(column)
     return ~has_period & marked(unit[has_period], count_of(unit))[unit]
 
 

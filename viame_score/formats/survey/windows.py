@@ -34,9 +34,8 @@ _CLOCK = re.compile(r"(?:(\d{1,3}):|(?=\d+:\d\d[.,]))(\d{1,3}):(\d\d?(?:[.,]\d+)
 class Windows:
     spans: dict[str, list[Span]]  # by video, as the file spells it
     in_seconds: bool  # or else in frames
-    blank: dict[str, str] = field(
-        default_factory=dict
-    )  # the videos that lack a time, and their place
+    # The videos that lack a time, and their place in the file.
+    blank: dict[str, str] = field(default_factory=dict)
 
 
 def read(path: Place) -> Windows:
@@ -46,8 +45,7 @@ def read(path: Place) -> Windows:
     cells = table.cells
     if not len(cells):
         raise InputError(f"{path}: the windows file lists no window (sequence,first,last).")
-    is_blank = ~cells.is_filled(first_column) | ~cells.is_filled(last_column)
-    is_blank |= cells.is_na(first_column) | cells.is_na(last_column)
+    is_blank = ~(cells.is_stated(first_column) & cells.is_stated(last_column))
     lines = zip(cells.words(name_column)[is_blank], cells.line[is_blank], strict=True)
     blank = {name: f"{path}, line {line}" for name, line in lines}
     cells = sheet[np.searchsorted(sheet.numbers, cells.line[~is_blank])].cells()
@@ -89,10 +87,8 @@ def _table(sheet: Sheet) -> tuple[Headed, tuple[int, int, int]]:
 def _as_times(table: Headed) -> Headed:
     """EventMeasure's frames are the camera's, in each file, and its times are in minutes."""
     words = list(map(plain, table.header))
-    if not {"timestart", "timeend", "framestart"} <= set(words) or not {
-        "period",
-        "periodindex",
-    } & set(words):
+    has_both_units = {"timestart", "timeend", "framestart"} <= set(words)
+    if not has_both_units or {"period", "periodindex"}.isdisjoint(words):
         return table
     renamed = {"timestart": "start min", "timeend": "end min", "framestart": "", "frameend": ""}
     return replace(

@@ -138,12 +138,15 @@ class RoleColumns:
 
     def __init__(self, table: Headed, roles: Roles) -> None:
         self.table, self.cells, self.roles = table, table.cells, roles
+        self.shape = shape_of(roles) or ()
 
     def has(self, role: str) -> bool:
         return role in self.roles
 
     def is_filled(self, role: str) -> Mask:
-        return self.matches(role, ".") & ~self.cells.is_na(self.roles.get(role, [0])[0])
+        if not self.has(role):
+            return np.zeros(len(self.cells), bool)
+        return self.cells.is_stated(self.roles[role][0])
 
     def matches(self, role: str, pattern: str) -> Mask:
         if not self.has(role):

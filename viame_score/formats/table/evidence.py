@@ -87,24 +87,41 @@ def _check_not_stacked(table: Headed, roles: Roles) -> None:
     """Stop at tables that were joined one below another, each going over the same frames.
 
     An unused column shows that, whatever its heading: its values are in blocks that share most of
-    their frames. A column that only describes the animals is told by its heading, by following
-    their classes or tracks, or by having one row on a frame.
+    their frames. Here `card` does, as both images come again under B:
+
+        image  a a b b a a b b
+        card   A A A A B B B B
     """
-    for column in filter(table.is_in_blocks, table.spare(roles)):
-        keys = _codes(table, roles, "video", "folder", "image", "frame")
-        is_trait = not _ANIMAL_WORDS.isdisjoint(words_in(table.header[column]))
-        if is_trait or not (keys and table.values(column).are_names()):
+    candidates = [
+        column
+        for column in filter(table.is_in_blocks, table.spare(roles))
+        if _ANIMAL_WORDS.isdisjoint(words_in(table.header[column]))
+        and table.values(column).are_names()
+    ]
+    if not (candidates and (keys := _codes(table, roles, "video", "folder", "image", "frame"))):
+        return
+    frame = group_codes(*keys)
+    for column in candidates:
+        block = table.codes(column)
+        visit = group_codes(frame, block)  # of one block to one frame
+        shared_frames = int((np.bincount(scatter(visit, frame)) > 1).sum())
+        if shared_frames < max(2, count_of(frame) / 2):
             continue
-        block, frame = table.codes(column), group_codes(*keys)
-        visit = group_codes(frame, block)
-        shared = int((np.bincount(scatter(visit, frame)) > 1).sum())
-        is_of_animals = count_of(visit) == len(visit) or any(
-            count_of(group_codes(*owner, block)) == count_of(group_codes(*owner))
-            for role in (*RANKS, "track")
-            if (owner := _codes(table, roles, role))
-        )
-        if shared >= max(2, count_of(frame) / 2) and not is_of_animals:
+        # A column that only describes the animals has one row on a frame, as an id does, or
+        # follows their classes or tracks.
+        is_id = count_of(visit) == len(visit)
+        owners = _codes(table, roles, *RANKS, "track")
+        if not (is_id or any(_determines(owner, block) for owner in owners)):
             raise _joined_tables(table, roles, column, "frames")
+
+
+def _determines(code: Ints, other: Ints) -> bool:
+    """Whether the rows of each code all have one value of the other.
+
+    >>> _determines(np.array([0, 0, 1]), np.array([5, 5, 5]))
+    True
+    """
+    return count_of(group_codes(code, other)) == count_of(group_codes(code))
 
 
 def check_not_marked_twice(columns: RoleColumns, rows: Rows, name: Texts, has_box: Mask) -> None:
@@ -112,16 +129,25 @@ def check_not_marked_twice(columns: RoleColumns, rows: Rows, name: Texts, has_bo
     table, spare = columns.table, columns.table.spare(columns.roles)
     if not (spare and has_box.any()):
         return
+
+    # 1. Take the boxes of the first frames.
     last_frame = np.sort(rows.frame[has_box])[:_ENOUGH_ROWS][-1]
     kept = np.flatnonzero(has_box & (rows.frame <= last_frame))
     rows, video = rows[kept], [code[kept] for code in _codes(table, columns.roles, "video")]
+
+    # 2. Twins are of one frame and class, are next to each other from left to right, and have
+    # every edge within a fifth of the shorter side.
     cell = group_codes(*video, rows.frame, distinct(name[kept])[0])
     order = np.lexsort((rows.corners[:, 0], cell))
     first, second = order[:-1], order[1:]
     reach = (rows.corners[first, 2:] - rows.corners[first, :2]).min(axis=1) / 5
     apart = np.abs(rows.corners[first] - rows.corners[second]).max(axis=1)
     is_twin = (cell[first] == cell[second]) & (apart <= reach)
-    for column in spare if is_twin.sum() >= max(2, len(rows) / 3) else ():
+    if is_twin.sum() < max(2, len(rows) / 3):
+        return
+
+    # 3. Look for a column of a few values that differs between nearly all twins.
+    for column in spare:
         code, values = table.names(column)
         differs = code[kept[first[is_twin]]] != code[kept[second[is_twin]]]
         if differs.mean() >= 0.9 and len(values) <= min(_MOST_READERS, len(rows) / 2):
@@ -151,11 +177,10 @@ def _check_points_are_animals(table: Headed, roles: Roles, document: Document) -
         if values.are_whole() and (
             is_count or (may_be_class and fold(heading) in document.partner_classes)
         ):
-            side = "computed" if document.is_truth is False else "truth"
             raise table.error(
                 f"x and y make each row one animal, but {quoted(heading)} holds counts. If this is "
-                f"a table of counts, add --{side}-format counts; if each row is one animal, "
-                "--columns count="
+                f"a table of counts, add {document.format_option} counts; if each row is one "
+                "animal, --columns count="
             )
 
 
@@ -188,7 +213,7 @@ def _is_video(table: Headed, column: int, roles: Roles) -> bool:
     if "image" not in roles and len(words) == 1 and words[0] in VIDEO_WORDS.split():
         return len(places) > 1
     keys = _codes(table, roles, "folder", "image", "frame")
-    if not keys or count_of(group_codes(*keys, place)) == count_of(group_codes(*keys)):
+    if not keys or _determines(group_codes(*keys), place):
         return False
     # A video's rows stand together. Those of a fish with an `adipose_clip` do not.
     if words[-1] not in _PLACE_WORDS or (words[1:] and not table.is_in_blocks(column)):

@@ -25,7 +25,7 @@ from viame_score.formats.coco.catalogue import Catalogue
 from viame_score.formats.document import Document
 from viame_score.formats.headings import FILL_DOWN, RANKS, Headed, class_names, plain, same_names
 from viame_score.formats.reading import by_video
-from viame_score.formats.table.columns import CORNERS, RoleColumns, header_row, roles_of, shape_of
+from viame_score.formats.table.columns import CORNERS, RoleColumns, header_row, roles_of
 from viame_score.formats.table.evidence import (
     check_no_column_of_classes,
     check_not_marked_twice,
@@ -51,7 +51,7 @@ def read(document: Document) -> list[Annotations]:
             "no column is headed image or frame; --columns can name one. A time is no frame: make "
             "a column of seconds times the frame rate, rounded"
         )
-    if len(shape_of(columns.roles) or ()) == 4 and columns.numbers("angle", 0).any():
+    if len(columns.shape) == 4 and columns.numbers("angle", 0).any():
         raise table.error(
             "a column turns the boxes, in an unknown unit. Give their upright hulls or, if it does "
             "not, add --columns angle="
@@ -60,7 +60,7 @@ def read(document: Document) -> list[Annotations]:
     image, name = _images_and_classes(columns, document)
     is_total = columns.matches("image", _TOTAL) | columns.matches("video", _TOTAL)
     is_total &= (name == "") | columns.matches("class", NUMBER)
-    is_filled = (name != "") | columns.is_filled((shape_of(columns.roles) or CORNERS)[0])
+    is_filled = (name != "") | columns.is_filled(columns.shape[0])
     table.cells.refuse(is_total & is_filled, "a row of totals is not a box, so delete it")
     has_box, corners = _shapes(columns, name, document.settings)
     if not columns.has("frame"):
@@ -123,13 +123,16 @@ def _images_and_classes(columns: RoleColumns, document: Document) -> tuple[Texts
     if roles.keys().isdisjoint(RANKS) and ("class", "") not in document.settings.column_names:
         check_no_column_of_classes(table, roles, document)
 
-    if document.partner and columns.has("image") and (truth := Document(document.partner)).is_coco:
+    if not (document.partner and columns.has("image")):
+        return image, name
+    has_image_ids = plain(table.header[roles["image"][0]]).endswith("id")
+    has_class_ids = bool(ids and not names)
+    if (has_image_ids or has_class_ids) and (truth := Document(document.partner)).is_coco:
         with reading(str(truth.path)):
             catalogue = Catalogue.of(truth.json)
-        is_of_ids = plain(table.header[roles["image"][0]]).endswith("id")
-        if is_of_ids and set(image) <= catalogue.images.keys():
+        if has_image_ids and set(image) <= catalogue.images.keys():
             image = texts(catalogue.images[key].name or key for key in image)
-        if ids and not names and not any(map(is_number, catalogue.classes.values())):
+        if has_class_ids and not any(map(is_number, catalogue.classes.values())):
             name = texts(catalogue.classes.get(key, key) for key in name)
     return image, name
 
@@ -164,8 +167,7 @@ def _missing(header: list[str], document: Document) -> str:
 
 def _shapes(columns: RoleColumns, name: Texts, settings: Settings) -> tuple[Mask, Floats]:
     """Which rows have a shape, and their corners."""
-    shape = shape_of(columns.roles)
-    assert shape
+    shape = columns.shape
     values = np.column_stack([columns.numbers(role, np.nan) for role in shape])
     is_blank = np.isnan(values)
     columns.cells.refuse(is_blank.any(axis=1) & ~is_blank.all(axis=1), "a coordinate is empty")

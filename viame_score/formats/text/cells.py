@@ -112,6 +112,10 @@ class Cells:
     def is_filled(self, index: int) -> Mask:
         return ~is_empty(self.column(index))
 
+    def is_stated(self, index: int) -> Mask:
+        """Which cells of a column are neither empty nor `NA`."""
+        return self.is_filled(index) & ~self.is_na(index)
+
     def words(self, index: int) -> Texts:
         return to_texts(self.column(index))
 
@@ -121,7 +125,7 @@ class Cells:
 
     def stated_numbers(self, index: int, what: str) -> Floats:
         """As `numbers`, with NaN for a cell that is empty or `NA`."""
-        rows = np.flatnonzero(self.is_filled(index) & ~self.is_na(index))
+        rows = np.flatnonzero(self.is_stated(index))
         values = self.parse(self.column(index).take(rows), rows, what)
         return scatter(rows, values, len(self), fill=np.nan)
 

@@ -52,6 +52,7 @@ class _LabelFile(NamedTuple):
     frame: int
     source: str
     text: str
+    is_plain: bool  # nothing but rows of numbers and single spaces
 
 
 def recognises(document: Document) -> bool:
@@ -169,9 +170,9 @@ def _partner_names(document: Document) -> set[str]:
 
 def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
     labelled = [(n, item.labels) for n, item in enumerate(dataset.items) if item.labels]
-    files = [_LabelFile(frame, str(path), _text_of(path)) for frame, path in labelled]
+    files = [_label_file(frame, path) for frame, path in labelled]
     parts: list[tuple[Cells, Ints]] = []
-    for is_plain, run in groupby(files, lambda file: bool(_PLAIN_ROWS.fullmatch(file.text))):
+    for is_plain, run in groupby(files, lambda file: file.is_plain):
         alike = list(run)
         parts += [_split_together(alike)] if is_plain else map(_split_alone, alike)
     parts = [(cells, frame) for cells, frame in parts if len(cells)]
@@ -182,14 +183,14 @@ def _read_labels(dataset: Dataset, is_truth: bool) -> Annotations:
     return read_rows(cells, frame, image, dataset, is_truth)
 
 
-def _text_of(path: Path) -> str:
+def _label_file(frame: int, path: Path) -> _LabelFile:
     """Plain rows need no search for their encoding, which would take most of the time."""
     with suppress(OSError), open(path, "rb", buffering=0) as file:
-        if len(data := file.read(SAMPLE_CHARACTERS)) < SAMPLE_CHARACTERS and _PLAIN_ROWS.fullmatch(
-            text := data.decode("latin-1")
-        ):
-            return text
-    return read_text(path)
+        text = file.read(SAMPLE_CHARACTERS).decode("latin-1")
+        if len(text) < SAMPLE_CHARACTERS and _PLAIN_ROWS.fullmatch(text):
+            return _LabelFile(frame, str(path), text, True)
+    text = read_text(path)
+    return _LabelFile(frame, str(path), text, bool(_PLAIN_ROWS.fullmatch(text)))
 
 
 def _split_alone(file: _LabelFile) -> tuple[Cells, Ints]:

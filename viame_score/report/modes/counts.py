@@ -21,10 +21,10 @@ from viame_score.report.spreadsheet import csv_pieces, to_csv
 from viame_score.report.tables import (
     Table,
     by_method,
+    commonness,
     every_row,
     glossary_of,
     side_by_side,
-    species_order,
     summary,
 )
 from viame_score.report.wording import threshold_words
@@ -155,8 +155,7 @@ def _by_image(method: Method, classes: list[str]) -> pa.Table:
 
 def class_sizes(results: Results) -> pd.Series:
     """For each class that either side has, a number that is higher for the commoner."""
-    order = species_order(results, (name for m in results.methods for name in m[KEY].seen.index))
-    return pd.Series(range(len(order), 0, -1), order, dtype=int)
+    return commonness(results, (name for m in results.methods for name in m[KEY].seen.index))
 
 
 def counts_chart(results: Results, classes: Sequence[str] | None) -> Chart:

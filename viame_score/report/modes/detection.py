@@ -27,6 +27,7 @@ from viame_score.report.tables import (
     by_sequence,
     curve_points,
     glossary_of,
+    has_names,
     in_species_order,
     overall_keys,
     side_by_side,
@@ -89,10 +90,6 @@ def error_tables(results: Results) -> list[Table]:
 def with_ranking(results: Results) -> Results:
     """Only the methods whose scores differ, since AP ranks nothing for the others."""
     return replace(results, methods=[m for m in results.methods if not m[KEY].has_one_score])
-
-
-def has_names(results: Results) -> bool:
-    return any(method[KEY].has_several_classes for method in results.methods)
 
 
 def _tables(results: Results) -> list[Table]:

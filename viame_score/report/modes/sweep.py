@@ -29,11 +29,11 @@ from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
     Table,
     by_method,
+    commonness,
     glossary_of,
     in_species_order,
     overall_keys,
     side_by_side,
-    species_order,
     summary,
 )
 from viame_score.report.wording import score_words
@@ -176,8 +176,7 @@ def chart(
 def _class_sizes(results: Results) -> pd.Series:
     """For each class that has a curve, a number that is higher for the commoner."""
     every = (method[KEY].curves or method[KEY].count_curves for method in results.methods)
-    order = species_order(results, chain.from_iterable(every))
-    return pd.Series(range(len(order), 0, -1), order, dtype=int)
+    return commonness(results, chain.from_iterable(every))
 
 
 def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:

@@ -87,7 +87,8 @@ class Page:
 
 def page_of(results: Results, images: Path | None, suspects: pd.DataFrame | None = None) -> Page:
     questions = _questions(results, images, suspects) if results.has_truth else []
-    sections = [*questions, *_details(results), _groups(results)]
+    findings = groups.findings(results.at_operating_point())
+    sections = [*questions, *_details(results), _groups(results, findings)]
     sections.sort(key=lambda section: section.is_folded)
     ways = (method.frames_paired_by for method in results.methods)
     versions = {"viame-score": __version__, "Python": platform.python_version()}
@@ -95,8 +96,8 @@ def page_of(results: Results, images: Path | None, suspects: pd.DataFrame | None
         results.keys
     )
     lead, picture = "" if is_plain else answer.lead(results), _first_picture(results, sections)
-    findings = [] if results.methods[1:] else groups.findings(results.at_operating_point())
-    verdicts = [*openings(results), *verdict.verdicts(results), *findings]
+    verdicts = [*openings(results), *verdict.verdicts(results)]
+    verdicts += findings if len(results.methods) == 1 else []
     answers = {method.name: answer.answers(results, method) for method in results.methods}
     return Page(
         title="Scores of" if results.has_truth else "Counts by",
@@ -138,7 +139,8 @@ def _questions(
 ) -> list[Section]:
     point, has_boxes = results.at_operating_point(), "detection" in results.keys
     counts = presenter_of(results, "counts").charts(point) if "counts" in results.keys else []
-    found = _found_by_species(results) if has_boxes else []
+    by_species = answer.by_species(results)
+    found = _found_by_species(results, by_species) if has_boxes else []
     where = [where_of(results)] if has_boxes or not counts else worst_counts(point)
     to_check, pictures = _suspects(suspects), []
     if images and has_boxes:
@@ -149,9 +151,7 @@ def _questions(
         if to_check and suspects is not None:
             to_check += gallery.of_suspects(point, suspects[:MOST_SUSPECTS], cropper)
     return [
-        Section(
-            "species", "Which species?", [[*found, *counts], Numbers(answer.by_species(results))]
-        ),
+        Section("species", "Which species?", [[*found, *counts], Numbers(by_species)]),
         Section("threshold", "At what threshold?", [slider_of(results)]),
         Section(
             "models", "Which model?", [*verdict.charts(results), Numbers(verdict.tables(results))]
@@ -164,10 +164,10 @@ def _questions(
     ]
 
 
-def _found_by_species(results: Results) -> list[Chart]:
+def _found_by_species(results: Results, tables: list[Table]) -> list[Chart]:
     """The shares among the columns of the table by species."""
     charts = []
-    for table in answer.by_species(results):
+    for table in tables:
         shares = [key for key in ("recall", "precision") if key in table.values] or ["ap"]
         for key in shares:
             values, metric = table.values[key].unstack("method"), table.glossary[key]
@@ -211,14 +211,14 @@ def _suspects(suspects: pd.DataFrame | None) -> list[Any]:
     return [about, Table("The first to check", values, glossary, is_ordered=True)]
 
 
-def _groups(results: Results) -> Section:
+def _groups(results: Results, findings: list[str]) -> Section:
     point = results.at_operating_point()
     charts = groups.charts(point)
     about = f"Scored {threshold_words(point)}. A bar is a 95% interval." * bool(charts)
     return Section(
         "groups",
         f"By {results.settings.grouping}",
-        [*groups.findings(point), about, charts, Numbers(groups.tables(point))],
+        [*findings, about, charts, Numbers(groups.tables(point))],
     )
 
 

@@ -201,7 +201,6 @@ METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the t
 # Count the tracks that cross a line, as at a fishway or in a sonar beam.
 
 PASSAGE = Metrics()
-DIRECTIONS = {"right": 1, "left": -1}
 
 
 def _total(key: str, sums: Sums) -> Array:

@@ -61,17 +61,8 @@ class CountScores(Scores):
 
     @property
     def scores_vary(self) -> bool:
-        return (
-            len(
-                {
-                    end
-                    for s in self.steps.values()
-                    if len(s)
-                    for end in (s.score.min(), s.score.max())
-                }
-            )
-            > 1
-        )
+        scores = [steps.score for steps in self.steps.values() if len(steps)]
+        return bool(scores and min(map(np.min, scores)) < max(map(np.max, scores)))
 
     @property
     def by_sequence(self) -> pd.DataFrame:

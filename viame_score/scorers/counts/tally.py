@@ -24,7 +24,7 @@ from viame_score.core.arrays import (
     scatter,
     smallest,
 )
-from viame_score.core.names import SIDES
+from viame_score.core.names import DIRECTIONS, SIDES
 from viame_score.core.tally import Sums, added_by, ratio, take
 from viame_score.scene.scene import Entries, Scene
 from viame_score.scene.stated_counts import EVERY_CLASS
@@ -104,9 +104,7 @@ def tally(scene: Scene) -> dict[str, Sums]:
     more_tables = _steps(scene, counted, a)
     if scene.settings.line:
         crossed = {key: n * ~is_left_out for key, n in passages(scene, counted).items()}
-        errors = (
-            crossed[f"computed_{way}"] - crossed[f"truth_{way}"] for way in formulas.DIRECTIONS
-        )
+        errors = (crossed[f"computed_{way}"] - crossed[f"truth_{way}"] for way in DIRECTIONS)
         sums |= crossed | {"passage_distance": np.abs(list(errors)).sum(axis=0)}
         counts |= {
             "truth_net": formulas.truth_net(sums),
@@ -258,7 +256,7 @@ def passages(scene: Scene, counted: Counts) -> dict[str, Ints]:
         else:
             way = _ways(scene, side)
             count = np.abs(way)
-        for name, sign in formulas.DIRECTIONS.items():
+        for name, sign in DIRECTIONS.items():
             total = np.bincount(counted.cell[side], count * (way == sign), counted.size)
             columns[f"{side}_{name}"] = total.astype(np.int64)
     return columns

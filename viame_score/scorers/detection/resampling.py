@@ -71,10 +71,9 @@ def _exact_ap(boxes: Sums, sample: Sample, is_kept: Mask) -> Floats:
     """Each class's AP on some of the units."""
     truth = sample.pooled("truth", is_kept - 1, 1)[0, :-1].astype(int)
     kept = take(boxes, is_kept[boxes["unit"]])
-    is_hit = kept["is_hit"][None]
-    return RankedBoxes(kept["label"], kept["score"], len(truth)).aps(is_hit, is_hit | True, truth)[
-        0
-    ]
+    ranked, is_hit = RankedBoxes(kept["label"], kept["score"], len(truth)), kept["is_hit"][None]
+    [ap] = ranked.aps(is_hit, np.ones_like(is_hit), truth)  # one variant, in which every box counts
+    return ap
 
 
 def _binned(curves: Curves, unit: Ints) -> dict[str, Array]:

@@ -80,9 +80,8 @@ class DetectionScores(Scores):
     # By class and "(all)": the boxes' scores, and which are hits. The second is by top class.
     hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
     top_hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
-    lengths: dict[str, tuple[Texts, Floats]] = field(
-        repr=False
-    )  # by side: each box's class and length
+    # By side: each box's class and length.
+    lengths: dict[str, tuple[Texts, Floats]] = field(repr=False)
     where: Tally = field(repr=False)  # the tables of `places.py`
     shown: Mapping[str, str] = field(repr=False)  # the folded names in those
 

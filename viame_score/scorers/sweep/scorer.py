@@ -189,8 +189,8 @@ def _notes(scores: SweepScores, given: pd.DataFrame) -> list[str]:
             f"any lesser guess that passes. That adds to the totals of: {listing(swollen, 30)}. "
             "The figures here include it; a higher threshold for such a class may count better."
         )
-    tuned = [name for name in scores.classes.index if name in scores.curves | scores.count_curves]
-    if lost := [name for name in tuned if not kept[name]]:
+    tuned = {*scores.curves, *scores.count_curves}
+    if lost := [name for name in scores.classes.index if name in tuned and not kept[name]]:
         notes.append(
             f"The filter keeps nothing of these classes, though the truth has them: "
             f"{listing(lost, len(lost))}. The model cannot count them, so read them by eye."
