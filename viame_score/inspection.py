@@ -16,13 +16,9 @@ from viame_score.core.formats import described
 from viame_score.core.names import ALL, by_folded_name, tidy
 from viame_score.core.results import records
 from viame_score.core.settings import Settings
+from viame_score.inputs.count_tables import with_truth_format
 from viame_score.inputs.folders import within_run
-from viame_score.inputs.pairing import (
-    account_of_files,
-    find_sources,
-    with_truth_format,
-    without_strays,
-)
+from viame_score.inputs.pairing import account_of_files, find_sources, without_strays
 from viame_score.inputs.sources import Content, Source, load_all, opened
 from viame_score.inputs.values import as_input
 from viame_score.report import terminal

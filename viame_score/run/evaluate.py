@@ -15,7 +15,7 @@ from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import Settings
 from viame_score.core.tally import NO_GROUP
-from viame_score.inputs.pairing import tables_among, with_truth_format
+from viame_score.inputs.count_tables import tables_among, with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
 from viame_score.run.batches import Task, tally_batch

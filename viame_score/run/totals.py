@@ -17,7 +17,7 @@ from viame_score.core.errors import InputError, counted, listing
 from viame_score.core.names import image_path, natural_order
 from viame_score.core.results import Cut, Method, Results, Scores
 from viame_score.core.settings import Settings
-from viame_score.inputs.pairing import with_truth_format
+from viame_score.inputs.count_tables import with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
 from viame_score.run.census import Census, take_census

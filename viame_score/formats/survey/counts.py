@@ -1,9 +1,6 @@
 """A reader's table of counts: of MaxN by video, or of animals by image."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from statistics import median
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +12,6 @@ from viame_score.core.arrays import (
     Mask,
     Texts,
     count_of,
-    distinct,
     first_true,
     group_codes,
     largest,
@@ -25,210 +21,14 @@ from viame_score.core.arrays import (
     split_by,
     texts,
 )
-from viame_score.core.errors import InputError, counted, listing, quoted
+from viame_score.core.errors import InputError, counted, quoted
 from viame_score.core.formats import Place
-from viame_score.core.names import ALL, DIRECTIONS, fold, is_image_file
+from viame_score.core.names import ALL, DIRECTIONS, fold
 from viame_score.core.settings import Settings
-from viame_score.formats.headings import (
-    FILL_DOWN,
-    RANKS,
-    SURVEY_ROLES,
-    Headed,
-    class_names,
-    known_roles,
-    named_columns,
-    plain,
-    same_names,
-    words_in,
-)
+from viame_score.formats.headings import FILL_DOWN, class_names, named_columns, plain, same_names
+from viame_score.formats.survey.count_layout import SUM, Layout, is_text, layout_of
 from viame_score.formats.text.cells import Cells
-from viame_score.formats.text.decoding import other_sheets, read_text
-from viame_score.formats.text.sheet import Sheet
-from viame_score.formats.text.strings import is_number, matching
-
-# Work out from its headings what each column of a table of counts holds.
-#
-# A *long* table has a row for each count. A *wide* one has a column for each class. A *tally*
-# of passages is long, with a column for each direction.
-
-SUM = re.compile(r"\b(total|sum)s?\b|^all$")  # pandas heads its margins "All"
-# R's `n` may be a number of rows, beside a column that is headed like a count.
-_VAGUE, _OF_COUNTS = ("n", "number"), {"max", "maxn", "count", "abundance"}
-_R_SPACE = re.compile(r"(?<=[^\W\d_]{2})\.(?=[^\W\d_])")
-_ABOUT = "|".join([
-    "year|yr|month|day|date|time|hour|season|period|duration|frame|fps|depth|altitude|alt",
-    "lat|latitude|lon|long|longitude|easting|northing|x|y|site|station|location|region|area|zone",
-    "stratum|strata|block|grid|transect|habitat|relief|status|temp|temperature|salinity|oxygen",
-    "sal|do|ph|chl|richness|visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
-    "campaign|cruise|survey|trip|tow|haul|drop|dive|replicate|rep|id|index|comment|note|effort",
-    "sequence|video|clip|sample|opcode|reference|deployment|file|image|photo|picture|img|path",
-])  # fmt: skip
-_BEFORE = "start|end|mean|avg|min|max|bottom|surface|water|sea|soak|read|decimal"
-_AFTER = "s|name|no|num|number|code|key|m|m2|km|ft|fm|c|dd|deg|utc|min|sec|ppt|psu|sq|meter|metre"
-# A whole heading must be made of these, so that `longnose gar` and `day octopus` stay classes.
-_METADATA = re.compile(f"({_BEFORE}){{0,2}}({_ABOUT}){{1,3}}({_AFTER}|{_BEFORE}){{0,3}}")
-
-
-@dataclass(frozen=True)
-class Layout:
-    table: Headed
-    key: int  # the column that names the video or the image
-    is_by_image: bool
-    count: int | None = None  # in a long table
-    taxon: dict[str, int] = field(default_factory=dict)  # likewise, by rank
-    classes: tuple[int, ...] = ()  # in a wide table
-    folder: int | None = None  # of the images
-    ways: dict[str, int] = field(default_factory=dict)  # in a tally, in place of `count`
-
-    def column(self, word: str) -> int | None:
-        """Find a column by its normalized heading."""
-        words = list(map(plain, self.table.header))
-        return words.index(word) if word in words else None
-
-    @property
-    def is_of_points(self) -> bool:
-        """EventMeasure's table, with a row for each mark on a frame."""
-        is_marks = self.column("pointindex") is not None or self.column("imagecol") is not None
-        return is_marks and self.count is not None and self.column("frame") is not None
-
-
-def layout_of(
-    path: Place, columns: Sequence[tuple[str, str]] = (), needs_ways: bool = False
-) -> Layout:
-    sheet = Sheet.parse(read_text(path, missing_number="NA"), path, has_comments=False)
-    top = _first_row(sheet)
-    table = Headed.at(sheet, top)
-    if not named_columns(table.header, *SURVEY_ROLES) and _is_long_row(
-        table.header
-    ):  # it has no header
-        table = Headed(["sequence", "class", "count"], sheet[top:].cells(), table.place)
-    if sheet.line(top).startswith('"') and not any(" " in heading for heading in table.header):
-        # R quotes its headings, and has turned any spaces in them into dots.
-        table = replace(table, header=[_R_SPACE.sub(" ", heading) for heading in table.header])
-    if not len(table.cells):
-        raise table.error("the table of counts has no row below its header")
-
-    if {"frameleft", "length"} <= set(map(plain, table.header)):
-        raise table.error(
-            "EventMeasure's lengths are only of the fish that could be measured, so they do not "
-            "give MaxN. Use its _Points.txt"
-        )
-
-    named = table.survey_roles(*SURVEY_ROLES, named=columns)
-    taxon = {rank: named[rank] for rank in RANKS if rank in named}
-    key = _key_column(table, named, taxon)
-    is_by_image = key == named.get("image") or all(map(is_image_file, table.names(key)[1]))
-    others = [
-        column
-        for column, heading in enumerate(table.header)
-        if heading and column >= table.first_column and column != key
-    ]
-    layout = Layout(
-        table,
-        key,
-        is_by_image,
-        named.get("count"),
-        taxon,
-        folder=named.get("folder") if is_by_image else None,
-    )
-    if named.keys() >= DIRECTIONS.keys():
-        return replace(layout, count=None, ways={way: named[way] for way in DIRECTIONS})
-    if needs_ways:
-        raise table.error(
-            "--line counts passages each way, so a table needs the columns right and left. If "
-            "they have other names, add --columns right=upstream,left=downstream or the reverse"
-        )
-    if taxon or "count" in named:
-        used = {layout.count, *taxon.values()}
-        spare = [c for c in others if c not in used and not _is_metadata(table, c)]
-        return _long(layout, spare, "count" in dict(columns))
-    return _wide(layout, others)
-
-
-def _key_column(table: Headed, named: dict[str, int], taxon: dict[str, int]) -> int:
-    """With both a sequence and an image, the first; or the image, if only that tells rows apart."""
-    if "video" not in named or "image" not in named:
-        return named.get("video", named.get("image", table.first_column))
-    sequence, image = named["video"], named["image"]
-    rows = group_codes(table.names(sequence)[0], distinct(class_names(table.cells, taxon))[0])
-    return image if image < sequence or count_of(rows) < len(rows) else sequence
-
-
-def _long(layout: Layout, spare: list[int], is_named: bool) -> Layout:
-    """Where the counts or the classes have a heading that is new to us, one column may be left."""
-    table = layout.table
-    if layout.count is not None and not is_named and plain(table.header[layout.count]) in _VAGUE:
-        rivals = [c for c in spare if _OF_COUNTS & set(words_in(table.header[c]))]
-        whole = [column for column in rivals if table.values(column).are_whole()]
-        table.refuse_rivals("count", [layout.count, *whole])
-    if layout.count is None:
-        spare = [column for column in spare if not _is_text(table, column)]
-        if len(spare) != 1:
-            raise table.error("a column has the classes, but none is headed count or MaxN")
-        return replace(layout, count=spare[0])
-    if layout.taxon or not spare:
-        return layout
-    if len(spare) > 1:
-        headings = listing(quoted(table.header[column]) for column in spare)
-        raise table.error(f"one column has counts, but none of {headings} is headed class")
-    return replace(layout, taxon={"class": spare[0]})
-
-
-def _wide(layout: Layout, columns: list[int]) -> Layout:
-    table, cells = layout.table, layout.table.cells
-    for column in range(layout.key + 1, cells.width.max()):
-        if column >= len(table.header) or not table.header[column]:
-            cause = f"column {column + 1} has a value, but no class at its head"
-            cells.refuse(cells.is_filled(column), cause)
-    metadata = {c for c in columns if _is_metadata(table, c) or _is_text(table, c)}
-    classes = tuple(column for column in columns if column not in metadata)
-    for heading in (table.header[column] for column in classes):
-        if SUM.search(fold(heading).replace("_", " ")):
-            raise table.error(f"the column {quoted(heading)} is a sum, not a class. Remove it")
-    if not classes:
-        worded = listing(quoted(table.header[c]) for c in columns if _is_text(table, c))
-        raise table.error("no column holds counts" + f"; {worded} has text" * bool(worded))
-    return replace(layout, classes=classes)
-
-
-def _is_metadata(table: Headed, column: int) -> bool:
-    without_unit = re.sub(r"[(\[].*", "", table.header[column][:60])
-    return _METADATA.fullmatch(plain(without_unit)) is not None
-
-
-def _is_text(table: Headed, column: int) -> bool:
-    """Most of its cells are not counts. `>10` is taken for one, so that it is an error."""
-    cells = table.cells
-    filled = cells.is_stated(column)
-    like_counts = matching(cells.column(column), r"^[<>~=+\s-]*[\d.,]+(e[-+]?\d+)?\s*[+?]?$")
-    return bool(2 * like_counts.sum() < filled.sum())
-
-
-def _first_row(sheet: Sheet) -> int:
-    """The header, or the first row if there is none. Narrower lines above it are titles."""
-    rows = [_trimmed(row) for row in sheet.first_rows()]
-    usual = max(median(map(len, rows)), 2) if rows else 2
-    for index, row in enumerate(rows):
-        if len(row) > 1 and named_columns(row, "video", "image"):
-            return index
-    for index, row in enumerate(rows):
-        if len(row) >= usual:
-            return index
-    raise InputError(
-        f"{sheet.source}: not a table of counts, which has sequence,class,maxn rows, or a row "
-        "for each video and a column for each class."
-    )
-
-
-def _trimmed(row: list[str]) -> list[str]:
-    return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
-
-
-def _is_long_row(row: list[str]) -> bool:
-    return len(_trimmed(row)) == 3 and bool(row[1]) and not is_number(row[1]) and is_number(row[2])
-
-
-# Read the counts of a table whose layout is known.
+from viame_score.formats.text.decoding import other_sheets
 
 MOST_ANIMALS = 10**9
 _LIKELY_CODES = (999, 9999)
@@ -312,25 +112,6 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         return [replace(whole, counts=counts, images=units)]
     parts = zip(units, split_by(counts.image, len(units)), strict=True)
     return [replace(whole, video=video, counts=counts[rows]) for video, rows in parts]
-
-
-def is_table_of_counts(
-    first_rows: list[list[str]], other_classes: Callable[[], set[str]], settings: Settings
-) -> bool:
-    """Whether a table without boxes has a count's heading, or one that is a class elsewhere."""
-    headers = (
-        row
-        for row in first_rows
-        if named_columns(row[:1], "video", "image") or not any(map(is_number, row))
-    )
-    header = next((row for row in headers if len(row) > 1), [])
-    named = known_roles(header, SURVEY_ROLES, settings.column_names).keys()
-    if "count" in named or named >= DIRECTIONS.keys():
-        return True
-    is_keyed = bool(named_columns(header[:1], "video"))
-    return bool(
-        (settings.line and is_keyed) or (header and other_classes() & set(map(fold, header)))
-    )
 
 
 def _units(layout: Layout) -> tuple[Ints, Texts]:
@@ -455,7 +236,7 @@ def _as_long(layout: Layout, unit: Ints) -> str:
     table = layout.table
     for column, heading in enumerate(table.header if len(layout.classes) == 1 else ()):
         rows = group_codes(unit, table.names(column)[0])
-        if _is_text(table, column) and count_of(rows) == len(rows):
+        if is_text(table, column) and count_of(rows) == len(rows):
             named = f"class={heading},count={table.header[layout.classes[0]]}"
             return f'If {quoted(heading)} holds the species, add --columns "{named}". '
     return ""

@@ -17,7 +17,7 @@ from viame_score.formats.headings import (
     same_names,
     without_point_zero,
 )
-from viame_score.formats.survey.counts import layout_of
+from viame_score.formats.survey.count_layout import layout_of
 from viame_score.formats.survey.lists import FrameList
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.sheet import Sheet
