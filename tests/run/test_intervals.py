@@ -124,3 +124,4 @@ def test_the_gate_stops_at_models_that_cannot_be_compared():
     write_transects("a", range(3)), write_transects("b", range(3, 6))
     done = run("prc", "a", "b", "t", "--unpaired", "skip", "--fail-if-worse")
     assert (done.exit_code, "different sequences" in done.stderr) == (2, True)
+    assert verdict.charts(score(["a", "b"], "t", "prc", Settings(unpaired="skip"))) == [[], []]

@@ -97,8 +97,9 @@ def charts(results: Results) -> list[list[Chart]]:
 
     overall, by_species = [], []
     for better, side in ((HIGH, "Right"), (LOW, "Left")):
-        if alike := [m for m in measures if m.metric(first).better == better]:
-            columns = {o.name: [_difference(m, o, first) for m in alike] for o in others}
+        alike = [m for m in measures if m.metric(first).better == better]
+        columns = {o.name: [_difference(m, o, first) for m in alike] for o in others}
+        if any(not math.isnan(span[0]) for spans in columns.values() for span in spans):
             hint = f"{side} of 0 is better; a bar that crosses 0 may be chance"
             title = f"{less}{of_boxes(alike)}. {hint}"
             overall.append(

@@ -33,6 +33,7 @@ ERRORS = {
 TERMS = {
     "[Tt]hreshold": ("Threshold", "the lowest score that is kept"),
     "F1": ("F1", "one number that is high only if few animals are missed and few boxes are false"),
+    "Mean F1": ("Mean F1", "the mean of the species' F1, so a box must have the right name"),
     "MaxN": ("MaxN", "the most animals of a species on any one frame of a video"),
     r"AP\d*": (
         "AP and mAP",
