@@ -279,3 +279,10 @@ def test_points_that_stand_for_several_animals_and_points_that_are_numbered():
 
 def test_a_blank_template_is_no_twin():
     assert true_total(workbook([["video", "cod"], ["a", 2]], [["video", "cod"]])) == 2
+
+
+def test_like_boxes_in_two_videos_are_not_two_readers():
+    header = "video,frame,xmin,ymin,xmax,ymax,species,observer\n"
+    rows = [f"{v},{f},0,0,9,9,cod,{who}\n" for f in range(4) for v, who in ("ap", "bq")]
+    table = write("t.csv", [header, *rows])
+    assert score(write("c.csv", [header, *rows]), table, "prc").flat()["detection/tp"] == 8

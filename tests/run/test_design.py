@@ -107,3 +107,11 @@ def test_passage_is_corrected_by_its_net():
     write("t.csv", "clip,species,right,left\na,cod,3,1\nb,cod,0,4\nc,cod,6,0\n")
     found = estimate("c", "t.csv", list("abc"), Settings(line="x=100")).methods[0]["estimate"]
     assert (found.overall["model_total"], found.overall["total"]) == pytest.approx((3, 6))
+
+
+def test_each_stratum_has_its_own_inclusion_probability():
+    # The textbook's variance, N² (1 - n/N) s²/n. Bed b was read whole, and adds none.
+    drawn = [*N[:36:3], *N[36:]]
+    found = totals([f"{n}.png" for n in drawn], by="bed").overall
+    variance = 36**2 * (1 - 12 / 36) * TRUE[:36:3].var(ddof=1) / 12
+    assert found["read_only_se"] == pytest.approx(variance**0.5)

@@ -7,6 +7,7 @@ from scipy import stats
 from benchmarks.coverage import POPULATIONS, Population, trial
 from viame_score.scorers.estimate import (
     Read,
+    Total,
     chances,
     corrected,
     draw,
@@ -101,3 +102,9 @@ def test_intervals_hold_the_true_total(name, evenly):
     assert found.coverage > 0.91  # 95%, less three standard errors
     assert abs(found.bias) < found.spread / (2 if "ransects" in name else 4)
     assert abs(found.raw_error) > 0.1
+
+
+def test_strata_share_satterthwaites_degrees_of_freedom():
+    # By hand: (9 + 1)² / (9²/3 + 1²/20) = 3.697, where the two add up to 23.
+    total = Total.of_strata([Total(50, 9, 3, seen=10), Total(70, 1, 20, seen=10)])
+    assert total.high - 120 == pytest.approx(stats.t.ppf(0.975, 100 / 27.05) * 10**0.5)

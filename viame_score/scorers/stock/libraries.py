@@ -1,7 +1,4 @@
-"""Plain use of pycocotools and motmetrics. Nothing here imports the rest of viame-score.
-
-The tests' oracles call these functions too.
-"""
+"""Plain use of pycocotools and motmetrics. Nothing here imports the rest of viame-score."""
 
 import io
 from collections.abc import Iterable, Sequence
