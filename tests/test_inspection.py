@@ -1,7 +1,8 @@
 import json
 
-from tests.helpers import row, run, write
+from tests.helpers import refusal, row, run, write
 from viame_score import inspect
+from viame_score.core import limits
 
 
 def a_folder():
@@ -29,3 +30,9 @@ def test_the_command_fits_a_screen_and_takes_json():
 def test_a_table_of_counts():
     found = inspect(write("t.csv", "video,species,maxn\na,cod,3\nb,cod,2\n"))
     assert (found.account.read, found.classes) == (5, {"cod": 5})
+
+
+def test_the_limit_on_a_file_holds_in_a_folder(monkeypatch):
+    write("c/a.csv", row()), write("c/b.csv", [row(n) for n in range(9)])
+    monkeypatch.setattr(limits, "FILE_BYTES", 100)
+    assert "b.csv: over the limit of 100 bytes" in refusal(inspect, "c")

@@ -10,9 +10,10 @@ from pycocotools.cocoeval import COCOeval
 
 from tests.helpers import DETECTIONS, GROUNDTRUTH, row, run, write
 from tests.surveys import as_csv, make_survey, surveys
-from viame_score import Settings, score, verification, verify
+from viame_score import Settings, score, verify
 from viame_score.matching import clear, coco
 from viame_score.scene.geometry import boxes
+from viame_score.scorers.stock import spot_check
 
 OPTIONS = [
     {},
@@ -84,7 +85,7 @@ def test_crowds_are_handed_over_as_crowds(match):
 @pytest.mark.parametrize(("frames", "limit"), [(40, "MOST_BOXES"), (1, "MOST_PAIRS")])
 def test_a_large_job_is_checked_on_a_seeded_part(monkeypatch, frames, limit):
     write_videos(*(make_survey(seed, 30, frames, 60) for seed in range(2)))
-    monkeypatch.setattr(verification, limit, 150)
+    monkeypatch.setattr(spot_check, limit, 150)
     done = verify("c", "t")
     assert done.agrees
     assert any("too large for pycocotools" in note for note in done.notes)

@@ -67,7 +67,7 @@ def convert(
     source, target = Path(source), Path(target)
     like_path = Path(like) if like else None
     if from_format not in (None, *FORMATS):
-        raise InputError(f"--from is {quoted(from_format)}; choose from {listing(FORMATS)}.")
+        raise InputError(f"--from is {quoted(from_format)}; choose from {', '.join(FORMATS)}.")
     if cache_only and not read_file:
         raise InputError("--cache-only needs the index that --read-file gives.")
     from_format = settled_format(source, from_format, input_ext)
@@ -82,7 +82,7 @@ def convert(
     index = lists.read_index(Path(read_file)) if read_file else None
     numbering = Numbering(index, cache_only, is_kept=bool(write_file))
     companions = Document(like_path).read() if like_path else []
-    inputs, notes = [*paths, *extras], list(passed_over_notes(passed_over))
+    inputs, notes = [source, *paths, *extras], list(passed_over_notes(passed_over))
 
     with writing(inputs, force) as outputs:
         for path in paths:
@@ -98,11 +98,8 @@ def convert(
                 notes.extend(fitted.notes)
                 for suffix, content in module_of(chosen).write(fitted).items():
                     output = Path(f"{place}{suffix}")
-                    if output == target:
-                        outputs.add_target(output, content)
-                    else:
-                        folder = target.parent if place == target else target
-                        outputs.add(folder, CONVERTED, [(output.relative_to(folder), content)])
+                    folder = target.parent if place == target else target
+                    outputs.add(folder, CONVERTED, [(output.relative_to(folder), content)])
         if write_file:
             saved, content = Path(write_file), lists.write_index(numbering.index)
             outputs.add(saved.parent, CONVERTED, [(Path(saved.name), content)])
@@ -250,9 +247,9 @@ def fit(file: Annotations, format_name: str) -> Annotations:
         )
     lost = [feature.value for feature in Feature if feature in present - holds]
     if lost:
-        notes.append(f"{title} cannot hold, and so leaves out: {listing(lost, len(lost))}.")
+        notes.append(f"{title} cannot hold, and so leaves out: {listing(lost)}.")
     if file.unused:
-        notes.append(f"Not converted: {listing(file.unused, 30)}.")
+        notes.append(f"Not converted: {listing(file.unused)}.")
     if format_name == "coco" and len(file.outlines) and np.isnan(file.images.size).all():
         notes.append(
             "pycocotools needs image sizes to use the outlines; --like FILE can give them."

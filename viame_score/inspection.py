@@ -2,8 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,11 +17,12 @@ from viame_score.core.results import records
 from viame_score.core.settings import Settings
 from viame_score.inputs.count_tables import with_truth_format
 from viame_score.inputs.folders import within_run
-from viame_score.inputs.pairing import account_of_files, find_sources, without_strays
-from viame_score.inputs.sources import Content, Source, load_all, opened
+from viame_score.inputs.pairing import SequenceInput, account_of_files, find_sources, without_strays
+from viame_score.inputs.sources import Source, load_all, opened
 from viame_score.inputs.values import as_input
 from viame_score.report import terminal
 from viame_score.report.wording import account_lines
+from viame_score.run.batches import BatchInput, deal
 from viame_score.scene import accounting
 from viame_score.scene.batch import end_to_end
 from viame_score.scene.side import Naming
@@ -70,47 +70,60 @@ class Inspection:
         return "\n".join([terminal.printable(self.name), *lines]) + "\n"
 
 
-def inspect(given: Any, settings: Settings | None = None) -> Inspection:
-    """Read a file, a folder or a Python value, as `score` would, and describe it."""
-    place, settings, passed_over = (
-        as_input(given, "input"),
-        settings or Settings(),
-        dict[str, str](),
-    )
+def inspect(given: Any, settings: Settings | None = None, truth: Any = None) -> Inspection:
+    """Read a file, a folder or a Python value, as `score` would, and describe it.
+
+    A model's output may take its images and classes from the `truth`.
+    """
+    place, settings = as_input(given, "input"), settings or Settings()
+    partner = None if truth is None else as_input(truth, "truth")
+    passed_over: dict[str, str] = {}
     place = place if isinstance(place, dict) else within_run(place)
     settings = with_truth_format(settings, place, [])
-    is_counts = settings.truth_is_counts
     settings = replace(settings, computed_format=settings.truth_format or settings.computed_format)
-    sources = find_sources(place, None, settings, passed_over, None)
+    sources = find_sources(place, partner, settings, passed_over, None)
     sources = without_strays(sources, [], passed_over)
     try:
-        contents = _loaded(sources)
+        parts = _described(sources, settings)
     except SeveralVideos:
         sources = [video for source in sources for video in opened(source)]
-        contents = _loaded(sources)
+        parts = _described(sources, settings)
 
     names = [tidy("/".join(source.name)) for source in sources]
-    account, table, classes, scores = (_of_tables if is_counts else _of_boxes)(contents, settings)
+    account, table = Account.total(p.account for p in parts), pd.concat(p.sequences for p in parts)
+    classes = Counter[str]()
+    for part in parts:
+        classes.update(part.classes)
+    ends = [end for part in parts for end in part.scores]
     files = account_of_files(list(sources), passed_over)
     return Inspection(
         name=described(given),
         account=replace(account, files=files.files, passed_over=passed_over),
         sequences=table.set_axis(names),
         classes={name: int(count) for name, count in by_folded_name(classes).most_common()},
-        scores=scores,
-        notes=list(dict.fromkeys(note for content in contents for note in content.notes)),
+        scores=(min(ends), max(ends)) if ends else None,
+        notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )
 
 
-_Facts = tuple[Account, pd.DataFrame, Counter[str], tuple[float, float] | None]
+class _Facts(NamedTuple):
+    """What is kept of one batch."""
+
+    account: Account
+    sequences: pd.DataFrame
+    classes: Counter[str]
+    scores: list[float]  # the lowest and the highest, if any
+    notes: list[str]
 
 
-def _loaded(sources: list[Source]) -> list[Any]:
-    def batch(first: int) -> list[Content]:
-        loaders = [source.tracks for source in sources[first : first + 500]]
-        return load_all(loaders, [None] * len(loaders))
+def _described(sources: list[Source], settings: Settings) -> list[_Facts]:
+    def describe(batch: BatchInput) -> _Facts:
+        loaders = [source.tracks for sequence in batch.sequences for source in sequence.sources]
+        contents: list[Any] = load_all(loaders, [None] * len(loaders))
+        return _of_tables(contents) if settings.truth_is_counts else _of_boxes(contents, settings)
 
-    return list(chain.from_iterable(threads.each(batch, range(0, len(sources), 500))))
+    batches = deal([SequenceInput("", source, None) for source in sources], threads.count())
+    return list(threads.in_turn(describe, batches, most=threads.count()))
 
 
 def _of_boxes(files: list[Annotations], settings: Settings) -> _Facts:
@@ -138,25 +151,21 @@ def _of_boxes(files: list[Annotations], settings: Settings) -> _Facts:
         .fillna({"boxes": 0, "frames": 0, "tracks": 0})
     )
     score = naming.pair_score[naming.top_pair]
-    span = (float(score.min()), float(score.max())) if len(score) else None
-    return (
+    return _Facts(
         accounting.opened(files, whole),
         table.astype(object),
         naming.count_spellings(naming.top_spelling),
-        span,
+        [float(score.min()), float(score.max())] if len(score) else [],
+        [note for file in files for note in file.notes],
     )
 
 
-def _of_tables(tables: list[CountTable], settings: Settings) -> _Facts:
+def _of_tables(tables: list[CountTable]) -> _Facts:
     classes = Counter(dict.fromkeys(tables[0].classes, 0))
     for table in tables:
         for name, count in zip(table.counts.name, np.nan_to_num(table.counts.count), strict=True):
-            classes[name] += count if name != ALL else 0
+            classes[name] += count
     classes.pop(ALL, None)
     rows = [(int(np.nansum(table.counts.count)), len(table.images)) for table in tables]
-    return (
-        opened_tables(tables),
-        pd.DataFrame(rows, columns=["animals", "images"]),
-        classes,
-        None,
-    )
+    sequences = pd.DataFrame(rows, columns=["animals", "images"])
+    return _Facts(opened_tables(tables), sequences, classes, [], list(tables[0].notes))

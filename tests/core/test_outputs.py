@@ -4,14 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.helpers import refusal, results, row, run, run_python, write
 from viame_score import convert, report, score
+from viame_score.compat import score_results
+from viame_score.core.outputs import read_record
 
 
 def counted():
@@ -177,3 +181,61 @@ def test_a_note_names_the_earlier_files_that_a_run_removes():
     run("counts", "c.csv", "-o", "out")
     assert "maxn.csv" in run("counts", "c.csv", "c.csv", "-o", "out").stderr
     assert not Path("out/maxn.csv").exists()
+
+
+WRITERS = [
+    "convert c/a.csv {}",
+    "convert c/a.csv other.kw18 --write-file {}",
+    "score -c c -t t -o {}",
+    "score -c c -t t --output-matches {}",
+    "sample c --size 1 -o {}",
+    "script c/a.csv t/a.csv -trk-mot-stats {}",
+    "script c/a.csv t/a.csv -trk-kwant-stats {}",
+]
+
+
+@settings(max_examples=60)
+@given(
+    st.sampled_from(WRITERS),
+    st.sampled_from(["mine.csv", "c/a.csv", "t/a.csv", "t/unpaired.csv", "out/counts.csv"]),
+)
+def test_no_command_changes_a_file_that_it_did_not_write(command, target):
+    names = "mine.csv", "c/a.csv", "t/a.csv", "t/unpaired.csv", "out/counts.csv"
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        files = [write(name, row(n, image="a.png")) for n, name in enumerate(names)]
+        before = [file.read_bytes() for file in files]
+        program, *words = command.format(target).split()
+        if program == "script":
+            done = CliRunner().invoke(score_results.main, words)
+        else:
+            done = run(program, *words)
+        assert run("counts", "c/a.csv", "t/a.csv", "-o", "out").exit_code == 2
+        assert done.exit_code == 2
+        assert [file.read_bytes() for file in files] == before
+
+
+def test_force_spares_an_input_that_was_not_scored():
+    write("c/a.csv", row()), write("t/a.csv", row()), write("spare.csv", row(7))
+    assert run("convert", "spare.csv", "t/b.csv").exit_code == 0
+    done = run("score", "-c", "c", "-t", "t", "-o", "t/b.csv", "--force")
+    assert (done.exit_code, "is an input" in done.stderr) == (2, True)
+
+
+def test_a_named_file_is_replaced_if_it_is_ours_or_empty():
+    write("a.csv", row()), write("b.csv", row(2)), write("metrics.json", "")
+    for source in ("a.csv", "b.csv"):
+        assert run("convert", source, "out.kw18").exit_code == 0
+        assert (
+            run("score", "-c", source, "-t", "a.csv", "--conf", 2, "-o", "metrics.json").exit_code
+            == 0
+        )
+    write("out.kw18", "edited")
+    assert "edited since" in run("convert", "a.csv", "out.kw18").stderr
+
+
+def test_an_earlier_result_that_is_now_an_input_is_kept_without_a_word():
+    write("c/a.csv", row())
+    run("counts", "c", "-o", "out")
+    assert "Removed" not in run("counts", "c", "out/maxn.csv", "-o", "out").stderr
+    assert "maxn.csv" in read_record(Path("out"))

@@ -4,6 +4,7 @@ import json
 
 import openpyxl
 import pytest
+import xlwt
 
 from tests.helpers import outcome, read, refusal, results, row, scores, write
 from viame_score import Settings, score
@@ -160,9 +161,42 @@ def true_total(truth):
     return found.methods[0]["counts"].overall["truth_maxn_total"]
 
 
-@pytest.mark.parametrize("cell", ["#REF!", "=1+2"])
-def test_a_cell_without_a_value_is_no_zero(cell):
-    assert "line 2" in refusal(true_total, workbook([["video", "cod"], ["a", cell], ["b", 1]]))
+@pytest.mark.parametrize("cell", ["#REF!", "#N/A", "=1+2"])
+@pytest.mark.parametrize("below", [1, None])
+def test_a_cell_without_a_value_is_no_zero(cell, below):
+    table = [["video", "cod", "ray"], ["a", 1, cell], ["b", 1, below]]
+    assert "line 2" in refusal(true_total, workbook(table))
+
+
+def test_an_error_saved_as_text_is_no_remark():
+    assert "#REF!" in refusal(true_total, write("t.csv", "video,cod,ray\na,1,#REF!\n"))
+
+
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_the_oldest_kind_of_workbook(is_broken):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("counts")
+    for line, cells in enumerate([["video", "cod", "ray"], ["a", 2]]):
+        for column, cell in enumerate(cells):
+            sheet.write(line, column, cell)
+    if is_broken:
+        sheet.row(1).set_cell_error(2, "#DIV/0!")
+    book.save("t.xls")
+    if is_broken:
+        assert "C2 is the error #DIV/0!" in refusal(true_total, "t.xls")
+    else:
+        assert true_total("t.xls") == 2
+
+
+def test_a_kind_whose_errors_cannot_be_seen_is_refused():
+    assert "Save it as .xlsx" in refusal(true_total, write("t.ods", b"PK"))
+
+
+@pytest.mark.parametrize(
+    "notes", [[], [["Read me"]], [["Reef survey", None], ["About", "Counts by one reader, in May"]]]
+)
+def test_a_first_sheet_of_notes_is_passed_over(notes):
+    assert true_total(workbook(notes, [["video", "cod"], ["a", 2]])) == 2
 
 
 def test_the_first_visible_sheet_is_read_and_its_twin_stops_the_run():
@@ -227,7 +261,6 @@ def test_a_sheet_with_one_more_column_is_a_twin_and_one_of_sites_is_not():
     counts = [["video", "cod"], ["a", 2]]
     assert "day 1" in refusal(true_total, workbook(counts, [["video", "cod", "notes"], ["b", 1]]))
     assert true_total(workbook(counts, [["video", "site"], ["a", "north"]])) == 2
-    assert "not the sheet 'day 1'" in refusal(true_total, workbook([["Read me"]], counts))
 
 
 def test_headings_in_pixels_and_fractions_that_overhang():

@@ -9,8 +9,8 @@ KW18 = "3 1 7 0 0 0 0 0 0 1 2 3 4 0 0 0 0 7"
 
 
 def test_kw18_has_a_score_only_with_19_columns():
-    file = read("a.kw18", [f"{KW18}\n", f"{KW18} 0.5\n", f"{KW18} 0.5 2\n"])
-    assert file.rows.confidence.tolist() == [1, 0.5, 1]
+    files = (read("a.kw18", f"{KW18}{end}\n") for end in ("", " 0.5", " 0.5 2"))
+    assert [file.rows.confidence[0] for file in files] == [1, 0.5, 1]
 
 
 def test_kw18_takes_classes_from_its_types_file():

@@ -34,7 +34,7 @@ def test_a_full_row():
         ("cod,-1", [("cod", 1)]),
         ("cod", [("cod", 1)]),
         ("185", [("185", 1)]),
-        ("cod,,hake,0.5,,", [("cod", 1), ("hake", 0.5)]),
+        ("cod,0.7,hake,0.5,,", [("cod", 0.7), ("hake", 0.5)]),
         ("cod,(note) x", [("cod", 1)]),
         ('"Cod, Atlantic",0.9,(note) "big, 3, old"', [("Cod, Atlantic", 0.9)]),
         ("NA,0.5,007,0.2", [("NA", 0.5), ("007", 0.2)]),

@@ -32,7 +32,7 @@ def hits(computed, truth, **settings):
 
 
 def test_a_list_of_images_each_with_its_own_size():
-    file = read("set/list.txt", "images/a.png\nimages/empty.png\nD:\\old\\b.png\n")
+    file = read("set/list.txt", "images/a.png\nimages/empty.png\nD:\\old\\b.png\n", is_truth=True)
     assert boxes(file) == [
         (-1, 0, (0, 40, 100, 60), {"sea lion": 1}),
         (-1, 2, (0, 20, 20, 30), {"sea lion": 0.7}),

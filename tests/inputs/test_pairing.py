@@ -61,3 +61,10 @@ def test_methods_get_different_names():
     paths = [write(name, HIT) for name in ("old/out.csv", "new/out.csv", "x.csv", "x.csv")]
     names = [method.name for method in score(paths, paths[0], "mot").methods]
     assert names == ["old/out", "new/out", "x", "x (2)"]
+
+
+def test_a_message_names_ten_files_and_counts_the_rest():
+    for number in range(13):
+        write(f"c/clip{number}.csv", row())
+    write("t/clip0.csv", row())
+    assert "clip10.csv and 2 more" in refusal(score, "c", "t")

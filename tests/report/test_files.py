@@ -12,9 +12,9 @@ AWKWARD = ["../../up", "a/b", "a_b", "=1+1", r"$\x$", "_x", "CON", "metrics.csv"
 
 
 def write_all(files, inputs):
-    with writing(inputs) as outputs:
+    with writing(inputs, force=True) as outputs:
         for path, content in files:
-            outputs.add_target(path, content)
+            outputs.add_file(path, content)
 
 
 def files_here():

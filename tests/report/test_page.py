@@ -284,7 +284,7 @@ def test_a_comparison_says_which_is_better(order, verdict):
         write(f"old/{video}.csv", found)
         write(f"new/{video}.csv", [*found, row(3, 0, 90, "cod,0.8")])
     text = html(score(order.split(), "truth"))
-    assert f"{verdict} than {order[:3]}, beyond chance, in mAP50, F1 and IDF1." in text
+    assert f"{verdict} than {order[:3]}, beyond chance, in mAP50, mAP50-95, F1 and IDF1." in text
     assert Path("out/new/review/a.csv").exists()
 
 

@@ -95,3 +95,9 @@ def test_bad_metadata(text, cause):
     write("c/a.csv", row()), write("c/b.csv", row())
     options = Settings(metadata=write("m.csv", text), by="year")
     assert cause in refusal(score, "c", "c", "counts", options)
+
+
+def test_a_season_in_which_nothing_was_found_by_groups_of_images():
+    settings = Settings(metadata=write("m.csv", "image,bed\na.jpg,x\nb.jpg,y\n"), by="bed")
+    found = score(write("c.csv", ""), None, "counts", settings)
+    assert found.methods[0]["counts"].overall["computed_total"] == 0

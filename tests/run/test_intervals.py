@@ -105,7 +105,8 @@ def test_a_model_does_not_differ_from_itself_on_fewer_sequences():
     difference = found.methods[1]["detection"].intervals.loc["map"]
     assert difference["difference"] == pytest.approx(0, abs=1e-9)
     assert verdict.verdicts(found) == [
-        "There is no clear difference between part and whole in mAP50. That is on the 5 "
+        "There is no clear difference between part and whole in mAP50 and mAP50-95. "
+        "That is on the 5 "
         "sequences that both have."
     ]
 

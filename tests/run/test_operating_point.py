@@ -3,17 +3,20 @@
 import json
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from tests import oracles
 from tests.helpers import assert_includes, results, row, run, write
 from tests.surveys import as_csv, make_survey, surveys
 from viame_score import Settings, report, score
 from viame_score.report import review, verdict
 from viame_score.report.page.slider import slider_of
 from viame_score.report.page.where import where_of
+from viame_score.run.workers import Workers
 
 WANDERING = surveys(row_scores=True, frames=st.sampled_from([20, 8]))
 TRUTH = [row(1, frame) for frame in range(4)]
@@ -60,17 +63,41 @@ def test_where_there_are_two_files_it_is_of_the_tracks():
     assert "_tracks" in " ".join(found.notes)
 
 
-@settings(max_examples=20)
-@given(WANDERING, st.sampled_from(["track", "row"]), st.sampled_from([None, 0.5]), st.booleans())
-def test_it_equals_the_filter_with_that_default(survey, filter_by, threshold, per_class):
-    options = {"filter_by": filter_by, "per_class": per_class}
-    point = scored(survey, threshold=threshold, **options).methods[0].to_dict()["operating_point"]
+@settings(max_examples=30)
+@given(
+    WANDERING,
+    st.sampled_from(["track", "row"]),
+    st.sampled_from([None, 0.5]),
+    st.sampled_from([{}, {"per_class": True}, {"dont_care": "hake"}, {"drop_class": "ling"}]),
+    st.booleans(),
+)
+def test_it_and_its_account_equal_the_filter_with_that_default(
+    survey, filter_by, threshold, more, keeps_scenes
+):
+    options = {"filter_by": filter_by, **more}
+    with patch.object(Workers, "shares_memory", return_value=keeps_scenes):
+        [method] = scored(survey, threshold=threshold, **options).methods
+    point = method.to_dict()["operating_point"]
     assume(point["threshold"] is not None)
-    default = {"default": point.pop("threshold")}
-    filtered = scored(survey, filter=default, **options).methods[0].to_dict()
-    for side, account in point.pop("inputs").items():  # whose reasons differ
-        assert account["scored"] == filtered["inputs"][side]["scored"]
-    assert point == {key: filtered[key] for key in point}
+    [filtered] = scored(survey, filter={"default": point.pop("threshold")}, **options).methods
+    renamed = json.dumps(filtered.to_dict()).replace("removed by the filter", "below the threshold")
+    expected = json.loads(renamed)
+    assert json.loads(json.dumps(point)) == {key: expected[key] for key in point}
+    assert method.operating_point.found_below == filtered.operating_point.found_below
+
+
+@given(surveys(), st.sampled_from([0.3, 0.7]))
+def test_fainter_boxes_would_find_what_pycocotools_finds_with_them(survey, threshold):
+    point = scored(survey, threshold=threshold).methods[0].operating_point
+    kept = survey._replace(computed=[box for box in survey.computed if box.score >= threshold])
+    hits = [len(oracles.matched_pairs(boxes, 0.5)) for boxes in (survey, kept)]
+    assert point.found_below == hits[0] - hits[1]
+
+
+def test_the_answer_says_how_many_misses_are_only_faint():
+    truth = [row(n, x=50 * n) for n in range(3)]
+    found = results("all", [row(0), row(1, x=50, pairs="cod,0.2")], truth, threshold=0.5)
+    assert "below the threshold would have found 1 of the 2 missed" in printed(found)
 
 
 @settings(max_examples=10)
@@ -220,4 +247,4 @@ def test_wrong_names_lose_where_map_cannot_be_compared(scores):
             write(f"{name}/{video}.csv", rows)
     found = score(["right", "swapped"], "t")
     assert [m.operating_point["detection"].overall["mean_f1"] for m in found.methods] == [1, 0]
-    assert "Mean F1" in verdict.regression(found)
+    assert "Mean F1" in verdict.regression(found).verdict

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.helpers import assert_includes, refusal, row, run, write
-from viame_score import Settings, estimate, sample
+from viame_score import Settings, estimate, report, sample
 
 MODEL = {"a": 0, "b": 1, "c": 2, "d": 0, "e": 1, "f": 2}
 TRUE = {"a": 1, "b": 3, "c": 5}  # 1 + 2 x model, so all six hold 6 + 2 x 6
@@ -242,8 +242,13 @@ def test_the_account_of_a_tally_leaves_out_the_videos_that_were_not_drawn():
     assert (account["truth"].scored, account["truth"].left_out) == (10, {"not in the sample": 9})
 
 
-def test_an_interval_without_width_is_noted():
+def test_a_sample_without_errors_is_no_proof():
     counts = {str(n): 1 + n % 3 for n in range(24)}
     images = [f"{name}.png" for name in counts]
     found = of_stills(images[::2], boxes(counts), boxes(counts), images)
-    assert "the interval has no width: cod." in " ".join(found.notes)
+    # 12 of 24 images are read, so one animal may be wrong on 3/12 of the other 12.
+    overall = found.methods[0]["estimate"].overall
+    assert [overall[key] for key in ("low", "total", "high")] == pytest.approx([45, 48, 51])
+    assert "SE 0" not in report.to_text(found)
+    whole = of_stills(images, boxes(counts), boxes(counts), images).methods[0]["estimate"].overall
+    assert whole["low"] == whole["high"] == 48

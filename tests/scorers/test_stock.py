@@ -29,7 +29,6 @@ def test_the_librarys_value_is_the_one_reported(monkeypatch):
     monkeypatch.setattr(COCOeval, "accumulate", halved)
     found = scores("prc", TRUTH, TRUTH, engine="stock")
     assert found.overall["map"] == pytest.approx(0.5)
-    assert "differ" in found.notes[-1]
 
 
 @pytest.mark.parametrize("mode", ["prc", "mot"])

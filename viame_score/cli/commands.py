@@ -93,35 +93,36 @@ def present(
     force: bool,
     fail_under: Sequence[tuple[str, float]],
     fail_over: Sequence[tuple[str, float]],
+    max_drop: Sequence[tuple[str, float]],
     fail_if_worse: bool,
     images: Path | None = None,
     jobs: int | None = None,
     **roc_style: Any,
 ) -> None:
-    """Write and print the results, and exit with 1 if they fail a gate."""
-    from viame_score.report.gate import failed_gates
+    """Write and print the results, and exit with any gate's code."""
+    from viame_score.report.gate import judge
     from viame_score.report.output import to_json, to_text, write_folder
     from viame_score.report.terminal import printable
-    from viame_score.report.verdict import regression
 
-    failed, notes = failed_gates(results, fail_under, fail_over), list[str]()
-    failed += filter(None, [regression(results)] if fail_if_worse else [])
+    gates = judge(results, fail_under, fail_over, max_drop, fail_if_worse)
+    notes: list[str] = []
     if output:
         written, notes = write_folder(results, output, RocStyle(**roc_style), force, images, jobs)
     tell([*results.notes, *notes])
     show(to_json(results) if as_json else to_text(results))
     if output:
         click.echo(f"Wrote {len(written)} files; open {output / 'report.html'}", err=True)
-    if failed:
-        click.echo("\n".join(f"Failed: {printable(line)}" for line in failed), err=True)
-        raise SystemExit(1)
+    for line in gates.lines():
+        click.echo(printable(line), err=True)
+    if gates.exit_code:
+        raise SystemExit(gates.exit_code)
 
 
 # The commands `sample` and `estimate`.
 
 
 def _sample(computed: Path, size: int, seed: int, output: Path, force: bool, **given: Any) -> None:
-    from viame_score.formats.text.decoding import WORKBOOK_SUFFIXES
+    from viame_score.formats.text.workbook import WORKBOOK_SUFFIXES
     from viame_score.report.spreadsheet import to_csv
     from viame_score.run.totals import sample
 
@@ -278,7 +279,8 @@ def _inspect(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
 
     settings = take_settings(given)
     with threads.allowed(None):
-        every = [inspect(path, settings) for path in paths]
+        *others, last = paths
+        every = [*(inspect(path, settings, last) for path in others), inspect(last, settings)]
     tell(note for one in every for note in one.notes)
     if as_json:
         show(json.dumps({"inputs": [one.to_dict() for one in every]}, indent=2) + "\n")

@@ -140,7 +140,7 @@ FILES = [
     UNPAIRED,
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]
-ENGINE = [setting("Engine", "--engine", "Who computes. With stock, unmodified pycocotools, motmetrics and KWANT do it all, slowly; auto has KWANT's programs confirm small jobs, if they are installed.")]
+ENGINE = [setting("Engine", "--engine", "Who computes. With stock, unmodified pycocotools, motmetrics and KWANT do it all, slowly; under auto, kwant and roc give small jobs to KWANT's programs, if those are installed.")]
 PROGRAMS = [setting("Engine", "--kwant-dir", "Where KWANT's programs are, if not on PATH.", type=PATH, metavar="DIR")]
 HADWAV = [
     setting("KWANT", "--detection-mode", "Make each box a track of its own."),
@@ -184,7 +184,8 @@ OUTPUT = [
     Option("Output", "-o", "--output", type=PATH, metavar="DIR", help="Also write report.html, results.json and the mode's files here."),
     Option("Output", "--fail-under", type=Gate(), multiple=True, help="Exit with 1 if this overall metric is lower; may be repeated."),
     Option("Output", "--fail-over", type=Gate(), multiple=True, help="Likewise, if it is higher."),
-    Option("Output", "--fail-if-worse", is_flag=True, help="Likewise, if the last model is worse than the first, beyond chance."),
+    Option("Output", "--max-drop", type=Gate(), multiple=True, help="Likewise, if the last model is worse in it than the first by more than this."),
+    Option("Output", "--fail-if-worse", is_flag=True, help="Likewise, if the last model is worse than the first, beyond chance; exit with 2 if that cannot be tested."),
     FORCE,
 ]
 # fmt: on

@@ -119,12 +119,12 @@ def _add_files(
     }
     for name, path in outputs.items():
         if name in of_method:
-            files.add_target(path, of_method[name](results.methods[0]))
+            files.add_file(path, of_method[name](results.methods[0]))
         elif name == "summary":
-            files.add_target(path, summary)
+            files.add_file(path, summary)
         elif name == "metrics":
             indent = None if "pr_curve" in metrics else 2  # curves would take millions of lines
-            files.add_target(path, json.dumps(metrics, indent=indent, allow_nan=False) + "\n")
+            files.add_file(path, json.dumps(metrics, indent=indent, allow_nan=False) + "\n")
         elif name == "plots":
             files.add(path, "score plots", score_files.plot_files(results))
         elif swept:

@@ -66,14 +66,14 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
             if mode == "prc":
                 add_prc_folder(files, results, path)
             elif mode == "roc":
-                files.add_target(path, roc_image(results, path, RocStyle(**given)))
+                files.add_file(path, roc_image(results, path, RocStyle(**given)))
             elif mode == "kwant":
                 add_kwant_text(files, results, path)
             elif settings.per_class:
                 by_class = class_files(results, mode, thresholds)
                 files.add(path, f"{mode} by class", by_class)
             else:
-                files.add_target(path, track_text(results, mode, thresholds))
+                files.add_file(path, track_text(results, mode, thresholds))
 
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))
     show(to_text(results))
@@ -159,7 +159,7 @@ def add_kwant_text(outputs: Outputs, results: Results, path: Path) -> None:
     for method, folder in method_folders(results):
         for name, block in hadwav_blocks(method, folder / path.name):
             if name == Path(path.name):
-                outputs.add_target(path, block)
+                outputs.add_file(path, block)
             else:
                 outputs.add(path.parent, f"beside {path.name}", [(name, block)])
 

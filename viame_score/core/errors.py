@@ -21,7 +21,10 @@ def quoted(value: object, longest: int = 60) -> str:
     return repr(text if len(text) <= longest else text[:longest] + "...")
 
 
-def listing(items: Iterable[object], most: int = 10) -> str:
+MOST_LISTED = 10
+
+
+def listing(items: Iterable[object], most: int = MOST_LISTED) -> str:
     """Join items with commas, naming only the first few.
 
     >>> listing("abc", most=2)

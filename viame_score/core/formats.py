@@ -6,7 +6,7 @@ Each key of `FORMATS` is the name of a module in `formats/`.
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 from viame_score.core.names import encodable
 
@@ -61,7 +61,7 @@ class Value:
 Place: TypeAlias = Path | Value
 
 
-def is_path(given: Any) -> bool:
+def is_path(given: Any) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(given, str | os.PathLike)
 
 

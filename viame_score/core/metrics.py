@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -103,6 +103,19 @@ class Terms:
     value: Floats
 
 
+class ApSample(Protocol):
+    """Each class's AP on some units. Its `key` is "map", or "map50_95" for ten overlaps."""
+
+    def exact(self, key: str, is_kept: Mask) -> Floats:
+        """By class."""
+
+    def binned(self, key: str, block: Ints, weights: Floats) -> Floats:
+        """By resample and class, nearly; given each unit's block, and the blocks' weights."""
+
+    def fingerprints(self, block: Ints, block_count: int) -> Floats:
+        """By block and class: equal for two methods where their boxes have the same outcomes."""
+
+
 @dataclass(frozen=True)
 class Sample:
     units: Texts  # names, which are the same for every method
@@ -112,9 +125,7 @@ class Sample:
     shared: Sequence[str] = ()  # the sums in which every class has the total
     sequences: frozenset[str] = frozenset()  # that the units are of
     is_of_images: bool = False
-    # For detection: each class's approximate AP by resample, given blocks and their weights.
-    ap: Callable[[Ints, Floats], Floats] | None = None
-    exact_ap: Callable[[Mask], Floats] | None = None  # and its exact AP on some of the units
+    ap: "ApSample | None" = None  # for detection, whose AP is no formula of sums
 
     @cached_property
     def uncounted(self) -> set[tuple[str, str, float]]:

@@ -23,8 +23,8 @@ IMAGE_EXTENSIONS = frozenset({
     "nef", "nitf", "ntf", "pgm", "png", "pnm", "ppm", "raw", "sgi", "tif", "tiff", "webp",
 })  # fmt: skip
 VIDEO_EXTENSIONS = frozenset({
-    "3gp", "asf", "avi", "flv", "h264", "m2ts", "m4v", "mkv", "mov", "mp2", "mp4", "mpeg", "mpg",
-    "mts", "mxf", "ogg", "ogv", "qt", "ts", "vob", "webm", "wmv",
+    "3gp", "aris", "asf", "avi", "ddf", "flv", "h264", "m2ts", "m4v", "mkv", "mov", "mp2", "mp4",
+    "mpeg", "mpg", "mts", "mxf", "ogg", "ogv", "qt", "ts", "vob", "webm", "wmv",
 })  # fmt: skip
 _STREAM_EXTENSIONS = VIDEO_EXTENSIONS | {"txt", "csv", "lst", "list"}
 # A spreadsheet shortens 00:01:48.600 to 01:48.6, or adds AM.

@@ -1,10 +1,10 @@
 """The one guard that every command writes through, so that no file of the user's is lost.
 
-An input is never replaced. Without `--force`, any other file is replaced only if
+An input is never replaced, nor is any file of the user's in a folder of input. Without `--force`,
+any other file is replaced only if
 
-- its content would not change;
-- its folder's *record* says that we wrote it, and it has not been edited since; or
-- it is a *target*: the very file that the user asked `convert` or `score` to write.
+- it is empty, or its content would not change; or
+- its folder's *record* says that we wrote it, and it has not been edited since.
 
 Files are first written beside their places, and moved in only when all have passed.
 """
@@ -18,6 +18,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,11 +59,11 @@ def result_files(folder: Path) -> list[Path]:
 
 @contextmanager
 def writing(inputs: Sequence[Path], force: bool = False) -> Iterator["Outputs"]:
-    """Write all that the block adds, or nothing. The list of inputs may grow meanwhile."""
-    outputs = Outputs(force)
+    """Write all that the block adds, or nothing. The list of inputs may grow until it ends."""
+    outputs = Outputs(inputs, force)
     try:
         yield outputs
-        outputs.move_in(inputs)
+        outputs.move_in()
     except OSError as error:
         advice = " Is it open in another program?" if isinstance(error, PermissionError) else ""
         place = outputs.current
@@ -94,19 +95,19 @@ class _Folder:
 class Outputs:
     """The files of one command. Get one from `writing`."""
 
-    def __init__(self, force: bool) -> None:
+    def __init__(self, inputs: Sequence[Path], force: bool) -> None:
         self.written: list[Path] = []
         self.current = Path()  # the file being worked on, for a message
-        self._force = force
+        self._inputs, self._force = inputs, force
+        self._unrecorded: list[Path] = []  # files that would be replaced, and that we did not write
         self._staged: dict[Path, Path] = {}  # each place, past any link, and its temporary file
         self._folders: dict[Path, _Folder] = {}
         self._in_the_way: list[str] = []
         self._made_folders: list[Path] = []
 
-    def add_target(self, path: Path, content: FileContent) -> None:
-        """Add a file that the user named in order to replace it."""
-        self._stage(path, content)
-        self.written.append(path)
+    def add_file(self, path: Path, content: FileContent) -> None:
+        """Add a file that the user named. It is a part by itself, so no other makes it stale."""
+        self.add(path.parent, f"file {path.name}", [(Path(path.name), content)])
 
     def add_new(self, path: Path, content: FileContent) -> None:
         """Add a file that no record vouches for, so that not even our own is replaced."""
@@ -122,7 +123,10 @@ class Outputs:
         output.parts |= {part} - {CONVERTED}
         for name, content in files:
             digest = self._stage(folder / name, content)
-            self._guard(folder / name, digest, output.earlier.get(name.as_posix()))
+            recorded = output.earlier.get(name.as_posix())
+            if recorded and (recorded.part == CONVERTED) != (part == CONVERTED):
+                recorded = None  # results do not replace annotations, nor the reverse
+            self._guard(folder / name, digest, recorded)
             output.added[name.as_posix()] = Entry(part, digest)
             self.written.append(folder / name)
 
@@ -130,13 +134,15 @@ class Outputs:
         """The results of earlier runs that were not written again, and whether each is to go."""
         output, ignored = self._folders[Path(os.path.realpath(folder))], {CONVERTED, *still_to_come}
         names = (n for n in output.not_written_again() if output.earlier[n].part not in ignored)
-        return {name: output.is_stale(name) for name in names}
+        return {n: output.is_stale(n) for n in names if not self._is_input(output.path / n)}
 
-    def move_in(self, inputs: Sequence[Path]) -> None:
-        protected = set(map(_identity, inputs)) - {None}
-        for path in self.written:
-            if _identity(path) in protected:
-                raise InputError(f"{path} is an input, and would be overwritten. Write elsewhere.")
+    def move_in(self) -> None:
+        overwritten = [path for path in self.written if self._is_input(path)]
+        overwritten += [p for p in self._unrecorded if any(map(self._is_input, _folders_above(p)))]
+        if overwritten:
+            raise InputError(
+                f"{overwritten[0]} is an input, and would be overwritten. Write elsewhere."
+            )
         if self._in_the_way:
             raise InputError(
                 f"This would replace {listing(self._in_the_way)}. Write elsewhere, or add --force."
@@ -153,9 +159,9 @@ class Outputs:
         self._made_folders.clear()
 
         # Where names ignore case, a stale file may be one that was just written.
-        protected |= set(map(_identity, self.written)) if stale else set()
+        written = set(map(_identity, self.written)) if stale else set()
         for folder, name in stale:
-            if _identity(folder / name) not in protected:
+            if _identity(folder / name) not in written:
                 _remove(folder, Path(name))
 
     def clear(self) -> None:
@@ -187,15 +193,27 @@ class Outputs:
         return digest.hexdigest()
 
     def _guard(self, path: Path, new_digest: str, recorded: Entry | None) -> None:
-        if self._force or not path.exists():
+        if not path.exists() or (digest := _digest(path)) == new_digest:
             return
-        if _digest(path) not in (new_digest, recorded and recorded.sha256):
+        if not recorded:
+            self._unrecorded.append(path)
+        is_ours = recorded is not None and digest == recorded.sha256
+        if not (is_ours or self._force or path.stat().st_size == 0):
             self._in_the_way.append(f"{path}{' (edited since we wrote it)' if recorded else ''}")
+
+    def _is_input(self, path: Path) -> bool:
+        identity = _identity(path)
+        return identity is not None and identity in self._input_identities
+
+    @cached_property
+    def _input_identities(self) -> set[tuple[int, int] | None]:
+        """Worked out only if a file is in the way, since a set may have 100,000 inputs."""
+        return set(map(_identity, self._inputs))
 
     def _stage_record(self, folder: _Folder) -> list[str]:
         """Stage a folder's new record, and return the stale files that it no longer lists."""
         others = folder.not_written_again()
-        stale = set(filter(folder.is_stale, others))
+        stale = {n for n in others if folder.is_stale(n) and not self._is_input(folder.path / n)}
         entries = {name: folder.earlier[name] for name in others if name not in stale}
         content = {
             "about": "viame-score lists the files that it wrote here, so as to replace only those.",
@@ -216,6 +234,11 @@ def _remove(folder: Path, name: Path) -> None:
     with suppress(OSError):  # a folder that still holds something
         for parent in list(name.parents)[:-1]:
             (folder / parent).rmdir()
+
+
+def _folders_above(path: Path) -> list[Path]:
+    """Both as it is written, and past any links."""
+    return [*Path(os.path.abspath(path)).parents, *Path(os.path.realpath(path)).parents]
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -111,9 +111,10 @@ class Scores:
     class_interval_figures: Figures | None = field(default=None, repr=False)
     # By each other method's name: the paired difference from it, by metric.
     differences: dict[str, Figures] = field(default_factory=dict, repr=False)
-    # Under `--engine stock`: the scorer with its version, and by class the keys that it computed.
+    # If a stock scorer ran: its name with its version, and by class the keys that it computed.
     stock_scorer: str = ""
     stock_keys: dict[str, list[str]] = field(default_factory=dict, repr=False)
+    stock_input: Any = field(default=None, repr=False)  # for `verify`: its tally and context
 
     @property
     def classes(self) -> pd.DataFrame:
@@ -175,6 +176,7 @@ class Listing:
     sequences: list[str]
     fps: Floats  # of each; NaN if it is not known
     row_counts: Ints  # of each
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -197,6 +199,16 @@ class Cut:
 
 
 @dataclass(frozen=True)
+class Best:
+    """A metric at the threshold that is best for it."""
+
+    mode: str  # as a result key
+    key: str
+    value: float
+    threshold: float
+
+
+@dataclass(frozen=True)
 class Method:
     """One model's results. Index it by result key or by mode: `method["mot"]`."""
 
@@ -215,6 +227,8 @@ class Method:
     # By class and "(all)": the hits and the boxes that each score adds, as the threshold falls.
     # An operating point has them below its own threshold too.
     steps: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    found_below: int = 0  # of an operating point's misses, those that a box below its cut is on
+    best: "Best | None" = None  # where a threshold was given: how it does at its own best one
 
     @property
     def threshold(self) -> float | None:
@@ -266,7 +280,7 @@ class Results:
     notes: list[str]
     signature: str
     settings: Settings
-    inputs: list[Path]  # every file that was read
+    inputs: list[Path]  # every file that was read, and every folder that was given
     given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
     is_overview: bool = False  # `all` was asked for
     has_truth: bool = True  # if not, they are a season's counts

@@ -94,6 +94,8 @@ class Settings:
     fps: float | None = None
     # Where only an option would settle a stop, go on as `viame score` does, with a note.
     lenient: bool = field(default=False, metadata=_INERT)
+    # For `verify`: score only a seeded part of a job that is too large for the stock scorers.
+    spot_check: bool = False
     # The survey
     survey: Survey | None = None
     metadata: FileOrValue = field(default=None, metadata=_FILE)
@@ -140,7 +142,7 @@ class Settings:
             value = getattr(self, name)
             _require(
                 value in choices or value == getattr(Settings, name),
-                f"{_option(name)} is {quoted(value)}; choose from {listing(choices)}",
+                f"{_option(name)} is {quoted(value)}; choose from {', '.join(choices)}",
             )
         _require(0 <= self.iou_thresh <= 1, f"--iou-thresh {self.iou_thresh} is not from 0 to 1")
         for name in ("threshold", "truth_threshold"):
@@ -257,6 +259,11 @@ class Settings:
     @property
     def matches_by_overlap(self) -> bool:
         return self.match not in ("distance", "frame")
+
+    @property
+    def ties_go_by_iou(self) -> bool:
+        """Under these rules, a box often fits several animals equally well."""
+        return self.match in ("cover", "frame")
 
     @property
     def scores_lesser_guesses(self) -> bool:

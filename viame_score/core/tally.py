@@ -105,6 +105,8 @@ class Tally:
 
     def by_group(self) -> dict[int, "Tally"]:
         groups, code = np.unique(self.groups, return_inverse=True)
+        if not len(groups):  # no image was scored
+            return {}
         return dict(zip(groups.tolist(), self.split(code, len(groups)), strict=True))
 
 

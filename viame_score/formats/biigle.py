@@ -1,12 +1,15 @@
 """BIIGLE's image annotation report: a row for each label of each shape."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from viame_score.core.annotations import Annotations, Images
-from viame_score.core.errors import InputError
+from viame_score.core.arrays import Texts
+from viame_score.core.errors import InputError, listing
 from viame_score.core.names import fold
 from viame_score.formats.document import Document
 from viame_score.formats.headings import Headed, plain
@@ -17,6 +20,7 @@ from viame_score.formats.text.sheet import Sheet
 
 _NEEDED = {"class": "labelname", "image": "filename", "shape": "shapename", "points": "points"}
 _OPTIONAL = {"image size": "attributes", "annotation": "annotationid"}
+_HIERARCHY = "labelhierarchy"
 
 
 def recognises(document: Document) -> bool:
@@ -33,6 +37,16 @@ def read(document: Document) -> list[Annotations]:
     header = list(map(plain, table.header))
     roles = {role: header.index(h) for role, h in (_NEEDED | _OPTIONAL).items() if h in header}
     cells = [table.cells.words(roles.get(role, len(header) + 1)) for role in _NEEDED | _OPTIONAL]
+    notes = []
+    if _HIERARCHY in header:
+        roles["hierarchy"] = header.index(_HIERARCHY)
+        hierarchy = table.cells.words(roles["hierarchy"])
+        if shared := _names_of_several_labels(cells[0], hierarchy):
+            cells[0] = np.where(np.isin(cells[0], shared) & (hierarchy != ""), hierarchy, cells[0])
+            notes.append(
+                f"{document.path}: labels that share a name go by their whole hierarchy: "
+                f"{listing(shared)}."
+            )
 
     # An annotation with several labels has a row for each.
     annotations: dict[object, list[Any]] = defaultdict(list)
@@ -55,6 +69,7 @@ def read(document: Document) -> list[Annotations]:
     file = records.finish(
         document.path,
         columns=table.headings(roles),
+        notes=tuple(notes),
         unused=tuple(
             h for column, h in enumerate(table.header) if h and column not in roles.values()
         ),
@@ -63,6 +78,13 @@ def read(document: Document) -> list[Annotations]:
     file = numbered_by_name(file)
     names = file.images.name
     return [replace(file, images=Images.of(names, size=[sizes[name] for name in names]))]
+
+
+def _names_of_several_labels(name: Texts, hierarchy: Texts) -> list[str]:
+    """A name need not be unique: `Sponges > Encrusting` is not `Corals > Encrusting`."""
+    labels = {(own, above) for own, above in zip(name, hierarchy, strict=True) if above}
+    uses = Counter(fold(own) for own, _ in labels)
+    return sorted({own for own, _ in labels if uses[fold(own)] > 1})
 
 
 def _header_row(rows: list[list[str]]) -> int | None:

@@ -15,7 +15,7 @@ import numpy as np
 from viame_score.core import limits
 from viame_score.core.annotations import Annotations, ClassPairs, Images, Rows
 from viame_score.core.arrays import Array, Floats, Ints, Texts, distinct, first_of, texts
-from viame_score.core.errors import InputError, quoted
+from viame_score.core.errors import InputError, counted, quoted
 from viame_score.core.tags import OF_BOX
 from viame_score.formats.document import Document
 from viame_score.formats.reading import Outline, Records, bounds, turned_by_degrees
@@ -136,6 +136,11 @@ def read(document: Document) -> list[Annotations]:
         left_out={"being whole-image tags": len(root.find("image", "tag"))},
         unused=tuple(f"each shape's {quoted(key)}" for key in unused),
     )
+    if grouped := sum(";" in p.attributes.get("points", "") for p in root.find("image", "points")):
+        note = (
+            f"{path}: each point is one animal, also in the {counted(grouped, 'shape')} of several."
+        )
+        file = replace(file, notes=(note,))
     if listed:  # an export of images lists just those that the reader was shown
         frames, sizes = zip(*listed.values(), strict=True)
         images = Images.of(listed, frames, sizes)
@@ -182,15 +187,26 @@ class _Holder(NamedTuple):
     size: Size
 
 
+def _animals_in(shape: Element, holder: _Holder) -> list[Element]:
+    """On an image, all points clicked before Done join one shape. A track is one animal."""
+    if shape.tag != "points" or holder.element.tag == "track":
+        return [shape]
+    points = shape.attributes.get("points", "").split(";")
+    if len(points) == 1:
+        return [shape]
+    return [replace(shape, attributes=shape.attributes | {"points": point}) for point in points]
+
+
 class _Shapes:
     """A file's shapes, as columns. Only those that are no upright box are read one by one."""
 
     def __init__(self, path: object, holders: list[_Holder]) -> None:
         pairs = [
-            (holder, shape)
+            (holder, animal)
             for holder in holders
             for shape in holder.element.children
             if shape.tag not in ("tag", "attribute") and shape.attributes.get("outside") != "1"
+            for animal in _animals_in(shape, holder)
         ]
         self.path = path
         self.holders, self.shapes = [h for h, _ in pairs], [s for _, s in pairs]

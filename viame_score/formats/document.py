@@ -10,6 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from viame_score.core import limits
 from viame_score.core.annotations import Annotations
 from viame_score.core.errors import InputError, UnknownFormat, listing
 from viame_score.core.formats import FORMATS, Place, Value
@@ -17,9 +18,10 @@ from viame_score.core.names import fold
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import named_columns
 from viame_score.formats.text import json_text
-from viame_score.formats.text.decoding import other_sheets, read_text, suffix_of
+from viame_score.formats.text.decoding import read_text, suffix_of
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 from viame_score.formats.text.strings import is_number
+from viame_score.formats.text.workbook import other_sheets
 from viame_score.formats.text.xml_text import Element, parse_xml
 from viame_score.formats.walk import kind_of, walk
 
@@ -37,6 +39,7 @@ class Document:
     is_truth: bool | None = None  # None: it is not being scored
     partner: Place | None = None  # the file that it is scored with
     settings: Settings = field(default_factory=Settings)
+    is_inspected: bool = False  # it is only described, so it need not have a partner
 
     def read(self, format_name: str | None = None) -> list[Annotations]:
         """Read the boxes of each of its videos. By default, its content tells the format."""
@@ -63,8 +66,8 @@ class Document:
             )
             message += f" If it is a table of counts, add {self.format_option} counts."
         if sheets := other_sheets(self.path):
-            message += f" Only its first visible sheet is read, and not {listing(sheets)}."
-        message += f" The formats are {listing((f.title for f in FORMATS.values()), 99)}."
+            message += f" Only one of its sheets is read, and not {listing(sheets)}."
+        message += " --help-all lists the formats."
         raise UnknownFormat(message)
 
     @cached_property
@@ -142,10 +145,16 @@ class Document:
     def xml(self) -> Element:
         return parse_xml(self.text, self.path)
 
+    @property
+    def first_lines(self) -> str:
+        """The start of its text, up to the end of a line."""
+        end = self.text.find("\n", SAMPLE_CHARACTERS, SAMPLE_CHARACTERS + limits.LINE_CHARACTERS)
+        return self.text[: end if end >= 0 else SAMPLE_CHARACTERS + limits.LINE_CHARACTERS]
+
     @cached_property
     def first_rows(self) -> list[list[str]]:
         """The first rows that are no comments, without trailing empty cells."""
-        sheet = Sheet.parse(self.text[:SAMPLE_CHARACTERS], self.path, DELIMITERS_OR_SPACES)
+        sheet = Sheet.parse(self.first_lines, self.path, DELIMITERS_OR_SPACES)
         rows = sheet.first_rows()
         for row in rows:
             while row and not row[-1]:

@@ -170,7 +170,13 @@ class Headed:
         is_shifted = (cells.width == len(header) + 1).all() and cells.is_filled(len(header)).any()
         if is_shifted and (_are_whole(cells, 0) or not named_columns(header, *SURVEY_ROLES)):
             header = ["", *header]
-        return cls(header, cells, f"{sheet.source}, line {sheet.numbers[top]}")
+        table = cls(header, cells, f"{sheet.source}, line {sheet.numbers[top]}")
+        if "frameleft" in map(plain, header):
+            raise table.error(
+                "EventMeasure's lengths and 3D points are of only some of the fish, so they do "
+                "not give MaxN. Use its _Points.txt"
+            )
+        return table
 
     @property
     def first_column(self) -> int:

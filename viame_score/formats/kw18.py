@@ -88,6 +88,7 @@ def _read_block(cells: Cells) -> Annotations:
     confidence = np.ones(len(cells))
     scores = cells.column(18).take(scored)
     confidence[scored] = cells.parse(scores, scored, "the score", optional=True)
+    cells.refuse_missing_scores(confidence[scored], scored)
     rows = Rows.of(
         cells.line,
         track=cells.integers(0, "the id"),

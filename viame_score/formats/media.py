@@ -33,8 +33,11 @@ def image_size(path: Path) -> tuple[int, int]:
     """An image's width and height as it is shown: a camera may store it on its side."""
     try:
         with without_size_guard(), Image.open(path) as image:
-            is_photo = image.format in ("JPEG", "MPO")
-            if is_photo and image.getexif().get(_ORIENTATION_TAG) in _ON_ITS_SIDE:
+            # A PNG's own `getexif` would decode it. Pillow turns a TIFF's size by itself.
+            if (
+                image.format != "TIFF"
+                and Image.Image.getexif(image).get(_ORIENTATION_TAG) in _ON_ITS_SIDE
+            ):
                 return image.height, image.width
             return image.size
     except (OSError, ValueError):

@@ -85,12 +85,14 @@ def _read_block(cells: Cells) -> tuple[Rows, Floats, bool]:
     x, y, width, height = cells.number_columns(2, *names).T
     width, height = (np.where(size == -1, 0, size) for size in (width, height))  # a point
     number, ninth, tenth = (cells.numbers(i, f"column {i + 1}", optional=True) for i in (7, 8, 9))
+    score = cells.numbers(6, "the score", optional=True)
+    cells.refuse_missing_scores(score)
     rows = Rows.of(
         cells.line,
         frame=cells.integers(0, "the frame number") - 1,
         track=cells.integers(1, "the id"),
         corners=np.column_stack([x, y, x + width, y + height]),
-        confidence=cells.numbers(6, "the score", optional=True),
+        confidence=score,
     )
     has_more = bool((np.nan_to_num(ninth, nan=-1) != -1).any())
     return rows, np.where(np.isnan(tenth) & ~np.isnan(ninth), number, -1), has_more

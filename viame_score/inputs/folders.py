@@ -15,7 +15,7 @@ from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, Parts, fo
 from viame_score.core.settings import Settings
 from viame_score.formats import dive_project
 from viame_score.formats.document import SAMPLE_FILES, Document, module_of
-from viame_score.formats.text.decoding import WORKBOOK_SUFFIXES
+from viame_score.formats.text.workbook import WORKBOOK_SUFFIXES
 from viame_score.formats.walk import kind_of, walk
 from viame_score.formats.yolo.dataset import CLASS_FILES
 from viame_score.inputs.sources import FromFile, Source, sequence_name, split_name
@@ -121,6 +121,14 @@ def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, st
     return (*below, stem), kind
 
 
+def _is_unread_by_trackeval(file: Path) -> bool:
+    """It reads only `CLIP/gt/gt.txt`, and leaves its results beside a tracker's `data` folder."""
+    if file.name.endswith(("_summary.txt", "_detailed.csv")):
+        return (file.parent / "data").is_dir()
+    is_beside_truth = file.name.startswith("gt") and file.name != "gt.txt"
+    return is_beside_truth and (file.parent / "gt.txt").is_file()
+
+
 def extension_for(format_name: str | None, given: str | None) -> str | None:
     return (given or "").lstrip("*") or (FORMATS[format_name].extension if format_name else None)
 
@@ -147,6 +155,7 @@ def files_below(
             (named and os.path.realpath(file) in named)
             or name in _NO_SEQUENCES
             or dive_project.is_no_sequence(file)
+            or _is_unread_by_trackeval(file)
         ):
             passed_over[str(file)] = NO_ANNOTATIONS
         else:

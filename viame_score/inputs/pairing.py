@@ -334,7 +334,9 @@ def find_sources(
     if isinstance(given, Path) and is_folder_of_files(given, format_name):
         return sources_in_folder(given, format_name, settings, passed_over, is_truth)
     partner = None if isinstance(other, dict) else other
-    return sources_in_file(Document(given, is_truth, partner, settings), format_name)
+    return sources_in_file(
+        Document(given, is_truth, partner, settings, is_truth is None), format_name
+    )
 
 
 def _is_single(sources: list[Source]) -> bool:
@@ -363,7 +365,7 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
     amount = counted(len(alone), "sequence has", "sequences have")
     computed = [sequence for sequence in alone if sequence.computed]
     truth = [sequence for sequence in alone if sequence.truth]
-    hint = _near_names(computed, truth)
+    names, hint = listing(computed + truth), _near_names(computed, truth)
     if not (whole or hint) and any(source.video for one in alone for source in one.sources):
         hint = (
             " If another column of a table names the videos, add --columns video=HEADING; if none "
@@ -371,11 +373,9 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
         )
     if settings.unpaired == "error":
         raise InputError(
-            f"{amount} no partner: {listing(computed + truth, most=len(alone))}.{hint} Use "
+            f"{amount} no partner: {names}.{hint} Use "
             "--unpaired empty to score them against nothing, or --unpaired skip to leave them out."
         )
-    # Every computed file is named, however many spare rows a table has.
-    names = listing(computed + truth, most=len(computed) + 10)
     if settings.unpaired == "empty":
         note = f"{amount} no partner, scored against nothing: {names}.{hint}"
         return Pairing(sequences, [], [note])

@@ -62,7 +62,7 @@ class FromFile:
     settings: Settings = field(default_factory=Settings)
 
     def document(self, partner: Place | None = None) -> Document:
-        return Document(self.path, self.is_truth, partner, self.settings)
+        return Document(self.path, self.is_truth, partner, self.settings, self.is_truth is None)
 
     def load(self, partner: Place | None) -> Content:
         first, *others = self.document(partner).read(self.format_name)
@@ -134,6 +134,15 @@ class Source:
             own for part in self.chapters or [self] for own in (part.detections, part.tracks)
         )
         return [loader.path for loader in loaders if isinstance(loader.path, Path)]
+
+    @property
+    def sidecars(self) -> tuple[Path, ...]:
+        """The other files that were read with it, if it has been read yet."""
+        return (
+            getattr(self.tracks.content, "sidecars", ())
+            if isinstance(self.tracks, InMemory)
+            else ()
+        )
 
     @property
     def is_written_twice(self) -> bool:

@@ -27,6 +27,7 @@ from viame_score.core.arrays import (
     scatter,
 )
 from viame_score.core.limits import Limited
+from viame_score.core.settings import Settings
 from viame_score.matching.assignment import batches, components, contested
 from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import MatchProblem, Scene
@@ -61,7 +62,7 @@ class Links(Columns):
             frame=truth.frame[pairs.truth],
             truth_track=truth.track[pairs.truth],
             computed_track=computed.track[pairs.computed],
-            cost=1 - pairs.similarity + tie_costs(scene, problem, pairs),
+            cost=1 - problem.merit(pairs) + tie_costs(scene, problem, pairs),
         )
 
     @classmethod
@@ -124,10 +125,15 @@ class Links(Columns):
 
 def tie_costs(scene: Scene, problem: MatchProblem, pairs: Overlaps) -> Floats:
     """The tie-breaker of some pairs. It is the same in every problem, threshold and batch."""
-    return tie_breaker(
+    return tie_scale(scene.settings) * tie_breaker(
         scene.truth.boxes.serial[pairs.truth],
         scene.computed.boxes.serial[problem.computed.scene_box[pairs.computed]],
     )
+
+
+def tie_scale(settings: Settings) -> float:
+    """Where ties go to the greater IoU, the tie-breaker must weigh less than that does."""
+    return 0.01 if settings.ties_go_by_iou else 1
 
 
 def tie_breaker(truth_track: Ints, computed_track: Ints) -> Floats:

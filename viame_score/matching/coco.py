@@ -44,8 +44,9 @@ def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
     queue = np.flatnonzero(~is_matched)
     entries = problem.computed[pairs.computed[queue]]
     queue = queue[np.lexsort((pairs.computed[queue], -entries.score, entries.frame))]
+    by_merit = replace(pairs, similarity=problem.merit(pairs))
     for _ in range(ROUNDS):
-        taken, queue = _unopposed(pairs, queue)
+        taken, queue = _unopposed(by_merit, queue)
         is_matched[taken] = True
         if not len(queue):
             return pairs[is_matched]
@@ -58,7 +59,7 @@ def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
         batch = queue[start:stop]
         batch = batch[is_free[pairs.truth[batch]]]
         if len(batch):
-            taken = batch[_evaluate_image(evaluator, pairs, batch)]
+            taken = batch[_evaluate_image(evaluator, by_merit, batch)]
             is_matched[taken] = True
             is_free[pairs.truth[taken]] = False
     return pairs[is_matched]

@@ -110,22 +110,30 @@ def _both_ways(pairs: Overlaps, truth_count: int) -> tuple[Ints, Ints, Floats]:
     return np.concatenate([truth, computed]), np.concatenate([computed, truth]), similarity
 
 
-# The regions that take matching to settle: MOTChallenge's distractors and COCO's crowds.
+# The boxes that regions take. They go after the threshold, so that one scene serves any.
 
 _DISTRACTOR_OVERLAP = 0.5 - np.finfo(float).eps  # TrackEval's, whatever is being scored
 
 
 def settled(scene: Scene) -> Scene:
-    """Remove the computed boxes that distractors and crowds take."""
+    """Remove the computed boxes that regions, distractors and crowds take."""
+    for kind, is_excused in scene.excused.items():
+        scene = _without(scene, is_excused, kind)
     if scene.distractors:
-        is_taken = _taken_by_distractors(scene, scene.distractors)
-        scores = scene.class_scores
-        left_out = {in_region(DISTRACTOR): is_taken[scores.top.scene_box].sum()}
-        accounts = {**scene.accounts, "computed": scene.accounts["computed"].leaving_out(left_out)}
-        scene = replace(scene, class_scores=scores[~is_taken[scores.scene_box]], accounts=accounts)
+        scene = _without(scene, _taken_by_distractors(scene, scene.distractors), DISTRACTOR)
     if scene.crowds is not None:
         scene = replace(scene, class_scores=_with_crowds_settled(scene))
     return scene
+
+
+def _without(scene: Scene, is_taken: Mask, kind: str) -> Scene:
+    """Remove the boxes that one kind of region takes, of those that pass the threshold."""
+    scores = scene.class_scores
+    passing = scores.reaching(scene.settings.threshold).scene_box
+    is_gone = is_taken & marked(passing, len(is_taken))
+    left_out = {in_region(kind): is_gone[scores.top.scene_box].sum()}
+    accounts = {**scene.accounts, "computed": scene.accounts["computed"].leaving_out(left_out)}
+    return replace(scene, class_scores=scores[~is_gone[scores.scene_box]], accounts=accounts)
 
 
 def in_crowds(problem: MatchProblem, matched: Overlaps, least: float, settings: Settings) -> Mask:

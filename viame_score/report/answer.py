@@ -144,6 +144,11 @@ def _found(method: Method) -> list[Answer]:
     if stats["recall"] is None:
         return [Answer("Found", "n/a", f"No true box was scored. The model raised {alarms}.")]
     share = f"of the true boxes were found ({stats['tp']:,} of {stats['tp'] + stats['fn']:,})."
+    if stats["fn"] and method.steps and not method.cut.keeps_every_box:
+        share += (
+            f" A box below the threshold would have found {method.found_below:,} of the "
+            f"{stats['fn']:,} missed."
+        )
     shown = [Answer("Found", percent(stats["recall"]), share)]
     if stats["precision"] is not None:
         real = f"of the model's boxes are real, with {alarms}."

@@ -1,8 +1,8 @@
 """Which model is better, in words.
 
 More false alarms can raise recall, and can mend a count that is too low. So where the truth has
-boxes, the verdict rests only on mAP, F1 and IDF1, which they cannot improve. Of those, only mAP
-judges names, so where it cannot be compared, the mean of the classes' F1 does that.
+boxes, the verdict rests only on mAP, mAP50-95, F1 and IDF1, which they cannot improve. Of those,
+only mAP judges names, so where it cannot be compared, the mean of the classes' F1 does that.
 """
 
 import math
@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from viame_score.core.errors import InputError
 from viame_score.core.metrics import HIGH, LOW, Metric, Metrics
 from viame_score.core.outputs import Files
 from viame_score.core.results import DIFFERENCE, OWN, Method, Results
@@ -20,7 +20,13 @@ from viame_score.report.charts import Chart, by_row
 from viame_score.report.presenter import headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, has_names, in_species_order, species_order
-from viame_score.report.wording import all_of, curve_words, threshold_words, with_interval
+from viame_score.report.wording import (
+    all_of,
+    curve_words,
+    score_words,
+    threshold_words,
+    with_interval,
+)
 from viame_score.scene.notes import is_saved_lower, lowest_scores_differ, uncounted_differ
 
 
@@ -30,9 +36,13 @@ class _Measure(NamedTuple):
     class_key: str | None
     decides: bool = True
 
+    @property
+    def is_of_curve(self) -> bool:
+        return self.key in ("map", "map50_95")
+
     def scores(self, method: Method) -> Any:
         """mAP is of the whole curve; the others are at any operating point."""
-        return (method if self.key == "map" else method.operating_point or method)[self.mode]
+        return (method if self.is_of_curve else method.operating_point or method)[self.mode]
 
     def metric(self, method: Method) -> Metric:
         return method[self.mode].metrics[self.key]
@@ -65,21 +75,25 @@ def verdicts(results: Results) -> list[str]:
     if not measures:
         return []
     best = [_best(results.methods, measures)] if len(others) > 1 else []
-    return best + [_verdict(method, first, measures) for method in others]
+    return best + [_verdict(m, first, measures) + _at_own_best(m, first) for m in others]
 
 
-def regression(results: Results) -> str | None:
-    """The verdict on the last method, if it is worse than the first in anything, beyond chance."""
+class Regression(NamedTuple):
+    """The last method against the first."""
+
+    verdict: str
+    tested: list[str]  # the labels of the measures that could be told from chance
+    is_worse: bool  # in any of those
+
+
+def regression(results: Results) -> Regression:
     measures = [measure for measure in _measures(results) if measure.decides]
-    if len(results.methods) < 2 or not measures:
-        raise InputError(
-            "--fail-if-worse needs two or more models, and a mode that compares them, such as all."
-        )
     first, last = results.methods[0], results.methods[-1]
+    if not measures:
+        return Regression("This mode has no measure that compares models; all has.", [], False)
     better, worse, unclear, _ = _compare(last, first, measures)
-    if not (better or worse or unclear) and (obstacle := _obstacle(last, first)):
-        raise InputError(f"--fail-if-worse: {obstacle}")
-    return _verdict(last, first, measures) if worse else None
+    verdict = _verdict(last, first, measures) + _at_own_best(last, first)
+    return Regression(verdict, [*better, *worse, *unclear], bool(worse))
 
 
 def charts(results: Results) -> list[list[Chart]]:
@@ -92,7 +106,7 @@ def charts(results: Results) -> list[list[Chart]]:
 
     def of_boxes(drawn: list[_Measure]) -> str:
         """Which boxes the measures are of, as in "F1 and IDF1 at threshold 0.5"."""
-        labels = [m.metric(first).label for m in drawn if m.key != "map"]
+        labels = [m.metric(first).label for m in drawn if not m.is_of_curve]
         return f", with {all_of(labels)} {at_point}" if labels else ""
 
     overall, by_species = [], []
@@ -111,7 +125,7 @@ def charts(results: Results) -> list[list[Chart]]:
         if len(names) > 1:
             label = first[measure.mode].metrics[measure.class_key].label
             columns = {name: table.reindex(names) for name, table in gains.items()}
-            where = curve_words(results.methods) if measure.key == "map" else at_point
+            where = curve_words(results.methods) if measure.is_of_curve else at_point
             title = f"{less}: {label} by species, {where}"
             by_species.append(by_row(title, "Difference", names, columns))
     return [list(map(_without_first_colour, drawn)) for drawn in (overall, by_species)]
@@ -127,7 +141,7 @@ def _difference(measure: _Measure, method: Method, first: Method) -> list[float]
     if (span := _span(measure, method, first)) is not None:
         return span.tolist()
     ours, theirs = (measure.scores(m).overall[measure.key] for m in (method, first))
-    is_unknown = None in (ours, theirs) or _obstacle(method, first)
+    is_unknown = None in (ours, theirs) or obstacle(method, first)
     return [math.nan if is_unknown else ours - theirs, math.nan, math.nan]
 
 
@@ -137,7 +151,7 @@ def tables(results: Results) -> list[Table]:
     if not (measures and others):
         return []
     where = threshold_words(results.at_operating_point())
-    if any(measure.key == "map" for measure in measures):
+    if any(measure.is_of_curve for measure in measures):
         where += f"; AP and mAP are {curve_words(results.methods)}"
     glossary = Metrics({m.key: m.metric(first) for m in measures})
     rows = {m.name: {s.key: _own(s, m) for s in measures} for m in results.methods}
@@ -171,6 +185,8 @@ def _measures(results: Results) -> list[_Measure]:
         are_ranked = not any(method["detection"].has_one_score for method in results.methods)
         if are_ranked:
             measures.append(_Measure("detection", "map", "ap"))
+            if results.settings.matches_by_overlap:
+                measures.append(_Measure("detection", "map50_95", None))
         if results.has_operating_point or not (results.keeps_every_box and are_ranked):
             measures.append(_Measure("detection", "f1", "f1"))
             if has_names(results) and (not are_ranked or lowest_scores_differ(results.methods)):
@@ -191,7 +207,7 @@ def _compare(method: Method, other: Method, measures: list[_Measure]) -> _Compar
     for measure in measures:
         metric, span = measure.metric(method), _span(measure, method, other)
         leader, follower = sorted([method, other], key=measure.merit, reverse=True)
-        if measure.key == "map" and _may_lead_by_faint_boxes(leader, follower):
+        if measure.is_of_curve and _may_lead_by_faint_boxes(measure, leader, follower):
             continue
         if span is None:
             values = (metric.show(measure.scores(m).overall[measure.key]) for m in (method, other))
@@ -204,14 +220,14 @@ def _compare(method: Method, other: Method, measures: list[_Measure]) -> _Compar
     return comparison
 
 
-def _may_lead_by_faint_boxes(leader: Method, follower: Method) -> bool:
+def _may_lead_by_faint_boxes(measure: _Measure, leader: Method, follower: Method) -> bool:
     """Whether a lead in mAP may come from how far down the boxes were saved."""
     if is_saved_lower(leader, follower):
         return True
     if not (leader.operating_point and follower.operating_point):
         return False
     plain, kept = (
-        {method["detection"].overall["map"] for method in pair}
+        {method["detection"].overall[measure.key] for method in pair}
         for pair in ((leader, follower), (leader.operating_point, follower.operating_point))
     )
     return len(kept) == 1 < len(plain)  # the whole lead is in boxes that neither keeps
@@ -223,8 +239,8 @@ def _best(methods: list[Method], measures: list[_Measure]) -> str:
         m.name: [o.name for o in methods if o is not m and _compare(m, o, measures).is_win]
         for m in methods
     }
-    figure = next((measure for measure in measures if measure.key != "map"), measures[0])
-    if figure.key == "map" and lowest_scores_differ(methods):
+    figure = next((measure for measure in measures if not measure.is_of_curve), measures[0])
+    if figure.is_of_curve and lowest_scores_differ(methods):
         return f"Their mAP cannot say which of the {len(methods)} models is best; run all."
     best = max(methods, key=lambda method: (len(beaten[method.name]), figure.merit(method)))
     rivals = [m.name for m in methods if m is not best and m.name not in beaten[best.name]]
@@ -251,8 +267,8 @@ def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
     if not (better or worse or unclear or untested):
         return f"The mAP of {both} cannot be compared, as their lowest scores differ; run all."
     if not (better or worse or unclear):
-        if obstacle := _obstacle(method, first):
-            return obstacle
+        if cause := obstacle(method, first):
+            return cause
         return (
             f"Telling {both} apart from chance takes five or more sequences, or still images. "
             f"{method.name} has {all_of(untested)}."
@@ -270,11 +286,34 @@ def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
     return words + where
 
 
+def _at_own_best(method: Method, first: Method) -> str:
+    """A further sentence, if the threshold that was given changes which of the two leads."""
+    points = [one.operating_point for one in (method, first) if one.operating_point]
+    ours, theirs = [point.best for point in points] or [None, None]
+    if not (ours and theirs) or obstacle(method, first):
+        return ""
+    metric = method[ours.mode].metrics[ours.key]
+    given = [point[ours.mode].overall[ours.key] or 0 for point in points]
+    lead, own_lead = (np.sign(round(a - b, 9)) for a, b in (given, (ours.value, theirs.value)))
+    if lead == own_lead:
+        return ""
+    if own_lead:
+        leader = method if (own_lead > 0) != (metric.better == LOW) else first
+        order = f"{leader.name} has the better {metric.label}"
+    else:
+        order = f"they have the same {metric.label}"
+    each = (
+        f"{one.name} {metric.show(best.value)} at {score_words(best.threshold)}"
+        for one, best in ((method, ours), (first, theirs))
+    )
+    return f" But at each one's own best threshold, {order}: {', and '.join(each)}."
+
+
 def _sequences(method: Method) -> frozenset[str]:
     return next((s.sample.sequences for s in method.scores.values() if s.sample), frozenset())
 
 
-def _obstacle(method: Method, first: Method) -> str | None:
+def obstacle(method: Method, first: Method) -> str | None:
     """Why two methods' own figures are not of the same animals, if they are not."""
     start = f"{method.name} and {first.name} cannot be compared, as they"
     if _sequences(method) != _sequences(first):
@@ -313,7 +352,7 @@ def _class_gains(measure: _Measure, method: Method, first: Method) -> pd.DataFra
         gains = table.xs(measure.class_key, level="metric")[DIFFERENCE]
     else:
         plain = ours.classes[measure.class_key] - theirs.classes[measure.class_key]
-        plain = plain[:0] if _obstacle(method, first) else plain
+        plain = plain[:0] if obstacle(method, first) else plain
         gains = plain.to_frame("difference").reindex(columns=DIFFERENCE)
     return gains.dropna(subset="difference")
 

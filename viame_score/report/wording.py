@@ -7,7 +7,7 @@ from decimal import ROUND_FLOOR, Context
 import pandas as pd
 
 from viame_score.core.account import Account
-from viame_score.core.errors import counted, listing
+from viame_score.core.errors import MOST_LISTED, counted, listing
 from viame_score.core.formats import COUNT_TABLE, FORMATS, POINTS
 from viame_score.core.metrics import Metric
 from viame_score.core.names import encodable
@@ -185,4 +185,6 @@ def all_of(names: Sequence[str]) -> str:
     >>> all_of(["cod", "ray", "hake"])
     'cod, ray and hake'
     """
+    if len(names) > MOST_LISTED:
+        return listing(names)
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -27,7 +27,8 @@ from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.scene import Scene, split_by_group
 from viame_score.scorers.base import scorer_of
 from viame_score.scorers.review import LISTERS
-from viame_score.scorers.stock import handover
+from viame_score.scorers.stock import choice
+from viame_score.scorers.stock.spot_check import part_for_stock
 
 _Result = TypeVar("_Result")
 
@@ -53,12 +54,16 @@ class Task(NamedTuple):
         return Task(self.name, "tracks")
 
 
+SLIDER = Task("slider", "tracks")
+
+
 @dataclass(frozen=True)
 class BatchInput:
     """One batch of sequences, with their scenes if an earlier pass kept those."""
 
     sequences: Sequence[SequenceInput]
     size: int  # in bytes
+    share: float = 1  # of the job
     scenes: Scenes | None = None
 
     def __str__(self) -> str:
@@ -84,7 +89,8 @@ def deal(sequences: Sequence[SequenceInput], workers: int) -> list[BatchInput]:
     count = -(-total // (BATCH_BYTES * workers)) * workers if total > BATCH_BYTES / 4 else 1
     firsts = np.flatnonzero(run_starts((starts_of(sizes) + sizes // 2) * count // total)).tolist()
     spans = map(slice, firsts, [*firsts[1:], None])
-    return [BatchInput(sequences[span], int(sizes[span].sum())) for span in spans]
+    parts = [(sequences[span], int(sizes[span].sum())) for span in spans]
+    return [BatchInput(own, size, size / total) for own, size in parts]
 
 
 def or_in_halves(
@@ -104,10 +110,11 @@ def or_in_halves(
             raise InputError(
                 f"{batch}: out of memory: the job is over this machine's limit."
             ) from None
-    halves = batch.sequences[:middle], batch.sequences[middle:]
-    return [
-        done for half in halves for done in or_in_halves(work, BatchInput(half, batch.size // 2))
+    halves = [
+        BatchInput(half, batch.size // 2, batch.share / 2)
+        for half in (batch.sequences[:middle], batch.sequences[middle:])
     ]
+    return [done for half in halves for done in or_in_halves(work, half)]
 
 
 def tally_batch(
@@ -121,15 +128,18 @@ def tally_batch(
 
     # Where tracks have one score each, both levels have the same boxes and share their tallies.
     are_alike = len(levels) > 1 and built["tracks"].has_boxes_of(built["detections"])
+    are_alike &= not rules.settings.spot_check  # under which each level has a part of its own
     stand_in = {task: task.at_point if are_alike else task for task in tasks}
     by_task, by_group, accounts = dict[Task, Tally](), dict[Task, Tally](), {}
     for level in sorted(levels):  # one at a time, as a scene's problems may be large
         own = [task for task in dict.fromkeys(stand_in.values()) if task.level == level]
         scene = settled(replace(built.pop(level), settings=rules.settings))
         accounts[level] = accounting.closed(scene)
+        if rules.settings.spot_check:
+            scene = part_for_stock(scene, batch.share)
         by_task |= tally_scene(scene, own)
         if rules.metadata and rules.metadata.is_by_image:
-            modes = [task for task in own if task.name not in LISTERS]
+            modes = [task for task in own if task.name not in (*LISTERS, SLIDER.name)]
             by_group |= tally_scene(split_by_group(scene), modes) if modes else {}
         del scene
 
@@ -185,13 +195,7 @@ def tally_scene(scene: Scene, tasks: Sequence[Task]) -> dict[Task, Tally]:
 
     def tally(task: Task) -> Tally:
         doer = LISTERS.get(task.name) or scorer_of(SCORED_MODES[task.name])
-        tables = dict(doer.tally(scene, matches))
-        if scene.settings.engine == "stock":
-            from viame_score.scorers.stock.engine import STOCK  # its libraries are slow to import
-
-            if task.name in STOCK:
-                tables |= handover.tables(scene, STOCK[task.name].problems(scene))
-        return scene.tally(tables)
+        return scene.tally({**doer.tally(scene, matches), **choice.tables_for(task.name, scene)})
 
     # The listings come last, to use the matches that the modes have made.
     modes = [task for task in tasks if task.name not in LISTERS]

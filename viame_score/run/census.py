@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -382,8 +381,8 @@ def take_census(
         sample=None,
         population=None,
     )
-    plan = partial(Job.of, name, computed_input, truth_input, to_count, workers, progress)
-    job, done = first_pass(plan, lambda job: count_batch)
+    job = Job.of(name, computed_input, truth_input, to_count, workers, progress)
+    job, done = first_pass(job, count_batch)
     sequences = job.sequences
     models = [counts for _, part in done for counts in part.computed]
     truths = [counts for _, part in done for counts in part.truth]

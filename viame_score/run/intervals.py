@@ -4,11 +4,12 @@ Boxes of one video are not independent, so the sequence is the unit. A resample 
 of the units' sums, which the scorer's own formulas turn into metrics.
 """
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,28 +29,38 @@ MOST_UNITS, BLOCKS = 500, 200
 ROWS_AT_ONCE = 20_000  # of resamples times classes, so that the formulas work within the cache
 
 # By class and metric: the plain value, and then each resample's.
-_Values = dict[tuple[str, str], Floats]
+_Row = tuple[str, str]
+_Values = dict[_Row, Floats]
+# Each mean AP, and the key of a class's share in it.
+_MEAN_APS = {"map": "ap", "map50_95": "ap50_95"}
+COSTLY = "map50_95"  # it is resampled only for the verdict on several methods
+
+
+class _Resampled(NamedTuple):
+    values: _Values
+    binned: _Values  # the rows of AP, before they were moved onto the exact value
+    fingerprints: Callable[[], dict[str, Floats]]  # by class: one for each block
+    weights: Floats
 
 
 def with_intervals(results: Results, modes: Iterable[Mode]) -> Results:
     """The results with intervals for each mode that has any to give, at operating points too."""
     resampled = {mode.key: keys for mode in modes if (keys := scorer_of(mode).resampled)}
 
-    def finished(methods: list[Method], keys: Iterable[str]) -> list[Method]:
+    def finished(methods: list[Method], keys: Iterable[str], for_verdict: bool) -> list[Method]:
         scores = [dict(method.scores) for method in methods]
         for key in keys:
-            by_method = _with_groups(
-                [m.name for m in methods], [m[key] for m in methods], resampled[key]
-            )
+            metrics = [metric for metric in resampled[key] if for_verdict or metric != COSTLY]
+            by_method = _with_groups([m.name for m in methods], [m[key] for m in methods], metrics)
             for own, with_theirs in zip(scores, by_method, strict=True):
                 own[key] = with_theirs
         return [replace(m, scores=own) for m, own in zip(methods, scores, strict=True)]
 
-    methods = finished(results.methods, resampled)
+    methods = finished(results.methods, resampled, for_verdict=len(results.methods) > 1)
     if results.has_operating_point:
         pairs = list(zip(results.methods, results.at_operating_point().methods, strict=True))
         same = [key for key in resampled if all(m[key] is p[key] for m, p in pairs)]
-        points = finished([point for _, point in pairs], resampled.keys() - same)
+        points = finished([point for _, point in pairs], resampled.keys() - same, for_verdict=False)
         methods = [
             replace(m, operating_point=replace(p, scores=p.scores | {key: m[key] for key in same}))
             for m, p in zip(methods, points, strict=True)
@@ -66,7 +77,7 @@ def _with_groups(methods: list[str], scores: list[Scores], keys: Sequence[str]) 
         present = {
             name: own.groups[group] for name, own in by_method.items() if group in own.groups
         }
-        return _intervals(present, methods[0], keys)
+        return _intervals(present, methods[0], [key for key in keys if key != COSTLY])
 
     by_group = dict(zip(names, processes.each(of_group, names), strict=True))
     whole = _intervals(by_method, methods[0], keys)
@@ -86,13 +97,13 @@ def _intervals(
     """For each method, the fields of `Scores` that hold its intervals and its differences."""
 
     @cache
-    def values(name: str, units: tuple[str, ...]) -> _Values:
-        return _values(by_method[name], units, keys)
+    def resampled(name: str, units: tuple[str, ...]) -> _Resampled:
+        return _resampled(by_method[name], units, keys)
 
     def fields(name: str, sample: Sample | None) -> dict[str, Any]:
         if not sample or len(sample.units) < LEAST_UNITS:
             return {}
-        own = values(name, tuple(sample.units))
+        own = resampled(name, tuple(sample.units)).values
         overall = [(sample.classes[-1], key) for key in keys if (sample.classes[-1], key) in own]
         rows = [*overall, *(row for row in own if row[0] != sample.classes[-1])]
         size, (classes, metrics) = len(overall), zip(*rows, strict=True)
@@ -100,11 +111,8 @@ def _intervals(
         for other, scores in by_method.items():
             if other != name and (units := _shared_units(sample, scores.sample)):
                 # The difference is paired: both get the same resamples of those units.
-                ours, theirs = values(name, units), values(other, units)
                 wanted = rows if other == first else overall
-                spread = _spread(
-                    [ours[row] - theirs.get(row, np.nan) for row in wanted], DIFFERENCE
-                )
+                spread = _differences(resampled(name, units), resampled(other, units), wanted)
                 differences[other] = Figures({"metric": metrics[:size]}, take(spread, slice(size)))
                 table |= spread if other == first else {}
         by_class = Figures(
@@ -117,6 +125,34 @@ def _intervals(
         }
 
     return {name: fields(name, scores.sample) for name, scores in by_method.items()}
+
+
+def _differences(ours: _Resampled, theirs: _Resampled, rows: list[_Row]) -> dict[str, Floats]:
+    """Each row's difference, with its interval."""
+    plain = [ours.values[row] - theirs.values.get(row, np.nan) for row in rows]
+    table = _spread(plain, DIFFERENCE)
+    of_ap = [n for n, row in enumerate(rows) if row in ours.binned and row in theirs.binned]
+    if of_ap:
+        lower, upper = zip(*(_ap_differences(ours, theirs, rows[n]) for n in of_ap), strict=True)
+        for end, bounds in (("difference_low", lower), ("difference_high", upper)):
+            table[end][of_ap] = _spread(list(bounds), DIFFERENCE)[end]
+    return table
+
+
+def _ap_differences(ours: _Resampled, theirs: _Resampled, row: _Row) -> tuple[Floats, Floats]:
+    """The least and the most that two methods' AP may differ by, on each resample.
+
+    Binning gets the whole set's difference a little wrong, and may be as wrong on a resample, or
+    not at all. Each method has its own bins, so only the boxes can show that the two are equal.
+    """
+    binned = ours.binned[row] - theirs.binned[row]
+    error = ours.values[row][0] - theirs.values[row][0] - binned[0]
+    differs = ours.fingerprints()[row[0]] != theirs.fingerprints()[row[0]]
+    are_equal = (ours.weights @ differs == 0) & ~np.isnan(binned)
+    return (
+        np.where(are_equal, 0, binned + np.minimum(error, 0)),
+        np.where(are_equal, 0, binned + np.maximum(error, 0)),
+    )
 
 
 def _shared_units(ours: Sample, theirs: Sample | None) -> tuple[str, ...]:
@@ -149,25 +185,46 @@ def _totals_of_shared_sums(sample: Sample, units: Sequence[str]) -> list[float]:
     return [sample.pooled(name, block, count)[:, -1].sum() for name in sample.shared]
 
 
-def _values(scores: Scores, units: Sequence[str], keys: Sequence[str]) -> _Values:
+def _resampled(scores: Scores, units: Sequence[str], keys: Sequence[str]) -> _Resampled:
     sample = scores.sample
     assert sample
     block, count = _blocks(sample, units)
-    weights, values = _weights(count), {}
+    weights, (*classes, everything) = _weights(count), sample.classes
     by_key = _evaluate(sample, [key for key in keys if key in sample.formulas], block, weights)
-    if sample.ap and sample.exact_ap:  # move the approximation onto the exact value
-        ap, is_kept = sample.ap(block, weights), block >= 0
-        exact = scores.class_figures.columns["ap"] if is_kept.all() else sample.exact_ap(is_kept)
-        ap = (ap + exact - ap[0]).clip(0, 1)
-        f1 = np.where(np.isnan(ap), np.nan, by_key["f1"][:, :-1])  # of the classes with truth
-        for key, by_class in {"map": ap, "mean_f1": f1}.items():
-            values[sample.classes[-1], key] = ratio(
-                np.nansum(by_class, axis=1), (~np.isnan(by_class)).sum(axis=1)
-            )
-        by_key["ap"] = ap
+    values: _Values = {}
     for key, by_class in by_key.items():
-        values |= {(name, key): row for name, row in zip(sample.classes, by_class.T, strict=False)}
-    return values
+        values |= {(name, key): row for name, row in zip(sample.classes, by_class.T, strict=True)}
+    if not (ap_sample := sample.ap):
+        return _Resampled(values, {}, dict, weights)
+
+    binned: _Values = {}
+    for key, class_key in _MEAN_APS.items():
+        if key not in keys or (key == COSTLY and scores.overall[key] is None):
+            continue
+        is_kept, exact = block >= 0, scores.class_figures.columns[class_key]
+        exact = exact if is_kept.all() else ap_sample.exact(key, is_kept)
+        rough = ap_sample.binned(key, block, weights)
+        moved = (rough + exact - rough[0]).clip(0, 1)
+        values[everything, key], binned[everything, key] = _mean(moved), _mean(rough)
+        if key == "map":
+            values |= {(name, "ap"): row for name, row in zip(classes, moved.T, strict=True)}
+            binned |= {(name, "ap"): row for name, row in zip(classes, rough.T, strict=True)}
+            has_truth = ~np.isnan(moved)
+            values[everything, "mean_f1"] = _mean(np.where(has_truth, by_key["f1"][:, :-1], np.nan))
+
+    @cache
+    def fingerprints() -> dict[str, Floats]:
+        by_class = ap_sample.fingerprints(block, count)
+        # A box that only changes its name must change the total too.
+        salts = np.array([zlib.crc32(name.encode()) % 997 + 1 for name in classes])
+        return dict(zip(classes, by_class.T, strict=True)) | {everything: by_class @ salts}
+
+    return _Resampled(values, binned, fingerprints, weights)
+
+
+def _mean(by_class: Floats) -> Floats:
+    """For each resample, the mean of the classes that have a value."""
+    return ratio(np.nansum(by_class, axis=1), (~np.isnan(by_class)).sum(axis=1))
 
 
 def _blocks(sample: Sample, units: Sequence[str]) -> tuple[Ints, int]:

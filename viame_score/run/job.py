@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from viame_score.core import threads
 from viame_score.core.account import Account
 from viame_score.core.errors import InputError, SeveralVideos, quoted
-from viame_score.core.formats import described
+from viame_score.core.formats import described, is_path
 from viame_score.core.names import SIDES
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
@@ -20,6 +20,7 @@ from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input
 from viame_score.run.batches import BatchInput, deal, or_in_halves
 from viame_score.run.workers import Workers
+from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.notes import said_once
 from viame_score.scene.side import class_of
 
@@ -44,6 +45,9 @@ class Job:
     file_accounts: Mapping[str, Account]  # by side
     workers: Workers
     progress: Progress
+    # Pairs the inputs anew, looking inside every file for its videos.
+    looking_inside: Callable[[], "Job"] = field(repr=False)
+    diagnostics: InputDiagnostics | None = None  # once the first pass has read the files
 
     @classmethod
     def of(
@@ -59,9 +63,10 @@ class Job:
         """Pair the inputs into sequences, and deal those into batches."""
         if workers.scheduler:  # its workers have working folders of their own
             computed, truth = _absolute(computed), _absolute(truth)
+        again = partial(cls.of, name, computed, truth, rules, workers, progress, look_inside=True)
         pairing, rules = pair_inputs(computed, truth, rules, look_inside)
         batches = deal(pairing.sequences, CLUSTER_WORKERS if workers.scheduler else threads.count())
-        return cls(name, batches, rules, pairing.notes, pairing.accounts, workers, progress)
+        return cls(name, batches, rules, pairing.notes, pairing.accounts, workers, progress, again)
 
     @property
     def sequences(self) -> list[SequenceInput]:
@@ -69,7 +74,13 @@ class Job:
 
     @property
     def files(self) -> list[Path]:
-        return [file for batch in self.batches for file in batch.files]
+        """Every file that is read, with those that go with one, such as YOLO's labels."""
+        sources = [source for sequence in self.sequences for source in sequence.sources]
+        return [file for source in sources for file in (*source.files, *source.sidecars)]
+
+    def at(self, threshold: float | None) -> "Job":
+        settings = replace(self.rules.settings, threshold=threshold)
+        return replace(self, rules=replace(self.rules, settings=settings))
 
     def accounts(self, parts: Iterable[Mapping[str, Account]]) -> dict[str, Account]:
         """Add up the batches' accounts. Stop if no table has a heading that `--columns` names."""
@@ -116,27 +127,24 @@ class Job:
         return done
 
 
-def first_pass(
-    plan: Callable[..., Job], work: Callable[[Job], Work]
-) -> tuple[Job, list[tuple[BatchInput, Any]]]:
-    """The job that a plan makes, and its first pass.
+def first_pass(job: Job, work: Work) -> tuple[Job, list[tuple[BatchInput, Any]]]:
+    """A job's first pass, and the job as its files proved to be.
 
     Two rare things show only as the files are read, and cost a second reading: a file in a folder
     that holds several videos, and a line of the labels file that is, whole, one class.
     """
-    job = plan()
     try:
-        done = job.each(work(job))
+        done = job.each(work)
     except SeveralVideos:
-        job = plan(look_inside=True)
-        done = job.each(work(job))
+        job = job.looking_inside()
+        done = job.each(work)
     if job.rules.labels:
         spellings = set().union(*(part.diagnostics.spellings for _, part in done))
         labels, assumed = job.rules.labels.settled(spellings), job.rules
         job = replace(job, rules=replace(assumed, labels=labels), notes=[*job.notes, *labels.notes])
         if any(class_of(name, job.rules) != class_of(name, assumed) for name in spellings):
-            done = job.each(work(job))
-    return job, done
+            done = job.each(work)
+    return replace(job, diagnostics=InputDiagnostics.total(p.diagnostics for _, p in done)), done
 
 
 def _absolute(given: Any) -> Any:
@@ -168,6 +176,7 @@ def score_methods(
     They carry the `signature` and the `settings` that they were scored under, and name the `truth`.
     """
     methods, notes, inputs = [], {}, list(settings.files)
+    inputs += [Path(p) for p in (*computed.values(), truth, settings.images) if is_path(p)]
     for name, given in computed.items():
         scored = score_one(name, given)
         methods.append(scored.method)

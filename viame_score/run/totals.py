@@ -30,7 +30,6 @@ from viame_score.scorers.estimate import (
     chances,
     draw,
     summarize,
-    width_notes,
 )
 
 FALSE_STOPS = 1e-4  # the most often that an even draw is refused
@@ -163,7 +162,6 @@ def estimate(
             notes.append(
                 f"Nothing was read in these groups, so they have no total: {listing(unread)}."
             )
-        notes += width_notes(scores)
         method = Method(
             name,
             {"estimate": scores},

@@ -1,17 +1,15 @@
 """Score again under the filters that a sweep chose, to see what they really give."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from viame_score.run.batches import Task, tally_batch
+from viame_score.run.batches import Task
 from viame_score.run.job import Job
-from viame_score.run.summary import Summary
-from viame_score.scene.diagnostics import InputDiagnostics
+from viame_score.run.summary import evaluate
 from viame_score.scorers.sweep.scorer import SweepScores, modes_to_try, with_trials
 
 
-def tried(job: Job, diagnostics: InputDiagnostics, sweep: Any) -> SweepScores:
+def tried(job: Job, sweep: Any) -> SweepScores:
     """A sweep's scores, with the figures of their filters. All the groups share each pass."""
     settings = replace(job.rules.settings, per_class=True, engine="builtin")
     tasks = [Task.of(mode, settings) for mode in modes_to_try(settings)]
@@ -25,8 +23,7 @@ def tried(job: Job, diagnostics: InputDiagnostics, sweep: Any) -> SweepScores:
             rules = replace(
                 job.rules, settings=settings, filter=None, trial_filters=filters, metadata=metadata
             )
-            again = replace(job, rules=rules)
-            summary = Summary.of(again, diagnostics, again.each(partial(tally_batch, tasks=tasks)))
+            summary = evaluate(replace(job, rules=rules), tasks)
             scores = summary.scores(tasks)
             for name in trials:
                 figures[name].append(

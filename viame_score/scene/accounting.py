@@ -47,15 +47,18 @@ def not_animals(truth: Side) -> Counter[str]:
     return by_role + Counter(by_label(truth.top_label[truth.role == Role.ANIMAL]))
 
 
-def without_class(computed: Side, scores: ClassScores, whole_tracks: bool) -> dict[str, Any]:
-    """The computed boxes whose top class is not scored, or that a filter removed."""
+def without_class(
+    computed: Side, scores: ClassScores, whole_tracks: bool
+) -> tuple[dict[str, Any], ClassScores | None]:
+    """Why some computed boxes have no top class; and that class, where a filter removed it."""
     naming, boxes = computed.naming, computed.layer.boxes
-    rows = boxes.file_row[~marked(scores.top.scene_box, len(boxes))]
-    if not len(rows):
-        return {}
-    top_pair = naming.first_pair[naming.deciding_rows(whole_tracks)[rows]]
+    box = np.flatnonzero(~marked(scores.top.scene_box, len(boxes)))
+    if not len(box):
+        return {}, None
+    top_pair = naming.first_pair[naming.deciding_rows(whole_tracks)[boxes.file_row[box]]]
     label = computed.labels[naming.pair_spelling[top_pair]]
-    return by_label(label) | {account.FILTERED: (label >= 0).sum()}
+    filtered = ClassScores.of(box, label, naming.pair_score[top_pair])[label >= 0]
+    return by_label(label) | {account.FILTERED: len(filtered)}, filtered
 
 
 def closed(scene: Scene) -> dict[str, Account]:

@@ -81,10 +81,8 @@ def build_scenes(
             batch.tables["computed"], classes, rules, taken
         )
     scores = _scores_by_level(computed, levels, rules, filters, taken)
-    accounts = {
-        level: computed_account.leaving_out(
-            accounting.without_class(computed, own, rules.judges_whole_tracks(level))
-        )
+    unscored = {
+        level: accounting.without_class(computed, own, rules.judges_whole_tracks(level))
         for level, own in scores.items()
     }
     is_kept = _kept_at_any_level(scores.values(), len(computed.layer.boxes), settings)
@@ -92,26 +90,25 @@ def build_scenes(
     overlaps = RULES[settings.match](animals, computed.layer.only(kept), settings)
     overlaps = replace(overlaps, computed=kept[overlaps.computed])
 
-    # 3. Excuse the computed boxes that lie where nobody read.
+    # 3. Find the computed boxes that lie where nobody read.
     dont_care = truth.layer.only(truth.top_label == Unscored.DONT_CARE)
-    for kind, areas in ((SUPPRESSED, true_suppressed), (DONT_CARE, dont_care)):
-        if len(areas.boxes):
-            candidates = overlaps[overlaps.similarity >= settings.min_similarity]
-            is_excused = regions.excused(areas, computed.layer, candidates, settings) & is_kept
-            for level, rows in scores.items():
-                accounts[level] = accounts[level].leaving_out(
-                    {in_region(kind): is_excused[rows.top.scene_box].sum()}
-                )
-                scores[level] = rows[~is_excused[rows.scene_box]]
-            is_kept &= ~is_excused
-
+    excused = {
+        kind: regions.excused(areas, animals, computed.layer, settings)
+        for kind, areas in ((SUPPRESSED, true_suppressed), (DONT_CARE, dont_care))
+        if len(areas.boxes)
+    }
     crowd_boxes = regions.crowd_boxes(truth)
     crowds = regions.crowds_of(*crowd_boxes, computed.layer, settings) if crowd_boxes else None
     diagnostics.describe(truth, computed, batch, rules)
     # The class scores now stand for the file's pairs, of which there may be 150 on a row.
     layer = replace(computed.layer, file=replace(computed.file, pairs=ClassPairs.of()))
+    if settings.survey:
+        may_be_stills = settings.survey == "stills"
+    else:
+        may_be_stills = "video" not in diagnostics.surveys
     scenes = {}
     for level in levels:
+        reasons, filtered = unscored[level]
         scenes[level] = Scene(
             settings=settings,
             level=level,
@@ -123,15 +120,16 @@ def build_scenes(
             computed=layer,
             class_scores=scores[level],
             overlaps=overlaps,
-            accounts={"truth": true_account, "computed": accounts[level]},
-            may_be_stills=(settings.survey or "video" * ("video" in diagnostics.surveys))
-            != "video",
+            accounts={"truth": true_account, "computed": computed_account.leaving_out(reasons)},
+            may_be_stills=may_be_stills,
             stated=stated,
             has_only_maxn=any(not table.is_by_image for table in batch.every_table),
             has_truth=rules.has_truth,
             crowds=crowds,
             crowd_boxes=crowd_boxes,
             distractors=regions.distractors_of(truth),
+            excused=excused,
+            filtered=filtered,
             spellings=_spellings(computed) if rules.sweeps else None,
         )
     look_for_mistakes(diagnostics, batch, truth, computed, list(scenes.values()), rules, filters)

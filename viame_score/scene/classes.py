@@ -42,6 +42,12 @@ class ClassScores(Columns):
     is_parent: Mask  # the model named a class below this one
     in_crowd: Ints  # a bit for each of the scene's problems in which a crowd takes it
 
+    @classmethod
+    def of(cls, scene_box: Ints, label: Ints, score: Floats) -> "ClassScores":
+        """From pairs that have each box's best first."""
+        is_parent, in_crowd = np.zeros(len(label), bool), np.zeros(len(label), np.uint8)
+        return cls(scene_box, label, score, run_starts(scene_box), is_parent, in_crowd)
+
     @cached_property
     def top(self) -> "ClassScores":
         return self[self.is_top]
@@ -127,9 +133,7 @@ def class_scores(
 
 def _scored(scene_box: Ints, label: Ints, score: Floats, is_parent: Mask) -> ClassScores:
     """The pairs, which have each box's best first, as far as their classes are scored."""
-    scores = ClassScores(
-        scene_box, label, score, run_starts(scene_box), is_parent, np.zeros(len(label), np.uint8)
-    )
+    scores = replace(ClassScores.of(scene_box, label, score), is_parent=is_parent)
     # A box that is dropped, or is a region, takes its lesser classes with it.
     top = scores.top
     is_no_animal = (top.label < 0) & (top.label != Unscored.UNLISTED)

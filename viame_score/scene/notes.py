@@ -91,7 +91,7 @@ def account_notes(accounts: Mapping[str, Account]) -> Iterator[str]:
     for side, account in accounts.items():
         yield from passed_over_notes(account.passed_over)
         if account.unused:
-            yield f"Not used in {_SIDE_WORDS[side]}: {listing(sorted(account.unused), 12)}."
+            yield f"Not used in {_SIDE_WORDS[side]}: {listing(sorted(account.unused))}."
         if count := account.taken_as_parent:
             yield (
                 f"Scored as a parent class, where the truth names only that: {count:,} of "
@@ -158,6 +158,8 @@ def method_notes(method: Method, rules: Rules) -> Iterator[str]:
 
 def with_doubt(method: Method, settings: Settings) -> Method:
     """Ask whether the still images without truth were read, if the answer turns on that."""
+    if method.operating_point:
+        return replace(method, operating_point=with_doubt(method.operating_point, settings))
     true, computed = (method.inputs[side].scored for side in SIDES)
     doubtful = method.inputs["computed"].on_unmentioned_images
     is_settled = settings.all_frames or settings.frame_list is not None
@@ -187,13 +189,13 @@ def _merged_by_labels(
     for spelling in sorted(diagnostics.truth):
         members[str(class_of(spelling, rules))].setdefault(fold(spelling), tidy(spelling))
     merged = [
-        f"{listing(names.values(), 5)} as {shown[key]}"
+        f"{shown[key]} ({listing(names.values(), 5)})"
         for key, names in sorted(members.items())
         if len(names) > 1
     ]
     if merged:
         yield (
-            f"The labels file merges classes that the truth tells apart: {'; '.join(merged[:10])}. "
+            f"The labels file merges classes that the truth tells apart: {listing(merged)}. "
             "If they should stay apart, give each its own line."
         )
 
@@ -241,7 +243,7 @@ def _not_in_filter(diagnostics: InputDiagnostics, rules: Rules) -> Iterator[str]
     names = sorted(name for name in diagnostics.computed if fold(name) not in listed)
     if listed and names and default < DIVES_FILTER:
         yield (
-            f"The filter has no threshold for {listing(names, 30)}, so even a score of "
+            f"The filter has no threshold for {listing(names)}, so even a score of "
             f"{default:g} counts. Add each to the filter, or check them by eye."
         )
 
@@ -277,7 +279,7 @@ def _one_sided(
     if alone:
         yield f"Only in the truth: {_with_counts(alone)}. {advice}{_NO_ANIMALS * bool(mentioned)}"
     if names := computed - known:
-        yield f"Only in the computed boxes: {listing(sorted(names), 30)}. {advice}"
+        yield f"Only in the computed boxes: {listing(sorted(names))}. {advice}"
 
 
 def _suspicions(diagnostics: InputDiagnostics) -> Iterator[str]:
@@ -364,7 +366,7 @@ def lowest_score_notes(methods: Sequence[Method]) -> Iterator[str]:
         lowest = {method.name: method["detection"].lowest_score for method in methods}
         each = (f"{name} {score:.3g}" for name, score in lowest.items() if math.isfinite(score))
         yield (
-            f"The models differ in their lowest score: {listing(each, len(methods))}. Fainter "
+            f"The models differ in their lowest score: {listing(each)}. Fainter "
             "boxes raise mAP, so a lead that they may explain is not counted. To compare mAP, "
             "save every model's boxes down to one score."
         )
@@ -404,7 +406,7 @@ def said_once(notes_by_method: Mapping[str, Iterable[str]]) -> list[str]:
     merged = []
     for (advice, _), cases in topics.items():
         sentences = (
-            seen if len(methods) == len(notes_by_method) else f"{', '.join(methods)}: {seen}"
+            seen if len(methods) == len(notes_by_method) else f"{listing(methods)}: {seen}"
             for seen, methods in cases.items()
         )
         merged.append(" ".join([*sentences, advice]).strip())
@@ -417,4 +419,4 @@ def _most_urgent_first(notes: Iterable[str]) -> list[str]:
 
 def _with_counts(spellings: Counter[str]) -> str:
     counts = by_folded_name(spellings).most_common()
-    return listing((f"{name} ({count:,})" for name, count in counts), 30)
+    return listing((f"{name} ({count:,})" for name, count in counts))

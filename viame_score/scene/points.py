@@ -193,8 +193,8 @@ def _in_truths_axes(computed: Points, truth: Points) -> Floats:
     is_misplaced = (a != b and a in wanted for a, b in zip(axes, wanted, strict=False))
     if len(axes) != len(wanted) or any(is_misplaced):
         raise InputError(
-            f"{computed.source} has the coordinates {', '.join(axes)}, and {truth.source} has "
-            f"{', '.join(wanted)}. Give both the same columns."
+            f"{computed.source} has the coordinates {listing(axes)}, and {truth.source} has "
+            f"{listing(wanted)}. Give both the same columns."
         )
     return computed.state
 

@@ -6,7 +6,7 @@
     crowd        pycocotools     it is computed, is left unmatched, and lies inside one
     distractor   TrackEval       it is computed, and is matched to one
 
-The first two need no matching, and are settled here. `matching/matches.py` settles the others.
+The first is settled here. `matching/matches.py` settles the others, after the threshold.
 """
 
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ import numpy as np
 from viame_score.core.annotations import Role
 from viame_score.core.arrays import Columns, Floats, Ints, Mask, marked
 from viame_score.core.settings import Settings
-from viame_score.scene.geometry.boxes import Layer, Overlaps, area, share_inside
+from viame_score.scene.geometry.boxes import RULES, Layer, area, share_inside
 from viame_score.scene.side import Side, Unscored
 from viame_score.scene.stated import flagged_suppressed
 
@@ -62,10 +62,10 @@ def suppression(side: Side) -> Suppression:
     return Suppression(layer.only(is_region | is_flagged), is_hidden)
 
 
-def excused(regions: Layer, computed: Layer, candidates: Overlaps, settings: Settings) -> Mask:
+def excused(regions: Layer, animals: Layer, computed: Layer, settings: Settings) -> Mask:
     """The computed boxes that lie at least half inside a region.
 
-    Not those among the `candidates` for a match, so a second box on an animal stays a false alarm.
+    Not those that may match one of the `animals`, so a second box on one stays a false alarm.
     A region is its outline if it has one. So is a computed box, if the `settings` match outlines.
     """
     by_outline = settings.match == "polygon"
@@ -78,8 +78,10 @@ def excused(regions: Layer, computed: Layer, candidates: Overlaps, settings: Set
     else:
         shares = share_inside(regions, computed)
         inside = shares.computed[shares.similarity >= EXCUSED_SHARE]
-    size = len(computed.boxes)
-    return marked(inside, size) & ~marked(candidates.computed, size)
+    inside = np.unique(inside)
+    pairs = RULES[settings.match](animals, computed.only(inside), settings)
+    may_match = pairs.computed[pairs.similarity >= settings.min_similarity]
+    return marked(np.delete(inside, may_match), len(computed.boxes))
 
 
 def crowd_boxes(truth: Side) -> tuple[Layer, Ints] | None:

@@ -38,9 +38,11 @@ from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, Tally, take
 from viame_score.scene.batch import BatchFrames, Sequences
 from viame_score.scene.classes import ClassScores
-from viame_score.scene.geometry.boxes import Layer, Overlaps
+from viame_score.scene.geometry.boxes import Layer, Overlaps, iou_of
 from viame_score.scene.regions import Crowds, Distractors
 from viame_score.scene.stated_counts import StatedCounts
+
+HAIR = 5e-9  # below any real difference in similarity
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,15 @@ class MatchProblem:
     crowd_share: Floats | None = None
     # If entries were left out for lying in a crowd: the problem that still has them.
     whole: "MatchProblem | None" = None
+    # If ties go to the greater IoU: the corners of the scene's true and computed boxes.
+    corners: tuple[Floats, Floats] | None = None
+
+    def merit(self, pairs: Overlaps) -> Floats:
+        """What a matching maximizes: the similarity, and a hair more for a greater IoU."""
+        if self.corners is None:
+            return pairs.similarity
+        iou = iou_of(*self.corners, pairs.truth, self.computed.scene_box[pairs.computed])
+        return pairs.similarity + HAIR * iou
 
     @cached_property
     def candidates(self) -> Overlaps:
@@ -126,7 +137,7 @@ class Scene:
     computed: Layer
     class_scores: ClassScores  # of the computed boxes
     overlaps: Overlaps  # between scene boxes
-    accounts: Mapping[str, Account]  # by side, but for the threshold and the crowds
+    accounts: Mapping[str, Account]  # by side, but for the threshold and the regions
     may_be_stills: bool  # unless another batch shows that the survey is of video
     stated: Mapping[str, StatedCounts] = field(default_factory=dict)  # the sides that are tables
     has_truth: bool = True
@@ -134,6 +145,9 @@ class Scene:
     crowds: Crowds | None = None
     crowd_boxes: tuple[Layer, Ints] | None = None  # the regions behind `crowds`, and their labels
     distractors: Distractors | None = None
+    # By kind of region: the computed boxes that it excuses, if they pass the threshold.
+    excused: Mapping[str, Mask] = field(default_factory=dict)
+    filtered: ClassScores | None = None  # the top class of each box that a filter removed
     spellings: Sums | None = (
         None  # for a sweep: each sequence's computed classes, as it spells them
     )
@@ -244,6 +258,9 @@ class Scene:
             overlaps=replace(pairs, computed=computed_entry)[computed_entry >= 0],
             min_similarity=self.settings.min_similarity,
         )
+        if self.settings.ties_go_by_iou:
+            corners = self.truth.boxes.corners, self.computed.boxes.corners
+            problem = replace(problem, corners=corners)
         if self.crowds is None:
             return problem
         # Likewise, a box is only in the crowds of its entry's class.
@@ -275,7 +292,7 @@ def split_by_group(scene: Scene) -> Scene:
 
 
 def on_frames(scene: Scene, frames: Ints, right_edge: float = np.inf) -> Scene:
-    """The scene of these frames, without any boxes that start beyond the right edge.
+    """A settled scene on these frames, without any boxes that start beyond the right edge.
 
     Each run of the frames that is of one sequence and group becomes a sequence.
     """
@@ -332,4 +349,6 @@ def on_frames(scene: Scene, frames: Ints, right_edge: float = np.inf) -> Scene:
         crowd_boxes=crowd_boxes,
         stated=stated,
         spellings=spellings,
+        excused={},
+        filtered=None,
     )

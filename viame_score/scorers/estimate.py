@@ -151,23 +151,34 @@ class Total(NamedTuple):
     freedom: float = math.inf  # the degrees of freedom of that variance
     least: float = -math.inf  # what was counted in the units read
     seen: float = math.inf  # in how many of them
+    allowance: float = 0  # for errors that are too rare for the sample to have met
 
     @classmethod
     def of_strata(cls, strata: Sequence["Total"]) -> "Total":
         """Strata are drawn apart, so their variances add. The freedom is Satterthwaite's."""
-        value, variance, freedom, least, seen = np.array(strata).T
+        value, variance, freedom, least, seen, allowance = np.array(strata).T
         variance = np.where(seen == 0, 0, variance) if seen.any() else variance
         unsureness = (variance**2 / freedom).sum()
         freedom = variance.sum() ** 2 / unsureness if unsureness else math.inf
         seen = seen[np.isfinite(seen)].sum() if np.isfinite(seen).any() else math.inf
-        return cls(value.sum(), variance.sum(), freedom, least.sum(), seen)
+        # Unseen errors do most harm if all are in the stratum that was read most thinly.
+        return cls(value.sum(), variance.sum(), freedom, least.sum(), seen, allowance.max())
 
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        if self.seen < LEAST_SEEN:
+        if self.seen < LEAST_SEEN or math.isnan(self.variance):
             return math.nan
-        return float(stdtrit(min(self.freedom, 1e9), 0.975)) * math.sqrt(self.variance)
+        return max(self._students_t * math.sqrt(self.variance), self.allowance)
+
+    @property
+    def interval_variance(self) -> float:
+        """The variance that would give an interval of this width."""
+        return (self.margin / self._students_t) ** 2
+
+    @property
+    def _students_t(self) -> float:
+        return float(stdtrit(min(self.freedom, 1e9), 0.975))
 
     @property
     def low(self) -> float:
@@ -207,9 +218,11 @@ def corrected(read: Read, units: int, model_total: float) -> Total:
     stands_for = units * share + (model_total - units * mean_model) * pull
     least = animals if read.true.min() >= 0 else -math.inf  # net passage has no floor
     total, seen = max(float(stands_for @ read.true), least), int(np.count_nonzero(read.true))
+    # The rule of three: n units can all miss a fault that 3 in n have, one time in twenty.
+    allowance = min(3 / len(read), 1) * (units - len(read))
     is_open = read.probability < 1
     if is_open.sum() < 2 or not seen:
-        return Total(total, least=least, seen=seen)
+        return Total(total, least=least, seen=seen, allowance=allowance)
 
     # The jackknife: how far the total moves when each unit is left out.
     size = int(is_open.sum())
@@ -217,10 +230,10 @@ def corrected(read: Read, units: int, model_total: float) -> Total:
     squares = error**2 * (1 - read.probability[is_open]) * (size - 1) / size
     variance = float(squares.sum())
     if variance < 1e-12:
-        return Total(total, 0, least=least, seen=seen)
+        return Total(total, 0, least=least, seen=seen, allowance=allowance)
     # A few schools may carry most of the variance, and then it is as uncertain as a few units'.
     freedom = variance**2 / (squares**2).sum()
-    return Total(total, variance, freedom, least, seen)
+    return Total(total, variance, freedom, least, seen, allowance)
 
 
 def without_model(read: Read, units: int) -> Total:
@@ -239,7 +252,7 @@ def effective_sample_size(read: Read, units: int, total: Total) -> float:
     if math.isnan(total.margin) or not np.ptp(read.true):
         return math.nan
     between_units = np.cov(read.true, aweights=1 / read.probability)
-    return float(1 / (total.variance / (units**2 * between_units) + 1 / units))
+    return float(1 / (total.interval_variance / (units**2 * between_units) + 1 / units))
 
 
 def _left_out_errors(true: Floats, offset: Floats, share: Floats, pull: Floats) -> Floats:
@@ -324,6 +337,7 @@ class SampledSurvey:
 class EstimateScores(Scores):
     unit: str  # what was drawn: "image", "video", or the name of a column of clusters
     strata: int  # that its totals are the sum of
+    has_least_width: bool  # the total's interval is that of the rule of three
 
     @property
     def class_sizes(self) -> dict[str, float]:
@@ -341,6 +355,7 @@ def summarize(survey: SampledSurvey, strata: Sequence[SampledSurvey] = ()) -> Es
     rows = [
         _row(survey, *own) for own in zip(whole, zip(*parts or [whole], strict=True), strict=True)
     ]
+    total = Total.of_strata([corrected(*part[-1]) for part in parts or [whole]])
     table = pd.DataFrame(rows, pd.Index([*survey.classes, EVERYTHING], name="class"))
     return EstimateScores(
         overall=records(table[-1:])[0],
@@ -349,6 +364,7 @@ def summarize(survey: SampledSurvey, strata: Sequence[SampledSurvey] = ()) -> Es
         notes=list(_notes(table[:-1], len(survey.drawn))),
         unit=survey.word,
         strata=len(strata),
+        has_least_width=0 < total.allowance == total.margin,
     )
 
 
@@ -411,35 +427,15 @@ def _notes(table: pd.DataFrame, drawn: int) -> Iterator[str]:
     if names := list(table.index[is_open & table["units_seen"].between(1, LEAST_SEEN - 1)]):
         yield (
             f"Seen in fewer than {LEAST_SEEN} of the units read, so that the total is rough and "
-            f"has no interval: {listing(names, 30)}."
+            f"has no interval: {listing(names)}."
         )
     if names := list(table.index[is_open & is_present & (table["units_seen"] == 0)]):
         yield (
-            f"The reader never counted these, so their total is 0: {listing(names, 30)}. If nobody "
+            f"The reader never counted these, so their total is 0: {listing(names)}. If nobody "
             "was looking for them, leave them out with --drop-class."
-        )
-    if names := list(table.index[is_open & (table["low"] == table["high"])]):
-        yield (
-            f"The units read fit the model's counts exactly, so the interval has no width, for: "
-            f"{listing(names, 30)}. An error in fewer than about 1 unit in {max(drawn // 3, 1):,} "
-            "could still have been missed."
         )
     if names := list(table.index[table["units_read"] < drawn]):
         yield (
-            f"Units that were not counted are taken as not drawn, for: {listing(names, 30)}. If "
+            f"Units that were not counted are taken as not drawn, for: {listing(names)}. If "
             "those were the fullest, the total is too low."
-        )
-
-
-def width_notes(scores: EstimateScores) -> Iterator[str]:
-    """The intervals that have no width, though not every unit was read."""
-    exact = []
-    for group, part in {"": scores, **scores.groups}.items():
-        table = part.classes
-        is_exact = (table["low"] == table["high"]) & (table["units_read"] < table["units"])
-        exact += [name + f" in {group}" * bool(group) for name in table.index[is_exact]]
-    if exact:
-        yield (
-            f"The model foretold every {scores.unit} that was read, so the interval has no width: "
-            f"{listing(exact, 10)}. Errors too rare for the sample to meet may remain."
         )

@@ -75,7 +75,7 @@ def _count(scene: Scene, problem: MatchProblem) -> dict[str, Array]:
 
     # 1. Match each frame's boxes, favouring tracks that align well over the whole sequence.
     alignment = _alignment(pairs, track_pair, both_lengths)
-    weight = alignment * pairs.similarity * (1 - tie_costs(scene, problem, pairs))
+    weight = alignment * problem.merit(pairs) * (1 - tie_costs(scene, problem, pairs))
     is_matched = max_weight_matching(pairs.truth, pairs.computed, weight)
     similarity, cell = pairs.similarity[is_matched], truth.cell[pairs.truth[is_matched]]
 

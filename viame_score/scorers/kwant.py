@@ -8,22 +8,30 @@ minutes.
 """
 
 import math
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, largest, marked, scatter
 from viame_score.core.metrics import AMOUNT, COUNT, HIGH, LOW, ONE, RATIO, Metrics
+from viame_score.core.results import Scores
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, Tally, ratio
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Entries, MatchProblem, Scene
-from viame_score.scorers import kwant_programs
 from viame_score.scorers.base import Context, Scorer, Tables, add_up, sums_by_cell
-from viame_score.scorers.kwant_programs import RATES, KwantScores
 
 METRICS = Metrics()
+RATES = ("frame_nfar", "track_nfar")
+
+
+@dataclass(frozen=True, kw_only=True)
+class KwantScores(Scores):
+    engine: str = "builtin"  # or "kwant"
+
+    def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
+        return {"engine": self.engine, **super().to_dict(by_sequence)}
 
 
 def or_zero(part: Array, whole: Array) -> Floats:
@@ -98,12 +106,11 @@ def track_frame_precision(sums: Sums) -> Array:
     return or_zero(sums["matched_frames"], sums["matched_frames"] + sums["false_frames"])
 
 
-# Count what the HADWAV formulas need, and have `score_tracks` answer if it is to run.
+# Count what the HADWAV formulas need.
 
 
 def _tally(scene: Scene, matches: Matches) -> Tables:
-    scene = as_asked(scene)
-    return sums_by_cell(scene, _count) | kwant_programs.boxes_for("score_tracks", scene)
+    return sums_by_cell(as_asked(scene), _count)
 
 
 def as_asked(scene: Scene) -> Scene:
@@ -151,7 +158,7 @@ def _summarize(tally: Tally, context: Context) -> KwantScores:
         tally, METRICS, context, exposure=math.nan if context.is_group else _exposure(settings)
     )
     no_rates = dict.fromkeys(RATES, np.full(len(tally.sequences), np.nan))
-    scores = KwantScores(
+    return KwantScores(
         overall=added.overall,
         class_figures=added.class_figures,
         sequence_figures=added.sequence_figures.with_columns(
@@ -160,10 +167,6 @@ def _summarize(tally: Tally, context: Context) -> KwantScores:
         metrics=METRICS,
         totals=added.totals,
     )
-    suits_auto = kwant_programs.is_small(tally, added)
-    suits_auto &= min(settings.aoi_box or [0]) >= 0  # it would take a negative offset for a flag
-    check = partial(kwant_programs.checked, ours=scores, tally=tally, context=context)
-    return kwant_programs.confirmed(scores, "score_tracks", context, suits_auto, check)
 
 
 def _exposure(settings: Settings) -> float:

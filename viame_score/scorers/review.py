@@ -1,6 +1,7 @@
 """What became of each box, and where each identity switch was: the errors, one by one."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,8 +126,8 @@ def _with_places(scene: Scene, frame: Ints, rows: Sums) -> Tables:
     }
 
 
-def listing_of(name: str, tally: Tally, context: Context) -> tuple[Listing, list[str]]:
-    """A lister's tally as the rows of its file, and the notes on them."""
+def listing_of(name: str, tally: Tally, context: Context) -> Listing:
+    """A lister's tally as the rows of its file."""
     rows, frames, sequences = tally["rows"], tally["all frames"], context.sequences(tally)
     frame = frame_in_job(tally, rows)
     is_unplaced = frames["is_made_up"][frame]
@@ -139,7 +140,7 @@ def listing_of(name: str, tally: Tally, context: Context) -> tuple[Listing, list
     counts = np.bincount(rows["sequence"], minlength=len(sequences))
     listed = Listing(table, sequences.tolist(), tally["footage"]["fps"], counts)
     if name != "matches":
-        return listed, []
+        return listed
 
     notes, has_unplaced = [], marked(rows["sequence"][is_unplaced], len(sequences))
     if has_unplaced.any():
@@ -153,7 +154,7 @@ def listing_of(name: str, tally: Tally, context: Context) -> tuple[Listing, list
             f"The two sides number their images differently in: {listing(doubtful)}. In the review "
             "files, an image without truth keeps its computed frame number, so go by its name."
         )
-    return listed, notes
+    return replace(listed, notes=notes)
 
 
 def _coded(codes: Array, names: Iterable[str]) -> pa.Array:

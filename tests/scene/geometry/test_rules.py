@@ -130,3 +130,22 @@ def test_kwants_binaries_know_only_iou():
     assert "--match cover" in refusal(
         scores, "kwant", [row()], [row()], match="cover", engine="kwant"
     )
+
+
+@pytest.mark.parametrize("match", ["cover", "frame"])
+@pytest.mark.parametrize("ids", [(1, 2), (2, 1), (9, 2)])
+def test_a_tie_goes_to_the_greater_iou(match, ids):
+    # A small fish lies in a big one on frame 0, and has left it on frame 1.
+    big, small = (0, 0, 100, 100), [(10, 10, 30, 30), (200, 10, 230, 30)]
+
+    def fish(first, second):
+        return [
+            row(track, frame, pairs=name, box=box)
+            for frame in (0, 1)
+            for track, name, box in ((first, "shark,1", big), (second, "remora,1", small[frame]))
+        ]
+
+    [method] = results(["prc", "mot", "hota"], fish(*ids), fish(1, 2), match=match).methods
+    assert method["prc"].overall["top1"] == 1
+    assert method["hota"].overall["hota"] == (1 if match == "cover" else None)
+    assert (method["mot"].overall["num_switches"], method["mot"].overall["motp"]) == (0, 1)

@@ -108,3 +108,9 @@ def test_strata_share_satterthwaites_degrees_of_freedom():
     # By hand: (9 + 1)² / (9²/3 + 1²/20) = 3.697, where the two add up to 23.
     total = Total.of_strata([Total(50, 9, 3, seen=10), Total(70, 1, 20, seen=10)])
     assert total.high - 120 == pytest.approx(stats.t.ppf(0.975, 100 / 27.05) * 10**0.5)
+
+
+def test_unseen_errors_are_allowed_for_in_the_stratum_that_was_read_most_thinly():
+    count = np.arange(1.0, 21)
+    strata = [corrected(Read(count, count, np.full(20, 20 / n)), n, 10.5 * n) for n in (40, 420)]
+    assert Total.of_strata(strata).margin == pytest.approx(3 / 20 * 400)

@@ -11,7 +11,7 @@ import pytest
 
 from tests.helpers import row, run, write
 from tests.scorers.kwant import recordings
-from viame_score.scorers import kwant_programs
+from viame_score.scorers.stock import choice, programs
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-ins are #! scripts")
 
@@ -87,14 +87,14 @@ def test_recorded_failures_become_errors(stand_in, name):
     ],
 )
 def test_other_failures(stand_in, monkeypatch, orders, cause):
-    monkeypatch.setattr(kwant_programs, "PATIENCE_SECONDS", 0.1 if "sleep" in orders else 60)
+    monkeypatch.setattr(programs, "PATIENCE_SECONDS", 0.1 if "sleep" in orders else 60)
     stand_in(**orders)
     assert cause in failure("kwant")
 
 
-def test_a_curve_of_the_wrong_boxes_is_refused(stand_in):
-    stand_in(dump=(SCENE / "roc_iou50.txt").read_text().replace("; fa = 3 ", "; fa = 2 "))
-    assert "implausible" in failure("roc")
+def test_a_curve_that_is_cut_short_is_refused(stand_in):
+    stand_in(dump=(SCENE / "roc_iou50.txt").read_text().partition("\n")[2])
+    assert "whole ones were due" in failure("roc")
 
 
 def test_sequences_are_kept_apart(stand_in):
@@ -118,7 +118,7 @@ def test_when_auto_runs_the_binaries(stand_in, monkeypatch):
     assert "score_tracks" in run("kwant", *PAIR, "--engine", "kwant").stderr
     monkeypatch.setenv("PATH", str(Path(KWANT).resolve()))
     assert engine() == "kwant"
-    monkeypatch.setattr(kwant_programs, "MOST_PAIRS_FOR_AUTO", 1)
+    monkeypatch.setattr(choice, "MOST_PAIRS_FOR_AUTO", 1)
     assert engine() == "builtin"
 
 
@@ -128,25 +128,22 @@ def content(mode, *words):
     return json.loads(done.stdout)["methods"][0][mode], done.stderr
 
 
-def test_auto_changes_no_value_and_is_not_stopped(stand_in):
-    files = [recordings.FOLDER / "random_01" / path.name for path in PAIR]
-    alone, _ = content("kwant", *files, "--engine", "builtin")
-    stand_in(stdout=files[0].with_name("tracks_iou50.txt").read_text())
-    assert content("kwant", *files, "--kwant-dir", KWANT)[0] == alone | {"engine": "kwant"}
+def test_auto_reports_the_programs_value_and_outlives_its_crash(stand_in):
+    alone, _ = content("kwant", *PAIR, "--engine", "builtin")
+    block = (SCENE / "tracks_iou50.txt").read_text()
+    stand_in(stdout=re.sub(r"Track-Pd: \S+", "Track-Pd: 0.123", block))
+    assert content("kwant", *PAIR, "--kwant-dir", KWANT)[0]["overall"]["track_pd"] == 0.123
     stand_in(kill=True)
-    after_crash, said = content("kwant", *files, "--kwant-dir", KWANT)
+    after_crash, said = content("kwant", *PAIR, "--kwant-dir", KWANT)
     assert after_crash == alone
     assert "crashed" in said
 
 
-def test_auto_passes_over_what_the_programs_cannot_take(stand_in):
+def test_all_leaves_the_programs_alone(stand_in):
     stand_in(kill=True)
-    huge = write("c.csv", row(pairs="cod,1e30")), write("t.csv", row())
-    area = ["--aoi", "2000x2000-5-5", "--gsd", 1, "--duration", 1]
-    for words in (["roc", *huge], ["kwant", *PAIR, *area]):
-        scores, said = content(*words, "--kwant-dir", KWANT)
-        assert scores["engine"] == "builtin"
-        assert "failed" not in said
+    done = run("all", *PAIR, "--kwant-dir", KWANT, "--json")
+    assert json.loads(done.stdout)["methods"][0]["kwant"]["engine"] == "builtin"
+    assert "crashed" not in done.stderr
 
 
 def test_verify_compares_the_programs_answers(stand_in):
@@ -170,4 +167,3 @@ def test_the_stock_engine_reports_what_the_program_prints(stand_in):
     content = json.loads(done.stdout)
     assert content["methods"][0]["kwant"]["overall"]["track_pd"] == 0.123
     assert "score_tracks:sha256-" in content["signature"]
-    assert "differ in 1 value" in done.stderr

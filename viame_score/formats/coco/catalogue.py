@@ -232,6 +232,8 @@ def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:
     if isinstance(partner, Path) and is_dataset(partner):
         return _from_yolo(results, entries, partner)
     if not (partner and (truth := Document(partner)).is_coco):
+        if results.is_inspected:
+            return _from_own_ids(results, entries)
         raise InputError(
             f"{results.path}: a bare list of COCO results takes its images and classes from the "
             "COCO file or YOLO set that it is scored against (for convert, --like FILE), and "
@@ -242,14 +244,30 @@ def catalogue_for(results: Document, entries: list[Entry]) -> Catalogue:
     with reading(str(results.path)):
         ids = _ids_of_images(entries)
         by_stem = {_stem(picture.name): picture for picture in catalogue.images.values()}
-        is_by_stem = bool(ids - catalogue.images.keys()) and set(map(_plain, ids)) <= by_stem.keys()
+        # Ultralytics' ids are stems, whether or not it gives file names too.
+        named = (entry for entry in entries if entry.get("file_name") and "image_id" in entry)
+        given = ids | {key_of(entry["image_id"]) for entry in named}
+        is_by_stem = (
+            bool(given - catalogue.images.keys()) and set(map(_plain, given)) <= by_stem.keys()
+        )
         if not is_by_stem and results.settings.first_class is None:
             return catalogue
-        if is_by_stem:
+        if is_by_stem and ids:
             if len(by_stem) < len(catalogue.images):
                 raise ValueError("it names images by their stems, which repeat in the truth")
             catalogue = replace(catalogue, aliases={key: by_stem[_plain(key)] for key in ids})
         return replace(catalogue, classes=_numbered(_names(catalogue), entries, results))
+
+
+def _from_own_ids(results: Document, entries: list[Entry]) -> Catalogue:
+    """With no truth to name them, images and classes go by their ids."""
+    with reading(str(results.path)):
+        files = {str(entry["file_name"]) for entry in entries if entry.get("file_name")}
+        classes = {key_of(entry["category_id"]) for entry in entries}
+        images = [{"id": key, "file_name": key} for key in _ids_of_images(entries) | files]
+        return Catalogue.of(
+            {"images": images, "categories": [{"id": k, "name": k} for k in classes]}
+        )
 
 
 def _from_yolo(results: Document, entries: list[Entry], partner: Path) -> Catalogue:

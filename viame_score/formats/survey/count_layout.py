@@ -85,12 +85,6 @@ def layout_of(
     if not len(table.cells):
         raise table.error("the table of counts has no row below its header")
 
-    if {"frameleft", "length"} <= set(map(plain, table.header)):
-        raise table.error(
-            "EventMeasure's lengths are only of the fish that could be measured, so they do not "
-            "give MaxN. Use its _Points.txt"
-        )
-
     named = table.survey_roles(*SURVEY_ROLES, named=columns)
     taxon = {rank: named[rank] for rank in RANKS if rank in named}
     key = _key_column(table, named, taxon)
@@ -174,10 +168,11 @@ def _is_metadata(table: Headed, column: int) -> bool:
 
 
 def is_text(table: Headed, column: int) -> bool:
-    """Most of its cells are not counts. `>10` is taken for one, so that it is an error."""
+    """Most of its cells are not counts. `>10` and `#REF!` are taken for some, to be errors."""
     cells = table.cells
     filled = cells.is_stated(column)
     like_counts = matching(cells.column(column), r"^[<>~=+\s-]*[\d.,]+(e[-+]?\d+)?\s*[+?]?$")
+    like_counts |= matching(cells.column(column), r"^#[A-Z/0]+[!?]$")
     return bool(2 * like_counts.sum() < filled.sum())
 
 

@@ -28,7 +28,7 @@ from viame_score.core.settings import Settings
 from viame_score.formats.headings import FILL_DOWN, class_names, named_columns, plain, same_names
 from viame_score.formats.survey.count_layout import SUM, Layout, is_text, layout_of
 from viame_score.formats.text.cells import Cells
-from viame_score.formats.text.decoding import other_sheets
+from viame_score.formats.text.workbook import other_sheets
 
 MOST_ANIMALS = 10**9
 _LIKELY_CODES = (999, 9999)

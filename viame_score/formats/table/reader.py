@@ -65,11 +65,9 @@ def read(document: Document) -> list[Annotations]:
     has_box, corners = _shapes(columns, name, document.settings)
     if not columns.has("frame"):
         table.cells.refuse(has_box & (image == ""), f"the image is not named. {FILL_DOWN}")
-    score = columns.numbers("score", np.nan) if columns.has("score") else np.nan
-    if document.is_truth is False and not np.isnan(score).all():
-        # No score means 1, so a model's NaN, or its empty cell, would rank first.
-        cause = "the score is missing, and other rows have one"
-        table.cells.refuse(has_box & np.isnan(score), cause)
+    score = columns.numbers("score", np.nan)
+    if document.is_truth is False:
+        table.cells.refuse_missing_scores(score[has_box], np.flatnonzero(has_box))
     rows = Rows.of(
         table.cells.line,
         frame=columns.frames() if columns.has("frame") else _in_name_order(image),
@@ -154,7 +152,7 @@ def _headed(document: Document) -> Headed | None:
     if header:
         raise InputError(
             f"{source} lacks the columns {_missing(header, document)}. It has "
-            f"{listing(map(quoted, header), 20)}; --columns can say which is which."
+            f"{listing(map(quoted, header))}; --columns can say which is which."
         )
     return None
 

@@ -89,6 +89,17 @@ class Cells:
         if is_bad.any():
             raise self.error(first_true(is_bad), cause)
 
+    def refuse_missing_scores(self, score: Floats, row: Ints | None = None) -> None:
+        """No score means 1, so a row that was cut short would become the surest of all."""
+        is_missing = np.isnan(score)
+        if is_missing.any() and not is_missing.all():
+            first = first_true(is_missing)
+            raise self.error(
+                first if row is None else row[first],
+                "the score is missing, and other rows have one. Was the file cut short? If not, "
+                "give this row a score",
+            )
+
     def require(self, width: int, kind: str) -> None:
         """Stop at a row with too few columns."""
         is_short = self.width < width

@@ -26,11 +26,11 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import is_clock, is_image_file
-from viame_score.formats.document import SAMPLE_CHARACTERS, Document
+from viame_score.formats.document import Document
 from viame_score.formats.reading import by_video, may_name_video
 from viame_score.formats.table.columns import header_row
 from viame_score.formats.text.cells import Cells
-from viame_score.formats.text.decoding import normalised
+from viame_score.formats.text.decoding import check_size, normalised
 from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import encode, is_empty, is_number, plain_number, trimmed
 from viame_score.formats.viame_csv.tagged_cells import find_tags, with_tags
@@ -52,7 +52,7 @@ def recognises(document: Document) -> bool:
     if document.is_json or document.is_xml or document.is_keyed_table:
         return False
     # Spaces never part its cells, though a row with an outline has more of them than commas.
-    rows = Sheet.parse(document.text[:SAMPLE_CHARACTERS], document.path).first_rows()
+    rows = Sheet.parse(document.first_lines, document.path).first_rows()
     if alike := list(filter(_is_like_a_row, rows)):
         # A wide table of counts is rows of numbers too, but under a header that names no box.
         has_header = any(len(row) > 6 and not any(map(is_number, row)) for row in rows)
@@ -91,6 +91,8 @@ def read_together(paths: Sequence[Path]) -> list[Annotations] | None:
     For any others it returns None, and `read` can say what they are, or what is wrong.
     """
     try:
+        for path in paths:
+            check_size(path)
         parts = [_with_tags_on_one_line(normalised(path.read_bytes().decode())) for path in paths]
         text = "\n".join(parts)
         if "\0" in text or _QUOTED_NUMBER.search(text):  # its decimal mark would be the file's own
@@ -210,6 +212,8 @@ def _check_unscored(cells: Cells, row: Ints, name: Texts, score: Floats) -> None
         pair = first_true(is_remark)
         cause = "follows the class pairs without a score; if it is a remark, put (note) before it"
         raise cells.error(row[pair], f"{quoted(name[pair])} {cause}")
+    is_named = is_unscored_and(bool) | ~np.isnan(score)
+    cells.refuse_missing_scores(score[is_named], row[is_named])
 
 
 def _check_header(sheet: Sheet, body: Sheet) -> None:

@@ -111,6 +111,7 @@ def _listed_item(folder: Path, name: str) -> Item:
     places = [folder / written, written]
     if written.parts[:1] == ("data",):  # Darknet's word for the list's own folder
         places.append(folder.joinpath(*written.parts[1:]))
+    places += [above / written for above in folder.absolute().parents[:2]]  # a project's root
     places += [folder / written.name, folder / "images" / written.name]
     for image in places:
         home = image.parent
@@ -161,7 +162,9 @@ def dataset_of(path: Path, scored_image: str = "") -> Dataset:
     if own:
         content = _load(own)
         with reading(str(own)):
-            key = next((key for key in ("val", "valid", "validation") if content.get(key)), "val")
+            # CVAT's export of a task has only `train`.
+            splits = ("val", "valid", "validation", "test", "train")
+            key = next((key for key in splits if content.get(key)), "val")
             items = _split(own, content, key)
             if scored_image and content.get("test") and not _has(items, scored_image):
                 with suppress(ValueError):  # it may not have been downloaded

@@ -16,15 +16,18 @@ from viame_score.core.arrays import (
     Ints,
     Mask,
     Texts,
+    count_of,
     distinct,
     first_true,
+    group_codes,
     largest,
     ranges,
     run_starts,
+    split_by,
     starts_of,
     texts,
 )
-from viame_score.core.errors import InputError, listing
+from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import fold
 from viame_score.core.tags import Outlines
 from viame_score.formats.document import SAMPLE_CHARACTERS, SAMPLE_FILES, Document
@@ -82,7 +85,8 @@ def read(document: Document) -> list[Annotations]:
         items = [item for item in items if item.image]
         dataset = replace(dataset, items=items)
     if not any(item.labels or item.image for item in items):
-        raise InputError(f"{path}: no YOLO label file, and no image, was found for it.")
+        sought = f" The first that it lists is {quoted(items[0].name, 200)}." if items else ""
+        raise InputError(f"{path}: no YOLO label file, and no image, was found for it.{sought}")
     has_own_images = all(item.image for item in items)
 
     # A model's output seldom comes with the images or the class names, but its truth does.
@@ -118,6 +122,11 @@ def _an_image_of(results: Path | None) -> str:
 def _without_repeats(file: Annotations) -> Annotations:
     """Ultralytics removes a row that repeats another exactly."""
     rows = pd.DataFrame(file.rows.corners).assign(frame=file.rows.frame, name=file.pairs.name)
+    rows["outline"] = b""
+    if len(file.outlines):  # only rows with one box can have one outline
+        rings = split_by(file.outlines.row, len(file))
+        alike = np.flatnonzero(rows.duplicated(keep=False))
+        rows.loc[alike, "outline"] = [file.outlines.point[rings[row]].tobytes() for row in alike]
     is_repeat = rows.duplicated().to_numpy()
     return replace(file.keep(~is_repeat), left_out={"repeating a row": int(is_repeat.sum())})
 
@@ -244,9 +253,11 @@ def read_rows(
 
     # Take any id off the end of each row. Coordinates come in pairs, so an odd value is a score.
     spare = values.count - np.where(is_pose, 4 + pose_values, 4)
-    has_id = _ends_in_id(values.from_end(0), spare, is_truth)
+    has_id = _ends_in_id(values.from_end(0), spare, frame, is_truth)
     has_score = (spare - has_id) % 2 == 1
     score = np.where(has_score, np.where(has_id, values.from_end(1), values.from_end(0)), np.nan)
+    if not is_truth:
+        cells.refuse_missing_scores(score)
     coordinates = values.count - has_id - has_score
     cells.refuse(is_pose & (spare > 2), "this row has more values than a pose of this set")
     is_outline = ~is_pose & (coordinates > 4)
@@ -298,10 +309,11 @@ class _Values:
         return self.flat[self.start + self.count - 1 - place]
 
 
-def _ends_in_id(last: Floats, spare: Ints, is_truth: bool) -> Mask:
+def _ends_in_id(last: Floats, spare: Ints, frame: Ints, is_truth: bool) -> Mask:
     """Which rows end in a track id, given how many values each has after its box.
 
-    A whole number above 1 can be nothing else. A 0 or a 1 is an id on a row that is like those.
+    A whole number above 1 can be nothing else. A 0 or a 1 is an id on a row that is like those;
+    or if every sixth value is one, and none repeats on a frame as scores of 1 would.
     """
     is_whole = (last % 1 == 0) & (spare > 0)
     is_plain = is_whole & (last > 1)
@@ -309,6 +321,9 @@ def _ends_in_id(last: Floats, spare: Ints, is_truth: bool) -> Mask:
         return np.zeros(len(last), bool)  # scores, in percent
     if is_plain.any():
         return is_whole & np.isin(spare % 2, spare[is_plain] % 2)
+    if spare.max() == 1 and is_whole[spare == 1].all():
+        ids = group_codes(frame[is_whole], last[is_whole].astype(np.int64))
+        return is_whole & (count_of(ids) == len(ids))
     is_one_track = not is_truth and spare.max() == 2 and is_whole[spare == 2].all()
     return (spare == 2) & is_one_track
 

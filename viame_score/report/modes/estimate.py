@@ -50,11 +50,16 @@ def _sentences(results: Results, method: Method, subject: str) -> str:
             f"The {what} is roughly {stats['total']:,.0f}, {basis}. {raw} An interval needs "
             f"animals in {LEAST_SEEN} or more {word}s that were drawn by chance."
         )
-    cv = f"; CV {stats['cv']:.1%}" if stats["cv"] is not None else ""
-    words = (
-        f"The {what} is estimated at {stats['total']:,.0f} (95% interval {stats['low']:,.0f} to "
-        f"{stats['high']:,.0f}; SE {stats['se']:,.0f}{cv}), {basis}."
-    )
+    interval = f"95% interval {stats['low']:,.0f} to {stats['high']:,.0f}"
+    if not scores.has_least_width:
+        interval += f"; SE {stats['se']:,.0f}"
+        interval += f"; CV {stats['cv']:.1%}" if stats["cv"] is not None else ""
+    words = f"The {what} is estimated at {stats['total']:,.0f} ({interval}), {basis}."
+    if scores.has_least_width:
+        words += (
+            f" Those show little or no error, but the interval allows for errors on the {word}s "
+            "that nobody read."
+        )
     if "density" in stats:
         words += f" That is {stats['density']:.4g} for each unit of {results.settings.area}."
     words += f" {raw}"
@@ -91,7 +96,8 @@ def _for_methods(results: Results) -> str:
         f"estimator, with the model's count as the auxiliary variable and each {scores.unit} "
         f"weighted by the inverse of its inclusion probability{sum_of}. Standard errors are "
         "jackknife estimates with a finite population correction, and 95% intervals use "
-        f"Student's t (viame-score {__version__}).\u201d"
+        "Student's t, or if that is narrower, allow for an error of one animal on 3/n of the "
+        f"unread {scores.unit}s (viame-score {__version__}).\u201d"
     )
 
 

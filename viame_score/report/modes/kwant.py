@@ -9,7 +9,7 @@ from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Method, Results
 from viame_score.report.presenter import Presenter, leading, method_folders
 from viame_score.report.tables import Table, by_class, summary
-from viame_score.scorers.kwant_programs import LINES
+from viame_score.scorers.stock.programs import LINES
 
 KEY = "kwant"
 _ENGINES = {"builtin": "built-in engine", "kwant": "KWANT's binaries"}

@@ -35,6 +35,13 @@ def shared_area(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
     return _shared_span(a, b, i, j, 0).clip(0) * _shared_span(a, b, i, j, 1).clip(0)
 
 
+def iou_of(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
+    """The intersection of `a[i]` and `b[j]` over their union; 0 for two points."""
+    shared = shared_area(a, b, i, j)
+    union = area(a)[i] + area(b)[j] - shared
+    return np.divide(shared, union, out=np.zeros(len(shared)), where=shared > 0)
+
+
 def share_of(a: Floats, b: Floats, i: Ints, j: Ints) -> Floats:
     """The share of `a[i]` that lies in `b[j]`, also where it is a line or a point.
 
@@ -127,11 +134,8 @@ def touching_boxes(first: Layer, second: Layer) -> tuple[Ints, Ints]:
 def iou(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
     """Intersection over union."""
     i, j = touching_boxes(truth, computed)
-    a, b = truth.boxes.corners, computed.boxes.corners
-    shared = shared_area(a, b, i, j)
-    has_area = shared > 0
-    i, j, shared = i[has_area], j[has_area], shared[has_area]
-    return Overlaps(i, j, shared / (area(a)[i] + area(b)[j] - shared))
+    overlap = iou_of(truth.boxes.corners, computed.boxes.corners, i, j)
+    return Overlaps(i, j, overlap)[overlap > 0]
 
 
 def polygon(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:

@@ -121,6 +121,12 @@ def thresholds_of(settings: Settings) -> list[float]:
     return list(dict.fromkeys([settings.min_similarity, *others]))
 
 
+def coco_bits(settings: Settings) -> list[int]:
+    """Where COCO's ten overlaps are among those; nowhere, if boxes do not match by overlap."""
+    thresholds = thresholds_of(settings)
+    return [thresholds.index(o) for o in COCO_OVERLAPS] if settings.matches_by_overlap else []
+
+
 def rank(
     scene: Scene,
     problem: MatchProblem,
@@ -296,8 +302,7 @@ def coco_figures(curves: Curves, by_size: list[Ints], settings: Settings) -> dic
     """Each class's share of COCO's overall figures, given its true boxes of each size."""
     keys = ["map75", "map50_95", *(f"map_{size}" for size in SIZES), "mar"]
     figures = dict.fromkeys(keys, np.full(curves.size, np.nan))
-    if settings.matches_by_overlap:
-        bits = list(map(thresholds_of(settings).index, COCO_OVERLAPS))
+    if bits := coco_bits(settings):
         aps = curves.by_overlap[bits]
         figures |= {"map75": aps[5], "map50_95": aps.mean(axis=0), "mar": curves.recalls(bits)}
         for column, (size, counts) in enumerate(zip(SIZES, by_size, strict=True), 1):

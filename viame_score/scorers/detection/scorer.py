@@ -249,9 +249,7 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
         sequence_figures=counts.sequence_figures,
         metrics=METRICS.including(curves.labelled_by_overlap(context.settings)),
         totals=counts.totals,
-        sample=sample_of(
-            tally, by_class, classless, counts.sample, context.resamples_images(tally)
-        ),
+        sample=sample_of(tally, by_class, classless, counts.sample, context),
         confusion_figures=matrix,
         errors=diagnosis.count_errors(tally["judged"]),
         error_costs={
@@ -275,5 +273,8 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
 
 
 SCORER = Scorer(
-    "detections", _tally, _summarize, resampled=("precision", "recall", "f1", "map", "mean_f1")
+    "detections",
+    _tally,
+    _summarize,
+    resampled=("precision", "recall", "f1", "map", "mean_f1", "map50_95"),
 )

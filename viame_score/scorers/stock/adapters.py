@@ -14,7 +14,7 @@ from pycocotools.cocoeval import COCOeval
 from viame_score.core.arrays import Array, Floats, Ints, rank_in_run, scatter, split_by
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, Tally, stack, take
-from viame_score.matching.clear import tie_breaker
+from viame_score.matching.clear import tie_breaker, tie_scale
 from viame_score.scene.regions import EXCUSED_SHARE
 from viame_score.scorers.base import Context
 from viame_score.scorers.stock import libraries
@@ -130,7 +130,7 @@ def _with_our_overlaps(true: Sums, found: Sums, ours: Similarities, settings: Se
 
 
 def as_frames(
-    true: Sums, computed: Sums, ours: Similarities | None, least: float
+    true: Sums, computed: Sums, ours: Similarities | None, settings: Settings
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Each frame of one class in one sequence, as motmetrics takes it.
 
@@ -147,5 +147,6 @@ def as_frames(
             keys = zip(a["label"].tolist(), a["sequence"].tolist(), a["box"].tolist(), strict=True)
             cells = [[ours.get((*key, box), np.nan) for box in b["box"].tolist()] for key in keys]
             similarity = np.reshape(cells, (len(true_rows), len(computed_rows)))
-        cost = 1 - similarity + tie_breaker(*np.meshgrid(a["serial"], b["serial"], indexing="ij"))
-        yield a["track"], b["track"], np.where(similarity >= least, cost, np.nan)
+        ties = tie_breaker(*np.meshgrid(a["serial"], b["serial"], indexing="ij"))
+        cost = 1 - similarity + ties * tie_scale(settings)
+        yield a["track"], b["track"], np.where(similarity >= settings.min_similarity, cost, np.nan)

@@ -1,4 +1,4 @@
-"""Which stock scorer takes each mode, what it is handed, and what it gives back under our keys.
+"""Run a mode's stock scorer, and put what it gives back under our keys.
 
 The libraries give the overall values and each class's. What they do not compute, such as the rows
 by sequence, the intervals and the kinds of error, stays as the built-in engine has it.
@@ -9,19 +9,15 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from viame_score.core import limits
-from viame_score.core.arrays import group_codes, scatter, split_by
-from viame_score.core.errors import counted, listing
+from viame_score.core.arrays import split_by
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Scores, records
 from viame_score.core.tally import Tally, take
 from viame_score.matching.coco import SIZES
-from viame_score.scene.scene import MatchProblem, Scene
-from viame_score.scorers import kwant_programs, roc
 from viame_score.scorers.base import Context
 from viame_score.scorers.detection import scorer as detection
 from viame_score.scorers.detection.curves import (
@@ -29,67 +25,12 @@ from viame_score.scorers.detection.curves import (
     mean_of_defined,
     thresholds_of,
 )
-from viame_score.scorers.kwant import as_asked
-from viame_score.scorers.stock import adapters, handover, libraries
-
-TOLERANCE = 1e-8  # above the cost that settles ties
-PRINTED_TOLERANCE = 1e-5  # KWANT prints six digits
+from viame_score.scorers.stock import adapters, handover, libraries, programs
+from viame_score.scorers.stock.choice import STOCK
 
 Values = dict[str, dict[str, Any]]  # by class or "(all)", and then by key
 # Shows the items' progress, given a title and their number.
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
-
-
-class Stock(NamedTuple):
-    name: str
-    problems: Callable[[Scene], list[MatchProblem]]
-    is_program: bool = False
-
-    @property
-    def tolerance(self) -> float:
-        return PRINTED_TOLERANCE if self.is_program else TOLERANCE
-
-
-STOCK = {
-    "prc": Stock(
-        "pycocotools", lambda s: [p.whole or p for p in (s.overall, detection.class_problem(s))]
-    ),
-    "mot": Stock("motmetrics", lambda scene: scene.problems),
-    "kwant": Stock("score_tracks", lambda scene: as_asked(scene).problems, is_program=True),
-    "roc": Stock("score_events", lambda scene: scene.problems, is_program=True),
-}
-
-
-def obstacle(mode: str, tally: Tally, context: Context) -> str | None:
-    """Why a mode's stock scorer cannot take a job, if it cannot."""
-    stock, settings = STOCK[mode], context.settings
-    if stock.is_program and settings.match != "iou":
-        return f"KWANT's programs cannot use --match {settings.match}"
-    if stock.is_program and not kwant_programs.find(stock.name, settings):
-        return kwant_programs.absence(stock.name, settings)
-
-    sides = [tally[side] for side in handover.SIDES]
-    amounts = {
-        "boxes": (sum(len(side["label"]) for side in sides), limits.STOCK_BOXES),
-        "pairs of boxes on one frame": (handover.pairs_on_frames(tally), limits.STOCK_PAIRS),
-    }
-    if mode == "prc":
-        cells = len(tally["all frames"]["name"]) * len(tally.classes)
-        amounts["images times classes"] = cells, limits.STOCK_CELLS
-    if mode == "mot":
-        tracks = sum(
-            np.bincount(
-                scatter(group_codes(s["sequence"], s["track"]), s["sequence"]),
-                None,
-                len(tally.sequences),
-            )
-            for s in (take(side, side["label"] == tally.all_label) for side in sides)
-        )
-        amounts["tracks in a sequence"] = int(np.max(tracks)), limits.STOCK_TRACKS
-    for what, (amount, limit) in amounts.items():
-        if amount > limit:
-            return f"{amount:,} {what} are over the limit of {limit:,} for {stock.name}"
-    return None
 
 
 def with_stock_values(
@@ -98,12 +39,13 @@ def with_stock_values(
     """The built-in scores, with every value that the stock scorer computes replaced by its own."""
     stock = STOCK[mode]
     if stock.is_program:
-        program = kwant_programs.find(stock.name, context.settings)
+        program = programs.find(stock.name, context.settings)
         assert program
         # The programs state no version, so a digest of the file stands for it.
         release = "sha256-" + hashlib.sha256(program.path.read_bytes()).hexdigest()[:12]
-        jobs = list(kwant_programs.jobs(tally, context))
-        scores, values = _by_kwant(ours, program, progress(jobs, stock.name, len(jobs)))
+        jobs = list(programs.jobs(tally, context))
+        by_program = _by_score_events if mode == "roc" else _by_score_tracks
+        scores, values = by_program(ours, program, progress(jobs, stock.name, len(jobs)))
     else:
         by_library = _by_pycocotools if mode == "prc" else _by_motmetrics
         scores, values, release = ours, by_library(tally, context, progress), version(stock.name)
@@ -114,30 +56,12 @@ def with_stock_values(
         for name, row in values.items()
         if name in built_in
     }
-    differing = [
-        key if name == EVERYTHING else f"{key} of {name}"
-        for name, row in values.items()
-        for key, value in row.items()
-        if not agree(value, built_in[name][key], stock.tolerance)
-    ]
-    notes = list(ours.notes)
-    if differing:
-        notes.append(
-            f"{stock.name} and the built-in engine differ in {counted(len(differing), 'value')}: "
-            f"{listing(differing, 5)}. viame-score verify shows both."
-        )
     return replace(
         scores.with_values(values),
-        notes=notes,
         stock_scorer=f"{stock.name}:{release}",
         stock_keys={name: list(row) for name, row in values.items()},
+        stock_input=(tally, context) if context.settings.spot_check else None,
     )
-
-
-def agree(theirs: float | None, ours: float | None, tolerance: float) -> bool:
-    if theirs is None or ours is None:
-        return theirs is ours
-    return math.isclose(theirs, ours, rel_tol=tolerance, abs_tol=TOLERANCE)
 
 
 def _like(value: float | None, ours: float | None) -> float | None:
@@ -190,9 +114,7 @@ def _by_motmetrics(tally: Tally, context: Context, progress: Progress) -> Values
             *(split_by(side["sequence"], len(tally.sequences)) for side in sides), strict=True
         )
         sequences = [
-            adapters.as_frames(
-                take(sides[0], true), take(sides[1], computed), ours, settings.min_similarity
-            )
+            adapters.as_frames(take(sides[0], true), take(sides[1], computed), ours, settings)
             for true, computed in rows
             if len(true) + len(computed)
         ]
@@ -204,16 +126,30 @@ def _by_motmetrics(tally: Tally, context: Context, progress: Progress) -> Values
     return values
 
 
-def _by_kwant(
-    ours: Any, program: kwant_programs.Program, jobs: Iterable[Any]
+def _by_score_tracks(
+    ours: Any, program: programs.Program, jobs: Iterable[Any]
 ) -> tuple[Scores, Values]:
-    if not isinstance(ours, roc.RocScores):
-        printed = {name: kwant_programs.score_tracks(program, *sides) for name, *sides in jobs}
-        values = {n: {k: v for k, v in row.items() if v is not None} for n, row in printed.items()}
-        return replace(ours, engine="kwant"), values
+    values = {}
+    for name, truth, computed in jobs:
+        printed = programs.score_tracks(program, truth, computed)
+        # A group has no rates, since --duration is of all the sequences.
+        values[name] = {
+            key: value
+            for key, value in printed.items()
+            if value is not None and ours.overall[key] is not None
+        }
+    if ours.overall["detection_pd"] and not values[EVERYTHING]["detection_pd"]:
+        # It takes a file that it cannot read for an empty one, and exits with 0.
+        raise program.failure("it matched no box, though some overlap")
+    return replace(ours, engine="kwant"), values
+
+
+def _by_score_events(
+    ours: Any, program: programs.Program, jobs: Iterable[Any]
+) -> tuple[Scores, Values]:
     curves = {}
-    for name, *sides in jobs:
-        points = roc.answer(program, *sides)
+    for name, truth, computed in jobs:
+        points = programs.score_events(program, truth, computed)
         curves[name] = ours.curves[name].assign(pd=points["pd"], fa=points["fa"])
     values = {
         name: row for name, curve in curves.items() for row in records(curve[["pd", "fa"]][:1])

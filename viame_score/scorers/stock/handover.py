@@ -31,7 +31,7 @@ def tables(scene: Scene, problems: Sequence[MatchProblem]) -> dict[str, Sums]:
         )
         ends = {"true_box": pairs.truth, "box": computed.scene_box[pairs.computed]}
         parts["pairs"].append(
-            problem.keys(true.cell[pairs.truth]) | ends | {"similarity": pairs.similarity}
+            problem.keys(true.cell[pairs.truth]) | ends | {"similarity": problem.merit(pairs)}
         )
 
     layer, label = scene.crowd_boxes or (scene.truth.only(np.zeros(0, int)), np.zeros(0, int))

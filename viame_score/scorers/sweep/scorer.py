@@ -186,16 +186,16 @@ def _notes(scores: SweepScores, given: pd.DataFrame) -> list[str]:
     if swollen := [name for name in plain if _exceeds_curve(scores, name, given)]:
         notes.append(
             "The search goes by each track's top class, but DIVE shows a track that fails under "
-            f"any lesser guess that passes. That adds to the totals of: {listing(swollen, 30)}. "
+            f"any lesser guess that passes. That adds to the totals of: {listing(swollen)}. "
             "The figures here include it; a higher threshold for such a class may count better."
         )
     tuned = {*scores.curves, *scores.count_curves}
     if lost := [name for name in scores.classes.index if name in tuned and not kept[name]]:
         notes.append(
             f"The filter keeps nothing of these classes, though the truth has them: "
-            f"{listing(lost, len(lost))}. The model cannot count them, so read them by eye."
+            f"{listing(lost)}. The model cannot count them, so read them by eye."
         )
-    if untuned := listing(scores.keeping_nothing, 30):
+    if untuned := listing(scores.keeping_nothing):
         notes.append(f"Without truth, these classes get a threshold above their scores: {untuned}.")
     return notes
 

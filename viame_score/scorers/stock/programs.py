@@ -1,52 +1,33 @@
 """Find KWANT's programs, and run them on all the sequences at once."""
 
-import math
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from viame_score.core.annotations import Rows
 from viame_score.core.errors import InputError, quoted
-from viame_score.core.names import EVERYTHING
-from viame_score.core.results import Scores
 from viame_score.core.settings import Settings
-from viame_score.core.tally import Sums, Tally
+from viame_score.core.tally import Tally
 from viame_score.formats import kw18
-from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context
+from viame_score.scorers.kwant import RATES
 from viame_score.scorers.stock import handover
 
-# `auto` runs the programs only where they take under half a second. They try every pair of tracks,
-# and every pair of boxes on a frame; go over the boxes for each score; and start for each class.
-MOST_BOXES_FOR_AUTO, MOST_PAIRS_FOR_AUTO, MOST_RUNS_FOR_AUTO = 3_000, 10_000, 10
-HIGHEST_SCORE = 1e6  # the last line of a curve is 0.001 above the highest score, which must show
 DUMP = "roc.txt"
 # Several times the slowest that the programs have been seen to run.
 PATIENCE_SECONDS = 20.0
 PATIENCE_SECONDS_PER_BOX = 0.01
-PATIENCE_SECONDS_FOR_AUTO = 3.0
 _COMPLAINTS = ("ERROR", "Unparsed switch")
 _PROGRESS = re.compile(r"[\W\d_TZ]*(INFO|DEBUG|TRACE)\b")  # which may follow a timestamp
-
-
-@dataclass(frozen=True, kw_only=True)
-class KwantScores(Scores):
-    engine: str = "builtin"  # or "kwant"
-
-    def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
-        return {"engine": self.engine, **super().to_dict(by_sequence)}
-
-
-_Scores = TypeVar("_Scores", bound=KwantScores)
 
 
 class ProgramFailure(InputError):
@@ -70,8 +51,6 @@ class Program:
         if self.settings.iou_thresh:
             command += ["--iou", repr(float(self.settings.iou_thresh))]
         patience = PATIENCE_SECONDS + PATIENCE_SECONDS_PER_BOX * (len(truth) + len(computed))
-        if self.settings.engine == "auto":
-            patience = min(patience, PATIENCE_SECONDS_FOR_AUTO)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             try:
                 Path(folder, "truth.kw18").write_bytes(kw18.table(truth))
@@ -94,7 +73,7 @@ class Program:
 
     def failure(self, cause: str) -> "ProgramFailure":
         is_needed = self.settings.engine != "auto"
-        advice = "--engine builtin scores without it" if is_needed else "Its answer is not used"
+        advice = "--engine builtin scores without it" if is_needed else "The built-in engine ran"
         return ProgramFailure(f"{self.path} failed: {cause}. {advice}.")
 
     def _check_exit(self, done: subprocess.CompletedProcess[str]) -> None:
@@ -111,72 +90,11 @@ class Program:
             raise self.failure(f"it said {quoted(complaints[0], 200)}")
 
 
-def boxes_for(name: str, scene: Scene) -> dict[str, Sums]:
-    """The tables to add to a tally, if the program of this name may be asked to confirm it."""
-    settings, size = scene.settings, len(scene.overall.truth) + len(scene.overall.computed)
-    may_confirm = settings.engine == "auto" and size < MOST_BOXES_FOR_AUTO and find(name, settings)
-    return (
-        handover.tables(scene, scene.problems) if settings.engine == "kwant" or may_confirm else {}
-    )
-
-
-def confirmed(
-    ours: _Scores,
-    name: str,
-    context: Context,
-    suits_auto: bool,
-    check: Callable[[Program], _Scores],
-) -> _Scores:
-    """The built-in scores, once the program of this name has passed a check on them.
-
-    `auto` runs it only on a job that `suits_auto`, takes no value from it and is not stopped by it.
-    """
-    settings = context.settings
-    is_needed = settings.engine == "kwant"
-    if is_needed and settings.match != "iou":
-        raise InputError(f"--engine kwant cannot use --match {settings.match}; builtin can.")
-    if settings.engine in ("builtin", "stock") or settings.match != "iou":
-        return ours
-    program = find(name, settings)
-    missing = absence(name, settings)
-    if is_needed and not program:
-        raise InputError(f"{missing}. Give its folder with --kwant-dir, or use --engine builtin.")
-    if not program and settings.kwant_dir:
-        return replace(ours, notes=[f"{missing}, so the built-in engine ran."])
-    if not program or not (is_needed or (suits_auto and not context.is_group)):
-        return ours
-    try:
-        return replace(check(program), engine="kwant")
-    except ProgramFailure as failure:
-        if is_needed:
-            raise
-        return replace(ours, notes=[str(failure)])
-
-
-def absence(name: str, settings: Settings) -> str:
-    return f"KWANT's {name} is not in {settings.kwant_dir or 'any folder on PATH'}"
-
-
-def is_small(tally: Tally, ours: Scores) -> bool:
-    """Whether `auto` may give a job to the programs."""
-    return (
-        handover.TRUTH in tally.tables
-        and ours.totals["truth"].sum() + ours.totals["computed"].sum() < MOST_BOXES_FOR_AUTO
-        and len(ours.totals["label"]) <= MOST_RUNS_FOR_AUTO
-        and handover.pairs_on_frames(tally) <= MOST_PAIRS_FOR_AUTO
-    )
-
-
 def jobs(tally: Tally, context: Context) -> Iterator[tuple[str, Rows, Rows]]:
     """The name, the true boxes and the computed boxes of all classes together, and then of each."""
     for label, *sides in handover.by_class(tally):
         truth, computed = (handover.as_rows(tally, boxes) for boxes in sides)
         yield context.names(tally)[label], truth, computed
-
-
-def agree(printed: float | None, exact: float | None) -> bool:
-    """Whether a value that KWANT printed, to six digits, is the exact one."""
-    return printed is not None and exact is not None and math.isclose(printed, exact, rel_tol=1e-5)
 
 
 def find(name: str, settings: Settings) -> Program | None:
@@ -190,7 +108,7 @@ def find(name: str, settings: Settings) -> Program | None:
     return None
 
 
-# Run KWANT's `score_tracks`, read its HADWAV block, and check it against the built-in engine.
+# Run `score_tracks`, and read its HADWAV block.
 
 # The block's lines, and the keys of the values on each.
 LINES = {
@@ -206,8 +124,6 @@ LINES = {
     "Avg target (continuity, purity )": ("target_continuity", "target_purity"),
     "Track-frame-precision": ("track_frame_precision",),
 }
-RATES = ("frame_nfar", "track_nfar")
-_AVERAGES = ("track_continuity", "track_purity", "target_continuity", "target_purity")
 
 
 def score_tracks(program: Program, truth: Rows, computed: Rows) -> dict[str, Any]:
@@ -217,25 +133,6 @@ def score_tracks(program: Program, truth: Rows, computed: Rows) -> dict[str, Any
         options.append("--detection-mode")
     options += _rate_options(program.settings, truth, computed)
     return _parse(program, program.run(options, truth, computed).stdout)
-
-
-def checked(program: Program, ours: KwantScores, tally: Tally, context: Context) -> KwantScores:
-    """Have `score_tracks` confirm the built-in scores.
-
-    It prints six digits, so ours stand. Only if it was asked for by name does an average of its
-    own replace one that differs.
-    """
-    exact = {EVERYTHING: ours.overall, **ours.class_figures.nested()}
-    notes, theirs = list(ours.notes), defaultdict[str, dict[str, Any]](dict)
-    for name, truth, computed in jobs(tally, context):
-        for key, value in score_tracks(program, truth, computed).items():
-            if None not in (value, exact[name][key]) and not agree(value, exact[name][key]):
-                box_count = max(len(truth), len(computed))
-                notes.append(_difference(program, key, value, exact[name][key], box_count))
-                theirs[name][key] = value
-    return replace(
-        ours.with_values(theirs if context.settings.engine == "kwant" else {}), notes=notes
-    )
 
 
 def _rate_options(settings: Settings, truth: Rows, computed: Rows) -> list[str]:
@@ -268,10 +165,28 @@ def _parse(program: Program, output: str) -> dict[str, Any]:
     return values
 
 
-def _difference(program: Program, key: str, value: float, exact: float, box_count: int) -> str:
-    """KWANT scores a file that it cannot read as empty, and exits 0; so its counts must be ours."""
-    difference = f"{key} = {value}, where the boxes it was given make it {exact}"
-    most = 1 if key.endswith("purity") else box_count
-    if key not in _AVERAGES or not 0 <= value <= most:
-        raise program.failure(f"its answer is implausible: {difference}")
-    return f"{program.path.name} reports {difference} by the documented rules."
+# Run `score_events`, and read its curve.
+
+_OPTIONS = ["--gt-prefiltered", "--ct-prefiltered", "--kw19-hack", "--detection-mode"]
+# The words on each line of the program's dump. The last looks like false alarms, but is per frame.
+_FIELD_COUNT, _PD_FIELD, _FA_FIELD, _TRUTH_FIELD = 48, 7, 11, 43
+
+
+def score_events(program: Program, truth: Rows, computed: Rows) -> pd.DataFrame:
+    """Run `score_events`, for pd and fa at each distinct score, rising."""
+    dump = program.run([*_OPTIONS, "--roc-dump", DUMP], truth, computed).dump
+    lines = [line.split() for line in dump.splitlines() if line.strip()]
+    if not lines:
+        raise program.failure("it wrote no curve")
+    due = len(np.unique(computed.confidence)) + 1  # the last line keeps nothing
+    if len(lines) != due or any(len(line) != _FIELD_COUNT for line in lines):
+        raise program.failure(f"its curve has {len(lines)} lines, where {due} whole ones were due")
+    try:
+        points = [(float(line[_PD_FIELD]), int(line[_FA_FIELD])) for line in lines[:-1]]
+        seen = int(lines[-1][_TRUTH_FIELD])
+    except ValueError:
+        raise program.failure("its curve holds something that is not a number") from None
+    if seen != len(truth):
+        cause = f"it read {seen} of {len(truth)} true boxes"
+        raise program.failure(f"its answer is implausible: {cause}")
+    return pd.DataFrame(points, columns=["pd", "fa"])
