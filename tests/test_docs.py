@@ -98,7 +98,7 @@ def test_links_lead_to_a_page_and_a_heading():
                 assert anchor in anchors, f"{page.name}: {target}#{anchor}"
 
 
-def test_the_recipes_add_a_format_a_metric_and_a_mode():
+def test_the_recipes_add_a_format_a_rival_a_metric_and_a_mode():
     """A recipe's first line names its file, and perhaps the line that it goes after or before."""
     shutil.copytree(PROJECT / "viame_score", "viame_score")
     for _, text in examples(RECIPES):
@@ -122,6 +122,8 @@ def test_the_recipes_add_a_format_a_metric_and_a_mode():
     assert "True area" in page
     assert Path("out/sizes.csv").exists()
     assert "How large" in run_python("-m", "viame_score", "sizes", "--help").stdout
+    write("wide.csv", [row(1, box=(-10, -10, 20, 20)), row(2, box=(40, -20, 70, 40))])
+    assert "have a margin" in run_python("-m", "viame_score", "prc", "wide.csv", "t.csv").stderr
 
 
 @pytest.mark.parametrize("name", FORMATS)

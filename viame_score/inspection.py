@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,19 +11,24 @@ import pandas as pd
 from viame_score.core import threads
 from viame_score.core.account import Account
 from viame_score.core.annotations import Annotations, CountTable
-from viame_score.core.errors import SeveralVideos, listing
+from viame_score.core.errors import InputError, SeveralVideos, listing
 from viame_score.core.formats import described
 from viame_score.core.names import ALL, by_folded_name, tidy
 from viame_score.core.results import records
 from viame_score.core.settings import Settings
+from viame_score.fit.check import with_plain_readings
 from viame_score.inputs.count_tables import with_truth_format
 from viame_score.inputs.folders import within_run
 from viame_score.inputs.pairing import SequenceInput, account_of_files, find_sources, without_strays
+from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Source, load_all, opened
 from viame_score.inputs.values import as_input
 from viame_score.report import terminal
 from viame_score.report.wording import account_lines
-from viame_score.run.batches import BatchInput, deal
+from viame_score.run.batches import BatchInput, Task, deal, tally_batch
+from viame_score.run.job import Job, first_pass, no_progress
+from viame_score.run.summary import fit_of
+from viame_score.run.workers import Workers
 from viame_score.scene import accounting
 from viame_score.scene.batch import end_to_end
 from viame_score.scene.side import Naming
@@ -104,6 +110,26 @@ def inspect(given: Any, settings: Settings | None = None, truth: Any = None) -> 
         scores=(min(ends), max(ends)) if ends else None,
         notes=list(dict.fromkeys(note for part in parts for note in part.notes)),
     )
+
+
+def inspect_fit(computed: Any, truth: Any, settings: Settings | None = None) -> list[str]:
+    """How well two sides fit as they are read, and what each rival reading gave, in sentences."""
+    sides = as_input(computed, "computed"), as_input(truth, "truth")
+
+    def described(settings: Settings) -> list[str]:
+        modes = ("counts",) if settings.truth_is_counts else ("all", "prc", "counts")
+        rules = replace(Rules.load(settings, sides[1]), modes=modes)
+        job = Job.of("computed", *sides, rules, Workers(None), no_progress)
+        work = partial(tally_batch, tasks=[Task("counts", "detections")])
+        return fit_of(*first_pass(job, work)).described()
+
+    try:
+        lines, notes = with_plain_readings(
+            described, with_truth_format(settings or Settings(), sides[1], sides[:1])
+        )
+    except InputError as error:
+        return [f"They cannot be scored together yet. {error}"]
+    return [*notes, *lines]
 
 
 class _Facts(NamedTuple):

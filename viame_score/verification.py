@@ -67,10 +67,13 @@ def verify(
     given = with_truth_format(settings or Settings(), truth_input, method_inputs(computed).values())
     if given.truth_is_counts:
         raise InputError("verify needs truth with boxes: no stock scorer takes a table of counts.")
+    rules = Rules.load(given, truth_input)
     modes, notes = ["prc", "mot"], []
     for mode in ("kwant", "roc"):
         cause = (
-            "--engine is builtin" if given.engine == "builtin" else program_obstacle(mode, given)
+            "--engine is builtin"
+            if given.engine == "builtin"
+            else program_obstacle(mode, rules.settings)
         )
         if not cause or given.engine == "kwant":
             modes.append(mode)
@@ -104,8 +107,7 @@ def verify(
         notes += [f"{our.name}: {note}" if len(folders) > 1 else note for note in own_notes]
         rows += compared
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"ours": float, "stock": float})
-    signature = Rules.load(given, truth_input).signature
-    return Verification(table, [*ours.notes, *notes], signature, files, ours.inputs)
+    return Verification(table, [*ours.notes, *notes], rules.signature, files, ours.inputs)
 
 
 def _compared(mode: str, ours: Method, theirs: Method) -> Iterator[tuple[Any, ...]]:

@@ -169,7 +169,7 @@ main()
 @pytest.mark.skipif(os.name != "posix", reason="needs a file that refuses writes")
 def test_results_that_cannot_be_printed_are_one_message():
     file = write("a.csv", row())
-    command = [sys.executable, "-m", "viame_score", "counts", file, file]
+    command = [sys.executable, "-m", "viame_score", "counts", file, write("b.csv", row())]
     with file.open() as read_only:
         failed = subprocess.run(command, stdout=read_only, stderr=subprocess.PIPE, text=True)
     assert failed.stderr.count("\n") == 1

@@ -17,7 +17,11 @@ def test_a_new_field_joins_the_signature_by_itself(monkeypatch):
 
 def test_every_field_has_an_option():
     options = {option.name for command in main.commands.values() for option in command.params}
-    assert {entry.name for entry in fields(Settings)} - options == {"lenient", "spot_check"}
+    assert {entry.name for entry in fields(Settings)} - options == {
+        "lenient",
+        "spot_check",
+        "table_classes",
+    }
 
 
 def test_numpys_numbers_are_taken_as_they_print():

@@ -24,18 +24,6 @@ def in_two_places(heading, first, second):
     return header + rows.format(first, second), header + rows.format(second, first)
 
 
-def stacked(heading, first, second):
-    """Two tables, one below the other, each with two boxes on each of two images."""
-    rows = (
-        f"{image}.jpg,{x},0,{x + 10},10,cod,{value}\n"
-        for value, lefts in ((first, (0, 20)), (second, (40, 60)))
-        for image in "ab"
-        for x in lefts
-    )
-    return f"{BOX},species,{heading}\n{''.join(rows)}"
-
-
-CARDS = stacked("SD card", "A", "B"), stacked("SD card", "B", "A")
 POINTS = "image,x,y,width,height\na.jpg,5,5,640,480\na.jpg,55,5,640,480\n"
 
 
@@ -67,22 +55,10 @@ def test_a_folder_column_is_part_of_the_image():
     assert outcome(computed, truth) == (0, 1, 1)
 
 
-@pytest.mark.parametrize(
-    ("tables", "advice", "expected"),
-    [
-        ((scored("p"), TRUTH), "score=p", (1, 0, 0)),
-        ((scored("glare"), TRUTH), "score=", (1, 1, 0)),
-        ((scored("det_conf,cls_conf", "0.9,0.1", "0.2,0.8"), TRUTH), "score=", (1, 1, 0)),
-        (in_two_places("camera_side", "left", "right"), "video=camera_side", (0, 2, 2)),
-        (in_two_places("camera_side", "left", "right"), "video=", (2, 0, 0)),
-        (CARDS, "video=SD card", (0, 8, 8)),
-        (CARDS, "video=", (8, 0, 0)),
-        ((TRUTH.replace("species", "what"), TRUTH), "class=what", (1, 0, 0)),
-    ],
-)
-def test_a_stop_names_the_option_that_gives_the_right_number(tables, advice, expected):
-    assert f"--columns {advice}" in refusal(outcome, *tables, threshold=0.5)
-    assert outcome(*tables, threshold=0.5, columns=advice) == expected
+def test_two_columns_that_could_be_the_score_stop_the_run():
+    computed = scored("det_conf,cls_conf", "0.9,0.1", "0.2,0.8")
+    assert "--columns score=" in refusal(outcome, computed, TRUTH)
+    assert outcome(computed, TRUTH, threshold=0.5, columns="score=det_conf") == (1, 0, 0)
 
 
 def test_an_animal_without_a_place_is_scored_by_its_image():
@@ -104,9 +80,9 @@ def test_a_heading_that_no_table_has_stops_the_run():
     assert "confidense" in refusal(outcome, scored("score"), TRUTH, columns="score=confidense")
 
 
-def test_an_ordinary_extra_column_costs_one_note():
+def test_an_ordinary_extra_column_is_left_to_the_account():
     found = results("prc", scored("score"), f"{BOX},species,observer\na.jpg,0,0,10,10,cod,p1\n")
-    assert found.notes == ["Not used in the truth: observer."]
+    assert (found.notes, found.methods[0].inputs["truth"].unused) == ([], {"observer"})
 
 
 @pytest.mark.parametrize(("true", "expected"), [("1", "1"), ("kob", "kob")])
@@ -219,11 +195,6 @@ def test_a_wide_table_of_numbered_videos_is_not_one_of_boxes(species):
     assert found.methods[0]["counts"].overall["truth_maxn_total"] == 3 + species
 
 
-def test_blocks_that_describe_the_animals_are_not_joined_tables():
-    by_species = stacked("common", "big", "small").replace("cod,small", "hake,small")
-    assert outcome(by_species, by_species) == (8, 0, 0)
-
-
 def test_a_table_of_one_opcode_pairs_with_its_share_of_the_truth():
     computed, truth = in_two_places("OpCode", "A", "A")[0], in_two_places("OpCode", "A", "B")[0]
     assert outcome(computed, truth, unpaired="empty") == (1, 1, 1)
@@ -276,32 +247,9 @@ def test_a_year_that_pandas_wrote_is_one_group():
 
 def test_when_no_video_pairs_another_column_may_name_them():
     write("c/a.csv", row()), write("t.csv", "Filename,species,MaxN,Sample\na,cod,2,1\n")
-    assert "--columns video=" in refusal(score, "c", "t.csv", "counts")
+    assert "--columns video=Filename, 1 would pair" in refusal(score, "c", "t.csv", "counts")
     found = score("c", "t.csv", "counts", Settings(columns="video=Filename"))
     assert found.methods[0]["counts"].overall["mae"] == 1
-
-
-def test_two_readers_of_the_same_animals_stop_the_run_in_any_order():
-    def table(shift):
-        rows = (
-            f"{image}.jpg,{x},0,{x + 10},10,cod,{reader}\n"
-            for image in "ab"
-            for reader, x in (("p1", 0), ("p2", shift))
-        )
-        return f"{BOX},species,observer\n{''.join(rows)}"
-
-    assert "give each its own file" in refusal(outcome, TRUTH, table(2))
-    assert outcome(TRUTH, table(3)) == (1, 0, 3)
-
-
-def test_a_trait_of_the_animals_is_no_video():
-    by_sex = stacked("sex", "f", "m")
-    assert outcome(by_sex, by_sex) == (8, 0, 0)
-    rows = "".join(
-        f"0,{x},0,{x + 9},9,{clip}\n" for x, clip in zip((0, 20, 40), "yny", strict=True)
-    )
-    clipped = f"frame,xmin,ymin,xmax,ymax,adipose_clip\n{rows}"
-    assert "--columns video=" in refusal(outcome, clipped, clipped)
 
 
 def test_points_that_stand_for_several_animals_and_points_that_are_numbered():

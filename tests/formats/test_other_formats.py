@@ -29,7 +29,7 @@ def test_mot_truth_has_flags_and_distractors():
     found = score("c", "t", "mot", Settings(input_format="mot"))
     ours = found.methods[0]["mot"].sequences.loc["seq"]
     assert (ours["num_objects"], ours["num_misses"], ours["num_false_positives"]) == (2, 0, 1)
-    assert "left out 1 row" in " ".join(found.notes)
+    assert found.methods[0].inputs["truth"].left_out["with a flag of 0"] == 1
 
 
 def test_mot_classes_are_named_by_the_labels_beside_them():

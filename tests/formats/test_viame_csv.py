@@ -2,7 +2,7 @@ import pytest
 
 from tests import helpers
 from tests.helpers import outcome, refusal, row, tags, write
-from viame_score import Settings, score
+from viame_score import score
 from viame_score.formats.text import sheet
 
 
@@ -72,10 +72,12 @@ def test_a_bad_row_is_named(line, cause):
     assert cause in message
 
 
-def test_a_header_of_another_layout_is_refused():
-    header = "id,image,frame,x,y,width,height,confidence,length\n"
-    files = [write("a.csv", [header, row()])] * 2
-    assert "line 1" in refusal(score, *files, "prc", Settings(input_format="viame_csv"))
+@pytest.mark.parametrize("mark", ["", "# "])
+def test_a_header_of_another_layout_is_followed(mark):
+    header = f"{mark}id,image,frame,x,y,width,height,confidence,length,class,score\n"
+    computed = write("c.csv", [header, row(image="a.png", box=(5, 5, 10, 10))])
+    truth = write("t.csv", row(image="a.png", box=(5, 5, 15, 15)))
+    assert score(computed, truth, "prc").flat()["detection/tp"] == 1
 
 
 def test_blocks_join_up(monkeypatch):

@@ -83,7 +83,7 @@ def test_a_class_that_only_crowds_have_is_scored_in_every_mode(mode):
     write("t.json", json.dumps(content | {"annotations": [crowd]}))
     write("c.json", json.dumps([{"bbox": [5, 5, 9, 9], "score": 0.5, **place}]))
     found = score("c.json", "t.json", mode, Settings(filter_estimator="count"))
-    assert any(note.startswith("1 crowd region removed 1 computed box") for note in found.notes)
+    assert any(note.startswith("1 crowd region removed 1 box") for note in found.notes)
 
 
 @pytest.mark.parametrize(("match", "false_alarms"), [("iou", 1), ("polygon", 1), ("cover", 0)])

@@ -22,7 +22,7 @@ def stills(name, found=range(40), right=100, lowest=0.5, species="cod"):
 def test_a_model_that_is_better_in_one_way_and_worse_in_another_beats_nobody():
     truth, half = stills("truth"), range(20)
     models = [stills("a", half), stills("b", half), stills("misnamer", species="ray")]
-    best, *_ = verdict.verdicts(score(models, truth))
+    best, *_ = verdict.verdicts(score(models, truth, "all", Settings(as_given=True)))
     assert best.startswith("None of the 3 models")
 
 

@@ -221,7 +221,7 @@ def test_the_gate_reads_what_the_screen_shows(mark, message):
 def test_a_note_is_said_once_for_all_models():
     write("t.csv", row(pairs="cod,0.05"))
     found = score([write("a.csv", row()), write("b.csv", row())], "t.csv", "prc")
-    assert [note[:12] for note in found.notes] == ["1 true box h"]
+    assert [note[:12] for note in found.notes] == ["1 of 1 true "]
 
 
 def test_two_columns_are_crossed_and_a_small_group_says_so():

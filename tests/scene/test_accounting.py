@@ -62,7 +62,8 @@ def test_an_account_worked_by_hand():
 @given(CHOICES)
 def test_it_balances_for_every_format(kind, choices):
     name, text, expected = SAMPLES[kind]
-    [method] = score(write(name, text), name, "prc", Settings(align="frame", **choices)).methods
+    options = Settings(align="frame", as_given=True, **choices)
+    [method] = score(write(name, text), name, "prc", options).methods
     assert_balanced(method)
     assert method.inputs["truth"].read >= len(expected)
 
@@ -81,8 +82,8 @@ def test_points_have_an_account_too():
     assert (account.read, account.scored, account.unused) == (2, 2, {"boat"})
 
 
-def figures(computed, truth):
-    [method] = score(computed, truth, "prc", Settings(threshold=0.4, align="frame")).methods
+def figures(computed, truth, threshold=None):
+    [method] = score(computed, truth, "prc", Settings(align="frame", threshold=threshold)).methods
     return [method["prc"].overall[key] for key in ("tp", "fp", "fn", "map")]
 
 
@@ -100,9 +101,9 @@ HEADINGS = st.lists(st.sampled_from(WORDS), min_size=1, max_size=2).map("_".join
 def test_a_renamed_heading_gives_the_same_score_or_a_stop(old, new):
     assume(new not in ("id", "x"))  # those state another role
     truth = write("t.csv", TABLE.replace("b.mp4,0,50", "b.mp4,0,0"))
-    expected = figures(write("c.csv", TABLE), truth)
+    expected = figures(write("c.csv", TABLE), truth, 0.4)
     with suppress(InputError):
-        assert figures(write("c.csv", TABLE.replace(old, new)), truth) == expected
+        assert figures(write("c.csv", TABLE.replace(old, new)), truth, 0.4) == expected
 
 
 @pytest.mark.parametrize("kind", ["table", "biigle", "viame_csv", "mot", "kw18", "fishnet"])
@@ -163,6 +164,8 @@ def test_unread_images_that_turn_the_answer_are_put_to_the_user():
         return [row(9 * frame + n, frame, 20 * n, image=f"{image}.jpg") for n in range(count)]
 
     computed, truth = on("a", 2) + on("b", 2) + on("c", 3), on("a", 3) + on("b", 2)
-    assert re.search(r"too few \(4 of 5\).*--list", " ".join(results("all", computed, truth).notes))
+    assert re.search(
+        r"57% as read, and 100% without.*--list", " ".join(results("all", computed, truth).notes)
+    )
     listed = results("all", computed, truth, frame_list=["a.jpg", "b.jpg"])
     assert listed.methods[0]["counts"].overall["computed_total"] == 4

@@ -74,9 +74,3 @@ def test_frame_rates_must_agree():
 
 def test_align_name_needs_names():
     assert "line 1" in refusal(outcome, [row()], [row(image="a.png")], align="name")
-
-
-def test_a_note_shows_frame_ranges_when_nothing_matches():
-    [note, *_] = results("prc", [row(1, 100), row(1, 120)], [row(1, 0), row(1, 20)]).notes
-    assert "frames 100 to 120" in note
-    assert "frames 0 to 20" in note

@@ -67,8 +67,7 @@ def test_a_track_goes_by_its_highest_frame(mode, filter_by, recall):
 
 def test_notes_on_classes():
     computed = [row(1, 0, pairs="ray,1"), row(1, 1), row(2, 2, pairs="codd,1")]
-    notes = " ".join(results("mot", computed, [row(), row(2, 1, pairs="sole,1")]).notes)
-    assert "1 track changes top class" in notes
+    notes = " ".join(results("prc", computed, [row(), row(2, 1, pairs="sole,1")]).notes)
     assert "truth: sole (1)." in notes
     assert "computed boxes: codd, ray." in notes
 

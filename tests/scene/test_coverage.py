@@ -50,7 +50,8 @@ def test_windows_may_be_several_and_overlap():
     truth = [row(1, 3), row(1, 4), row(1, 15)]
     assert outcome(EVERY_FRAME, truth, windows=windows) == (1, 5, 1)
     assert mean(EVERY_FRAME, truth, windows=windows) == 2 / 10
-    assert "1 truth and 6 computed" in results("prc", EVERY_FRAME, truth, windows=windows).notes[0]
+    accounts = results("prc", EVERY_FRAME, truth, windows=windows).methods[0].inputs.values()
+    assert [account.left_out["on frames that are not scored"] for account in accounts] == [1, 6]
 
 
 def test_a_window_costs_nothing_for_its_length():
@@ -158,6 +159,6 @@ def test_a_frames_name_does_not_depend_on_row_order():
 def test_notes_tell_of_a_list_or_a_class_that_matches_nothing():
     options = {"frame_list": write("l.txt", "7\n"), "drop_class": ["COD", "lng"]}
     notes = " ".join(results("prc", [row()], [row()], **options).notes)
-    assert "No computed box is left" in notes
+    assert "No computed box is on a frame" in notes
     assert "'lng'" in notes
     assert "'COD'" not in notes

@@ -30,7 +30,8 @@ def test_suppressed_hides_its_own_files_boxes_under_the_union():
     side = [REGION, beside, row(1, x=95), row(2, x=191), row(3, 1)]
     assert outcome(side, []) == (0, 2, 0)
     assert outcome([], side) == (0, 0, 2)
-    assert "2 Suppressed regions removed 1 computed box." in results("prc", side, []).notes
+    left_out = results("prc", side, []).methods[0].inputs["computed"].left_out
+    assert left_out == {"being Suppressed regions": 2, "in Suppressed regions": 1}
 
 
 @pytest.mark.parametrize(

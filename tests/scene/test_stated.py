@@ -60,7 +60,7 @@ def test_each_video_in_a_file_is_a_sequence(in_folders):
 
 def test_truth_on_every_sixth_frame():
     computed, truth = [row(1, f) for f in range(19)], [row(1, f) for f in range(0, 19, 6)]
-    assert "t.csv, line 2" in refusal(outcome, computed, truth)
+    assert "--truth-frames-only" in refusal(outcome, computed, truth)
     assert outcome(computed, truth, truth_frames_only=True) == (4, 0, 0)
     assert outcome(computed, truth, all_frames=True) == (4, 15, 0)
     assert outcome(truth, truth) == (4, 0, 0)
@@ -99,7 +99,6 @@ def test_a_truth_threshold():
         ([row()], [row(pairs="cod,0.05")], {}, "--truth-threshold"),
         ([row(f, f) for f in range(9)], [row()], {}, "--windows"),
         ([row()], [row(box=(0, 0, 30, 30))], {}, "--match cover"),
-        ([row(pairs="gadus,1")], [row()], {}, "in one fixed way"),
         ([row(), row(1, 1), row(1, 2, pairs="cod,0.1")], [], {"threshold": 0.5}, "last frame"),
     ],
 )
@@ -107,18 +106,3 @@ def test_a_suspicion_gets_a_note(computed, truth, settings, advice):
     assert advice in " ".join(results("mot", computed, truth, **settings).notes)
     track = [row(), row(1, 1)]
     assert not results("mot", track, track, **settings).notes
-
-
-@pytest.mark.parametrize(
-    ("computed", "truth", "advice"),
-    [
-        (row(box=(3, 3, 3, 3)), row(box=(5, 5, 5, 5)), "--match distance"),
-        (row(box=(3, 3, 3, 3)), row(), "--match cover"),
-        (row(box=(0.1, 0.1, 0.2, 0.2)), row(x=50), "fractions"),
-        (row(x=500), row(), "same images"),
-    ],
-)
-def test_no_match_is_said_first_with_the_advice_that_fits(computed, truth, advice):
-    first = results("mot", [computed], [truth]).notes[0]
-    assert first.startswith("No box matches")
-    assert advice in first

@@ -1,5 +1,6 @@
 """A survey's own tables: no truth, a second reader, parents, lengths, tallies and read times."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -245,10 +246,11 @@ def test_nan_in_a_dataframe_of_counts_is_not_counted():
 
 
 @pytest.mark.parametrize(("default", "is_noted"), [(0.099, True), (0.1, False)])
-def test_a_species_that_the_filter_lacks_is_noted_if_any_score_counts(default, is_noted):
-    write("c.csv", [row(), row(2, x=50, pairs="shark,0.2")])
-    found = score("c.csv", None, "counts", Settings(filter={"cod": 0.5, "default": default}))
-    assert ("no threshold for shark" in " ".join(found.notes)) == is_noted
+def test_a_species_that_the_filter_lacks_stops_if_a_faint_score_counts(default, is_noted):
+    write("c.csv", [row(), row(2, x=50, pairs="shark,0.0995")])
+    write("f.json", json.dumps({"confidenceFilters": {"cod": 0.5, "default": default}}))
+    done = run("counts", "c.csv", "--filter", "f.json")
+    assert ("no threshold for shark" in done.stderr, done.exit_code) == (is_noted, 2 * is_noted)
 
 
 def test_eventmeasures_points_outside_its_periods_are_left_out_under_windows():

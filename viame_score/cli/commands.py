@@ -275,23 +275,28 @@ CONVERT = Command(
 
 
 def _inspect(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
-    from viame_score.inspection import inspect
+    from viame_score.inspection import inspect, inspect_fit
+    from viame_score.report.terminal import paragraph, printable
 
     settings = take_settings(given)
     with threads.allowed(None):
         *others, last = paths
         every = [*(inspect(path, settings, last) for path in others), inspect(last, settings)]
+        fits = {str(path): inspect_fit(path, last, settings) for path in others}
     tell(note for one in every for note in one.notes)
     if as_json:
-        show(json.dumps({"inputs": [one.to_dict() for one in every]}, indent=2) + "\n")
-    else:
-        show("\n".join(one.to_text() for one in every))
+        show(json.dumps({"inputs": [one.to_dict() for one in every], "fit": fits}, indent=2) + "\n")
+        return
+    show("\n".join(one.to_text() for one in every))
+    for name, lines in fits.items():
+        shown = (printable(line) if line.startswith(" ") else paragraph(line) for line in lines)
+        show("\n".join(["", printable(f"{name} against {last}"), *shown, ""]))
 
 
 INSPECT = Command(
     "inspect",
     callback=_inspect,
-    help="Show what is read from a file or folder, and what is not.",
+    help="Show what is read from each side, and how well the two fit.",
     example="model.csv truth.csv",
     params=[
         click.Argument(["paths"], nargs=-1, required=True, type=PATH, metavar="PATH..."),

@@ -88,7 +88,7 @@ def inputs(*, hidden: bool, usage: str = "COMPUTED... TRUTH") -> list[click.Para
 
 # fmt: off
 MATCHING = [
-    setting("Matching", "--match", "When two boxes may match: by overlap, outline, cover of the smaller, distance or frame."),
+    setting("Matching", "--match", "When two boxes may match: by overlap, outline, cover of the smaller, distance or frame. auto is iou, or cover if one side is points."),
     setting("Matching", "--iou-thresh -iou-thresh", "Least overlap for a match; 0 means any.", type=float, metavar="X"),
     setting("Matching", "--max-distance", "For --match distance: the most pixels between centres.", type=float, metavar="D"),
 ]
@@ -138,6 +138,7 @@ FILES = [
     setting("Files", "--image-size", "The size of every image, for boxes that are fractions of it.", metavar="WxH"),
     setting("Files", "--sequences", "The truth's name for each computed file: file,sequence.", type=PATH, metavar="FILE"),
     UNPAIRED,
+    setting("Files", "--as-given", "Score the files as they are read, even if another reading fits far better."),
     setting("Files", "--track-detections", "Read _tracks files even where there are _detections files."),
 ]
 ENGINE = [setting("Engine", "--engine", "Who computes. With stock, unmodified pycocotools, motmetrics and KWANT do it all, slowly; under auto, kwant and roc give small jobs to KWANT's programs, if those are installed.")]
@@ -204,7 +205,7 @@ COUNTING = [
     *PASSAGE,
     *named("threshold filter labels drop_class ignore_classes aux_confidence default_label"),
     *named("filter_by windows fps input_format computed_format input_ext columns sequences"),
-    *named("unpaired survey metadata by jobs scheduler"),
+    *named("unpaired as_given survey metadata by jobs scheduler"),
 ]
 ESTIMATE = [
     *READ,

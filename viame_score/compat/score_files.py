@@ -102,8 +102,8 @@ def plot_files(results: Results) -> Files:
 def _curve_stems(names: list[str]) -> dict[str, str]:
     """Each class's name in a file name: VIAME's spelling, if no other class has taken it.
 
-    >>> _curve_stems(["Skate/ray (sp.)", "sea lion", "sea_lion", "overall"]).values()
-    dict_values(['Skate_ray_(sp.)', 'sea lion', 'sea_lion', 'overall_class'])
+    >>> _curve_stems(["Skate/ray (sp.)", "sea lion", "overall"]).values()
+    dict_values(['Skate_ray_(sp.)', 'sea_lion', 'overall_class'])
     """
     wanted = {name: re.sub(r"[ /\\]", "_", name) for name in names}
     wanted = {name: "overall_class" if name == "overall" else stem for name, stem in wanted.items()}

@@ -48,7 +48,7 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
     if examples and not (given["paths"] or given["computed"] or given["truth"]):
         given["paths"] = examples / "detections.csv", examples / "groundtruth.csv"
     computed, truth = take_inputs(given)
-    settings = take_settings(given)
+    settings = replace(take_settings(given), as_given=True)  # as VIAME's script goes on
     jobs, score = given["jobs"], take_scorer(given)
 
     from viame_score.report.output import to_text

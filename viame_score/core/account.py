@@ -9,6 +9,7 @@ from typing import Any
 UNREAD = "on frames that are not scored"
 BELOW_THRESHOLD, FILTERED = "below the threshold", "removed by the filter"
 UNLISTED, DROPPED = "not in the labels file", "dropped by --drop-class"
+NO_ANIMAL = "of a class that is no animal"
 FLAGGED, EMPTY_MARK, MERGED = (
     "with a flag of 0",
     "marking an empty image",
@@ -56,7 +57,6 @@ class Account:
     scored: int = 0
     left_out: Mapping[str, int] = field(default_factory=dict)
     taken_as_parent: int = 0  # of those scored: the truth named only their genus, or the like
-    on_unmentioned_images: int = 0  # scored boxes, on images that the truth never mentions
 
     @classmethod
     def total(cls, parts: Iterable["Account"]) -> "Account":
@@ -64,7 +64,7 @@ class Account:
         for part in parts:
             left_out.update(part.left_out)
         sets = ("formats", "columns", "unused", "holds")
-        counts = ("read", "scored", "taken_as_parent", "on_unmentioned_images")
+        counts = ("read", "scored", "taken_as_parent")
         fields: dict[str, Any] = {n: sum(getattr(part, n) for part in parts) for n in counts}
         fields |= {n: frozenset().union(*(getattr(part, n) for part in parts)) for n in sets}
         return cls(left_out=dict(sorted(left_out.items())), **fields)

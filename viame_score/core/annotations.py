@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from viame_score.core import limits
 from viame_score.core.arrays import (
@@ -86,6 +87,7 @@ class Rows(Columns):
     image: Texts  # VIAME's column 2; "" if the file has none
     corners: Floats  # left, top, right, bottom
     confidence: Floats  # VIAME's column 8
+    has_score: Mask  # if not, that is 1
     length: Floats  # NaN if not measured
     role: Ints  # a `Role`
     area: Floats  # COCO's, which is often the mask's; NaN if not stated
@@ -100,7 +102,7 @@ class Rows(Columns):
         corners: Any,
         track: Any = -1,
         image: Any = "",
-        confidence: Any = 1.0,
+        confidence: Any = np.nan,
         length: Any = np.nan,
         role: Any = Role.ANIMAL,
         area: Any = np.nan,
@@ -117,14 +119,15 @@ class Rows(Columns):
 
         given = np.asarray(corners, float).reshape(-1, 4)
         first, second = given[:, :2], given[:, 2:]
-        lengths = column(length, float)
+        lengths, scores = column(length, float), column(confidence, float)
         return cls(
             place=column(place, np.int64),
             track=column(track, np.int64),
             frame=column(frame, np.int64),
             image=column(image, object),
             corners=np.hstack([np.minimum(first, second), np.maximum(first, second)]),
-            confidence=_scores(column(confidence, float)),
+            confidence=_scores(scores),
+            has_score=~np.isnan(scores),
             length=np.where(lengths > 0, lengths, np.nan),
             role=column(role, np.int8),
             area=column(area, np.float32),
@@ -189,6 +192,7 @@ class Annotations:
     format: str = ""
     columns: tuple[tuple[str, str], ...] = ()  # in a table: each role, and its heading
     unused: tuple[str, ...] = ()  # the columns, sheets and fields that nothing here keeps
+    spare: pa.Table | None = None  # a table's unused columns, as text, to try other readings
     left_out: Mapping[str, int] = field(default_factory=dict)  # by reason: rows that are not here
     sidecars: tuple[Path, ...] = ()  # other files that were read with it
     chapters: tuple[str, ...] = ()  # if it joins files: the kth starts at frame k * CHAPTER_FRAMES
@@ -213,7 +217,8 @@ class Annotations:
     def take(self, rows: Ints) -> "Annotations":
         """Select rows by index, with all that they carry."""
         tables: dict[str, Any] = {name: getattr(self, name).of_rows(rows) for name in _PER_ROW}
-        return replace(self, rows=self.rows[rows], **tables)
+        spare = self.spare and self.spare.take(rows)
+        return replace(self, rows=self.rows[rows], spare=spare, **tables)
 
     def split(self, sizes: Ints) -> list["Annotations"]:
         """The opposite of `join`: parts with so many rows each."""
@@ -243,7 +248,8 @@ class Annotations:
             if any(sizes := [len(table.row) for table in pieces]):
                 tables[name] = pieces[0].join(pieces)
                 tables[name].row[:] += np.repeat(offsets, sizes)
-        return replace(parts[0], rows=Rows.join([part.rows for part in parts]), **tables)
+        spare = joined_spare([(part.spare, len(part)) for part in parts])
+        return replace(parts[0], rows=Rows.join([p.rows for p in parts]), spare=spare, **tables)
 
     def scaled(self, size: Floats) -> "Annotations":
         """Convert fractions to pixels, given the size of each row's image.
@@ -331,6 +337,14 @@ _SCORED_ATTRIBUTES = {"length", "rotation", "suppressed"}
 _PER_ROW = ("pairs", "outlines", "masks", "keypoints", "attributes", "unread_tags")
 
 
+def joined_spare(parts: Sequence[tuple[pa.Table | None, int]]) -> pa.Table | None:
+    """Some tables' unused columns end to end, given their rows; None unless they have the same."""
+    tables = [table for table, rows in parts if rows]
+    if not (tables and all(table and table.schema == tables[0].schema for table in tables)):  # type: ignore[union-attr]
+        return None
+    return pa.concat_tables(tables)
+
+
 def _scores(values: Floats) -> Floats:
     """A score of exactly -1, or none, means 1. Adding 0 turns -0.0 into 0.0."""
     return np.where((values == -1) | np.isnan(values), 1.0, values + 0.0)
@@ -365,6 +379,9 @@ class CountTable:
     columns: tuple[tuple[str, str], ...] = ()  # as in `Annotations`
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    is_wide: bool = False  # each class is a column
+    other_numbers: tuple[str, ...] = ()  # the headings of its other columns of whole numbers
+    spare: pa.Table | None = None  # the first rows of its unused columns
 
     @property
     def is_by_image(self) -> bool:

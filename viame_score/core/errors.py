@@ -1,6 +1,8 @@
 """The one error that users see, and helpers for wording it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 
 class InputError(Exception):
@@ -11,8 +13,34 @@ class SeveralVideos(InputError):
     """A file in a folder was taken for one sequence, and holds several. The run starts again."""
 
 
+class RepeatedIds(InputError):
+    """An id is twice on a frame. If that is common on its side, its ids are no tracks at all."""
+
+    def __init__(self, message: str, side: str = "", is_common: bool = False) -> None:
+        super().__init__(message)
+        self.side, self.is_common = side, is_common
+
+
+class FramesInDoubt(InputError):
+    """Frames cannot be paired in the usual way. Each of the `settings` could say how."""
+
+    def __init__(self, message: str, settings: Sequence[tuple[str, object]] = ()) -> None:
+        super().__init__(message)
+        self.settings = settings or [("align", how) for how in ("name", "frame", "time")]
+
+
 class UnknownFormat(InputError):
     """No reader recognises a file."""
+
+
+class Note(NamedTuple):
+    """Several methods' notes share their advice. A note without any may be a plain string."""
+
+    seen: str
+    advice: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.seen} {self.advice}".strip()
 
 
 def quoted(value: object, longest: int = 60) -> str:
@@ -22,6 +50,17 @@ def quoted(value: object, longest: int = 60) -> str:
 
 
 MOST_LISTED = 10
+
+
+def columns_option(**headings: str) -> str:
+    """The option that gives columns their roles, ready to be pasted.
+
+    >>> columns_option(cx="x", cy="y"), columns_option(video="SD card")
+    ('--columns cx=x,cy=y', '--columns "video=SD card"')
+    """
+    value = ",".join(f"{role}={heading}" for role, heading in headings.items())
+    is_plain = re.fullmatch(r"[\w.,=-]*", value)
+    return f"--columns {value}" if is_plain else f'--columns "{value}"'
 
 
 def listing(items: Iterable[object], most: int = MOST_LISTED) -> str:

@@ -15,8 +15,9 @@ SIDES = ("truth", "computed")
 DIRECTIONS = {"right": 1, "left": -1}  # of a passage
 REGION_CLASS = "Suppressed"
 
-# Classes that say that an image has no animal.
-EMPTY_CLASSES = ("empty", "blank", "background", "nothing", "none", "no animal")
+# Words that say that a row is no animal: in any column, and only as its class.
+REJECTIONS = ("rejected", "false positive", "no animal")
+EMPTY_CLASSES = (*REJECTIONS, "empty", "blank", "background", "nothing", "none")
 
 IMAGE_EXTENSIONS = frozenset({
     "arw", "avif", "bmp", "cr2", "cr3", "dng", "gif", "heic", "iiq", "jp2", "jpe", "jpeg", "jpg",
@@ -29,6 +30,7 @@ VIDEO_EXTENSIONS = frozenset({
 _STREAM_EXTENSIONS = VIDEO_EXTENSIONS | {"txt", "csv", "lst", "list"}
 # A spreadsheet shortens 00:01:48.600 to 01:48.6, or adds AM.
 _CLOCK = re.compile(r"([\d/.-]+[ T])?\d+(:\d+){1,3}([.,]\d+)?\s*([a-z]{1,4}|[+-][\d:]+)?", re.I)
+_SPACE_AS_UNDERSCORE = re.compile(r"(?<=[^\s_])_(?=[^\s_])")
 
 
 def tidy(name: str) -> str:
@@ -45,10 +47,10 @@ def encodable(text: str) -> str:
 def fold(name: str) -> str:
     """Normalize a name for comparison: case, spacing and Unicode form are ignored.
 
-    >>> fold(" Sea  LION ")
-    'sea lion'
+    >>> fold(" Sea  LION "), fold("SEA_LION")
+    ('sea lion', 'sea lion')
     """
-    return " ".join(fold_case(name).split())
+    return " ".join(_SPACE_AS_UNDERSCORE.sub(" ", fold_case(name)).split())
 
 
 def fold_case(text: str) -> str:

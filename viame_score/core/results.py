@@ -221,7 +221,6 @@ class Method:
     cut: Cut = Cut()
     has_tracks: bool = False  # on both sides, so that tracking means something
     inputs: Mapping[str, Account] = field(default_factory=dict, repr=False)  # by side
-    doubt: str = ""  # what only the user can know, if it would change the answer
     # After `all`: the same method as DIVE shows it, with one set of boxes for every mode.
     operating_point: "Method | None" = None
     # By class and "(all)": the hits and the boxes that each score adds, as the threshold falls.
@@ -284,6 +283,7 @@ class Results:
     given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
     is_overview: bool = False  # `all` was asked for
     has_truth: bool = True  # if not, they are a season's counts
+    is_of_itself: bool = False  # one file or folder was given on both sides
     is_for_review: bool = False  # its listings are to be written, and not only kept
 
     @property

@@ -15,7 +15,7 @@ from viame_score.core.names import fold
 FilePath = str | Path
 FileOrValue = Any  # a path, or what the file would say as a plain value: see docs/python.md
 FilterBy = Literal["track", "row"]
-Match = Literal["iou", "polygon", "cover", "distance", "frame"]
+Match = Literal["auto", "iou", "polygon", "cover", "distance", "frame"]
 Align = Literal["auto", "name", "frame", "time"]
 Unpaired = Literal["error", "empty", "skip"]
 Survey = Literal["stills", "video"]
@@ -40,7 +40,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
 COLUMNS = (
     "image", "video", "frame", "left", "top", "right", "bottom", "x", "y", "cx", "cy", "width",
     "height", "class", "genus", "family", "score", "track", "length", "folder", "count",
-    "image_width", "image_height", "fps", "crowd", "angle",
+    "image_width", "image_height", "fps", "crowd", "angle", "time",
 )  # fmt: skip
 _AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
@@ -56,7 +56,7 @@ class Settings:
     """The command line's options, under the same names. docs/commands.md explains each."""
 
     # Matching
-    match: Match = field(default="iou", metadata=_LEADS)
+    match: Match = field(default="auto", metadata=_LEADS)  # "iou", or "cover" for points
     iou_thresh: float = field(default=0.5, metadata=_LEADS)
     max_distance: float | None = field(default=None, metadata=_LEADS)
     keypoint_threshold: float = 0.1  # as a share of the true head-to-tail distance
@@ -92,6 +92,9 @@ class Settings:
     truth_frames_only: bool = False
     all_frames: bool = False
     fps: float | None = None
+    as_given: bool = field(default=False, metadata=_INERT)
+    # Headings in a table of counts that proved to be classes of the model.
+    table_classes: Sequence[str] = field(default=(), metadata=_INERT)
     # Where only an option would settle a stop, go on as `viame score` does, with a note.
     lenient: bool = field(default=False, metadata=_INERT)
     # For `verify`: score only a seeded part of a job that is too large for the stock scorers.
@@ -322,7 +325,7 @@ class Settings:
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
     def _leading_parts(self) -> dict[str, str]:
-        match: str = self.match
+        match = "iou" if self.match == "auto" else str(self.match)
         if self.matches_by_overlap:
             match += f">={_plain(self.iou_thresh)}"
         elif self.max_distance:

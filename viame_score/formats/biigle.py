@@ -66,13 +66,14 @@ def read(document: Document) -> list[Annotations]:
             corners = _corners(fold(shape), values, sizes[image])
             records.add(line, 0, corners, pairs, image=image, outlines=outlines)
 
+    spare = table.spare({role: [column] for role, column in roles.items()})
+    text, first_lines = table.as_text(spare), [rows[0][0] for rows in annotations.values()]
     file = records.finish(
         document.path,
         columns=table.headings(roles),
         notes=tuple(notes),
-        unused=tuple(
-            h for column, h in enumerate(table.header) if h and column not in roles.values()
-        ),
+        unused=tuple(table.header[column] for column in spare),
+        spare=text and text.take(np.searchsorted(table.cells.line, first_lines)),
         left_out={"being further labels of one shape": len(table.cells) - len(records)},
     )
     file = numbered_by_name(file)

@@ -263,7 +263,6 @@ class _Shapes:
             score = np.where(
                 np.isnan(score), self.parsed(self.stated_or_described(name), _score), score
             )
-        score = np.nan_to_num(score, nan=1)
 
         records = Records()
         rows = Rows.of(

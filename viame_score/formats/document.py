@@ -83,6 +83,8 @@ class Document:
             with suppress(InputError):  # it is reported when that file is read for itself
                 for file in Document(place, settings=self.settings).read():
                     names.update(file.pairs.name, file.classes)
+                    if file.spare and not len(file.pairs):  # any column may hold its classes
+                        names.update(*file.spare.slice(0, 300).to_pydict().values())
         return set(map(fold, names))
 
     @property

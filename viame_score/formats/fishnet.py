@@ -4,9 +4,10 @@ import numpy as np
 
 from viame_score.core.annotations import Annotations, ClassPairs, Rows
 from viame_score.formats.document import Document
+from viame_score.formats.headings import TOTAL
 from viame_score.formats.reading import numbered_by_name
 from viame_score.formats.text.sheet import Sheet
-from viame_score.formats.text.strings import is_number, plain_number
+from viame_score.formats.text.strings import is_number, matching, plain_number
 
 
 def recognises(document: Document) -> bool:
@@ -24,6 +25,7 @@ def recognises(document: Document) -> bool:
 def read(document: Document) -> list[Annotations]:
     cells = Sheet.parse(document.text, document.path).below_heading(slice(2, 6), "Fishnet").cells()
     cells.require(7, "Fishnet")
+    cells.refuse(matching(cells.column(0), TOTAL), "a row of totals is not a box, so delete it")
     edges = cells.number_columns(2, *(f"the {e} edge" for e in ("left", "right", "top", "bottom")))
     rows = Rows.of(cells.line, frame=0, image=cells.words(0), corners=edges[:, [0, 2, 1, 3]])
     label = cells.words(6)

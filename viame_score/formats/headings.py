@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from viame_score.core.arrays import (
     Ints,
@@ -37,6 +38,7 @@ from viame_score.formats.text.strings import NUMBER, matching, to_floats
 # These may follow a role's word without changing it.
 _GENERIC = re.compile("ids?|names?|no|num|number|idx|index|key|code|path|file")
 
+TOTAL = r"^(grand )?(total|sum)s?:?$"
 FILL_DOWN = "If its cell is merged, or means the same as above, fill it in"
 
 Roles = dict[str, list[int]]  # the columns that may serve, best first
@@ -64,9 +66,6 @@ class Values:
         """Words or ids, and not measurements."""
         return self.are_whole() or (len(self.strings) > 0 and not self.are(NUMBER))
 
-    def are_varied_fractions(self) -> bool:
-        return len(self.strings) > 1 and self.are_within(0, 1) and not self.are_whole()
-
 
 class ColumnRole(NamedTuple):
     headings: str  # normalized, with spaces between, best first
@@ -82,7 +81,11 @@ def _spelled(words: str) -> str:
     )
 
 
-VIDEO_WORDS = "video clip movie media chapter recording sequence camera cam"
+# Such a column is the video if its values tell frames apart. "op" is of `OpCode`.
+_VIDEOS = "video clip movie media chapter recording sequence camera cam deployment op opcode"
+_PLACES = "drop site station transect dive flight tow haul"
+VIDEO_WORDS, PLACE_WORDS = _VIDEOS.split(), f"{_VIDEOS} {_PLACES}".split()
+VAGUE_COUNTS = ("n", "number")  # which may as well be a row's number
 IMAGE_WORDS, CLASS_WORDS = "image img photo picture", "species class label taxon category"
 FOLDER = ColumnRole("folder relativepath subfolder directory dir foldername folderpath")
 # The roles in tables without boxes.
@@ -99,10 +102,27 @@ SURVEY_ROLES = {
     "class": ColumnRole(_spelled("species scientific taxon class label category common")),
     "genus": ColumnRole(_spelled("genus")),
     "family": ColumnRole(_spelled("family")),
-    "count": ColumnRole(_spelled("maxn nmax maxcount mincount count abundance number n")),
+    "count": ColumnRole(
+        _spelled(
+            "maxn nmax maxcount mincount count detectioncount abundance quantity groupsize number n"
+        )
+    ),
     "right": ColumnRole("right rightcount countright"),
     "left": ColumnRole("left leftcount countleft"),
 }
+# What a wide table of counts usually says of its rows.
+_ABOUT = "|".join([
+    "year|yr|month|day|date|time|hour|season|period|duration|frame|fps|depth|altitude|alt",
+    "lat|latitude|lon|long|longitude|easting|northing|x|y|site|station|location|region|area|zone",
+    "stratum|strata|block|grid|transect|habitat|relief|status|temp|temperature|salinity|oxygen",
+    "sal|do|ph|chl|richness|visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
+    "campaign|cruise|survey|trip|tow|haul|drop|dive|replicate|rep|id|index|comment|note|effort",
+    "sequence|video|clip|sample|opcode|reference|deployment|file|image|photo|picture|img|path",
+])  # fmt: skip
+_BEFORE = "start|end|mean|avg|min|max|bottom|surface|water|sea|soak|read|decimal"
+_AFTER = "s|name|no|num|number|code|key|m|m2|km|ft|fm|c|dd|deg|utc|min|sec|ppt|psu|sq|meter|metre"
+# A whole heading must be made of these, so that `longnose gar` and `day octopus` stay classes.
+METADATA = re.compile(f"({_BEFORE}){{0,2}}({_ABOUT}){{1,3}}({_AFTER}|{_BEFORE}){{0,3}}")
 
 
 def known_roles(
@@ -201,10 +221,11 @@ class Headed:
         """Number a column's spellings in their order, which is quicker than `names`."""
         return self.cells.column(column).dictionary_encode().indices.to_numpy().astype(np.int64)
 
-    def is_in_blocks(self, column: int) -> bool:
-        """Whether a column has several values, each on one run of rows, as in joined tables."""
-        code = self.codes(column)
-        return count_of(code) > 1 and bool((np.diff(code) >= 0).all())
+    def as_text(self, columns: Sequence[int]) -> pa.Table | None:
+        """Some columns by their headings, for the readings that the fit tries."""
+        return (
+            pa.table({self.header[c]: self.cells.column(c) for c in columns}) if columns else None
+        )
 
     def values(self, column: int) -> Values:
         if column not in self._values:
@@ -336,7 +357,7 @@ def _joined(genus: str, species: str) -> str:
     >>> _joined("Gadus", "morhua"), _joined("Gadus", "Gadus morhua")
     ('Gadus morhua', 'Gadus morhua')
     """
-    has_genus = fold(genus) in fold(species).replace("_", " ").split()[:-1]
+    has_genus = fold(genus) in fold(species).split()[:-1]
     return species if has_genus else f"{genus} {species}".strip()
 
 

@@ -8,12 +8,12 @@ from viame_score.core.formats import COUNT_TABLE, Value
 from viame_score.core.names import fold
 from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
-from viame_score.formats.survey import counts
+from viame_score.formats.survey import counts, labels
 from viame_score.formats.survey.count_layout import is_table_of_counts
 from viame_score.formats.table.columns import header_row, roles_of
 from viame_score.formats.text.decoding import suffix_of
 from viame_score.inputs.folders import is_known
-from viame_score.inputs.values import Input
+from viame_score.inputs.values import Input, with_places
 
 
 def with_truth_format(
@@ -52,6 +52,8 @@ def _is_of_counts(
         for other in others:
             if isinstance(other, Path | Value) and other is not given:
                 names |= Document(given, True, other, settings).partner_classes
+        if settings.labels is not None:
+            names |= labels.read(with_places(settings).labels, settings.lenient).classes.keys()
         return names | set(map(fold, known_classes))
 
     return is_table_of_counts(rows, classes, settings)

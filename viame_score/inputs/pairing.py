@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from viame_score.core.account import NO_PARTNER, OTHER_KIND, UNKNOWN_FORMAT, Account
 from viame_score.core.annotations import Annotations
-from viame_score.core.errors import InputError, counted, listing
+from viame_score.core.errors import InputError, columns_option, counted, listing
 from viame_score.core.formats import COUNT_TABLE, FORMATS
 from viame_score.core.names import SIDES, depth_to_tell, fold, folded, natural_order, tidy
 from viame_score.core.settings import Settings
@@ -366,11 +366,10 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
     computed = [sequence for sequence in alone if sequence.computed]
     truth = [sequence for sequence in alone if sequence.truth]
     names, hint = listing(computed + truth), _near_names(computed, truth)
+    if not whole:
+        hint = _column_of_videos(computed, truth) or _column_of_videos(truth, computed) or hint
     if not (whole or hint) and any(source.video for one in alone for source in one.sources):
-        hint = (
-            " If another column of a table names the videos, add --columns video=HEADING; if none "
-            "does, --columns video= with no heading."
-        )
+        hint = " If no column of a table names the videos, add --columns video= with no heading."
     if settings.unpaired == "error":
         raise InputError(
             f"{amount} no partner: {names}.{hint} Use "
@@ -383,6 +382,22 @@ def _settle_unpaired(sequences: list[SequenceInput], settings: Settings) -> Pair
         raise InputError(f"Nothing is left to score: no file has a partner: {names}.{hint}")
     note = f"{amount} no partner, left out: {names}.{hint}"
     return Pairing(whole, [sequence.name for sequence in alone], [note])
+
+
+def _column_of_videos(own: list[SequenceInput], others: list[SequenceInput]) -> str:
+    """Advice, if an unused column of one side's table has the other side's sequences."""
+    names, paired = {fold(one.name) for one in others}, defaultdict[str, set[str]](set)
+    for source in (source for one in own for source in one.sources):
+        spare = source.tracks.content.spare if isinstance(source.tracks, InMemory) else None
+        for heading, column in zip(spare.column_names, spare.columns, strict=True) if spare else ():
+            values = column.unique()[:10_000].to_pylist()
+            paired[heading] |= names & {fold(video_name(value or " ")[-1]) for value in values}
+    best = max(paired, key=lambda heading: len(paired[heading]), default="")
+    return (
+        f" With {columns_option(video=best)}, {len(paired[best]):,} would pair."
+        if paired[best]
+        else ""
+    )
 
 
 def _near_names(computed: list[SequenceInput], truth: list[SequenceInput]) -> str:

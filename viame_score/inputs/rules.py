@@ -31,7 +31,9 @@ class Rules:
     population: UnitList | None = None
     media: Media | None = None  # for the sizes of images
     clusters: Metadata | None = None
-    sweeps: bool = False
+    modes: tuple[str, ...] = ()  # by name
+    may_choose_match: bool = False  # no --match was given
+    untracked: frozenset[str] = frozenset()  # the sides whose ids proved to be no tracks
     has_truth: bool = True
     # In place of `filter`, when a sweep tries its own: one for each sequence's number and group.
     trial_filters: Mapping[tuple[int, int], dive_config.Filter] | None = None
@@ -40,7 +42,9 @@ class Rules:
     def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
         """Read the files that the settings name. A truth of counts may hold the metadata."""
         settings.check_against_truth()
-        settings, columns = with_places(settings), {}
+        settings, columns, may_choose_match = with_places(settings), {}, settings.match == "auto"
+        if may_choose_match:
+            settings = replace(settings, match="iou")
         by, sample = settings.group_columns, settings.sample and lists.read_sample(settings.sample)
         if sample and sample.clusters and by and settings.metadata and not settings.cluster:
             settings = replace(settings, cluster=sample.clusters.column)
@@ -56,7 +60,8 @@ class Rules:
             filter=settings.filter and dive_config.read(settings.filter),
             frame_list=settings.frame_list and lists.read_frame_list(settings.frame_list),
             windows=settings.windows and windows.read(settings.windows),
-            sequences=settings.sequences and metadata.read_sequences(settings.sequences),
+            sequences=settings.sequences
+            and metadata.read_sequences(settings.sequences, settings.column_names),
             metadata=metadata.crossed([columns[column] for column in by])
             if by and columns
             else None,
@@ -64,8 +69,41 @@ class Rules:
             areas=columns.get(settings.area or ""),
             clusters=columns.get(settings.cluster or ""),
             sample=sample,
+            may_choose_match=may_choose_match,
             population=settings.population and lists.read_population(settings.population),
         )
+
+    @property
+    def sweeps(self) -> bool:
+        return "sweep" in self.modes
+
+    @property
+    def counts_animals(self) -> bool:
+        return "counts" in self.modes or (self.sweeps and self.settings.tunes_counts)
+
+    @property
+    def matches_boxes(self) -> bool:
+        only_counts = (
+            {"all", "counts", "sweep"} if self.settings.tunes_counts else {"all", "counts"}
+        )
+        return not only_counts.issuperset(self.modes)
+
+    @property
+    def needs_places(self) -> bool:
+        return self.matches_boxes or bool(self.settings.line)
+
+    @property
+    def needs_names(self) -> bool:
+        is_classless = bool(self.modes) and {"mot", "hota", "kwant", "roc"}.issuperset(self.modes)
+        return not self.settings.ignore_classes and (self.settings.per_class or not is_classless)
+
+    @property
+    def needs_tracks(self) -> bool:
+        """Whether tracks were asked for. `all` scores them only if there are any."""
+        is_tracking = (
+            not {"mot", "hota", "kwant"}.isdisjoint(self.modes) and "all" not in self.modes
+        )
+        return is_tracking or bool(self.settings.line) or (self.sweeps and self.matches_boxes)
 
     @property
     def truth_has_boxes(self) -> bool:

@@ -39,6 +39,8 @@ def lead(results: Results) -> str:
     is_cut = any(method.has_tracks and not method.cut.keeps_every_box for method in points)
     if results.is_overview and is_cut and results.settings.filter_by == "track":
         words += ". As in DIVE, a track is kept or dropped whole, by its last score"
+    if results.is_of_itself:
+        words += ". The model and the truth are the same files, so this says nothing of any model"
     return f"{words}."
 
 
@@ -66,8 +68,6 @@ def answers(results: Results, method: Method) -> list[Answer]:
         shown += _worst_counted(point)
     if not (shown or openings(results)):
         shown += _headlines(results, point)
-    if point.doubt:
-        shown.append(Answer("Unread images?", "", point.doubt))
     return shown
 
 

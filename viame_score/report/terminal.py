@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import TypeVar
 
+from viame_score.core.errors import listing
 from viame_score.core.results import Results
 from viame_score.report.tables import Table
 from viame_score.report.wording import account_words, accounts_of
@@ -15,6 +16,11 @@ from viame_score.report.wording import account_words, accounts_of
 WIDTH = 80
 NAMES_WIDTH = 38
 GAP = "  "
+
+_SURVEYS = {
+    "stills": "Taken for still images, each counted alone; --survey video counts by MaxN.",
+    "video": "Taken for video, counted by MaxN; --survey stills counts each image.",
+}
 
 
 def render(results: Results, tables: Sequence[Table | str], most_rows: int | None = None) -> str:
@@ -24,9 +30,12 @@ def render(results: Results, tables: Sequence[Table | str], most_rows: int | Non
     """
     blocks = [t if isinstance(t, str) else table_text(t, most_rows) for t in tables]
     paired = " or ".join(dict.fromkeys(filter(None, (m.frames_paired_by for m in results.methods))))
-    foot = [
-        paragraph(f"{side}: {account_words(own)}") for side, own in accounts_of(results).items()
-    ]
+    foot = []
+    for side, account in accounts_of(results).items():
+        unused = f" Not used: {listing(sorted(account.unused))}." if account.unused else ""
+        foot.append(paragraph(f"{side}: {account_words(account)}{unused}"))
+    if "counts" in results.keys and not (results.settings.survey or results.settings.line):
+        foot.append(_SURVEYS[results.methods[0].survey])
     foot += [f"Frames paired by {paired}."] if paired else []
     foot += wrap_signature(printable(results.signature), WIDTH)
     return "\n\n".join([*(block.rstrip("\n") for block in blocks), "\n".join(foot)]) + "\n"

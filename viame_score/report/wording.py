@@ -106,6 +106,8 @@ def account_words(account: Account) -> str:
         account.files
     )
     fates = [f"{count:,} {reason}" for reason, count in account.left_out.items()]
+    if account.taken_as_parent:
+        fates.insert(0, f"{account.taken_as_parent:,} of those as a parent class")
     fates = (
         [f"{account.scored:,} scored", *fates] if fates else ["all scored"] * bool(account.scored)
     )

@@ -1,6 +1,7 @@
 """A worker's job: read a batch of sequences, and reduce it to a tally for each task."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -11,11 +12,12 @@ import numpy as np
 from viame_score.core import threads
 from viame_score.core.account import Account
 from viame_score.core.annotations import Annotations, CountTable
-from viame_score.core.arrays import run_starts, starts_of
-from viame_score.core.errors import InputError, listing
+from viame_score.core.arrays import Ints, run_starts, starts_of
+from viame_score.core.errors import FramesInDoubt, InputError, listing
 from viame_score.core.modes import SCORED_MODES, Level
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Tally
+from viame_score.fit.sample import Witnesses, witnesses_in, worst_fitting
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content, Source, load_all
@@ -34,6 +36,7 @@ _Result = TypeVar("_Result")
 
 BATCH_BYTES = 6_000_000  # of both sides' files, which is some 60,000 rows
 SEQUENCE_BYTES = 2_000  # what a sequence's fixed cost is worth
+WITNESS_BYTES, LEAST_WITNESSES = 2_000_000, 3
 
 Scenes = dict[Level, Scene]
 
@@ -64,6 +67,7 @@ class BatchInput:
     sequences: Sequence[SequenceInput]
     size: int  # in bytes
     share: float = 1  # of the job
+    witnesses: frozenset[int] = frozenset()  # the sequences on which the fit is yet to be tried
     scenes: Scenes | None = None
 
     def __str__(self) -> str:
@@ -79,7 +83,9 @@ class Tallied(NamedTuple):
     by_group: dict[Task, Tally]  # only where the groups are of images
     diagnostics: InputDiagnostics
     scenes: Scenes | None  # if they were to be kept
-    accounts: Mapping[Level, Mapping[str, Account]] = {}  # by level and side
+    accounts: Mapping[Level, Mapping[str, Account]]  # by level and side
+    witnesses: list[Witnesses]
+    misfits: list[tuple[str, Witnesses]]  # by the sequence's name
 
 
 def deal(sequences: Sequence[SequenceInput], workers: int) -> list[BatchInput]:
@@ -90,7 +96,18 @@ def deal(sequences: Sequence[SequenceInput], workers: int) -> list[BatchInput]:
     firsts = np.flatnonzero(run_starts((starts_of(sizes) + sizes // 2) * count // total)).tolist()
     spans = map(slice, firsts, [*firsts[1:], None])
     parts = [(sequences[span], int(sizes[span].sum())) for span in spans]
-    return [BatchInput(own, size, size / total) for own, size in parts]
+    witnesses = _witnesses(sequences, sizes)
+    return [BatchInput(own, size, size / total, witnesses) for own, size in parts]
+
+
+def _witnesses(sequences: Sequence[SequenceInput], sizes: Ints) -> frozenset[int]:
+    """A seeded choice of whole sequences. Those with a side of hardly any rows come last."""
+    order = np.random.default_rng(0).permutation(len(sequences))
+    order = order[
+        np.argsort([min(s.size for s in sequences[n].sources) < 300 for n in order], kind="stable")
+    ]
+    count = max(np.searchsorted(np.cumsum(sizes[order]), WITNESS_BYTES), LEAST_WITNESSES)
+    return frozenset(order[:count].tolist())
 
 
 def or_in_halves(
@@ -111,7 +128,7 @@ def or_in_halves(
                 f"{batch}: out of memory: the job is over this machine's limit."
             ) from None
     halves = [
-        BatchInput(half, batch.size // 2, batch.share / 2)
+        BatchInput(half, batch.size // 2, batch.share / 2, batch.witnesses)
         for half in (batch.sequences[:middle], batch.sequences[middle:])
     ]
     return [done for half in halves for done in or_in_halves(work, half)]
@@ -131,10 +148,14 @@ def tally_batch(
     are_alike &= not rules.settings.spot_check  # under which each level has a part of its own
     stand_in = {task: task.at_point if are_alike else task for task in tasks}
     by_task, by_group, accounts = dict[Task, Tally](), dict[Task, Tally](), {}
+    witnesses: list[Witnesses] = []
+    misfits: list[tuple[str, Witnesses]] = []
     for level in sorted(levels):  # one at a time, as a scene's problems may be large
         own = [task for task in dict.fromkeys(stand_in.values()) if task.level == level]
         scene = settled(replace(built.pop(level), settings=rules.settings))
         accounts[level] = accounting.closed(scene)
+        if batch.witnesses and level == max(levels):
+            witnesses, misfits = _for_the_fit(batch, scene, rules)
         if rules.settings.spot_check:
             scene = part_for_stock(scene, batch.share)
         by_task |= tally_scene(scene, own)
@@ -146,7 +167,21 @@ def tally_batch(
     def shared(done: dict[Task, Tally]) -> dict[Task, Tally]:
         return {task: done[stand_in[task]] for task in tasks if stand_in[task] in done}
 
-    return Tallied(shared(by_task), shared(by_group), diagnostics, kept, accounts)
+    return Tallied(
+        shared(by_task), shared(by_group), diagnostics, kept, accounts, witnesses, misfits
+    )
+
+
+def _for_the_fit(
+    batch: BatchInput, scene: Scene, rules: Rules
+) -> tuple[list[Witnesses], list[tuple[str, Witnesses]]]:
+    """A batch's share of the job's witnesses, and any sequence that fits badly."""
+    is_wanted = np.isin(scene.sequences.number, list(batch.witnesses))
+    witnesses = [witnesses_in(scene, is_wanted)] if is_wanted.any() else []
+    if len(batch.witnesses) == 1 or (worst := worst_fitting(scene)) is None:
+        return witnesses, []
+    sides = witnesses_in(scene, np.arange(len(is_wanted)) == worst)
+    return witnesses, [(batch.sequences[worst].name, sides)]
 
 
 def _import_solvers(tasks: Sequence[Task]) -> None:
@@ -164,11 +199,47 @@ def build(
     is_written_twice = any(source.is_written_twice for s in sequences for source in s.sources)
     scenes: Scenes = {}
     for together in [[level] for level in sorted(levels)] if is_written_twice else [sorted(levels)]:
-        laid_out = lay_out(sequences, *read(sequences, together[0], rules), rules)
+        sides = read(sequences, together[0], rules)
+        try:
+            laid_out = lay_out(sequences, *sides, rules)
+        except FramesInDoubt as doubt:
+            if len(sequences) > 1:  # it will be halved
+                raise
+            raise InputError(f"{doubt}{_tried(doubt, sequences, sides, rules)}") from None
         built, more = build_scenes(laid_out, together, rules)
         diagnostics.add(more, same_sequence=True)
         scenes |= built
     return scenes
+
+
+def _tried(
+    doubt: FramesInDoubt,
+    sequences: Sequence[SequenceInput],
+    sides: tuple[list[Content], list[Any]],
+    rules: Rules,
+) -> str:
+    """What each option that could say how frames pair gives, the best first."""
+    found = []
+    for name, value in doubt.settings:
+        changes: dict[str, Any] = {name: value, "threshold": None}
+        own = replace(rules, settings=replace(rules.settings, **changes))
+        with suppress(InputError):
+            scenes, _ = build_scenes(lay_out(sequences, *sides, own), ["detections"], own)
+            hits, true = (
+                len(Matches(scenes["detections"]).detections),
+                len(scenes["detections"].truth_label),
+            )
+            option = f"--{name.replace('_', '-')} {value}"
+            found.append(
+                (
+                    hits,
+                    f"with {option}, {hits:,} of {true:,} true boxes match"
+                    if true
+                    else f"with {option}",
+                )
+            )
+    found.sort(key=lambda one: -one[0])
+    return f" Say how frames pair: {'; '.join(words for _, words in found)}." if found else ""
 
 
 def read(

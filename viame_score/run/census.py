@@ -22,10 +22,11 @@ from viame_score.core.arrays import (
     starts_of,
     texts,
 )
-from viame_score.core.errors import InputError, counted, listing, quoted
+from viame_score.core.errors import InputError, Note, counted, listing, quoted
 from viame_score.core.names import is_image_file, path_parts
 from viame_score.core.settings import Survey
 from viame_score.core.tally import take
+from viame_score.fit.check import Fit
 from viame_score.formats.survey.lists import UnitList
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.reviewed import SequenceFinder
@@ -356,7 +357,7 @@ class Census:
     true_scored: Ints  # in a survey of videos: the boxes or animals of each of `units.of_truth`
     truth_lists_what_was_read: bool
     strangers: Texts  # the truth's names that are not of any unit
-    notes: list[str]
+    notes: list[Note | str]
     files: list[Path]
     accounts: dict[str, Account]
 
@@ -400,7 +401,9 @@ def take_census(
             "counted by MaxN, use --survey video."
         )
 
-    found = InputDiagnostics.total(part.diagnostics for _, part in done)
+    found, with_truth = job.diagnostics, replace(job.rules, has_truth=truth_input is not None)
+    assert found
+    notes: list[Note | str] = [*Fit(found, with_truth).check()]
     classes = sorted({name for _, part in computed_parts + true_parts for name in part.classes})
     classes = sorted({*classes, *scored_classes(found.columns, job.rules)})
     is_split = len(computed_parts) > 1
@@ -410,7 +413,7 @@ def take_census(
     units = find_units(survey, computed, truth, rules)
 
     shown = shown_names(found, job.rules)
-    notes = input_notes(found, replace(job.rules, has_truth=truth_input is not None), shown)
+    notes += input_notes(found, with_truth, shown)
     accounts = job.accounts(part.accounts for _, part in done)
     notes += account_notes(accounts)
     notes += fading_notes(found, rules.settings.threshold)

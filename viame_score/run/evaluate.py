@@ -1,15 +1,18 @@
 """`score`: pair the inputs, ask for each pass over them, and summarize."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from viame_score.core import threads
-from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.errors import InputError, Note, listing, quoted
 from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
+from viame_score.fit.check import with_plain_readings
 from viame_score.inputs.count_tables import tables_among, with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
@@ -26,7 +29,6 @@ from viame_score.scene.notes import (
     method_notes,
     trackless_notes,
     uncounted_notes,
-    with_doubt,
 )
 from viame_score.scorers.review import LISTERS
 
@@ -65,11 +67,49 @@ def score(
         method_inputs(computed),
         None if truth is None else as_input(truth, "truth"),
     )
-    workers = Workers(jobs, scheduler)
-    asked = [modes] if isinstance(modes, str) else list(modes)
-    settings = with_truth_format(settings or Settings(), truth_input, inputs.values())
+    asked, workers = [modes] if isinstance(modes, str) else list(modes), Workers(jobs, scheduler)
+    with threads.allowed(jobs):
+        results, notes = with_plain_readings(
+            partial(_score, inputs, truth_input, asked, review, workers, progress),
+            with_truth_format(settings or Settings(), truth_input, inputs.values()),
+        )
+    if is_of_itself := any(_is_same(given, truth_input) for given in inputs.values()):
+        notes.append(
+            "A model and the truth are the same file or folder: it is scored against itself."
+        )
+    stock = [s.stock_scorer for m in results.methods for s in m.scores.values() if s.stock_scorer]
+    notes += [
+        *results.notes,
+        *lowest_score_notes(results.methods),
+        *uncounted_notes(results.methods),
+    ]
+    signature = "|".join([results.signature, *dict.fromkeys(stock)])
+    return replace(
+        results, notes=notes, signature=signature, is_of_itself=is_of_itself and len(inputs) == 1
+    )
+
+
+def _is_same(first: Input, second: Input | None) -> bool:
+    return isinstance(first, Path) and isinstance(second, Path) and first.samefile(second)
+
+
+def _score(
+    inputs: Mapping[str, Input],
+    truth_input: Input | None,
+    asked: list[str],
+    review: bool | Sequence[str] | None,
+    workers: Workers,
+    progress: Progress,
+    settings: Settings,
+) -> Results:
     tables = tables_among(inputs, truth_input, settings)
-    if truth is None and (tables or asked != ["counts"]):
+    is_cut = settings.threshold or settings.filter is not None
+    if is_cut and tables == inputs.keys() and not settings.as_given:
+        raise InputError(
+            "--threshold and --filter have nothing to act on, as a table of counts has no scores. "
+            "Leave them out, or add --as-given to score it as it is."
+        )
+    if truth_input is None and (tables or asked != ["counts"]):
         raise InputError("Without a truth, only the mode counts can run, on a model's boxes.")
     mode_names = _expanded(asked, settings, bool(tables))
     if mode_names == ["sweep"]:
@@ -80,11 +120,10 @@ def score(
     else:
         listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
     names = mode_names if settings.truth_is_counts or tables else [*mode_names, *listers]
-    rules = replace(
-        Rules.load(settings, truth_input), sweeps="sweep" in mode_names, has_truth=truth is not None
-    )
+    rules = Rules.load(settings, truth_input)
+    rules = replace(rules, modes=(*mode_names, *asked), has_truth=truth_input is not None)
     is_for_review = bool(listers) and (is_overview or review is not None)
-    signature, as_given = rules.signature, rules.settings
+    signature, stated = rules.signature, rules.settings
     if is_overview and settings.engine == "auto":  # only kwant and roc take to the programs
         rules = replace(rules, settings=replace(rules.settings, engine="builtin"))
 
@@ -96,24 +135,11 @@ def score(
             job, method = overview(job, tasks, is_compared=len(inputs) > 1)
         else:
             job, method = _single(job, tasks)
-        method = with_doubt(method, settings)
         return Scored(method, _notes(job, method, mode_names, is_for_review), job.files)
 
-    with threads.allowed(jobs):
-        results = score_methods(inputs, score_one, signature, as_given, truth_input)
-        results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
-    stock = [s.stock_scorer for m in results.methods for s in m.scores.values() if s.stock_scorer]
-    return replace(
-        results,
-        notes=[
-            *results.notes,
-            *lowest_score_notes(results.methods),
-            *uncounted_notes(results.methods),
-        ],
-        signature="|".join([results.signature, *dict.fromkeys(stock)]),
-        is_overview=is_overview,
-        is_for_review=is_for_review,
-    )
+    results = score_methods(inputs, score_one, signature, stated, truth_input)
+    results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
+    return replace(results, is_overview=is_overview, is_for_review=is_for_review)
 
 
 def _for_a_table(rules: Rules) -> Rules:
@@ -140,7 +166,7 @@ def _single(job: Job, tasks: list[Task]) -> tuple[Job, Method]:
     return job, method
 
 
-def _notes(job: Job, method: Method, modes: list[str], is_for_review: bool) -> list[str]:
+def _notes(job: Job, method: Method, modes: list[str], is_for_review: bool) -> list[Note | str]:
     diagnostics, settings, point = job.diagnostics, job.rules.settings, method.operating_point
     assert diagnostics
     shown = shown_names(diagnostics, job.rules)
@@ -153,6 +179,11 @@ def _notes(job: Job, method: Method, modes: list[str], is_for_review: bool) -> l
     is_of_tracks = any(mode in MODES and MODES[mode].is_of_tracks for mode in modes)
     if settings.line or (is_of_tracks and not (point and method.survey == "stills")):
         notes += trackless_notes(diagnostics, settings)
+    if not (job.rules.has_truth or settings.survey or settings.line) and method.survey == "stills":
+        notes.append(
+            "The model has no tracks and names its images, so each is counted alone. If they are "
+            "frames of video, add --survey video to count by MaxN."
+        )
     if point and any(s.computed and s.computed.is_written_twice for s in job.sequences):
         notes.append(
             "The model has both _detections and _tracks files. The answer is of the _tracks "

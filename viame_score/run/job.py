@@ -1,6 +1,6 @@
 """One method's sequences, and the passes that workers make over them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from viame_score.core import threads
 from viame_score.core.account import Account
-from viame_score.core.errors import InputError, SeveralVideos, quoted
+from viame_score.core.errors import InputError, Note, RepeatedIds, SeveralVideos, quoted
 from viame_score.core.formats import described, is_path
 from viame_score.core.names import SIDES
 from viame_score.core.results import Method, Results
@@ -41,7 +41,7 @@ class Job:
     name: str
     batches: list[BatchInput]
     rules: Rules  # as the inputs settled them
-    notes: list[str]  # on their pairing
+    notes: Sequence[Note | str]  # on their pairing, and their fit
     file_accounts: Mapping[str, Account]  # by side
     workers: Workers
     progress: Progress
@@ -130,14 +130,19 @@ class Job:
 def first_pass(job: Job, work: Work) -> tuple[Job, list[tuple[BatchInput, Any]]]:
     """A job's first pass, and the job as its files proved to be.
 
-    Two rare things show only as the files are read, and cost a second reading: a file in a folder
-    that holds several videos, and a line of the labels file that is, whole, one class.
+    Some rare things show only as the files are read, and cost a second reading: a file in a folder
+    that holds several videos, ids that are no tracks, and a line of labels that is one class.
     """
     try:
         done = job.each(work)
     except SeveralVideos:
-        job = job.looking_inside()
-        done = job.each(work)
+        return first_pass(job.looking_inside(), work)
+    except RepeatedIds as repeat:
+        if job.rules.needs_tracks or not repeat.is_common:
+            raise
+        rules = replace(job.rules, untracked=job.rules.untracked | {repeat.side})
+        note = f"The {repeat.side} ids repeat on a frame, so they are not read as tracks."
+        return first_pass(replace(job, rules=rules, notes=[*job.notes, note]), work)
     if job.rules.labels:
         spellings = set().union(*(part.diagnostics.spellings for _, part in done))
         labels, assumed = job.rules.labels.settled(spellings), job.rules
@@ -160,7 +165,7 @@ _Input = TypeVar("_Input")
 
 class Scored(NamedTuple):
     method: Method
-    notes: list[str]
+    notes: Sequence[Note | str]
     inputs: list[Path]  # the files that were read
 
 

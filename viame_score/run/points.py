@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 import pandas as pd
 
 from viame_score.core.account import Account
-from viame_score.core.errors import InputError, listing, quoted
+from viame_score.core.errors import InputError, Note, listing, quoted
 from viame_score.core.names import SIDES, tidy
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import FilePath, Settings, Unpaired
@@ -67,7 +67,8 @@ def clearmot(
 
     def score_one(name: str, method_input: PointInput) -> Scored:
         passed_over: dict[str, PassedOver] = {side: {} for side in SIDES}
-        sequences, notes = _sequences(_table(method_input), _table(truth), settings, passed_over)
+        sequences, said = _sequences(_table(method_input), _table(truth), settings, passed_over)
+        notes: list[Note | str] = [*said]
         if given and len(named) * len(sequences) > 1:
             raise InputError("--associations pairs one computed file with one truth file.")
         tallies, read = {}, []

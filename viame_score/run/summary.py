@@ -13,8 +13,9 @@ from viame_score.core.modes import MODES, SCORED_MODES, Level
 from viame_score.core.names import ALL, EVERYTHING, NONE, fold, tidy
 from viame_score.core.results import Cut, Method, Scores
 from viame_score.core.tally import NO_GROUP, Tally
+from viame_score.fit.check import Fit
 from viame_score.inputs.rules import Rules
-from viame_score.run.batches import Task, tally_batch
+from viame_score.run.batches import BatchInput, Tallied, Task, tally_batch
 from viame_score.run.job import Job, first_pass, no_progress
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.side import ONE_CLASS, scored_classes
@@ -31,8 +32,13 @@ def evaluate(job: Job, tasks: Sequence[Task], keep: bool = False) -> "Summary":
     """
     keep = keep and job.workers.shares_memory(job.batches)
     work = partial(tally_batch, tasks=tasks, keep=keep)
-    job, done = (job, job.each(work)) if job.diagnostics else first_pass(job, work)
-    job = replace(job, batches=[replace(batch, scenes=part.scenes) for batch, part in done])
+    if job.diagnostics:
+        done = job.each(work)
+    else:
+        job, done = first_pass(job, work)
+        job = replace(job, notes=[*fit_of(job, done).check(), *job.notes])
+    batches = [replace(batch, witnesses=frozenset(), scenes=part.scenes) for batch, part in done]
+    job = replace(job, batches=batches)
 
     rules, found = job.rules, job.diagnostics
     assert found
@@ -50,6 +56,12 @@ def evaluate(job: Job, tasks: Sequence[Task], keep: bool = False) -> "Summary":
         for level in done[0][1].accounts
     }
     return Summary(job, found, context, by_task, by_group, accounts)
+
+
+def fit_of(job: Job, done: Sequence[tuple[BatchInput, Tallied]]) -> Fit:
+    assert job.diagnostics
+    witnesses = [sides for _, part in done for sides in part.witnesses]
+    return Fit(job.diagnostics, job.rules, witnesses, [m for _, part in done for m in part.misfits])
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """`sample` and `estimate`: count every unit, find the sample among them, and correct the total."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from viame_score.core.errors import InputError, counted, listing
 from viame_score.core.names import image_path, natural_order
 from viame_score.core.results import Cut, Method, Results, Scores
 from viame_score.core.settings import Settings
+from viame_score.fit.check import with_plain_readings
 from viame_score.inputs.count_tables import with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
@@ -73,7 +76,7 @@ def sample(
     if len({image_path(name)[-1] for name in table["unit"]}) < len(table):
         census.notes.append("Some have the same name in different folders, so keep the folders.")
     table.attrs = {
-        "notes": census.notes,
+        "notes": list(map(str, census.notes)),
         "inputs": [*rules.settings.files, *census.files],
         "population": counted(design.size, design.word),
     }
@@ -144,14 +147,28 @@ def estimate(
     """
     inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
     settings = with_truth_format(settings or Settings(), truth_input, inputs.values())
-    rules = Rules.load(_with_lists(settings, sample=sample, population=population), truth_input)
-    settings, workers = rules.settings, Workers(jobs, scheduler)
+    with threads.allowed(jobs):
+        results, notes = with_plain_readings(
+            partial(_estimate, inputs, truth_input, Workers(jobs, scheduler), progress),
+            _with_lists(settings, sample=sample, population=population),
+        )
+    return replace(results, notes=[*notes, *results.notes])
+
+
+def _estimate(
+    inputs: Mapping[str, Input],
+    truth_input: Input,
+    workers: Workers,
+    progress: Progress,
+    given: Settings,
+) -> Results:
+    rules = Rules.load(given, truth_input)
+    settings = rules.settings
     if not rules.sample:
         raise InputError("--sample is needed, to say which images or videos were read.")
 
     def score_one(name: str, given: Input) -> Scored:
-        with threads.allowed(jobs):
-            census = take_census(name, given, truth_input, rules, workers, progress)
+        census = take_census(name, given, truth_input, rules, workers, progress)
         design = Design.of(census.units, rules)
         survey = sampled(census, design, rules, FALSE_STOPS / len(inputs))
         strata = {name: survey.part(design.stratum == n) for n, name in enumerate(design.strata)}
@@ -169,7 +186,7 @@ def estimate(
             cut=Cut.of(settings),
             inputs=_accounts(census, survey),
         )
-        return Scored(method, census.notes + notes + scores.notes, census.files)
+        return Scored(method, [*census.notes, *notes, *scores.notes], census.files)
 
     results = score_methods(inputs, score_one, rules.signature, settings, truth_input)
     sizes = {method.name: method["estimate"].overall["units"] for method in results.methods}

@@ -72,12 +72,10 @@ def closed(scene: Scene) -> dict[str, Account]:
     scored = {"truth": len(problem.truth), "computed": len(problem.computed)}
     scored |= {side: int(np.nansum(counts.count)) for side, counts in scene.stated.items()}
     computed = scene.accounts["computed"].leaving_out(left_out).closed(scored["computed"])
-    is_open = np.isnan(scene.sequences.frames_read)[scene.frames.sequence] & ~scene.frames.is_read
     return {
         "truth": scene.accounts["truth"].closed(scored["truth"]),
         "computed": replace(
             computed,
             taken_as_parent=computed.taken_as_parent + int(passing.is_parent.sum()),
-            on_unmentioned_images=int(is_open[problem.computed.frame].sum()),
         ),
     }

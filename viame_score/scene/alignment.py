@@ -24,7 +24,7 @@ from viame_score.core.arrays import (
     scatter,
     texts,
 )
-from viame_score.core.errors import InputError, counted, quoted
+from viame_score.core.errors import FramesInDoubt, InputError, counted, quoted
 from viame_score.core.names import image_path, is_clock
 from viame_score.core.settings import Align, Settings
 from viame_score.inputs.rules import Rules
@@ -271,10 +271,7 @@ def _numbers_of_images(
 
 # Stop where the files show that pairing their frames in the usual way would be wrong.
 
-_BY_TIME = (
-    "so their frame numbers are different moments. Use --align time to score the instants that "
-    "they share, or --align frame if a header or a clock is wrong."
-)
+_BY_TIME = "so their frame numbers are different moments."
 
 
 def check_frame_zero(truth: Annotations, computed: Annotations) -> None:
@@ -285,10 +282,10 @@ def check_frame_zero(truth: Annotations, computed: Annotations) -> None:
 
     for file, other, offset in ((computed, truth, 1), (truth, computed, -1)):
         if has_zero(file) and len(other) and not has_zero(other):
-            raise InputError(
+            raise FramesInDoubt(
                 f"{file.where(first_true(file.rows.frame == -1))}: this row is on frame 0, but "
-                f"MOTChallenge counts from 1. If only this file counts from 0, add --frame-offset "
-                f"{offset}; if {other.source} is numbered in the same way, --frame-offset 0."
+                "MOTChallenge counts from 1.",
+                [("frame_offset", offset), ("frame_offset", 0)],
             )
 
 
@@ -307,9 +304,9 @@ def check_numbers_pair(truth: ImageColumn, computed: ImageColumn, by_hand: bool)
 def check_all_named(column: ImageColumn) -> None:
     """Stop at a row that names no image."""
     if not column.is_name.all():
-        raise InputError(
+        raise FramesInDoubt(
             f"{column.where(first_true(~column.is_name))}: this row names no image, so frames "
-            "cannot be paired by name. Name it, or pair them by number with --align frame."
+            "cannot be paired by name."
         )
 
 
@@ -324,19 +321,19 @@ def check_one_frame_a_name(column: ImageColumn, image: Ints, by_hand: bool) -> N
     if is_namesake.any():
         index = first_true(is_namesake)
         first, second = order[index - 1], order[index]
-        raise InputError(
+        raise FramesInDoubt(
             f"{column.where(second)}: {quoted(column.values[first])} and "
             f"{quoted(column.values[second])} are on different frames, but names compare without "
-            "case or extension. Rename one, or pair frames by number with --align frame."
+            "case or extension."
         )
     is_elsewhere = column.frame != column.number[column.code]
     if is_elsewhere.any() and not by_hand:
         mention = first_true(is_elsewhere)
         value = column.code[mention]
-        raise InputError(
+        raise FramesInDoubt(
             f"{column.place_of(mention)}: {quoted(column.values[value], 200)} is both frame "
             f"{column.number[value]} and frame {column.frame[mention]}. If those are two images, "
-            "give them their folders or use --align frame; if they are one, use --align name."
+            "give them their folders."
         )
 
 
@@ -348,17 +345,9 @@ def check_not_renamed(truth: ImageColumn, computed: ImageColumn) -> None:
     if len(numbers):
         name = quoted(computed.values[computed.code[in_computed[0]]], 200)
         true_name = quoted(truth.values[truth.code[in_truth[0]]], 200)
-        advice = "If the images were renamed, use --align frame"
-        if truth.file.frame_numbers.are_made_up or computed.file.frame_numbers.are_made_up:
-            advice = (
-                "If the images were renamed, give them their names back. --align frame pairs them "
-                "in the order of their names, so use it only if those two are one image and the "
-                "order was kept"
-            )
-        raise InputError(
+        raise FramesInDoubt(
             f"{computed.file.source} and {truth.file.source} share no image name: frame "
-            f"{numbers[0]} is {name} in one and {true_name} in the other. {advice}; if they really "
-            "are different images, --align name."
+            f"{numbers[0]} is {name} in one and {true_name} in the other."
         )
 
 
@@ -366,19 +355,19 @@ def _check_same_rate(truth: ImageColumn, computed: ImageColumn, by_hand: bool) -
     truth_rate, rate = truth.file.fps, computed.file.fps
     truth_source, source = truth.file.source, computed.file.source
     if truth_rate and rate and not math.isclose(truth_rate, rate, rel_tol=1e-4):
-        raise InputError(
+        raise FramesInDoubt(
             f"{source} is at {rate:g} fps and {truth_source} at {truth_rate:g} fps, {_BY_TIME}"
         )
     truth_clock, clock = Clock.of(truth), Clock.of(computed)
     if truth_clock and clock and not by_hand and (conflict := clock.first_conflict(truth_clock)):
         frame, time, true_time = conflict
-        raise InputError(
+        raise FramesInDoubt(
             f"Frame {frame} is at {time:.0f} s in {source} and at {true_time:.0f} s in "
             f"{truth_source}, {_BY_TIME}"
         )
     true_rates, rates = _possible_rates(truth_rate, truth_clock), _possible_rates(rate, clock)
     if true_rates[0] > rates[1] or rates[0] > true_rates[1]:
-        raise InputError(
+        raise FramesInDoubt(
             f"By their headers and clock times, {source} is at {_in_words(rates)} and "
             f"{truth_source} at {_in_words(true_rates)}, {_BY_TIME}"
         )
@@ -407,11 +396,10 @@ def _check_not_made_up(column: ImageColumn, other: ImageColumn) -> None:
         cause = f"has only {counted(count, 'image')}, where the other reaches frame {last}"
     else:
         return
-    raise InputError(
+    raise FramesInDoubt(
         f"{other.file.source} has frame numbers and no image names. {column.file.source} has no "
         f"frame numbers, and {cause}, so the two cannot be paired. Give it every image, or number "
-        "it with convert --read-file. If its images, in order, are frames 0, 1, 2 and so on, use "
-        "--align frame."
+        "it with convert --read-file."
     )
 
 
@@ -427,10 +415,9 @@ def _check_one_image_a_number(column: ImageColumn) -> None:
         first, second = (
             quoted(column.values[v], 200) for v in column.code[named[index - 1 : index + 1]]
         )
-        raise InputError(
+        raise FramesInDoubt(
             f"{column.place_of(named[index])}: frame {column.frame[named[index]]} is both {first} "
-            f"and {second}, and the other file names no images. Renumber them, or use --align "
-            "frame to score them as one frame."
+            f"and {second}, and the other file names no images."
         )
 
 

@@ -17,6 +17,7 @@ from viame_score.core.account import (
 )
 from viame_score.core.annotations import Annotations, ClassPairs, Role
 from viame_score.core.arrays import Ints, Mask, distinct, first_of, group_codes, scatter, texts
+from viame_score.core.errors import RepeatedIds
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, take
@@ -27,8 +28,6 @@ from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores, parents_taken
 from viame_score.scene.diagnostics import (
     InputDiagnostics,
-    check_truth_is_not_sparse,
-    look_for_mistakes,
 )
 from viame_score.scene.geometry.boxes import RULES, Layer
 from viame_score.scene.scene import Scene
@@ -66,8 +65,6 @@ def build_scenes(
     truth, true_account, true_suppressed = _without_hidden(truth, true_account)
     computed, computed_account, _ = _without_hidden(computed, computed_account)
     true_account = true_account.leaving_out(accounting.not_animals(truth))
-    if not (settings.all_frames or settings.truth_frames_only):
-        diagnostics.remarks += check_truth_is_not_sparse(truth, batch, settings)
     animals = truth.layer.only(truth.is_animal)
 
     stated = {}
@@ -132,7 +129,7 @@ def build_scenes(
             filtered=filtered,
             spellings=_spellings(computed) if rules.sweeps else None,
         )
-    look_for_mistakes(diagnostics, batch, truth, computed, list(scenes.values()), rules, filters)
+    diagnostics.describe_scores(computed, list(scenes.values()), rules, filters)
     return scenes, diagnostics
 
 
@@ -141,14 +138,21 @@ def _labelled(
 ) -> tuple[list[str], Side, Side]:
     """The scored classes, with those that a table has counted; and the two sides."""
 
-    def naming_of(side: tuple[Annotations, Ints]) -> Naming:
-        naming = Naming.of(side[0], rules.settings.default_label)
-        if "tracks" in levels:
-            naming.tracks.check_one_box_a_frame(*side)
+    def naming_of(side: tuple[Annotations, Ints, str]) -> Naming:
+        file, frame, name = side
+        if name in rules.untracked:
+            file = replace(file, rows=replace(file.rows, track=np.full(len(file), -1)))
+        naming = Naming.of(file, rules.settings.default_label)
+        try:
+            if "tracks" in levels:
+                naming.tracks.check_one_box_a_frame(file, frame, name)
+        except RepeatedIds as repeat:
+            if repeat.is_common or rules.needs_places or rules.sweeps:  # MaxN can ignore a slip
+                raise
         return naming
 
     animal_frame = np.where(batch.truth.rows.role == Role.ANIMAL, batch.truth_frame, -1)
-    sides = (batch.truth, animal_frame), (batch.computed, batch.computed_frame)
+    sides = (batch.truth, animal_frame, "truth"), (batch.computed, batch.computed_frame, "computed")
     truth, computed = threads.each(naming_of, sides)
     counted = {
         name for table in batch.every_table for name in spellings_in(table, rules.settings)[1]

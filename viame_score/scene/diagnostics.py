@@ -1,40 +1,36 @@
 """What the files held besides their scores: how they spell classes, and what is worth a note."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
 import numpy as np
+import pyarrow as pa
 
-from viame_score.core.annotations import Annotations, CountTable, Role
+from viame_score.core.annotations import CountTable, Role
 from viame_score.core.arrays import (
     Floats,
-    Ints,
-    Mask,
-    best_rows,
     largest,
     marked,
     rank_in_run,
-    run_starts,
-    scatter,
-    smallest,
 )
-from viame_score.core.errors import InputError
 from viame_score.core.names import SIDES
 from viame_score.core.settings import Settings, Survey
 from viame_score.inputs.rules import Rules
 from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores
-from viame_score.scene.geometry.boxes import Layer, cover
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import Side, Unscored, class_of
 from viame_score.scene.stated_counts import spellings_in
 
+DIVES_FILTER = 0.1  # a new dataset hides lower scores from its reviewer
+SPARE_ROWS = 300  # of a table's unused columns, enough to show what they hold
+
 
 @dataclass(kw_only=True)
 class InputDiagnostics:
-    """Facts about one batch, or many added up. `notes.py` puts them into words.
+    """Facts about one batch, or many added up. `fit/` judges them, and `notes.py` words them.
 
     Boxes are counted by their top class, as their file spells it.
     """
@@ -47,14 +43,17 @@ class InputDiagnostics:
     spellings: set[str] = field(default_factory=set)  # of every class, scored or not
     columns: set[str] = field(default_factory=set)  # the classes of a table, even if always 0
     paired_by: set[str] = field(default_factory=set)
-    surveys: set[Survey] = field(default_factory=set)  # what each truth looks like
+    surveys: set[Survey] = field(default_factory=set)  # stills, if a truth names its images
     with_tracks: set[str] = field(default_factory=set)  # the sides in which some id has two boxes
     remarks: list[str] = field(default_factory=list)  # by the readers
 
-    # Signs of a mistake.
-    signs: Counter[str] = field(default_factory=Counter)
-    named_as: Counter[tuple[str, str]] = field(default_factory=Counter)  # true and computed class
-    unmatched: list[str] = field(default_factory=list)  # pairs of files in which nothing matches
+    signs: Counter[str] = field(default_factory=Counter)  # boxes of some kind, such as "alone"
+    faint_kept: Counter[str] = field(default_factory=Counter)  # by a filter
+    no_animals: Counter[str] = field(default_factory=Counter)  # on either side
+    declared: set[str] = field(default_factory=set)  # the classes that the model's files list
+    wide_columns: set[str] = field(default_factory=set)  # the classes of a wide table
+    other_numbers: set[str] = field(default_factory=set)  # a table's other columns of counts
+    spare: set[tuple[str, str, str]] = field(default_factory=set)  # side, heading and a value
     # A row for each track that ends below most of its boxes: its score, and the one most reach.
     fading: list[Floats] = field(default_factory=list)
 
@@ -87,31 +86,73 @@ class InputDiagnostics:
         for name, tables in batch.tables.items():
             for table, _ in tables:
                 self._describe_table(name, table, rules)
+            self._describe_spare(name, next((t.spare for t, _ in tables if t.spare), None))
         self.remarks[:0] = batch.notes
 
-        size, rows, has_tracks = len(batch.sequences), {}, {}
-        for name, side in zip(SIDES, (truth, computed), strict=True):
-            sequence = side.file.rows.sequence
-            rows[name] = np.bincount(sequence, minlength=size)
-            tracks = np.bincount(scatter(side.naming.tracks.code, sequence), minlength=size)
-            has_tracks[name] = tracks < rows[name]
-        self.with_tracks = {name for name in SIDES if has_tracks[name].any()}
+        if batch.tables:
+            self.declared = {name for _, file in batch.files for name in file.classes}
+
+        size, rows, is_linked = len(batch.sequences), {}, {}
+        for name, side in zip(SIDES, (truth.only(truth.is_animal), computed), strict=True):
+            rows[name] = np.bincount(side.file.rows.sequence, minlength=size)
+            track, corners = side.naming.tracks.code, side.layer.boxes.corners
+            is_linked[name] = np.bincount(track)[track] > 1
+            self.signs[f"{name} boxes"] = len(corners)
+            self.signs[f"{name} areas"] = int((corners[:, 2:] > corners[:, :2]).any())
+            self._describe_spare(name, side.file.spare)
+        for side in (truth, computed):
+            is_none = side.top_label == Unscored.NO_ANIMAL
+            self.no_animals += side.naming.count_spellings(side.top_spelling[is_none])
+        self.with_tracks = {name for name in SIDES if is_linked[name].any()}
+        self.paired_by = set(batch.sequences.paired_by[rows["truth"] * rows["computed"] > 0])
+        self.signs["keyframes"] = sum(file.keyframes_only for file, _ in batch.files)
+        self.signs["computed unread"] = int((batch.computed_frame < 0).sum())
+        has_scores = computed.file.rows.has_score.any() or (computed.naming.pair_score != 1).any()
+        self.signs["scores"] = int(has_scores)
+        if rules.settings.truth_threshold is None:
+            self.signs["faint truth"] = int((truth.top_score[truth.is_animal] < DIVES_FILTER).sum())
+
         telling, names_images = "truth", batch.sequences.truth_names_images
         if not rules.has_truth:
             frames = batch.frames
             telling, names_images = "computed", ~marked(frames.sequence[frames.image == ""], size)
             names_images &= rows["computed"] > 0
-        are_stills = names_images & ~has_tracks[telling]
-        if are_stills.any():
+        self.signs["linked"] = int(is_linked[telling].sum())
+        self.signs["alone"] = int((~is_linked[telling]).sum())
+        if names_images.any():
             self.surveys.add("stills")
-        if (~are_stills & ((rows[telling] > 0) | ("truth" in batch.tables))).any():
+        if (~names_images & ((rows[telling] > 0) | ("truth" in batch.tables))).any():
             self.surveys.add("video")
-        self.paired_by = set(batch.sequences.paired_by[rows["truth"] * rows["computed"] > 0])
+
+    def describe_scores(
+        self, computed: Side, scenes: Sequence[Scene], rules: Rules, filters: Filters | None
+    ) -> None:
+        """Add what the threshold and the filter do, that their user may not expect."""
+        if judged := [scene for scene in scenes if rules.judges_whole_tracks(scene.level)]:
+            self.fading = [_fading_tracks(computed, judged[0], rules, filters)]
+        if rules.filter:
+            kept = scenes[0].class_scores.top.reaching(rules.settings.threshold)
+            faint = kept.scene_box[kept.score < DIVES_FILTER]
+            self.faint_kept = computed.naming.count_spellings(computed.top_spelling[faint])
+
+    def _describe_spare(self, side: str, spare: pa.Table | None) -> None:
+        for heading, values in spare.slice(0, SPARE_ROWS).to_pydict().items() if spare else ():
+            self.spare.update((side, heading, value) for value in values if value)
+
+    def spare_values(self, side: str) -> dict[str, set[str]]:
+        """By heading, some values of each of a side's unused columns."""
+        found = defaultdict(set)
+        for own, heading, value in sorted(self.spare):
+            if own == side:
+                found[heading].add(value)
+        return found
 
     def _describe_table(self, side: str, table: CountTable, rules: Rules) -> None:
         self.spellings.update(filter(None, table.classes))
         if side == "truth":
             self.columns.update(filter(None, table.classes))
+            self.wide_columns.update(table.classes if table.is_wide else ())
+            self.other_numbers.update(table.other_numbers)
         code, spellings = spellings_in(table, rules.settings)
         totals = np.bincount(code[code >= 0], np.nan_to_num(table.counts.count[code >= 0], nan=1))
         for spelling, count in zip(spellings, totals.tolist(), strict=True):
@@ -123,8 +164,17 @@ class InputDiagnostics:
                 getattr(self, f"unlisted_{side}")[spelling] += int(count)
 
     def survey_under(self, settings: Settings) -> Survey:
-        """Stills if the settings say so, or if every truth that tells does."""
-        return settings.survey or ("stills" if self.surveys == {"stills"} else "video")
+        """Stills, if every truth names its images and nearly every box is alone in its track."""
+        alone, linked = self.signs["alone"], self.signs["linked"]
+        are_alone = alone >= 9 * linked or linked < 10 <= alone
+        return settings.survey or (
+            "stills" if self.surveys == {"stills"} and are_alone else "video"
+        )
+
+    @property
+    def is_of_both_surveys(self) -> bool:
+        fewer, more = sorted([self.signs["alone"], self.signs["linked"]])
+        return self.surveys == {"stills"} and fewer >= 10 and more < 9 * fewer
 
 
 def _top_classes(side: Side) -> tuple[Counter[str], Counter[str]]:
@@ -132,172 +182,6 @@ def _top_classes(side: Side) -> tuple[Counter[str], Counter[str]]:
     scored = side.top_spelling[side.top_label >= 0]
     unlisted = side.top_spelling[side.top_label == Unscored.UNLISTED]
     return side.naming.count_spellings(scored), side.naming.count_spellings(unlisted)
-
-
-# Signs that a run is not measuring what its user thinks. `notes.py` puts them into words.
-
-LEAST_GAPS = 3
-DIVES_FILTER = 0.1  # a new dataset hides lower scores from its reviewer
-
-
-def check_truth_is_not_sparse(truth: Side, batch: Batch, settings: Settings) -> list[str]:
-    """Stop, or in `score` return a note, if the truth was drawn on only some of the model's frames.
-
-    The sign is a sequence whose true tracks skip frames at every step, with computed boxes in the
-    gaps. In a file that has only keyframes, any such gap is enough.
-    """
-    frames, size = batch.frames, len(batch.sequences)
-    boxes = truth.layer.boxes[truth.is_animal]
-    by_track = boxes[np.argsort(boxes.track, kind="stable")]
-    after = np.flatnonzero(~run_starts(by_track.track))
-    earlier, later = by_track.frame[after - 1], by_track.frame[after]
-    sequence = frames.sequence[later]
-    is_gap = (
-        frames.number[later] - frames.number[earlier] > np.ceil(batch.sequences.stride)[sequence]
-    )
-    is_gap |= later - earlier > 1
-
-    has_keyframes = np.array([file.keyframes_only for file, _ in batch.files])
-    only_gaps = ~marked(sequence[~is_gap], size) & (
-        np.bincount(sequence, minlength=size) >= LEAST_GAPS
-    )
-    is_suspect = (has_keyframes | only_gaps) & [not f.only_listed_were_read for f, _ in batch.files]
-    has_box = marked(batch.computed_frame[batch.computed_frame >= 0], len(frames))
-    has_box &= has_keyframes[frames.sequence] | ~marked(truth.layer.boxes.frame, len(frames))
-    boxes_so_far = np.cumsum(has_box)
-    is_filled = is_gap & is_suspect[sequence] & (boxes_so_far[later - 1] > boxes_so_far[earlier])
-
-    notes = []
-    for gap in np.flatnonzero(is_filled)[run_starts(sequence[is_filled])]:
-        file, row = batch.files[sequence[gap]][0], by_track.file_row[after[gap]]
-        cause = (
-            "DIVE's COCO export leaves out interpolated boxes, so export the truth as VIAME CSV or "
-            "DIVE JSON. Or use"
-            if file.keyframes_only
-            else "No true track is on two frames in a row, so it seems that only some were drawn."
-            " Use"
-        )
-        doubt = (
-            f"{file.source}, {file.place_name} {truth.file.rows.place[row]}: track "
-            f"{truth.file.rows.track[row]} jumps from frame {frames.number[earlier[gap]]} to "
-            f"{frames.number[later[gap]]}, and the model has boxes between. {cause} "
-            "--truth-frames-only to score only the frames with truth, or --all-frames if the "
-            "others are really empty."
-        )
-        if not settings.lenient:
-            raise InputError(doubt)
-        notes.append(f"{doubt} Going on as with --all-frames.")
-    return notes
-
-
-def look_for_mistakes(
-    diagnostics: InputDiagnostics,
-    batch: Batch,
-    truth: Side,
-    computed: Side,
-    scenes: Sequence[Scene],
-    rules: Rules,
-    filters: Filters | None,
-) -> None:
-    """Add the signs of a mistake in a batch's scenes to the diagnostics."""
-    if rules.settings.truth_threshold is None:
-        diagnostics.signs["faint truth"] = int(
-            (truth.top_score[truth.is_animal] < DIVES_FILTER).sum()
-        )
-    for judged in scenes:
-        if rules.judges_whole_tracks(judged.level):
-            diagnostics.signs["wavering tracks"] = _count_wavering_tracks(computed)
-            diagnostics.fading = [_fading_tracks(computed, judged, rules, filters)]
-            break
-    diagnostics.named_as = _names_given(scenes[0])
-    _count_possible_matches(diagnostics, batch, truth, scenes[0])
-
-
-def _count_possible_matches(
-    diagnostics: InputDiagnostics, batch: Batch, truth: Side, scene: Scene
-) -> None:
-    """In the sequences with boxes on both sides: how many can match, and why the others cannot."""
-    problem, settings, signs = (
-        scene.overall.whole or scene.overall,
-        scene.settings,
-        diagnostics.signs,
-    )
-    true, kept = problem.truth, problem.computed
-    true_count, size = problem.total(true.cell), len(scene.sequences)
-    has_both = true_count * problem.total(kept.cell) > 0
-
-    def most_matches(true_entry: Ints, computed_entry: Ints) -> Ints:
-        """An upper bound for each sequence, which needs no matching."""
-        ends = (true, true_entry), (kept, computed_entry)
-        return np.minimum(*(problem.total(side.cell[marked(e, len(side))]) for side, e in ends))
-
-    matches = by_cover = most_matches(problem.candidates.truth, problem.candidates.computed)
-    has_few = has_both & (2 * matches <= true_count)
-    true_rows, rows = (np.flatnonzero(has_few[side.cell]) for side in (true, kept))
-    layers = scene.truth.only(true_rows), scene.computed.only(kept.scene_box[rows])
-    if settings.match == "iou":
-        pairs = cover(*layers, settings)
-        pairs = pairs[pairs.similarity >= problem.min_similarity]
-        by_cover = np.where(
-            has_few, most_matches(true_rows[pairs.truth], rows[pairs.computed]), matches
-        )
-    if settings.match in ("iou", "polygon"):
-        for layer in layers:
-            signs.update(_specks(layer, scene))
-    signs["truth"] = int(true_count[has_both].sum())
-    signs["found"], signs["found by cover"] = int(matches.sum()), int(by_cover.sum())
-    diagnostics.unmatched = [
-        " and ".join(map(_with_frames, batch.files[sequence][::-1]))
-        for sequence in np.flatnonzero(has_both & (matches == 0))
-    ]
-
-    if not settings.all_frames:
-        frame = truth.layer.boxes.frame
-        first = smallest(scene.frames.sequence[frame], frame, size, len(scene.frames))
-        last = largest(scene.frames.sequence[frame], frame, size)
-        is_open = ((matches > 0) & np.isnan(scene.sequences.frames_read))[kept.cell]
-        is_beyond = (kept.frame < first[kept.cell]) | (kept.frame > last[kept.cell])
-        signs["computed"], signs["beyond truth"] = (
-            int(is_open.sum()),
-            int((is_open & is_beyond).sum()),
-        )
-
-
-def _names_given(scene: Scene) -> Counter[tuple[str, str]]:
-    """How often each true class has each top class on the best-scoring box that may match it."""
-    problem, count = scene.overall.whole or scene.overall, len(scene.classes)
-    pairs = problem.candidates
-    best = best_rows(pairs.truth, problem.computed.score[pairs.computed], len(problem.truth))
-    pairs = pairs[best[best >= 0]]
-    label = scene.top_label[problem.computed.scene_box[pairs.computed]]
-    cells, times = np.unique(scene.truth_label[pairs.truth] * count + label, return_counts=True)
-    names = ((scene.classes[cell // count], scene.classes[cell % count]) for cell in cells.tolist())
-    return Counter(dict(zip(names, times.tolist(), strict=True)))
-
-
-def _count_wavering_tracks(side: Side) -> int:
-    """How many tracks change their top class on the way."""
-    tracks = side.naming.tracks
-    track, top = tracks.code[tracks.order], side.labels[side.naming.top_spelling[tracks.order]]
-    return len(np.unique(track[run_starts(top) & ~run_starts(track)]))
-
-
-def _specks(layer: Layer, scene: Scene) -> dict[str, int]:
-    """In how many sequences most boxes are specks: points, or fractions of an image."""
-    corners, sequence = layer.boxes.corners, scene.frames.sequence[layer.boxes.frame]
-
-    def count(is_such: Mask | np.bool_) -> Ints:
-        return np.bincount(sequence[is_such], minlength=len(scene.sequences))
-
-    is_speck = (corners[:, 2:] - corners[:, :2] <= 1).all(axis=1)
-    has_specks = (count(is_speck) > count(~is_speck)) & ~scene.sequences.in_fractions
-    is_fractional = (count((np.abs(corners) > 1).any(axis=1)) == 0) & (
-        count((corners % 1).any(axis=1)) > 0
-    )
-    return {
-        "fractions": int((has_specks & is_fractional).sum()),
-        "points": int((has_specks & ~is_fractional).sum()),
-    }
 
 
 def _fading_tracks(side: Side, scene: Scene, rules: Rules, filters: Filters | None) -> Floats:
@@ -323,8 +207,3 @@ def _fading_tracks(side: Side, scene: Scene, rules: Rules, filters: Filters | No
     track = boxes.track[higher]
     middle = higher[rank_in_run(track) == np.bincount(boxes.track)[track] // 2]
     return np.column_stack([as_track[middle], as_row[middle]])
-
-
-def _with_frames(file: Annotations) -> str:
-    video = f"{file.video}, " if file.video else ""
-    return f"{file.source} ({video}frames {file.rows.frame.min()} to {file.rows.frame.max()})"

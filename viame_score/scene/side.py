@@ -29,8 +29,8 @@ from viame_score.core.arrays import (
     starts_of,
     texts,
 )
-from viame_score.core.errors import InputError
-from viame_score.core.names import REGION_CLASS, fold
+from viame_score.core.errors import RepeatedIds
+from viame_score.core.names import EMPTY_CLASSES, REGION_CLASS, fold
 from viame_score.inputs.rules import Rules
 from viame_score.scene.geometry.boxes import Boxes, Layer
 
@@ -56,7 +56,7 @@ class Tracks:
         """The rows by their aligned frame, then track."""
         return self.order[np.argsort(frame[self.order], kind="stable")]
 
-    def check_one_box_a_frame(self, file: Annotations, frame: Ints) -> None:
+    def check_one_box_a_frame(self, file: Annotations, frame: Ints, side: str = "") -> None:
         """Stop if a track has two rows on one frame. Frame -1 is not scored."""
         if count_of(self.code) == len(self.code):
             return
@@ -66,10 +66,12 @@ class Tracks:
             index = first_true(is_repeat)
             first, second = sorted(file.rows.place[rows[index - 1 : index + 1]])
             row, unit = rows[index], file.place_name
-            raise InputError(
+            raise RepeatedIds(
                 f"{file.source}, {unit} {first} and {unit} {second}: track {file.rows.track[row]} "
                 f"has two boxes on frame {file.rows.frame[row]}. Give each animal its own id, or "
-                "-1 for no track."
+                "-1 for no track.",
+                side,
+                is_common=is_repeat.mean() >= 0.05,
             )
 
 
@@ -190,6 +192,7 @@ class Unscored(IntEnum):
     DROPPED = -2
     DONT_CARE = -3
     SUPPRESSED = -4
+    NO_ANIMAL = -5
 
 
 def by_label(label: Ints, weights: Floats | None = None) -> dict[str, Any]:
@@ -197,6 +200,7 @@ def by_label(label: Ints, weights: Floats | None = None) -> dict[str, Any]:
     reasons = {
         Unscored.UNLISTED: account.UNLISTED,
         Unscored.DROPPED: account.DROPPED,
+        Unscored.NO_ANIMAL: account.NO_ANIMAL,
         Unscored.DONT_CARE: account.as_region(account.DONT_CARE),
         Unscored.SUPPRESSED: account.as_region(account.SUPPRESSED),
     }
@@ -217,6 +221,14 @@ def class_of(spelling: str, rules: Rules) -> str | Unscored:
         return Unscored.DONT_CARE
     if names.intersection(map(fold, settings.drop_class)):
         return Unscored.DROPPED
+    # A classifier of whole frames may well be scored on `empty`, as may a class that is listed.
+    is_meant = (
+        settings.lenient
+        or settings.match == "frame"
+        or (rules.labels and name in rules.labels.classes)
+    )
+    if name in EMPTY_CLASSES and not is_meant:
+        return Unscored.NO_ANIMAL
     if listed is None:
         return Unscored.UNLISTED
     return ONE_CLASS if settings.ignore_classes else fold(listed)

@@ -36,7 +36,8 @@ def as_scored(file: Annotations, settings: Settings) -> Annotations:
     """
     if settings.fps and len(file) and not frame_rate([file]):
         file = replace(file, fps=settings.fps)
-    return _without_false_tracks(upright(with_stated_lengths(file)))
+    file = upright(with_stated_lengths(file))
+    return file if settings.survey == "video" or settings.line else _without_false_tracks(file)
 
 
 def with_stated_lengths(file: Annotations) -> Annotations:

@@ -32,6 +32,6 @@ def test_any_overlap_needs_some_area():
 
 def test_too_many_pairs_are_refused_unless_a_threshold_thins_them(monkeypatch):
     monkeypatch.setattr(limits, "OVERLAPPING_PAIRS", 50)
-    pile = [row(i, pairs=f"cod,{i}") for i in range(10)]
-    assert "limit of 50" in refusal(outcome, pile, pile)
-    assert outcome(pile, pile, threshold=8) == (2, 0, 8)
+    pile = [row(i, pairs=f"cod,{i}") for i in range(30)]
+    assert "limit of 50" in refusal(outcome, pile, pile[:3])
+    assert outcome(pile, pile[:3], threshold=28) == (2, 0, 1)

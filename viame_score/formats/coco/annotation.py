@@ -166,7 +166,9 @@ def read_annotations(
         corners=np.nan_to_num(corners, posinf=np.inf, neginf=-np.inf),
         track=tracks,
         image=texts(picture.name for picture in pictures)[image],
-        confidence=np.where(np.isnan(score), np.nan_to_num(best_of_pairs, neginf=1), score),
+        confidence=np.where(
+            np.isnan(score), np.where(np.isinf(best_of_pairs), np.nan, best_of_pairs), score
+        ),
         length=length,
         role=scatter(np.array(flagged, int), np.array(entries.each(_role, flagged)), len(score)),
         area=list(map(_area, entries.values("area"))) if "area" in entries.keys else np.nan,

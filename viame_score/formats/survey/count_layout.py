@@ -5,7 +5,7 @@ passages is long, with a column for each direction.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from statistics import median
 
@@ -15,8 +15,10 @@ from viame_score.core.formats import Place
 from viame_score.core.names import DIRECTIONS, fold, is_image_file
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import (
+    METADATA,
     RANKS,
     SURVEY_ROLES,
+    VAGUE_COUNTS,
     Headed,
     class_names,
     known_roles,
@@ -29,21 +31,7 @@ from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import is_number, matching
 
 SUM = re.compile(r"\b(total|sum)s?\b|^all$")  # pandas heads its margins "All"
-# R's `n` may be a number of rows, beside a column that is headed like a count.
-_VAGUE, _OF_COUNTS = ("n", "number"), {"max", "maxn", "count", "abundance"}
 _R_SPACE = re.compile(r"(?<=[^\W\d_]{2})\.(?=[^\W\d_])")
-_ABOUT = "|".join([
-    "year|yr|month|day|date|time|hour|season|period|duration|frame|fps|depth|altitude|alt",
-    "lat|latitude|lon|long|longitude|easting|northing|x|y|site|station|location|region|area|zone",
-    "stratum|strata|block|grid|transect|habitat|relief|status|temp|temperature|salinity|oxygen",
-    "sal|do|ph|chl|richness|visibility|vis|turbidity|heading|pitch|roll|fieldofview|fov|observer|reader|camera|cam|vessel",
-    "campaign|cruise|survey|trip|tow|haul|drop|dive|replicate|rep|id|index|comment|note|effort",
-    "sequence|video|clip|sample|opcode|reference|deployment|file|image|photo|picture|img|path",
-])  # fmt: skip
-_BEFORE = "start|end|mean|avg|min|max|bottom|surface|water|sea|soak|read|decimal"
-_AFTER = "s|name|no|num|number|code|key|m|m2|km|ft|fm|c|dd|deg|utc|min|sec|ppt|psu|sq|meter|metre"
-# A whole heading must be made of these, so that `longnose gar` and `day octopus` stay classes.
-_METADATA = re.compile(f"({_BEFORE}){{0,2}}({_ABOUT}){{1,3}}({_AFTER}|{_BEFORE}){{0,3}}")
 
 
 @dataclass(frozen=True)
@@ -69,9 +57,8 @@ class Layout:
         return is_marks and self.count is not None and self.column("frame") is not None
 
 
-def layout_of(
-    path: Place, columns: Sequence[tuple[str, str]] = (), needs_ways: bool = False
-) -> Layout:
+def layout_of(path: Place, settings: Settings) -> Layout:
+    columns = settings.column_names
     sheet = Sheet.parse(read_text(path, missing_number="NA"), path, has_comments=False)
     top = _first_row(sheet)
     table = Headed.at(sheet, top)
@@ -104,16 +91,19 @@ def layout_of(
     )
     if named.keys() >= DIRECTIONS.keys():
         return replace(layout, count=None, ways={way: named[way] for way in DIRECTIONS})
-    if needs_ways:
+    if settings.line:
         raise table.error(
             "--line counts passages each way, so a table needs the columns right and left. If "
             "they have other names, add --columns right=upstream,left=downstream or the reverse"
         )
+    if known := [c for c in others if table.header[c] in settings.table_classes]:
+        others = [c for c in others if c in known or c not in (layout.count, *taxon.values())]
+        return _wide(replace(layout, count=None, taxon={}), others, known)
     if taxon or "count" in named:
         used = {layout.count, *taxon.values()}
         spare = [c for c in others if c not in used and not _is_metadata(table, c)]
         return _long(layout, spare, "count" in dict(columns))
-    return _wide(layout, others)
+    return _wide(layout, others, [])
 
 
 def _key_column(table: Headed, named: dict[str, int], taxon: dict[str, int]) -> int:
@@ -128,8 +118,17 @@ def _key_column(table: Headed, named: dict[str, int], taxon: dict[str, int]) -> 
 def _long(layout: Layout, spare: list[int], is_named: bool) -> Layout:
     """Where the counts or the classes have a heading that is new to us, one column may be left."""
     table = layout.table
-    if layout.count is not None and not is_named and plain(table.header[layout.count]) in _VAGUE:
-        rivals = [c for c in spare if _OF_COUNTS & set(words_in(table.header[c]))]
+    if (
+        layout.count is not None
+        and not is_named
+        and plain(table.header[layout.count]) in VAGUE_COUNTS
+    ):
+        # R's `n` may be a number of rows, beside a column that is headed like a count.
+        rivals = [
+            c
+            for c in spare
+            if {"max", *SURVEY_ROLES["count"].headings.split()} & set(words_in(table.header[c]))
+        ]
         whole = [column for column in rivals if table.values(column).are_whole()]
         table.refuse_rivals("count", [layout.count, *whole])
     if layout.count is None:
@@ -145,17 +144,15 @@ def _long(layout: Layout, spare: list[int], is_named: bool) -> Layout:
     return replace(layout, taxon={"class": spare[0]})
 
 
-def _wide(layout: Layout, columns: list[int]) -> Layout:
+def _wide(layout: Layout, columns: list[int], known: list[int]) -> Layout:
+    """The `known` columns are classes, whatever their headings."""
     table, cells = layout.table, layout.table.cells
     for column in range(layout.key + 1, cells.width.max()):
         if column >= len(table.header) or not table.header[column]:
             cause = f"column {column + 1} has a value, but no class at its head"
             cells.refuse(cells.is_filled(column), cause)
-    metadata = {c for c in columns if _is_metadata(table, c) or is_text(table, c)}
-    classes = tuple(column for column in columns if column not in metadata)
-    for heading in (table.header[column] for column in classes):
-        if SUM.search(fold(heading).replace("_", " ")):
-            raise table.error(f"the column {quoted(heading)} is a sum, not a class. Remove it")
+    numeric = [column for column in columns if not is_text(table, column)]
+    classes = tuple([c for c in numeric if c in known or not _is_metadata(table, c)] or numeric)
     if not classes:
         worded = listing(quoted(table.header[c]) for c in columns if is_text(table, c))
         raise table.error("no column holds counts" + f"; {worded} has text" * bool(worded))
@@ -164,7 +161,7 @@ def _wide(layout: Layout, columns: list[int]) -> Layout:
 
 def _is_metadata(table: Headed, column: int) -> bool:
     without_unit = re.sub(r"[(\[].*", "", table.header[column][:60])
-    return _METADATA.fullmatch(plain(without_unit)) is not None
+    return METADATA.fullmatch(plain(without_unit)) is not None
 
 
 def is_text(table: Headed, column: int) -> bool:

@@ -21,12 +21,12 @@ from viame_score.core.arrays import (
     split_by,
     texts,
 )
-from viame_score.core.errors import InputError, counted, quoted
+from viame_score.core.errors import InputError, columns_option, counted, listing, quoted
 from viame_score.core.formats import Place
 from viame_score.core.names import ALL, DIRECTIONS, fold
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import FILL_DOWN, class_names, named_columns, plain, same_names
-from viame_score.formats.survey.count_layout import SUM, Layout, is_text, layout_of
+from viame_score.formats.survey.count_layout import SUM, Layout, layout_of
 from viame_score.formats.text.cells import Cells
 from viame_score.formats.text.workbook import other_sheets
 
@@ -48,7 +48,7 @@ class _Entries(Columns):
 
 def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountTable]:
     """Read a part for each video or, if the table is by image, all of it as one."""
-    layout = layout_of(path, settings.column_names, needs_ways=bool(settings.line))
+    layout = layout_of(path, settings)
     cells = layout.table.cells
     if layout.ways and is_scored and not settings.line:
         raise layout.table.error("this is a tally of passages. Say where they cross, with --line")
@@ -75,6 +75,11 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         entries = _fullest_frames(layout, entries, unit)
     elif not settings.merge_counts:
         _check_counted_once(layout, entries, unit, units, classes)
+    for heading in classes if layout.classes else ():
+        if SUM.search(fold(heading)):
+            raise layout.table.error(
+                f"the column {quoted(heading)} is a sum, not a class. Remove it"
+            )
 
     counts = Counts(unit[entries.row], classes[entries.name], entries.count, entries.way)
     counts = counts[counts.count != 0]
@@ -100,12 +105,18 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         *map(layout.column, map(plain, settings.group_columns)),
     }
     used |= {layout.column("filename"), layout.column("frame")} if layout.is_of_points else set()
-    unused = [name for c, name in enumerate(layout.table.header) if name and c not in used]
+    table = layout.table
+    unused = [c for c, name in enumerate(table.header) if name and c not in used]
+    others = set(range(len(table.header))) - {layout.key, *layout.classes, *layout.ways.values()}
+    spare = table.as_text(unused)
     whole = CountTable(
         cells.source,
         classes=tuple(classes),
         columns=layout.table.headings(roles),
-        unused=(*unused, *other_sheets(path)),
+        unused=(*(table.header[c] for c in unused), *other_sheets(path)),
+        is_wide=bool(layout.classes),
+        other_numbers=tuple(table.header[c] for c in others if table.values(c).are_whole()),
+        spare=spare and spare.take(np.arange(min(len(spare), 300))),
         notes=tuple(notes),
     )
     if layout.is_by_image:
@@ -221,25 +232,28 @@ def _check_counted_once(
     first = smallest(pair, order, count_of(pair), len(entries))[pair]
     if (first != order).any():
         entry = first_true(first != order)
-        row = entries.row[entry]
+        row, earlier = entries.row[entry], entries.row[first[entry]]
         raise cells.error(
             row,
             f"{quoted(classes[entries.name[entry]])} in {quoted(units[unit[row]])} is already "
-            f"counted on line {cells.line[entries.row[first[entry]]]}. {_as_long(layout, unit)}"
+            f"counted on line {cells.line[earlier]}. {_told_apart(layout, row, earlier)}"
             "If both stand, as for two life stages or two hours, join them with --merge-counts "
             "sum or max",
         )
 
 
-def _as_long(layout: Layout, unit: Ints) -> str:
-    """Advice for a table that was read as wide, where a column of text tells its rows apart."""
+def _told_apart(layout: Layout, row: int, other: int) -> str:
+    """The columns in which two rows that count one thing differ."""
     table = layout.table
-    for column, heading in enumerate(table.header if len(layout.classes) == 1 else ()):
-        rows = group_codes(unit, table.names(column)[0])
-        if is_text(table, column) and count_of(rows) == len(rows):
-            named = f"class={heading},count={table.header[layout.classes[0]]}"
-            return f'If {quoted(heading)} holds the species, add --columns "{named}". '
-    return ""
+    columns = set(range(len(table.header))) - {layout.count, *layout.classes, *layout.ways.values()}
+    differing = [c for c in sorted(columns) if np.ptp(table.codes(c)[[row, other]])]
+    if not differing:
+        return ""
+    advice = "If that is the reader, keep one reader's rows"
+    if len(layout.classes) == 1:
+        named = {"class": table.header[differing[0]], "count": table.header[layout.classes[0]]}
+        advice += f"; if the species, add {columns_option(**named)}"
+    return f"The rows differ in {listing(quoted(table.header[c]) for c in differing)}. {advice}. "
 
 
 def _notes(layout: Layout, entries: _Entries) -> list[str]:

@@ -10,6 +10,7 @@ from viame_score.core.arrays import Texts, first_of, first_true
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.formats import Place
 from viame_score.core.names import is_image_file, natural_order
+from viame_score.core.settings import Settings
 from viame_score.formats.headings import (
     Headed,
     named_columns,
@@ -69,7 +70,7 @@ def read(path: Place, *columns: str) -> dict[str, Metadata]:
 
 def of_counts(path: Place, column: str) -> Metadata:
     """Like `read`, from a table of counts."""
-    layout = layout_of(path)
+    layout = layout_of(path, Settings())
     return _groups(layout.table, layout.key, column, layout.is_by_image, layout.folder)
 
 
@@ -79,7 +80,7 @@ def crossed(columns: Sequence[Metadata]) -> Metadata:
     return replace(columns[0], groups=groups)
 
 
-def read_sequences(path: Place) -> dict[str, str]:
+def read_sequences(path: Place, named: Sequence[tuple[str, str]] = ()) -> dict[str, str]:
     """Read the sequence that each file belongs to."""
     sheet = Sheet.parse(read_text(path), path)
     rows = [[plain(cell) for cell in row] for row in sheet.first_rows()]
@@ -93,10 +94,15 @@ def read_sequences(path: Place) -> dict[str, str]:
     header = list(map(plain, table.header))
     file = next((i for i, word in enumerate(header) if "file" in word), table.first_column)
     header[file] = ""
-    sequence = named_columns(header, "video").get("video")
+    given = plain(dict(named).get("video", ""))
+    sequence = (
+        header.index(given)
+        if given and given in header
+        else named_columns(header, "video").get("video")
+    )
     spare = [column for column, word in enumerate(header) if word]
     if sequence is None and len(spare) != 1:
-        raise table.error("no column is headed sequence")
+        raise table.error("no column is headed sequence. Name it with --columns video=HEADING")
     return _pairs(table, file, spare[0] if sequence is None else sequence)
 
 

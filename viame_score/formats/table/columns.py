@@ -2,22 +2,29 @@
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, Mask, Texts
+from viame_score.core.arrays import Floats, Ints, Mask, Texts, count_of, group_codes
 from viame_score.core.errors import quoted
-from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS
+from viame_score.core.names import IMAGE_EXTENSIONS, VIDEO_EXTENSIONS, fold
 from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
 from viame_score.formats.headings import (
     CLASS_WORDS,
     FOLDER,
     IMAGE_WORDS,
+    PLACE_WORDS,
+    RANKS,
+    VAGUE_COUNTS,
+    VIDEO_WORDS,
     ColumnRole,
     Headed,
     Roles,
     Values,
     known_roles,
+    named_columns,
     plain,
+    words_in,
 )
+from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
 from viame_score.formats.text.strings import is_number, matching
 
 _BOX = "bbox{0} box{0} bb{0} {0}px {0}"
@@ -64,6 +71,7 @@ OTHER_ROLES = {
     "track": ColumnRole(
         "track trackid trackerid trackingid objectid instanceid id", "track tracker tracklet"
     ),
+    "time": ColumnRole("time timestamp times seconds timesec"),
     "length": ColumnRole("length fishlength lengthmm lengthcm"),
     "image_width": ColumnRole("imagewidth imgwidth imgw framewidth pixelwidth"),
     "image_height": ColumnRole("imageheight imgheight imgh frameheight pixelheight"),
@@ -106,9 +114,71 @@ def header_row(rows: list[list[str]], settings: Settings) -> int | None:
     return None
 
 
+def roles_in(table: Headed, document: Document) -> Roles:
+    """The columns that are used, by role."""
+    named, vocabulary = document.settings.column_names, dict(BOX_ROLES)
+    if document.is_truth:  # whose `classificationProbability` is no reason to doubt a box
+        vocabulary["score"] = ColumnRole(BOX_ROLES["score"].headings)
+    roles = table.roles(vocabulary, named)
+    shape = shape_of(roles) or ()
+    roles = {role: found for role, found in roles.items() if role in OTHER_ROLES or role in shape}
+    roles.pop("time" if "image" in roles else "folder", None)
+
+    # A reader's own "confidence" may be words, such as "high".
+    if scores := [
+        c for c in roles.pop("score", ()) if matching(table.cells.column(c), r"\d").any()
+    ]:
+        roles["score"] = scores
+    if document.is_truth is False:
+        table.refuse_rivals("score", scores)
+    if "video" not in roles and ("video", "") not in named:
+        videos = [column for column in table.spare(roles) if _is_video(table, column, roles)]
+        if len({table.names(column)[0].tobytes() for column in videos}) > 1:
+            table.refuse_rivals("video", videos)
+        roles |= {"video": videos} if videos else {}
+    if len(shape) == 2 and "count" not in dict(named):
+        _check_points_are_animals(table, roles, document)
+    return roles
+
+
+def _is_video(table: Headed, column: int, roles: Roles) -> bool:
+    """Whether a column that is headed like a video, a camera or a site tells frames apart."""
+    word = "".join(words_in(table.header[column]))
+    if word not in PLACE_WORDS or not table.values(column).are_names():
+        return False
+    keys = [table.codes(roles[role][0]) for role in ("folder", "image", "frame") if role in roles]
+    place, places = table.names(column)
+    if "image" not in roles and word in VIDEO_WORDS:
+        return len(places) > 1 or word in ("op", "opcode", "deployment")
+    return bool(keys) and count_of(group_codes(*keys, place)) > count_of(group_codes(*keys))
+
+
+def _check_points_are_animals(table: Headed, roles: Roles, document: Document) -> None:
+    """A table of counts may have an x and a y too, which are its places on a map."""
+    for column in table.spare(roles):
+        heading, values = table.header[column], table.values(column)
+        is_row_number = plain(heading) in VAGUE_COUNTS and len(values.strings) == len(table.cells)
+        says_several = not (is_row_number or values.are(r"^[01]([.,]0)?$"))
+        is_count = says_several and named_columns([heading], "count")
+        if values.are_whole() and (
+            is_count
+            or (roles.keys().isdisjoint(RANKS) and fold(heading) in document.partner_classes)
+        ):
+            raise table.error(
+                f"x and y make each row one animal, but {quoted(heading)} holds counts. If this is "
+                f"a table of counts, add {document.format_option} counts; if each row is one "
+                "animal, --columns count="
+            )
+
+
 def recognises(document: Document) -> bool:
     """A header that names a shape, unless it heads a format of fixed order."""
     rows = document.first_rows
+    if rows and document.first_lines.startswith("#"):  # as NumPy writes a header
+        first = Sheet.parse(
+            document.first_lines, document.path, DELIMITERS_OR_SPACES, has_comments=False
+        ).row(0)
+        rows = [first, *rows] if len(first) == len(rows[0]) else rows
     top = header_row(rows, document.settings)
     if top is None or document.extension in (".kw18", ".kw19"):
         return False

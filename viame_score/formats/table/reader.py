@@ -1,6 +1,7 @@
 """Read a table of boxes or points, once its columns are known."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 
@@ -19,25 +20,27 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.formats import Value
-from viame_score.core.names import EMPTY_CLASSES, fold, natural_order
+from viame_score.core.names import EMPTY_CLASSES, fold, is_clock, natural_order
 from viame_score.core.settings import Settings
 from viame_score.formats.coco.catalogue import Catalogue
 from viame_score.formats.document import Document
-from viame_score.formats.headings import FILL_DOWN, RANKS, Headed, class_names, plain, same_names
-from viame_score.formats.reading import by_video
-from viame_score.formats.table.columns import CORNERS, RoleColumns, header_row, roles_of
-from viame_score.formats.table.evidence import (
-    check_no_column_of_classes,
-    check_not_marked_twice,
-    roles_by_evidence,
+from viame_score.formats.headings import (
+    FILL_DOWN,
+    RANKS,
+    TOTAL,
+    Headed,
+    class_names,
+    plain,
+    same_names,
 )
-from viame_score.formats.text.cells import FrameCells
+from viame_score.formats.reading import by_video
+from viame_score.formats.table.columns import CORNERS, RoleColumns, header_row, roles_in, roles_of
+from viame_score.formats.text.cells import FrameCells, as_cell
 from viame_score.formats.text.json_text import reading
 from viame_score.formats.text.sheet import DELIMITERS_OR_SPACES, Sheet
-from viame_score.formats.text.strings import NUMBER, is_number
+from viame_score.formats.text.strings import NUMBER, is_number, plain_number, to_floats, to_strings
 
 _LARGEST_FRACTION = 1.05
-_TOTAL = r"^(grand )?(total|sum)s?:?$"
 
 
 def read(document: Document) -> list[Annotations]:
@@ -45,7 +48,7 @@ def read(document: Document) -> list[Annotations]:
     table = _headed(document)
     if table is None:
         return [Annotations(str(document.path))]
-    columns = RoleColumns(table, roles_by_evidence(table, document))
+    columns = RoleColumns(table, roles_in(table, document))
     if not (columns.has("image") or columns.has("frame")):
         raise table.error(
             "no column is headed image or frame; --columns can name one. A time is no frame: make "
@@ -58,7 +61,7 @@ def read(document: Document) -> list[Annotations]:
         )
 
     image, name = _images_and_classes(columns, document)
-    is_total = columns.matches("image", _TOTAL) | columns.matches("video", _TOTAL)
+    is_total = columns.matches("image", TOTAL) | columns.matches("video", TOTAL)
     is_total &= (name == "") | columns.matches("class", NUMBER)
     is_filled = (name != "") | columns.is_filled(columns.shape[0])
     table.cells.refuse(is_total & is_filled, "a row of totals is not a box, so delete it")
@@ -71,23 +74,22 @@ def read(document: Document) -> list[Annotations]:
     rows = Rows.of(
         table.cells.line,
         frame=columns.frames() if columns.has("frame") else _in_name_order(image),
-        image=image,
+        image=image if columns.has("image") else _clock_times(columns),
         corners=corners,
         track=_tracks(columns),
         confidence=score,
         length=columns.numbers("length", np.nan),
         role=np.where(columns.matches("crowd", r"^(1(\.0)?|true|yes)$"), Role.CROWD, Role.ANIMAL),
     )
-    if "video" not in dict(document.settings.column_names) and document.settings.match != "frame":
-        check_not_marked_twice(columns, rows, name, has_box)
-    named = np.flatnonzero(name != "")
+    named, spare = np.flatnonzero(name != ""), table.spare(columns.roles)
     file = Annotations(
         table.cells.source,
         rows,
         ClassPairs.of(named, name[named], rows.confidence[named]),
         frame_numbers=FrameNumbers.STATED if columns.has("frame") else FrameNumbers.OF_SOME_IMAGES,
         columns=table.headings({role: found[0] for role, found in columns.roles.items()}),
-        unused=tuple(table.header[column] for column in table.spare(columns.roles)),
+        unused=tuple(table.header[column] for column in spare),
+        spare=table.as_text(spare),
     )
     size = np.column_stack(
         [columns.numbers(f"image_{side}", np.nan) for side in ("width", "height")]
@@ -118,8 +120,6 @@ def _images_and_classes(columns: RoleColumns, document: Document) -> tuple[Texts
         others = document.partner_classes
         roles["class"] = ids if others and all(map(is_number, others)) else names
     name = class_names(table.cells, {rank: roles[rank][0] for rank in RANKS if rank in roles})
-    if roles.keys().isdisjoint(RANKS) and ("class", "") not in document.settings.column_names:
-        check_no_column_of_classes(table, roles, document)
 
     if not (document.partner and columns.has("image")):
         return image, name
@@ -193,6 +193,20 @@ def _tracks(columns: RoleColumns) -> Ints:
     if columns.matches("track", r"^-?\d{1,18}([.,]0)?$")[is_filled].all():
         return columns.cells.typed_integers(columns.roles["track"][0], "the track", empty="-1")
     return np.where(is_filled, _in_name_order(columns.words("track")), -1)
+
+
+def _clock_times(columns: RoleColumns) -> Texts:
+    """A column of times as VIAME's column 2 has them, so that frame rates are checked by it."""
+    code, times = distinct(columns.words("time"))
+    if all(map(is_number, times)) and times:
+        seconds, frames = to_floats(to_strings(times))[code], columns.frames()
+        if (
+            np.ptp(seconds)
+            and 0.5 <= np.ptp(frames) / np.ptp(seconds) <= 240
+            and seconds.min() >= 0
+        ):
+            times = [as_cell(timedelta(seconds=float(plain_number(time)))) for time in times]
+    return texts(times if all(map(is_clock, times)) else [""] * len(times))[code]
 
 
 def _in_name_order(words: Texts) -> Ints:

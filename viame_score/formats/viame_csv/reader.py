@@ -44,7 +44,6 @@ _FRAME_RATE = {  # by the decimal marks that are allowed
     marks: re.compile(rf"\bmeta.*?\bfps\s*[:=]\s*(\d{{1,9}}(?:[{marks}]\d+)?)", re.IGNORECASE)
     for marks in (".", ".,")
 }
-_OTHER_LAYOUT = re.compile(r"(x_?(max|2)|right),.*|.*,(w|.*width)", re.IGNORECASE)
 
 
 def recognises(document: Document) -> bool:
@@ -57,7 +56,8 @@ def recognises(document: Document) -> bool:
         # A wide table of counts is rows of numbers too, but under a header that names no box.
         has_header = any(len(row) > 6 and not any(map(is_number, row)) for row in rows)
         is_foreign = has_header and header_row(rows, document.settings) is None
-        return not is_foreign or any(_has_image_or_time(row) or _has_pair(row) for row in alike)
+        whole = [row for row in alike if len(row) >= FIXED_COLUMNS]
+        return not is_foreign or any(_has_image_or_time(row) or _has_pair(row) for row in whole)
     if document.text[:2000].lstrip('" \n').startswith(("# 1:", "# metadata")):
         return True
     has_only_heading = not rows or len(rows[-1]) >= 7 or "\n#" in document.text[:2000]
@@ -129,16 +129,8 @@ def read_together(paths: Sequence[Path]) -> list[Annotations] | None:
 
 def _read_blocks(document: Document) -> tuple[list[Annotations], float | None]:
     sheet = Sheet.parse(_with_tags_on_one_line(document.take_text()), document.path)
-    try:
-        body = sheet.below_heading(slice(3, 7), "VIAME CSV")
-        _check_header(sheet, body)
-        return body.read_blocks(_read_block), _frame_rate(sheet.comments.values(), sheet.separator)
-    except InputError as error:
-        last_rows = [sheet.row(index) for index in range(len(sheet))[-5:]]
-        if document.is_truth and not any(is_number(row[0]) for row in last_rows):
-            advice = "If this is a table of counts, add --truth-format counts."
-            raise InputError(f"{error} {advice}") from None
-        raise
+    blocks = sheet.below_heading(slice(3, 7), "VIAME CSV").read_blocks(_read_block)
+    return blocks, _frame_rate(sheet.comments.values(), sheet.separator)
 
 
 def _with_tags_on_one_line(text: str) -> str:
@@ -214,17 +206,6 @@ def _check_unscored(cells: Cells, row: Ints, name: Texts, score: Floats) -> None
         raise cells.error(row[pair], f"{quoted(name[pair])} {cause}")
     is_named = is_unscored_and(bool) | ~np.isnan(score)
     cells.refuse_missing_scores(score[is_named], row[is_named])
-
-
-def _check_header(sheet: Sheet, body: Sheet) -> None:
-    """A header is skipped, so it must not announce boxes of another layout."""
-    if not len(body) or body.numbers[0] == sheet.numbers[0]:
-        return
-    above = int(np.searchsorted(sheet.numbers, body.numbers[0])) - 1
-    header = sheet.row(above)
-    if _OTHER_LAYOUT.fullmatch(",".join(header[4:6])):
-        names = quoted(", ".join(header[3:7]))
-        raise sheet.error(above, f"the box is {names}; VIAME CSV has left, top, right, bottom")
 
 
 def _frame_rate(comments: Iterable[str], separator: str) -> float | None:

@@ -172,7 +172,7 @@ def _partner_names(document: Document) -> set[str]:
     """What the other side may call its videos: a folder's files, or a table's first cells."""
     partner = document.partner_file
     if partner and partner.is_dir():
-        return {fold(file.stem).removesuffix("_tracks") for file in walk(partner, {})}
+        return {fold(file.stem).removesuffix(" tracks") for file in walk(partner, {})}
     rows = Document(partner).first_rows if partner and document.settings.truth_is_counts else []
     return {fold(cell).rsplit(".", 1)[0] for row in rows for cell in row}
 
