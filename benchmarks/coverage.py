@@ -7,15 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.scorers.estimate import (
-    Read,
-    Total,
-    allocate,
-    chances,
-    corrected,
-    draw,
-    effective_sample_size,
-)
+from viame_score.survey.estimates import Read, Total, corrected, effective_sample_size
+from viame_score.survey.sampling import allocate, chances, draw
 
 
 class Population(NamedTuple):

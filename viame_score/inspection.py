@@ -32,7 +32,7 @@ from viame_score.run.workers import Workers
 from viame_score.scene import accounting
 from viame_score.scene.batch import end_to_end
 from viame_score.scene.side import Naming
-from viame_score.scene.stated_counts import opened_tables
+from viame_score.survey.readers import opened_tables
 
 MOST_LISTED = 8
 

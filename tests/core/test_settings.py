@@ -18,6 +18,7 @@ def test_a_new_field_joins_the_signature_by_itself(monkeypatch):
 def test_every_field_has_an_option():
     options = {option.name for command in main.commands.values() for option in command.params}
     assert {entry.name for entry in fields(Settings)} - options == {
+        "direction",
         "lenient",
         "spot_check",
         "table_classes",

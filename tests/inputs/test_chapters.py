@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.helpers import assert_includes, refusal, row, write
@@ -23,7 +25,7 @@ def test_chapters_share_no_frame_and_no_track(mapping):
 def test_windows_go_by_chapter():
     found = counted(windows=write("w.csv", "GH01,0,9\nGH02,0,4\n"))
     assert_includes(found.methods[0]["counts"].sequences.iloc[0], {"computed_mean": 2 / 15})
-    assert "for each file" in refusal(counted, windows=write("w.csv", "7,0,9\n"))
+    assert "each file a window" in refusal(counted, windows=write("w.csv", "7,0,9\n"))
 
 
 def test_a_missing_chapter_is_noted():
@@ -41,3 +43,51 @@ def test_near_names_are_suggested():
     table = write("t.csv", "video,cod\n100,1\n101,1\n")
     message = refusal(score, "c", table, "counts", Settings(truth_format="counts"))
     assert "101_cam4 may be 101" in message
+
+
+def deployments(count):
+    """GoPro files of 120 s, with one more cod every 40 s; and a period from 60 s to 290 s."""
+    movies = ["OpCode\tCamera\tMovieSeqIndex\tFilename\tFrames\tRate\n"]
+    periods = ["OpCode\tPeriod\tFilenameStart\tFrameStart\tTimeStart\t"]
+    periods += ["FilenameEnd\tFrameEnd\tTimeEnd\tHasEnd\n"]
+    for name in (f"D{number}" for number in range(count)):
+        for chapter in range(3):
+            rows = [
+                row(10 * third + fish, 100 + 200 * third, 20 * fish)
+                for third in range(3)
+                for fish in range(3 * chapter + third + 1)
+            ]
+            write(f"c/{name}/GH0{chapter}.csv", ["# metadata,fps: 5\n", *rows])
+            movies += [f"{name}\t0\t{chapter}\tGH0{chapter}.MP4\t3600\t30\n"]
+            movies += [f"{name}\t1\t{chapter}\tR{chapter}.MP4\t3600\t30\n"]
+        periods += [f"{name}\t1\tGH00.MP4\t1800\t1.0\tGH02.MP4\t1500\t4.83333\t1\n"]
+    return {"sequences": write("movies.txt", movies), "windows": write("periods.txt", periods)}
+
+
+def season(**options):
+    return score("c", None, "counts", Settings(**options))
+
+
+def test_a_period_runs_across_chapters_by_their_lengths():
+    files = deployments(2)
+    found = season(**files)
+    assert (found.flat()["counts/computed_sum"], found.notes) == (2 * 7, [])
+    individuals = 2 + 3 + 4 + 5 + 6 + 7
+    assert season(**files, statistic="individuals").flat()["counts/computed_sum"] == 2 * individuals
+    mean = season(**files, statistic="mean").flat()["counts/computed_sum"]
+    assert mean == pytest.approx(2 * individuals / (230 * 5 + 1))
+
+    Path("c/D1/GH01.csv").unlink()
+    assert "GH01.MP4' was read" in refusal(season, **files)
+
+
+def test_a_period_runs_across_chapters_by_its_named_ends_or_by_durations():
+    periods = deployments(1)["windows"]
+    names = write("s.csv", ["file,sequence\n", *(f"GH0{n},D0\n" for n in range(3))])
+    assert season(sequences=names, windows=periods).flat()["counts/computed_sum"] == 7
+    assert "--windows" in refusal(season, sequences=names, windows=periods, statistic="mean")
+
+    write("s.csv", ["file,sequence,duration_min\n", *(f"GH0{n},D0,2\n" for n in range(3))])
+    for end, maxn in (("0:02:59", 4), ("0:03:00", 5), ("", 9)):
+        windows = write("w.csv", f"sequence,start,end\nD0,0:01:00,{end}\n")
+        assert season(sequences=names, windows=windows).flat()["counts/computed_sum"] == maxn

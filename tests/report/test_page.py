@@ -16,7 +16,6 @@ from scipy.stats import ttest_ind
 from tests.helpers import DETECTIONS, GROUNDTRUTH, PROJECT, results, row, run, scores, write
 from viame_score import Settings, report, score
 from viame_score.report.page import view
-from viame_score.run.intervals import chance_of_differences
 from viame_score.scorers.detection.places import examples_of
 
 CHROMIUM = shutil.which("chromium")
@@ -188,11 +187,11 @@ def test_a_video_of_wrong_names_ranks_first_and_says_which():
 @pytest.mark.parametrize(
     ("errors", "finding"),
     [
-        (([0, 1, 0], [3, 4, 3]), "too few videos to tell"),
-        (([0, 1, 0, 2, 1], [1, 0, 2, 1, 1]), "no clear difference in the bias by year"),
+        (([0, 1, 0], [3, 4, 3]), "too few videos to test"),
+        (([0, 1, 0, 2, 1], [1, 0, 2, 1, 1]), "no clear difference in that ratio by year"),
         (
             ([0, 1, 0, 1, 0], [3, 4, 3, 4, 3]),
-            "differs beyond chance: from +0.40 in 0 to +3.40 in 1",
+            "counted 440% of the animals in 1, and 140% in 0. That ratio differs by year beyond",
         ),
     ],
 )
@@ -206,9 +205,9 @@ def test_groups_get_a_sentence(errors, finding):
     found = score("c", "t", "counts", Settings(metadata=years, by="year"))
     assert finding in html(found)
     assert finding in " ".join(report.to_text(found).split())
-    groups = list(found.methods[0]["counts"].groups.values())
-    welch = [ttest_ind(*errors, equal_var=False).pvalue] * (len(errors[0]) >= 5)
-    assert list(chance_of_differences(groups, "bias").values())[-1:] == pytest.approx(welch)
+    # With one true animal in every video, the ratio is the mean count.
+    welch = ttest_ind(*errors, equal_var=False).pvalue if len(errors[0]) >= 5 else None
+    assert found.methods[0]["counts"].overall["drift_p"] == pytest.approx(welch)
 
 
 def test_missed_species_take_turns_in_the_pictures():

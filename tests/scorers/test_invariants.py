@@ -40,6 +40,7 @@ def test_sequences_add_up_like_one_long_video(mode, first, second):
     [apart] = score("c", "t", mode, Settings(per_class=True)).methods[0].scores.values()
     together = scores(mode, *joined, per_class=True)
     of_maxn = ("filter_count_error", "filter_bias", "filter_truth_total", "filter_computed_total")
+    of_maxn += ("filter_truth_occurrence", "filter_computed_occurrence")
     assert_includes(apart.overall, {k: v for k, v in together.overall.items() if k not in of_maxn})
     for name, expected in together.classes.iterrows():
         assert_includes(

@@ -192,7 +192,7 @@ def test_eventmeasures_periods_go_by_their_minutes():
     header = "OpCode,PeriodIndex,FrameStart,TimeStart,FrameEnd,TimeEnd\n"
     periods = write("p.txt", f"{header}a,0,0,1.0,3000,2.0\nlost,0,,,,\n")
     assert counts("c", None, windows=periods).overall["computed_total"] == 1
-    assert "line 2" in refusal(counts, "c", None, windows=write("p.txt", f"{header}a,0,0,1.0,0,\n"))
+    assert "line 2" in refusal(counts, "c", None, windows=write("p.txt", f"{header}a,0,0,,0,1\n"))
 
 
 def test_one_list_serves_several_cameras():

@@ -121,7 +121,8 @@ GROUPING = [
 ]
 SURVEY = [
     *GROUPING,
-    setting("Survey", "--survey", "Whether counts go by image or by MaxN.  [default: as the truth suggests]"),
+    setting("Survey", "--survey", "Whether counts go by image or by video.  [default: as the truth suggests]"),
+    setting("Survey", "--statistic", "A video's count: the most on one frame, its tracks, or the mean over the frames read.  [default: as the table is headed, or maxn]"),
     setting("Survey", "--missing-count", "In a table of counts, N means not counted; may be repeated.", multiple=True, type=int, metavar="N"),
     setting("Survey", "--merge-counts", "How a table's counts join when they are of one class."),
 ]
@@ -205,7 +206,7 @@ COUNTING = [
     *PASSAGE,
     *named("threshold filter labels drop_class ignore_classes aux_confidence default_label"),
     *named("filter_by windows fps input_format computed_format input_ext columns sequences"),
-    *named("unpaired as_given survey metadata by jobs scheduler"),
+    *named("unpaired as_given survey statistic metadata by jobs scheduler"),
 ]
 ESTIMATE = [
     *READ,

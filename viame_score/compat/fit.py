@@ -6,6 +6,7 @@ import numpy as np
 
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.results import Figures, Scores, records
+from viame_score.core.steps import Steps
 from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
 from viame_score.matching import coco
 from viame_score.matching.matches import Matches
@@ -14,7 +15,6 @@ from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables, by_sequence
 from viame_score.scorers.detection import curves, measurements
 from viame_score.scorers.detection.curves import COCO_OVERLAPS, Curves
-from viame_score.scorers.steps import Steps
 
 _MEANS = {
     "mean_iou": "iou",

@@ -38,6 +38,16 @@ def in_region(kind: str) -> str:
     return f"in {kind} regions"
 
 
+def amount(count: Any) -> float:
+    """A plain number of animals.
+
+    >>> amount(3.0), amount(0.1 + 0.2)
+    (3, 0.3)
+    """
+    count = round(float(count), 9)
+    return int(count) if count.is_integer() else count
+
+
 @dataclass(frozen=True)
 class Account:
     """It balances: `read` is `scored` plus all that is `left_out`.
@@ -53,10 +63,10 @@ class Account:
     columns: frozenset[tuple[str, str]] = frozenset()  # each role, and a heading that took it
     unused: frozenset[str] = frozenset()
     holds: frozenset[str] = frozenset()  # kinds of content that only some runs use
-    read: int = 0
-    scored: int = 0
-    left_out: Mapping[str, int] = field(default_factory=dict)
-    taken_as_parent: int = 0  # of those scored: the truth named only their genus, or the like
+    read: float = 0  # these are whole, but for a table of MeanCount
+    scored: float = 0
+    left_out: Mapping[str, float] = field(default_factory=dict)
+    taken_as_parent: float = 0  # of those scored: the truth named only their genus, or the like
 
     @classmethod
     def total(cls, parts: Iterable["Account"]) -> "Account":
@@ -65,19 +75,21 @@ class Account:
             left_out.update(part.left_out)
         sets = ("formats", "columns", "unused", "holds")
         counts = ("read", "scored", "taken_as_parent")
-        fields: dict[str, Any] = {n: sum(getattr(part, n) for part in parts) for n in counts}
+        fields: dict[str, Any] = {
+            n: amount(sum(getattr(part, n) for part in parts)) for n in counts
+        }
         fields |= {n: frozenset().union(*(getattr(part, n) for part in parts)) for n in sets}
-        return cls(left_out=dict(sorted(left_out.items())), **fields)
+        return cls(left_out={why: amount(n) for why, n in sorted(left_out.items())}, **fields)
 
     def leaving_out(self, counts: Mapping[str, Any]) -> "Account":
-        more = Counter({reason: int(count) for reason, count in counts.items()})
+        more = Counter({reason: amount(count) for reason, count in counts.items()})
         return replace(self, left_out=dict(Counter(self.left_out) + more))
 
-    def closed(self, scored: int) -> "Account":
+    def closed(self, scored: float) -> "Account":
         """Enter what was scored. That is counted apart, so a filter that told nobody shows here."""
-        if self.read != scored + sum(self.left_out.values()):
+        if abs(self.read - scored - sum(self.left_out.values())) > 1e-3:
             raise AssertionError(f"{scored} were scored, which does not balance in {self}.")
-        return replace(self, scored=scored)
+        return replace(self, scored=amount(scored))
 
     def to_dict(self) -> dict[str, Any]:
         headings = sorted(self.columns)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -165,6 +165,13 @@ class ClassPairs(PerRow):
         return pairs[order]
 
 
+class Chapter(NamedTuple):
+    """One of the files of a video. The kth starts at frame k * CHAPTER_FRAMES."""
+
+    name: str
+    ids: Ints  # its own, sorted. In the video, tracks are numbered on from one file to the next
+
+
 @dataclass(frozen=True)
 class Annotations:
     """The boxes of one video or image set."""
@@ -187,6 +194,7 @@ class Annotations:
     frame_numbers: FrameNumbers = FrameNumbers.STATED
     keyframes_only: bool = False  # it leaves out any boxes that were interpolated
     classes: tuple[str, ...] = ()  # even if unused
+    unboxed: tuple[str, ...] = ()  # the classes of which it has animals, though no box
     missing_image: str | None = None  # if set, boxes are fractions of their images, not pixels
     # For the account.
     format: str = ""
@@ -195,7 +203,7 @@ class Annotations:
     spare: pa.Table | None = None  # a table's unused columns, as text, to try other readings
     left_out: Mapping[str, int] = field(default_factory=dict)  # by reason: rows that are not here
     sidecars: tuple[Path, ...] = ()  # other files that were read with it
-    chapters: tuple[str, ...] = ()  # if it joins files: the kth starts at frame k * CHAPTER_FRAMES
+    chapters: tuple[Chapter, ...] = ()  # if it joins files
 
     def __post_init__(self) -> None:
         is_sound: Mask = np.abs(self.rows.corners) <= limits.COORDINATE
@@ -369,7 +377,7 @@ class Counts(Columns):
 
 @dataclass(frozen=True)
 class CountTable:
-    """One video's share of a table of MaxN, or the whole of a table by image."""
+    """One video's share of a table by video, or the whole of a table by image."""
 
     source: str
     video: str | None = None
@@ -379,6 +387,8 @@ class CountTable:
     columns: tuple[tuple[str, str], ...] = ()  # as in `Annotations`
     unused: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    statistic: str = ""  # that its heading names
+    ways: tuple[str, ...] = ()  # the directions of a tally
     is_wide: bool = False  # each class is a column
     other_numbers: tuple[str, ...] = ()  # the headings of its other columns of whole numbers
     spare: pa.Table | None = None  # the first rows of its unused columns

@@ -74,7 +74,7 @@ def listing(items: Iterable[object], most: int = MOST_LISTED) -> str:
     return ", ".join(words[:most]) + rest
 
 
-def counted(number: int, one: str, many: str = "") -> str:
+def counted(number: float, one: str, many: str = "") -> str:
     """A number with its noun, singular or plural.
 
     >>> counted(1, "row"), counted(1200, "box", "boxes")

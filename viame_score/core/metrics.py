@@ -125,6 +125,8 @@ class Sample:
     shared: Sequence[str] = ()  # the sums in which every class has the total
     sequences: frozenset[str] = frozenset()  # that the units are of
     is_of_images: bool = False
+    # By class and key: the intervals that have a formula, and need no resampling.
+    known_intervals: Callable[[], Mapping[tuple[str, str], tuple[float, float]]] = dict
     ap: "ApSample | None" = None  # for detection, whose AP is no formula of sums
 
     @cached_property

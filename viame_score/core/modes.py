@@ -68,10 +68,10 @@ _TABLE = [
     Mode(
         name="counts",
         key="counts",
-        help="MaxN, counts by image and passage, with a truth or without.",
+        help="MaxN and other counts, with a truth or without.",
         title="Counting",
         example="tracks maxn.csv --threshold 0.5 --by year -o counted",
-        everyday="--threshold --filter --labels --sequences --windows --metadata --by --line",
+        everyday="--threshold --filter --labels --sequences --windows --by --statistic --line",
         options=("passage",),
     ),
     Mode(

@@ -150,6 +150,9 @@ class Scores:
             self, overall=overall, class_figures=self.class_figures.with_columns(columns)
         )
 
+    def with_groups(self: _Scores, groups: Mapping[str, Any]) -> _Scores:
+        return replace(self, groups=dict(groups))
+
     def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
         """These scores as `results.json` holds them."""
         content = {"overall": self.overall, "classes": self.class_figures.nested()}

@@ -19,7 +19,7 @@ Match = Literal["auto", "iou", "polygon", "cover", "distance", "frame"]
 Align = Literal["auto", "name", "frame", "time"]
 Unpaired = Literal["error", "empty", "skip"]
 Survey = Literal["stills", "video"]
-Counting = Literal["stills", "video", "passage"]  # by image, by MaxN, or across a line
+VideoStatistic = Literal["maxn", "individuals", "mean"]
 MergeCounts = Literal["sum", "max"]
 Engine = Literal["auto", "builtin", "stock", "kwant"]
 Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "total", "none"]
@@ -30,6 +30,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "align": get_args(Align),
     "unpaired": get_args(Unpaired),
     "survey": get_args(Survey),
+    "statistic": get_args(VideoStatistic),
     "merge_counts": get_args(MergeCounts),
     "engine": get_args(Engine),
     "filter_estimator": get_args(Estimator),
@@ -101,11 +102,13 @@ class Settings:
     spot_check: bool = False
     # The survey
     survey: Survey | None = None
+    statistic: VideoStatistic | None = None
     metadata: FileOrValue = field(default=None, metadata=_FILE)
     by: str | Sequence[str] | None = ()  # several columns are crossed
     missing_count: Sequence[int] = ()
     merge_counts: MergeCounts | None = None
     line: str | None = None
+    direction: str | None = None  # the only one that a tally proved to have
     # sample and estimate
     sample: FileOrValue = field(default=None, metadata=_FILE)
     population: FileOrValue = field(default=None, metadata=_FILE)
@@ -137,6 +140,8 @@ class Settings:
         if isinstance(self.columns, Mapping):
             pairs = (f"{ours}={theirs}" for ours, theirs in self.columns.items())
             object.__setattr__(self, "columns", ",".join(pairs))
+        if self.statistic and not self.survey:
+            object.__setattr__(self, "survey", "video")
         self._check_values()
         self._check_contradictions()
 
@@ -187,6 +192,10 @@ class Settings:
         _require(
             not (self.all_frames and self.truth_frames_only),
             "--all-frames and --truth-frames-only contradict each other",
+        )
+        _require(
+            not (self.statistic and (self.line or self.survey == "stills")),
+            "--statistic, --line and --survey stills are different ways to count; give one",
         )
         both = set(map(fold, self.drop_class)) & set(map(fold, self.dont_care))
         _require(not both, f"--drop-class and --dont-care both name {listing(sorted(both))}")

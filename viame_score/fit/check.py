@@ -13,10 +13,12 @@ from viame_score.core.errors import (
     Note,
     columns_option,
     counted,
+    listing,
 )
 from viame_score.core.names import SIDES
 from viame_score.core.settings import Settings
-from viame_score.fit import columns, frames_seen, names, options, places
+from viame_score.core.tally import Tally
+from viame_score.fit import columns, frames_seen, names, options, places, statistics
 from viame_score.fit.findings import Doubt, Trial
 from viame_score.fit.sample import TITLES, Sample, Witnesses
 from viame_score.inputs.rules import Rules
@@ -54,6 +56,7 @@ class Fit:
     rules: Rules
     witnesses: Sequence[Witnesses] = ()  # some whole sequences
     misfits: Sequence[tuple[str, Witnesses]] = ()  # sequences in which hardly anything matches
+    counts: Tally | None = None  # if animals were counted
 
     def check(self) -> list[Note]:
         """Stop at the first doubt that could change the answer. Return notes on the others."""
@@ -97,7 +100,12 @@ class Fit:
     def doubts(self) -> Iterator[Doubt]:
         """The likeliest causes come first. This raises `Reread` where a case is plain."""
         parts = self._of_tables(), self._of_points(), self._of_columns(), self._of_places()
-        for part in (*parts, self._of_names(), options.doubts(self.found, self.rules)):
+        for part in (
+            *parts,
+            self._of_names(),
+            self._of_statistics(),
+            options.doubts(self.found, self.rules),
+        ):
             yield from filter(None, part)
 
     def _of_tables(self) -> Iterator[Doubt | None]:
@@ -120,6 +128,22 @@ class Fit:
         ):
             side = TITLES[nameless.index(True)]
             raise Reread(f"There is no class in {side}, so none is scored.", ignore_classes=True)
+
+    def _of_statistics(self) -> Iterator[Doubt | None]:
+        settings, named = self.rules.settings, sorted(self.found.statistics)
+        ways = min(self.found.ways, key=len, default=())
+        if len(ways) == 1 and not settings.direction:
+            note = f"A tally has only passages to the {ways[0]}, so the others are left out."
+            raise Reread(note, direction=ways[0])
+        if len(named) == 1 and not settings.statistic and named != ["maxn"]:
+            raise Reread("", statistic=named[0])
+        if len(kinds := sorted({*named, *filter(None, [settings.statistic])})) > 1:
+            yield Doubt(
+                f"The headings and options name different statistics: {listing(kinds)}.",
+                "Count both sides alike, and head each table with what it holds",
+            )
+        elif not kinds and self.counts:
+            yield statistics.doubt_in(self.counts)
 
     def _of_points(self) -> Iterator[Doubt]:
         signs, rules = self.found.signs, self.rules

@@ -88,6 +88,9 @@ VIDEO_WORDS, PLACE_WORDS = _VIDEOS.split(), f"{_VIDEOS} {_PLACES}".split()
 VAGUE_COUNTS = ("n", "number")  # which may as well be a row's number
 IMAGE_WORDS, CLASS_WORDS = "image img photo picture", "species class label taxon category"
 FOLDER = ColumnRole("folder relativepath subfolder directory dir foldername folderpath")
+# The headings of counts that say what was counted.
+STATISTICS = dict.fromkeys(["maxn", "nmax", "maxcount", "mincount"], "maxn")
+STATISTICS |= {"meancount": "mean", "individuals": "individuals"}
 # The roles in tables without boxes.
 SURVEY_ROLES = {
     "video": ColumnRole(
@@ -104,7 +107,7 @@ SURVEY_ROLES = {
     "family": ColumnRole(_spelled("family")),
     "count": ColumnRole(
         _spelled(
-            "maxn nmax maxcount mincount count detectioncount abundance quantity groupsize number n"
+            " ".join(STATISTICS) + " count detectioncount abundance quantity groupsize number n"
         )
     ),
     "right": ColumnRole("right rightcount countright"),

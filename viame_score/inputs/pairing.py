@@ -26,7 +26,7 @@ from viame_score.inputs.folders import (
     sources_in_folder,
     within_run,
 )
-from viame_score.inputs.reviewed import ReviewedFrames, deal, groups_of
+from viame_score.inputs.reviewed import ReviewedFrames, deal, groups_of, groups_of_images
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import (
     FromFile,
@@ -90,6 +90,11 @@ def pair_inputs(
     """
     passed_over: dict[str, PassedOver] = {side: {} for side in SIDES}
     sequences, skipped, notes, _ = _pair_paths(computed, truth, rules, look_inside, passed_over)
+    if rules.only is not None:
+        for spare in (s for s in sequences if s.name not in rules.only):
+            skipped = [*skipped, spare.name]
+            passed_over["computed"] |= {str(spare.computed): NO_PARTNER} if spare.computed else {}
+        sequences = [sequence for sequence in sequences if sequence.name in rules.only]
     accounts = {
         side: account_of_files([getattr(s, side) for s in sequences], passed_over[side])
         for side in SIDES
@@ -100,6 +105,9 @@ def pair_inputs(
     shares, rest = deal(chapters, skipped, rules)
     groups, metadata = groups_of(list(chapters), rules.metadata)
     codes = {name: metadata.code_of[group] for name, group in groups.items()} if metadata else {}
+    if metadata and metadata.is_by_image and not (rules.frame_list or rules.windows):
+        for name, listed in groups_of_images(list(chapters), metadata).items():
+            shares[name] = replace(shares[name], groups=sorted(listed))
     sequences = [
         SequenceInput(s.name, s.computed, s.truth, shares[s.name], n, codes.get(s.name, NO_GROUP))
         for n, s in enumerate(sequences)
@@ -219,7 +227,7 @@ def _renamed_to_pair(
     if look_inside or (rules.sequences is None and may_hold_partner):
         computed = _opened_where_needed(computed, truth, look_inside)
     if rules.sequences is not None:
-        computed, notes = renamed(computed, rules.sequences, rules.settings.sequences)
+        computed, notes = renamed(computed, rules.sequences, rules.settings)
     truth = _opened_where_needed(truth, computed, look_inside)
     computed = _by_video(computed, truth)
     computed, truth = _by_other_names(computed, _by_video(truth, computed))

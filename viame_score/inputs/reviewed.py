@@ -3,21 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from viame_score.core import limits
 from viame_score.core.arrays import texts
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.names import Parts, PathIndex, folded, image_path
-from viame_score.formats.survey.metadata import Metadata
+from viame_score.formats.survey.metadata import ListedFile, Metadata
+from viame_score.formats.survey.windows import Span
+from viame_score.inputs.chapters import ChapterOf, Window, by_lengths, by_named_ends
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import video_name
-
-
-class Window(NamedTuple):
-    first: float  # a frame number or a time, as the rules' windows are
-    last: float
-    chapter: int = 0
 
 
 @dataclass(frozen=True)
@@ -27,6 +22,7 @@ class ReviewedFrames:
     windows: Sequence[Window] = ()
     own_images: Sequence[str] = ()  # listed in a folder named after the sequence
     image_count: int | None = None  # of all its listed images, if the list tells
+    groups: Sequence[int] = ()  # of the images that the metadata has in a folder of its name
 
 
 class SequenceFinder:
@@ -123,6 +119,18 @@ def groups_of(
     return groups, metadata
 
 
+def groups_of_images(scored: Sequence[str], metadata: Metadata) -> dict[str, set[int]]:
+    """For each sequence, the groups of the images that are named as being in it."""
+    finder, groups = SequenceFinder(scored), defaultdict(set)
+    folders = {
+        (image.replace("\\", "/").rpartition("/")[0], g) for image, g in metadata.groups.items()
+    }
+    for folder, group in folders:
+        if name := finder.holding(image_path(f"{folder}/image")):
+            groups[name].add(metadata.code_of[group])
+    return groups
+
+
 def _windows(
     scored: Mapping[str, Sequence[Parts]], skipped: Sequence[str], rules: Rules
 ) -> dict[str, list[Window]]:
@@ -136,27 +144,25 @@ def _windows(
     finder = SequenceFinder([*scored, *skipped, *chapter_of])
     place, unknown = rules.settings.windows, []
     windows: dict[str, list[Window]] = defaultdict(list)
-    spellings: dict[str, str] = {}
+    spellings, files = dict[str, str](), _files_with_lengths(scored, rules)
     for video, where in rules.windows.blank.items():
         if finder.of_video(video) not in (None, *skipped):
-            raise InputError(f"{where}: the window of {quoted(video)} lacks a start or an end.")
+            raise InputError(f"{where}: the window of {quoted(video)} lacks a start.")
     for video, spans in rules.windows.spans.items():
         name = finder.of_video(video)
         if name is None:
             unknown.append(video)
             continue
-        if len(scored.get(name, ())) > 1:
-            raise InputError(
-                f"{place}: {quoted(video)} has chapters, whose lengths the files do not give. "
-                "Give a window for each file that was read, from that file's own start."
-            )
         other = spellings.setdefault(name, video)
         if folded(video_name(other)) != folded(video_name(video)):
             raise InputError(
                 f"{place}: {quoted(name)} could be {quoted(other)} or {quoted(video)}."
             )
-        name, chapter = chapter_of.get(name, (name, 0))
-        windows[name] += [Window(first, last, chapter) for first, last in spans]
+        if name in chapter_of or name not in scored:
+            name, chapter = chapter_of.get(name, (name, 0))
+            windows[name] += [Window(span.first, span.last, chapter) for span in spans]
+        else:
+            windows[name] += _across(video, spans, scored[name], files.get(name, []), rules)
     if missing := [name for name in scored if name not in windows]:
         others = f" It names {listing(map(quoted, unknown))}." if unknown else ""
         raise InputError(f"{place} has no window for {listing(map(quoted, missing))}.{others}")
@@ -166,3 +172,62 @@ def _windows(
             "Use --unpaired skip to leave them out."
         )
     return windows
+
+
+def _files_with_lengths(
+    scored: Mapping[str, Sequence[Parts]], rules: Rules
+) -> dict[str, list[ListedFile]]:
+    """By sequence, all the files that `--sequences` lists for it, if it gives their lengths."""
+    by_listed_name = defaultdict(list)
+    for file in rules.sequences or ():
+        if file.seconds >= 0:
+            by_listed_name[file.sequence].append(file)
+    owner = {"/".join(chapter): name for name, chapters in scored.items() for chapter in chapters}
+    finder = SequenceFinder(owner)
+    return {
+        owner[chapter]: files
+        for files in by_listed_name.values()
+        for file in files
+        if (chapter := finder.of_video(file.name))
+    }
+
+
+def _across(
+    video: str, spans: list[Span], chapters: Sequence[Parts], files: list[ListedFile], rules: Rules
+) -> list[Window]:
+    """The windows of a whole deployment, as windows of the model's files."""
+    assert rules.windows
+    names = ["/".join(chapter) for chapter in chapters]
+    finder, windows = SequenceFinder(names), list[Window]()
+
+    def chapter_of(file: str) -> int | None:
+        name = finder.of_video(file)
+        return None if name is None else names.index(name)
+
+    for span in spans:
+        if files and rules.windows.in_seconds:
+            parts = list(by_lengths(span, files, chapter_of, rules.settings.unpaired == "empty"))
+            if not parts:
+                raise InputError(
+                    f"{rules.settings.windows}: a window of {quoted(video)} starts after its files "
+                    "end. Times count from the start of its first file."
+                )
+            windows += parts
+        elif len(chapters) <= 1 and not _runs_into_another_file(span, chapter_of):
+            windows.append(Window(span.first, span.last))
+        elif named := by_named_ends(span, len(chapters), chapter_of):
+            windows += named
+        else:
+            raise InputError(
+                f"{rules.settings.windows}: {quoted(video)} has chapters, whose lengths the files "
+                "do not give. Give times, and --sequences with a column such as duration_sec or "
+                "EventMeasure's _MovieSeq.txt; or give each file a window from its own start."
+            )
+    return windows
+
+
+def _runs_into_another_file(span: Span, chapter_of: ChapterOf) -> bool:
+    """Whether the model's one file is at just one of two ends, and so is no joined video."""
+    return bool(
+        span.start and span.end and chapter_of(span.start.file) != chapter_of(span.end.file)
+    )

@@ -12,7 +12,7 @@ from viame_score.core.settings import Settings
 from viame_score.formats.media import Media
 from viame_score.formats.survey import dive_config, labels, lists, metadata, windows
 from viame_score.formats.survey.lists import FrameList, UnitList
-from viame_score.formats.survey.metadata import Metadata
+from viame_score.formats.survey.metadata import ListedFile, Metadata
 from viame_score.formats.survey.windows import Windows
 from viame_score.inputs.values import Input, with_places
 
@@ -24,7 +24,7 @@ class Rules:
     filter: dive_config.Filter | None
     frame_list: FrameList | None
     windows: Windows | None
-    sequences: dict[str, str] | None  # by computed file
+    sequences: list[ListedFile] | None
     metadata: Metadata | None
     areas: Metadata | None = None
     sample: UnitList | None = None
@@ -35,6 +35,7 @@ class Rules:
     may_choose_match: bool = False  # no --match was given
     untracked: frozenset[str] = frozenset()  # the sides whose ids proved to be no tracks
     has_truth: bool = True
+    only: frozenset[str] | None = None  # the sequences to score, if a second reader read just those
     # In place of `filter`, when a sweep tries its own: one for each sequence's number and group.
     trial_filters: Mapping[tuple[int, int], dive_config.Filter] | None = None
 
@@ -103,11 +104,8 @@ class Rules:
         is_tracking = (
             not {"mot", "hota", "kwant"}.isdisjoint(self.modes) and "all" not in self.modes
         )
-        return is_tracking or bool(self.settings.line) or (self.sweeps and self.matches_boxes)
-
-    @property
-    def truth_has_boxes(self) -> bool:
-        return self.has_truth and not self.settings.truth_is_counts
+        counts_tracks = bool(self.settings.line) or self.settings.statistic == "individuals"
+        return is_tracking or counts_tracks or (self.sweeps and self.matches_boxes)
 
     @property
     def ancestors(self) -> Mapping[str, Sequence[str]]:
@@ -142,9 +140,15 @@ class Rules:
                 self.frame_list.numbers or map(image_path, self.frame_list.entries)
             )
         if self.windows:
-            contents["windows"] = {fold(n): sorted(s) for n, s in self.windows.spans.items()}
+            contents["windows"] = {
+                fold(name): sorted(span[:2] for span in spans)
+                for name, spans in self.windows.spans.items()
+            }
         if self.sequences is not None:
-            contents["sequences"] = self.sequences
+            contents["sequences"] = {
+                file.name: file[1:] if file.seconds > 0 else file.sequence
+                for file in self.sequences
+            }
         if table := self.metadata or self.areas or self.clusters:
             contents["metadata"] = table.groups
         digests = {key: _digest(value) for key, value in contents.items()}

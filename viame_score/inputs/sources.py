@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,8 +12,8 @@ from typing import Protocol
 import numpy as np
 
 from viame_score.core import limits
-from viame_score.core.annotations import Annotations, CountTable, Images
-from viame_score.core.arrays import count_of, distinct, group_codes, texts
+from viame_score.core.annotations import Annotations, Chapter, CountTable, Images
+from viame_score.core.arrays import distinct, group_codes, texts
 from viame_score.core.errors import InputError, SeveralVideos, listing, quoted
 from viame_score.core.formats import COUNT_TABLE, Place, Value
 from viame_score.core.machine import USUAL_LINE_BYTES
@@ -32,6 +32,7 @@ from viame_score.core.names import (
 from viame_score.core.settings import Settings
 from viame_score.formats.document import Document
 from viame_score.formats.survey import counts as counts
+from viame_score.formats.survey.metadata import ListedFile
 from viame_score.formats.viame_csv.reader import read_together
 
 Content = Annotations | CountTable
@@ -248,12 +249,10 @@ def split_name(stem: str) -> tuple[str, str]:
 
 
 def renamed(
-    sources: Sequence[Source], sequence_of: Mapping[str, str], place: object
+    sources: Sequence[Source], listed: Sequence[ListedFile], settings: Settings
 ) -> tuple[list[Source], list[str]]:
-    """Rename and join sources as `--sequences` says. Also returns any notes.
-
-    `place` names that table in messages.
-    """
+    """Rename and join sources as `--sequences` says. Also returns any notes."""
+    place, sequence_of = settings.sequences, {file.name: file.sequence for file in listed}
     entries = {folded(video_name(file)): file for file in sequence_of}
     index, claimed = PathIndex(entries), dict[Parts, Source]()
     members: dict[Parts, list[Source]] = defaultdict(list)
@@ -274,10 +273,17 @@ def renamed(
     for source in kept:
         if (source.name[-1],) in members:
             raise InputError(f"{place} does not list {source}, though it is named as a sequence.")
+    found_names = {entries[key] for key in claimed}
+    cameras = {(file.sequence, file.camera) for file in listed if file.name in found_names}
+    if len(dict(cameras)) < len(cameras) and (settings.line or settings.statistic == "individuals"):
+        raise InputError(
+            f"{place}: the model has files of two cameras of one deployment, so each animal would "
+            "count twice. Give one camera's files."
+        )
     absent = [
-        file
-        for key, file in entries.items()
-        if key not in claimed and video_name(sequence_of[file]) in members
+        file.name
+        for file in listed
+        if file.name not in found_names and (file.sequence, file.camera) in cameras
     ]
     notes = [f"{place} lists chapters that are not among the files: {listing(absent)}."]
     return kept + [joined(n, parts) for n, parts in members.items()], notes if absent else []
@@ -314,10 +320,11 @@ class Chapters:
         if len(rates) > 1:
             raise InputError(f"{source}: chapters of one sequence have different frame rates.")
 
+        chapters = tuple(map(Chapter, self.names, (np.unique(p.rows.track) for p in parts)))
         first_id = 0
-        for number, (name, part) in enumerate(zip(self.names, parts, strict=True)):
-            parts[number] = _moved(part, number, first_id, name)
-            first_id += count_of(group_codes(part.rows.track))
+        for number, (name, ids) in enumerate(chapters):
+            parts[number] = _moved(parts[number], number, first_id, name)
+            first_id += len(ids)
         return replace(
             Annotations.join(parts),
             source=source,
@@ -326,7 +333,7 @@ class Chapters:
             notes=tuple(note for part in parts for note in part.notes),
             left_out=sum((Counter(part.left_out) for part in parts), Counter()),
             unused=tuple(name for part in parts for name in part.unused),
-            chapters=self.names,
+            chapters=chapters,
         )
 
 

@@ -93,7 +93,7 @@ def by_species(results: Results) -> list[Table]:
         counts = side_by_side(point, "counts", lambda s: s.seen)
         keys = headline_of(results, "counts")
         wanted = [*keys[:2], keys[-2]] if parts else keys
-        if parts and wanted[0] == "truth_total":
+        if parts and results.methods[0]["counts"].statistic.unit == "image":
             parts[0] = parts[0].drop(columns="true_boxes")
         parts.append(counts[wanted])
         glossary = glossary_of(results, "counts").including(glossary)
@@ -164,17 +164,18 @@ def _named(method: Method) -> list[Answer]:
 
 
 def _counted(method: Method, is_raw: bool) -> list[Answer]:
-    scores, of_stills = method["counts"], method.survey == "stills"
-    keys = ("computed_total", "truth_total", "mae")
-    total, true, error = (scores.overall[scores.key(key)] for key in keys)
-    words = "animals were counted" if of_stills else "is the sum of MaxN"
-    words += f", against a true {true:,}"
-    if true and total != true:
+    scores, statistic = method["counts"], method["counts"].statistic
+    total, true, error = (
+        scores.overall[k] for k in ("computed_sum", "truth_sum", scores.key("mae"))
+    )
+    words = "animals were counted" if statistic.unit == "image" else f"is the {statistic.total}"
+    words += f", against a true {statistic.show(true)}"
+    if true and abs(total - true) > 1e-9:
         words += f" ({percent(abs(total - true) / true)} too {'many' if total > true else 'few'})"
     words += "."
     if error is not None:
-        words += f" The mean error is {error:.2f} animals {'an image' if of_stills else 'a video'}."
-    shown = [Answer("Counted", f"{total:,}", words)]
+        words += f" The mean error is {error:.2f} animals {statistic.a_unit}."
+    shown = [Answer("Counted", statistic.show(total), words)]
     best = scores.least_error_threshold() if is_raw else None
     lowest = min((steps.score.min() for steps in scores.steps.values() if len(steps)), default=None)
     if best is not None and best != lowest:
@@ -195,6 +196,7 @@ def _passage(method: Method) -> list[Answer]:
             f"were counted, against a true {stats[f'truth_{way}']:,}.",
         )
         for way in ("right", "left")
+        if f"truth_{way}" in stats
     ]
     return [Answer("Net passage", f"{stats['computed_net']:,}", net), *ways]
 
@@ -210,8 +212,14 @@ def _measured(method: Method) -> list[Answer]:
         f"is the mean error in the length of those found, or {stats['length_mae']:.3g} in the "
         f"files' unit; the bias is {stats['length_bias']:+.3g}."
     )
+    true, computed = stats["truth_length_mean"], stats["computed_length_mean"]
+    words += f" The model's mean length is {computed:.4g}, against a true {true:.4g}."
+    recall = method["detection"].recall_by_length["recall"]
+    if len(recall) > 1:
+        words += f" It found {percent(recall[0])} of the shortest, "
+        words += f"and {percent(recall[-1])} of the longest."
     if len(by_class) > 1:
-        words += f" It is largest for {by_class.idxmax()}, at {by_class.max():.1%}."
+        words += f" The error is largest for {by_class.idxmax()}, at {by_class.max():.1%}."
     return [Answer("Measured", f"{stats['length_mape']:.1%}", words)]
 
 
@@ -298,15 +306,15 @@ def _costliest(method: Method, has_other_map: bool) -> list[Answer]:
 
 def _worst_counted(method: Method) -> list[Answer]:
     scores = method["counts"]
-    of_stills, table = scores.counting == "stills", scores.classes
+    statistic, table = scores.statistic, scores.classes
     error = table[scores.key("mae")].fillna(0)
     if len(table) < 2 or not error.any():
         return []
     name = error.idxmax()
-    computed, true = (table.loc[name, scores.key(f"{s}_total")] for s in ("computed", "truth"))
+    computed, true = (statistic.show(table.loc[name, f"{s}_sum"]) for s in ("computed", "truth"))
     words = (
-        f"is out by {error[name]:.2f} {'an image' if of_stills else 'a video'}, and adds up to "
-        f"{computed:,} against a true {true:,}."
+        f"is out by {error[name]:.2f} {statistic.a_unit}, and adds up to "
+        f"{computed} against a true {true}."
     )
     return [Answer("Most miscounted", name, words)]
 

@@ -22,46 +22,46 @@ from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
 from viame_score.report.wording import all_of, threshold_words, with_interval
-from viame_score.run.intervals import chance_of_differences
 from viame_score.scorers.base import LEAST_UNITS
 
 
 def findings(results: Results) -> list[str]:
-    """For each method, whether its count bias differs between the groups beyond chance."""
+    """For each method, whether its ratio to the true count drifts between the groups."""
     if "counts" not in _keys(results) or not results.has_truth:
         return []
     return list(dict.fromkeys(_finding(results, method) for method in results.methods))
 
 
 def _finding(results: Results, method: Method) -> str:
-    """Biases can cancel over the species, so the common ones are tested by themselves too."""
+    """Drifts can cancel over the species, so the common ones are tested by themselves too."""
     scores, by = method["counts"], results.settings.grouping
-    key, whose = scores.key("bias"), f"{method.name}'s" if results.methods[1:] else "the"
-    chances = chance_of_differences(list(scores.groups.values()), key)
+    who = method.name if results.methods[1:] else "The model"
+    chances = {EVERYTHING: scores.overall["drift_p"], **scores.classes["drift_p"].to_dict()}
     common = list(class_sizes(results).index[:MOST_CLASSES]) if len(scores.seen) > 1 else []
-    tested = [name for name in (EVERYTHING, *common) if name in chances]
+    tested = [name for name in (EVERYTHING, *common) if not pd.isna(chances.get(name))]
     if not tested:
-        unit = "images" if results.is_of_stills else "videos"
         return (
-            f"There are too few {unit} to tell whether the bias differs by {by}: that takes two "
-            "groups of five or more."
+            f"There are too few {scores.statistic.unit}s to test for drift by {by}: that takes two "
+            "groups, each with animals in five or more."
         )
     # The total has half of the 5% that chance is allowed, and the species share the rest.
-    allowed = dict.fromkeys(common, 0.025 / max(len(common), 1)) | {
-        EVERYTHING: 0.025 if common else 0.05
-    }
+    allowed = dict.fromkeys(common, 0.025 / max(len(common), 1))
+    allowed[EVERYTHING] = 0.025 if common else 0.05
     clear = [name for name in tested if chances[name] < allowed[name]]
-    if not clear:
-        return f"There is no clear difference in {whose} bias by {by}: chance could explain it."
 
-    only = None if clear[0] == EVERYTHING else clear[0]
-    spans = pd.DataFrame({n: _span(group, key, only) for n, group in scores.groups.items()})
-    bias = spans.dropna(axis=1).iloc[0].astype(float)
-    first, *others = ("all species together" if name == EVERYTHING else name for name in clear)
-    return (
-        f"By {by}, {whose} bias differs beyond chance{f' for {first}' * bool(common)}: from "
-        f"{bias.min():+.2f} in {bias.idxmin()} to {bias.max():+.2f} in {bias.idxmax()}."
-    ) + (f" So it does for {all_of(others)}." if others else "")
+    only = clear[0] if clear and clear[0] != EVERYTHING else None
+    spans = pd.DataFrame({n: _span(group, "ratio", only) for n, group in scores.groups.items()})
+    ratio = spans.dropna(axis=1).iloc[0].astype(float).sort_values(ascending=False, kind="stable")
+    shares = (
+        f"{who} counted {ratio.iloc[0]:.0%} of the {only or scores.statistic.things} in "
+        f"{ratio.index[0]}, and {ratio.iloc[-1]:.0%} in {ratio.index[-1]}."
+    )
+    if not clear:
+        return (
+            f"{shares} There is no clear difference in that ratio by {by}: chance could explain it."
+        )
+    others = f" So it does for {all_of(clear[1:])}." if clear[1:] else ""
+    return f"{shares} That ratio differs by {by} beyond chance, which would bend an index.{others}"
 
 
 def tables(results: Results) -> list[Table | str]:
@@ -110,9 +110,9 @@ def _about_small_groups(results: Results) -> list[Table | str]:
 
 
 def _briefest(results: Results, key: str) -> list[str]:
-    """Of a headline: precision and recall, or a count's bias and error."""
+    """Of a headline: precision and recall, or a count's ratio and error."""
     keys = headline_of(results, key)
-    return keys[:2] if key == "detection" else keys[2:4]
+    return keys[:2] if key == "detection" else ["ratio", keys[-2]]
 
 
 def files(results: Results) -> Files:
@@ -140,7 +140,7 @@ def pictures(results: Results) -> list[Picture]:
 
 
 def charts(results: Results) -> list[Chart]:
-    """Each headline by group, and the count bias of the common classes."""
+    """Each headline by group, and the count ratio of the common classes."""
     return [_chart(results, *drawn) for drawn in _drawn(results)]
 
 
@@ -178,9 +178,11 @@ def _each_sequence(group: Any, metric: str, only: str | None) -> Any:
         or group.sample.is_of_images
     ):
         return []
-    if only:  # the bias of a count
-        is_by_video = group.counting == "video" and only in group.classes.index
-        return np.diff(group.pairs(only)).ravel() if is_by_video else []
+    if only:  # the ratio of a count
+        if group.statistic.unit == "image" or only not in group.classes.index:
+            return []
+        true, computed = group.pairs(only).T
+        return computed[true > 0] / true[true > 0]
     table = getattr(group, "by_sequence", group.sequences)
     return table[metric].dropna().to_numpy(float) if metric in table else []
 
@@ -202,9 +204,8 @@ def _drawn(results: Results) -> list[tuple[str, str, str | None]]:
         judged = [name for name in keys if glossary_of(results, key)[name].better != FACT]
         drawn += [(key, name, None) for name in judged[:2] or keys]
     if "counts" in _keys(results) and results.has_truth:
-        bias = results.methods[0]["counts"].key("bias")
         common = class_sizes(results).index[:MOST_CLASSES]
-        drawn += [("counts", bias, name) for name in common if len(common) > 1]
+        drawn += [("counts", "ratio", name) for name in common if len(common) > 1]
     return drawn
 
 

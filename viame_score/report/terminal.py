@@ -19,7 +19,7 @@ GAP = "  "
 
 _SURVEYS = {
     "stills": "Taken for still images, each counted alone; --survey video counts by MaxN.",
-    "video": "Taken for video, counted by MaxN; --survey stills counts each image.",
+    "video": "Taken for video, counted by MaxN; see --statistic, and --survey stills.",
 }
 
 

@@ -198,7 +198,10 @@ def _measures(results: Results) -> list[_Measure]:
             measures.append(_Measure("hota", "hota", None))
     if "counts" in keys and results.has_truth:
         key = results.methods[0]["counts"].key("mae")
-        measures.append(_Measure("counts", key, key, decides=not measures))
+        decides = not measures
+        measures.append(_Measure("counts", key, key, decides))
+        if decides:  # errors that all go one way spoil a total, though they are no larger
+            measures.append(_Measure("counts", "bias_size", None))
     return measures
 
 

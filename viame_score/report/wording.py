@@ -35,6 +35,7 @@ TERMS = {
     "F1": ("F1", "one number that is high only if few animals are missed and few boxes are false"),
     "Mean F1": ("Mean F1", "the mean of the species' F1, so a box must have the right name"),
     "MaxN": ("MaxN", "the most animals of a species on any one frame of a video"),
+    "MeanCount": ("MeanCount", "the mean number of a species on the frames that were read"),
     r"AP\d*": (
         "AP and mAP",
         "how well a species' boxes are ranked, over all thresholds, and its mean over the "

@@ -23,14 +23,13 @@ from viame_score.inputs.rules import Rules
 from viame_score.inputs.sources import Content, Source, load_all
 from viame_score.matching.matches import Matches, settled
 from viame_score.scene import accounting
-from viame_score.scene.batch import lay_out
-from viame_score.scene.build import build_scenes
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.scene import Scene, split_by_group
 from viame_score.scorers.base import scorer_of
 from viame_score.scorers.review import LISTERS
 from viame_score.scorers.stock import choice
 from viame_score.scorers.stock.spot_check import part_for_stock
+from viame_score.survey.readers import scenes_of
 
 _Result = TypeVar("_Result")
 
@@ -161,7 +160,8 @@ def tally_batch(
         by_task |= tally_scene(scene, own)
         if rules.metadata and rules.metadata.is_by_image:
             modes = [task for task in own if task.name not in (*LISTERS, SLIDER.name)]
-            by_group |= tally_scene(split_by_group(scene), modes) if modes else {}
+            listed = [sequence.reviewed.groups for sequence in batch.sequences]
+            by_group |= tally_scene(split_by_group(scene, listed), modes) if modes else {}
         del scene
 
     def shared(done: dict[Task, Tally]) -> dict[Task, Tally]:
@@ -201,12 +201,11 @@ def build(
     for together in [[level] for level in sorted(levels)] if is_written_twice else [sorted(levels)]:
         sides = read(sequences, together[0], rules)
         try:
-            laid_out = lay_out(sequences, *sides, rules)
+            built, more, _ = scenes_of(sequences, *sides, together, rules)
         except FramesInDoubt as doubt:
             if len(sequences) > 1:  # it will be halved
                 raise
             raise InputError(f"{doubt}{_tried(doubt, sequences, sides, rules)}") from None
-        built, more = build_scenes(laid_out, together, rules)
         diagnostics.add(more, same_sequence=True)
         scenes |= built
     return scenes
@@ -224,7 +223,7 @@ def _tried(
         changes: dict[str, Any] = {name: value, "threshold": None}
         own = replace(rules, settings=replace(rules.settings, **changes))
         with suppress(InputError):
-            scenes, _ = build_scenes(lay_out(sequences, *sides, own), ["detections"], own)
+            scenes, *_ = scenes_of(sequences, *sides, ["detections"], own)
             hits, true = (
                 len(Matches(scenes["detections"]).detections),
                 len(scenes["detections"].truth_label),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.account import Account
+from viame_score.core.account import Account, amount
 from viame_score.core.annotations import Annotations, CountTable, FrameNumbers
 from viame_score.core.arrays import (
     Floats,
@@ -38,16 +38,16 @@ from viame_score.run.job import Job, Progress, first_pass
 from viame_score.run.summary import shown_names
 from viame_score.run.workers import Workers
 from viame_score.scene import accounting
-from viame_score.scene.batch import lay_out
-from viame_score.scene.build import build_scenes
 from viame_score.scene.coverage import frame_rate
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.images import image_codes
 from viame_score.scene.notes import account_notes, fading_notes, input_notes
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import scored_classes
-from viame_score.scorers.counts.tally import Counts, passages
-from viame_score.scorers.estimate import UnitCounts
+from viame_score.survey import statistics
+from viame_score.survey.estimates import UnitCounts
+from viame_score.survey.readers import scenes_of
+from viame_score.survey.tally import Counts
 
 # Count the two sides of a batch. This is all that `sample` and `estimate` run in a worker.
 #
@@ -58,8 +58,8 @@ from viame_score.scorers.estimate import UnitCounts
 @dataclass(frozen=True)
 class SideCounts:
     classes: list[str]  # folded
-    by_video: Floats  # for each of those: its MaxN, or its net passage
-    scored: int  # its boxes, or a table's animals
+    by_video: Floats  # for each of those: its count in the whole video
+    scored: float  # its boxes, or a table's animals
     images: Texts  # those that it mentions; none unless it names every one
     by_image: UnitCounts  # whose units index those
     looks_like_stills: bool
@@ -93,8 +93,7 @@ def count_batch(batch: BatchInput, rules: Rules) -> Counted:
     def counts_of(
         true_sides: Sequence[Content], computed_sides: Sequence[Annotations], is_truth: bool
     ) -> list[SideCounts]:
-        laid_out = lay_out(sequences, true_sides, computed_sides, rules)
-        scenes, more = build_scenes(laid_out, ["tracks"], rules)
+        scenes, more, laid_out = scenes_of(sequences, true_sides, computed_sides, ["tracks"], rules)
         found.add(more)
         side = "truth" if is_truth else "computed"
         accounts[side] = accounting.closed(scenes["tracks"])[side]
@@ -131,18 +130,20 @@ def _rate_for_windows(truth: Content, computed: Annotations, rules: Rules) -> fl
 
 def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[SideCounts]:
     found, frames, size = Counts(scene), scene.frames, len(files)
-    rows, cells = found.rows, take(found.keys, found.rows.cell)
+    rows, cells = found.places, take(found.keys, found.places.cell)
     count = rows.truth if is_truth else rows.computed
     boxes = (scene.truth if is_truth else scene.computed).boxes
     longest_track = largest(
         frames.sequence[boxes.frame], np.bincount(boxes.track)[boxes.track], size
     )
-    net = np.zeros((size, len(scene.classes) + 1))
-    if scene.settings.line:
-        crossed, side = passages(scene, found), "truth" if is_truth else "computed"
-        net[found.keys["sequence"], found.keys["label"]] = (
-            crossed[f"{side}_right"] - crossed[f"{side}_left"]
-        )
+    statistic, side = (
+        statistics.chosen(scene.settings, "video"),
+        "truth" if is_truth else "computed",
+    )
+    by_video = np.zeros((size, len(scene.classes) + 1))
+    by_video[found.keys["sequence"], found.keys["label"]] = found.of(statistic, side)
+    uncounted = take(cells, np.isnan(count))
+    by_video[uncounted["sequence"], uncounted["label"]] = np.nan
     sides: list[SideCounts] = []
     for file, own, images, length in zip(
         files,
@@ -151,17 +152,13 @@ def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[Side
         longest_track,
         strict=True,
     ):
-        with np.errstate(invalid="ignore"):  # a class that was not counted stays so
-            by_video = largest(cells["label"][own], count[own], len(scene.classes))
-        scored = int(np.nansum(count[own]))
-        if scene.settings.line:
-            by_video = np.where(np.isnan(by_video), np.nan, net[len(sides), :-1])
+        scored = amount(np.nansum(count[own]))
         names = frames.image[images] if all(frames.image[images]) else texts(())
         own = own[: len(own) if len(names) else 0]
         sides.append(
             SideCounts(
                 classes=scene.classes,
-                by_video=by_video,
+                by_video=by_video[len(sides), :-1],
                 scored=scored,
                 images=names,
                 by_image=UnitCounts(
@@ -354,7 +351,7 @@ class Census:
     classes: Texts  # as they are shown
     model: UnitCounts
     true: UnitCounts
-    true_scored: Ints  # in a survey of videos: the boxes or animals of each of `units.of_truth`
+    true_scored: Floats  # in a survey of videos: the boxes or animals of each of `units.of_truth`
     truth_lists_what_was_read: bool
     strangers: Texts  # the truth's names that are not of any unit
     notes: list[Note | str]
@@ -424,7 +421,7 @@ def take_census(
         classes=texts(shown.get(name, name) for name in classes),
         model=_in_units(computed, units.of_computed),
         true=_in_units(truth, units.of_truth),
-        true_scored=np.array([part.scored for _, part in true_parts], int),
+        true_scored=np.array([part.scored for _, part in true_parts], float),
         truth_lists_what_was_read=any(part.lists_every_image for _, part in true_parts),
         strangers=truth.names[units.of_truth == OUTSIDE],
         notes=notes,

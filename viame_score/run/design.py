@@ -28,14 +28,8 @@ from viame_score.formats.survey.metadata import NO_VALUE, Metadata
 from viame_score.formats.text.strings import to_floats, to_strings
 from viame_score.inputs.rules import Rules
 from viame_score.run.census import OUTSIDE, Census, Units
-from viame_score.scorers.estimate import (
-    LEAST_SEEN,
-    SampledSurvey,
-    UnitCounts,
-    chance_of_mean,
-    chance_of_neighbours,
-    neighbours,
-)
+from viame_score.survey.estimates import LEAST_SEEN, SampledSurvey, UnitCounts
+from viame_score.survey.sampling import chance_of_mean, chance_of_neighbours, neighbours
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from viame_score.core import threads
-from viame_score.core.errors import InputError, Note, listing, quoted
+from viame_score.core.errors import InputError, Note, counted, listing, quoted
 from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
 from viame_score.core.results import Method, Results
@@ -127,9 +127,21 @@ def _score(
     if is_overview and settings.engine == "auto":  # only kwant and roc take to the programs
         rules = replace(rules, settings=replace(rules.settings, engine="builtin"))
 
+    def job_of(name: str, own: Rules) -> Job:
+        own = _for_a_table(own) if name in tables else own
+        return Job.of(name, inputs[name], truth_input, own, workers, progress)
+
+    # Figures that stand side by side must be of the same videos.
+    shared, notes = None, []
+    if tables and len(inputs) > 1 and settings.unpaired == "skip":
+        each = [frozenset(s.name for s in job_of(name, rules).sequences) for name in inputs]
+        if len(set(each)) > 1 and (shared := frozenset.intersection(*each) or None):
+            notes.append(
+                f"All are scored on only the {counted(len(shared), 'video')} that all have."
+            )
+
     def score_one(name: str, given: Input) -> Scored:
-        own = _for_a_table(rules) if name in tables else rules
-        job = Job.of(name, given, truth_input, own, workers, progress)
+        job = job_of(name, replace(rules, only=shared))
         tasks = [Task.of(name, settings) for name in names]
         if is_overview:
             job, method = overview(job, tasks, is_compared=len(inputs) > 1)
@@ -139,7 +151,8 @@ def _score(
 
     results = score_methods(inputs, score_one, signature, stated, truth_input)
     results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
-    return replace(results, is_overview=is_overview, is_for_review=is_for_review)
+    notes += results.notes
+    return replace(results, notes=notes, is_overview=is_overview, is_for_review=is_for_review)
 
 
 def _for_a_table(rules: Rules) -> Rules:

@@ -5,7 +5,6 @@ of the units' sums, which the scorer's own formulas turn into metrics.
 """
 
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -108,6 +107,9 @@ def _intervals(
         rows = [*overall, *(row for row in own if row[0] != sample.classes[-1])]
         size, (classes, metrics) = len(overall), zip(*rows, strict=True)
         table, differences = _spread([own[row] for row in rows], OWN), {}
+        known = sample.known_intervals()
+        for number in (n for n, row in enumerate(rows) if row in known):
+            table["low"][number], table["high"][number] = known[rows[number]]
         for other, scores in by_method.items():
             if other != name and (units := _shared_units(sample, scores.sample)):
                 # The difference is paired: both get the same resamples of those units.
@@ -290,33 +292,3 @@ def _spread(rows: list[Floats], names: list[str]) -> dict[str, Floats]:
     )
     ends = below + (above - below) * (place % 1)
     return dict(zip(names, np.vstack([values[:, 0], ends.T]).round(12), strict=True))
-
-
-# Do the groups of `--by` differ by more than chance?
-
-
-def chance_of_differences(groups: Sequence[Scores], key: str) -> dict[str, float]:
-    """By class and "(all)": the p-value of Welch's test that a metric is alike in every group.
-
-    Each group's variance is the jackknife's. It takes two groups of five or more units.
-    """
-    by_class: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
-    for sample in (group.sample for group in groups):
-        if sample and len(sample.units) >= LEAST_UNITS and key in sample.formulas:
-            block, count = _blocks(sample, list(sample.units))
-            weights = np.vstack([np.ones(count), 1 - np.eye(count)])  # all, and then without each
-            values = _evaluate(sample, [key], block, weights)[key]
-            variances = (count - 1) * values[1:].var(axis=0)
-            for name, value, variance in zip(sample.classes, values[0], variances, strict=True):
-                by_class[name] += [(value, variance, count)] if np.isfinite(variance) else []
-    return {name: _welch(*np.array(rows).T) for name, rows in by_class.items() if len(rows) > 1}
-
-
-def _welch(value: Floats, variance: Floats, size: Floats) -> float:
-    from scipy.special import fdtrc
-
-    weight, groups = 1 / variance.clip(min=1e-12), len(value)
-    between = weight @ (value - np.average(value, weights=weight)) ** 2 / (groups - 1)
-    unevenness = ((1 - weight / weight.sum()) ** 2 / (size - 1)).sum() / (groups**2 - 1)
-    statistic = between / (1 + 2 * (groups - 2) * unevenness)
-    return float(fdtrc(groups - 1, 1 / (3 * unevenness), statistic))

@@ -8,12 +8,12 @@ import numpy as np
 from viame_score.core import machine
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Best, Cut, Method
+from viame_score.core.steps import Steps
 from viame_score.run.batches import SLIDER, Task
 from viame_score.run.job import Job
 from viame_score.run.summary import evaluate
-from viame_score.scorers.counts.scorer import CountScores
+from viame_score.scorers.counts import CountScores
 from viame_score.scorers.slider import best_f1, fainter_steps, steps_of
-from viame_score.scorers.steps import Steps
 
 
 def overview(job: Job, tasks: list[Task], is_compared: bool) -> tuple[Job, Method]:

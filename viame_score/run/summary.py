@@ -61,7 +61,10 @@ def evaluate(job: Job, tasks: Sequence[Task], keep: bool = False) -> "Summary":
 def fit_of(job: Job, done: Sequence[tuple[BatchInput, Tallied]]) -> Fit:
     assert job.diagnostics
     witnesses = [sides for _, part in done for sides in part.witnesses]
-    return Fit(job.diagnostics, job.rules, witnesses, [m for _, part in done for m in part.misfits])
+    misfits = [misfit for _, part in done for misfit in part.misfits]
+    tried = [task for task, own in done[0][1].by_task.items() if "individuals steps" in own.tables]
+    counts = Tally.join([part.by_task[tried[0]] for _, part in done]) if tried else None
+    return Fit(job.diagnostics, job.rules, witnesses, misfits, counts)
 
 
 @dataclass(frozen=True)
@@ -112,8 +115,8 @@ class Summary:
         for number, task in enumerate(tasks):
             has_stock, cause = stock[task]
             whole = self._scored(task, self.by_task[task], self.context, has_stock)
-            found[SCORED_MODES[task.name].key] = whole = replace(
-                whole, groups={name: scores[number] for name, scores in groups.items()}
+            found[SCORED_MODES[task.name].key] = whole = whole.with_groups(
+                {name: scores[number] for name, scores in groups.items()}
             )
             if cause:
                 whole.notes.append(f"{cause}, so {task.name} is by the built-in engine.")

@@ -27,13 +27,8 @@ from viame_score.run.census import Census, take_census
 from viame_score.run.design import Design, sample_notes, sampled
 from viame_score.run.job import Progress, Scored, no_progress, score_methods
 from viame_score.run.workers import Workers
-from viame_score.scorers.estimate import (
-    SampledSurvey,
-    allocate,
-    chances,
-    draw,
-    summarize,
-)
+from viame_score.survey.estimates import SampledSurvey, summarize
+from viame_score.survey.sampling import allocate, chances, draw
 
 FALSE_STOPS = 1e-4  # the most often that an even draw is refused
 
@@ -208,8 +203,8 @@ def _accounts(census: Census, survey: SampledSurvey) -> dict[str, Account]:
         kept = {"truth": census.true_scored[np.isin(units.of_truth, units.of_sample)].sum()}
     for side, count in kept.items():
         reason = "not in the sample" if side == "truth" else "not in the population"
-        left_out = {reason: accounts[side].scored - int(count)}
-        accounts[side] = accounts[side].leaving_out(left_out).closed(int(count))
+        left_out = {reason: accounts[side].scored - count}
+        accounts[side] = accounts[side].leaving_out(left_out).closed(count)
     return accounts
 
 

@@ -6,13 +6,14 @@ from typing import Any
 from viame_score.run.batches import Task
 from viame_score.run.job import Job
 from viame_score.run.summary import evaluate
-from viame_score.scorers.sweep.scorer import SweepScores, modes_to_try, with_trials
+from viame_score.scorers.sweep.scorer import SweepScores, with_trials
 
 
 def tried(job: Job, sweep: Any) -> SweepScores:
     """A sweep's scores, with the figures of their filters. All the groups share each pass."""
     settings = replace(job.rules.settings, per_class=True, engine="builtin")
-    tasks = [Task.of(mode, settings) for mode in modes_to_try(settings)]
+    modes = ["counts"] if settings.truth_is_counts else ["mot", "counts"]
+    tasks = [Task.of(mode, settings) for mode in modes]
 
     def with_figures(parts: dict[Any, SweepScores], by_group: bool) -> dict[Any, SweepScores]:
         figures: dict[Any, list[Any]] = {name: [] for name in parts}

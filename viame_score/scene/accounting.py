@@ -69,8 +69,8 @@ def closed(scene: Scene) -> dict[str, Account]:
         account.BELOW_THRESHOLD: len(top) - len(passing),
         account.in_region(account.CROWD): (passing.in_crowd & OVERALL > 0).sum(),
     }
-    scored = {"truth": len(problem.truth), "computed": len(problem.computed)}
-    scored |= {side: int(np.nansum(counts.count)) for side, counts in scene.stated.items()}
+    scored: dict[str, float] = {"truth": len(problem.truth), "computed": len(problem.computed)}
+    scored |= {side: np.nansum(counts.count) for side, counts in scene.stated.items()}
     computed = scene.accounts["computed"].leaving_out(left_out).closed(scored["computed"])
     return {
         "truth": scene.accounts["truth"].closed(scored["truth"]),

@@ -5,12 +5,11 @@ Frames are numbered on from one sequence to the next, and no track spans two.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeGuard
 
 import numpy as np
 
 from viame_score.core import limits
-from viame_score.core.annotations import Annotations, CountTable, FrameNumbers
+from viame_score.core.annotations import Annotations, FrameNumbers
 from viame_score.core.arrays import (
     Array,
     Columns,
@@ -23,16 +22,13 @@ from viame_score.core.arrays import (
     texts,
 )
 from viame_score.core.errors import InputError, quoted
-from viame_score.core.names import SIDES
 from viame_score.core.settings import Settings
 from viame_score.formats.survey.metadata import Metadata
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
-from viame_score.inputs.sources import Content
-from viame_score.scene.alignment import Frames, align, align_if_plain, in_same_units
+from viame_score.scene.alignment import Alignment, Frames, align, align_if_plain, in_same_units
 from viame_score.scene.coverage import frame_rate, restrict
 from viame_score.scene.stated import any_restarts_ids, as_scored, upright, with_stated_lengths
-from viame_score.scene.stated_counts import as_file, check_images
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,7 @@ class Sequences(Columns):
     has_truths_numbers: Mask  # even on the images where the truth has no row
     truth_names_images: Mask
     paired_by: Texts
-    chapters: Array  # the names of the computed files, if it joins several
+    chapters: Array  # the computed files, if it joins several
 
 
 @dataclass(frozen=True)
@@ -69,20 +65,16 @@ class Batch:
     truth_frame: Ints
     computed_frame: Ints
     files: list[tuple[Annotations, Annotations]]  # each sequence's own, for what they state
-    # For a side that is a table of counts: each sequence's part, and the frame of each of its
-    # images.
-    tables: dict[str, list[tuple[CountTable, Ints]]]
     notes: list[str]
-
-    @property
-    def every_table(self) -> list[CountTable]:
-        return [table for parts in self.tables.values() for table, _ in parts]
+    # For each sequence that was aligned by itself: that, before and after unread frames were set
+    # aside, with its own frames numbered from 0.
+    alignments: list[tuple[Alignment, Alignment]]
 
 
 def lay_out(
     sequences: Sequence[SequenceInput],
-    truths: Sequence[Content],
-    computed: Sequence[Content],
+    truths: Sequence[Annotations],
+    computed: Sequence[Annotations],
     rules: Rules,
 ) -> Batch:
     """Put each sequence's two files on the same frames and pixels, and keep the frames read."""
@@ -97,24 +89,11 @@ def lay_out(
     return batch
 
 
-def _one(sequence: SequenceInput, true: Content, found: Content, rules: Rules) -> Batch:
-    settings, contents = rules.settings, dict(zip(SIDES, (true, found), strict=True))
-    tables = {side: part for side, part in contents.items() if isinstance(part, CountTable)}
-    truth, computed = (
-        as_file(part, settings) if isinstance(part, CountTable) else as_scored(part, settings)
-        for part in contents.values()
-    )
-    if by_image := {side: table for side, table in tables.items() if table.is_by_image}:
-        if len(by_image) < len(tables):
-            raise InputError(f"Of {truth.source} and {computed.source}, only one is by image.")
-        aligned = align(truth, computed, replace(settings, align="name"))
-        for side, table in by_image.items():
-            other = (computed, aligned.computed) if side == "truth" else (truth, aligned.truth)
-            check_images(table, getattr(aligned, side), *other, rules)
-    else:
-        aligned = align(truth, computed, settings)
-    truth, computed = in_same_units(truth, computed, aligned, rules, sequence.name)
-    aligned, coverage = restrict(aligned, (truth, computed), sequence.reviewed, rules)
+def _one(sequence: SequenceInput, true: Annotations, found: Annotations, rules: Rules) -> Batch:
+    truth, computed = (as_scored(file, rules.settings) for file in (true, found))
+    whole = align(truth, computed, rules.settings)
+    truth, computed = in_same_units(truth, computed, whole, rules, sequence.name)
+    aligned, coverage = restrict(whole, (truth, computed), sequence.reviewed, rules)
 
     frames, no_index = aligned.frames, np.zeros(len(aligned.frames), np.int32)
     return Batch(
@@ -146,7 +125,7 @@ def _one(sequence: SequenceInput, true: Content, found: Content, rules: Rules) -
         truth_frame=aligned.truth.rows,
         computed_frame=aligned.computed.rows,
         files=[(truth, computed)],
-        tables={side: [(table, getattr(aligned, side).listed)] for side, table in tables.items()},
+        alignments=[(whole, aligned)],
         notes=[*truth.notes, *computed.notes, *aligned.notes],
     )
 
@@ -170,14 +149,7 @@ def _joined(parts: list[Batch]) -> Batch:
         truth_frame=moved([part.truth_frame for part in parts]),
         computed_frame=moved([part.computed_frame for part in parts]),
         files=[part.files[0] for part in parts],
-        tables={
-            side: [
-                (table, np.where(listed < 0, -1, listed + first))
-                for part, first in zip(parts, firsts, strict=True)
-                for table, listed in part.tables[side]
-            ]
-            for side in parts[0].tables
-        },
+        alignments=[part.alignments[0] for part in parts],
         notes=[note for part in parts for note in part.notes],
     )
 
@@ -194,8 +166,8 @@ def _numbered(sizes: Ints) -> Ints:
 
 def _all_at_once(
     sequences: Sequence[SequenceInput],
-    truths: Sequence[Content],
-    computed: Sequence[Content],
+    truths: Sequence[Annotations],
+    computed: Sequence[Annotations],
     rules: Rules,
 ) -> Batch | None:
     """What `_one` and `_joined` would give, where no sequence needs a ruling of its own.
@@ -250,16 +222,15 @@ def _all_at_once(
         truth_frame=aligned.truth.rows,
         computed_frame=aligned.computed.rows,
         files=pairs,
-        tables={},
+        alignments=[],
         notes=[note for pair in pairs for file in pair for note in file.notes],
     )
 
 
-def _is_bare(file: Content) -> TypeGuard[Annotations]:
+def _is_bare(file: Annotations) -> bool:
     """Whether it has boxes on numbered frames, and states nothing else that bears on them."""
     return (
-        isinstance(file, Annotations)
-        and file.frame_numbers in (FrameNumbers.STATED, FrameNumbers.STATED_FROM_ONE)
+        file.frame_numbers in (FrameNumbers.STATED, FrameNumbers.STATED_FROM_ONE)
         and not (len(file.images.name) or file.only_listed_were_read)
         and not (file.missing_image or file.chapters)
     )

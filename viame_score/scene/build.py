@@ -1,6 +1,6 @@
 """Turn a batch of sequences into scenes."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -31,8 +31,7 @@ from viame_score.scene.diagnostics import (
 )
 from viame_score.scene.geometry.boxes import RULES, Layer
 from viame_score.scene.scene import Scene
-from viame_score.scene.side import Naming, Side, Unscored, scored_classes
-from viame_score.scene.stated_counts import StatedCounts, spellings_in, stated_counts
+from viame_score.scene.side import Naming, Side, Unscored, labels_of, scored_classes
 
 
 def build_scenes(
@@ -67,16 +66,8 @@ def build_scenes(
     true_account = true_account.leaving_out(accounting.not_animals(truth))
     animals = truth.layer.only(truth.is_animal)
 
-    stated = {}
-    if "truth" in batch.tables:
-        stated["truth"], true_account = stated_counts(batch.tables["truth"], classes, rules)
-
     # 2. Give the computed boxes their class scores, and find what they overlap.
-    filters, taken = _filters(batch, rules), _parents_taken(batch, truth, stated, classes, rules)
-    if "computed" in batch.tables:
-        stated["computed"], computed_account = stated_counts(
-            batch.tables["computed"], classes, rules, taken
-        )
+    filters, taken = _filters(batch, rules), _parents_taken(batch, truth, classes, rules)
     scores = _scores_by_level(computed, levels, rules, filters, taken)
     unscored = {
         level: accounting.without_class(computed, own, rules.judges_whole_tracks(level))
@@ -119,8 +110,7 @@ def build_scenes(
             overlaps=overlaps,
             accounts={"truth": true_account, "computed": computed_account.leaving_out(reasons)},
             may_be_stills=may_be_stills,
-            stated=stated,
-            has_only_maxn=any(not table.is_by_image for table in batch.every_table),
+            taken_as=taken,
             has_truth=rules.has_truth,
             crowds=crowds,
             crowd_boxes=crowd_boxes,
@@ -136,7 +126,7 @@ def build_scenes(
 def _labelled(
     batch: Batch, levels: Collection[Level], rules: Rules
 ) -> tuple[list[str], Side, Side]:
-    """The scored classes, with those that a table has counted; and the two sides."""
+    """The scored classes, with those that have no box; and the two sides."""
 
     def naming_of(side: tuple[Annotations, Ints, str]) -> Naming:
         file, frame, name = side
@@ -147,16 +137,16 @@ def _labelled(
             if "tracks" in levels:
                 naming.tracks.check_one_box_a_frame(file, frame, name)
         except RepeatedIds as repeat:
-            if repeat.is_common or rules.needs_places or rules.sweeps:  # MaxN can ignore a slip
+            if (
+                repeat.is_common or rules.needs_places or rules.sweeps or rules.needs_tracks
+            ):  # MaxN can ignore a slip
                 raise
         return naming
 
     animal_frame = np.where(batch.truth.rows.role == Role.ANIMAL, batch.truth_frame, -1)
     sides = (batch.truth, animal_frame, "truth"), (batch.computed, batch.computed_frame, "computed")
     truth, computed = threads.each(naming_of, sides)
-    counted = {
-        name for table in batch.every_table for name in spellings_in(table, rules.settings)[1]
-    }
+    counted = {name for pair in batch.files for file in pair for name in file.unboxed}
     classes = scored_classes([*truth.spellings, *computed.spellings, *counted], rules)
     return (
         classes,
@@ -165,17 +155,15 @@ def _labelled(
     )
 
 
-def _parents_taken(
-    batch: Batch, truth: Side, stated: Mapping[str, StatedCounts], classes: list[str], rules: Rules
-) -> Ints | None:
+def _parents_taken(batch: Batch, truth: Side, classes: list[str], rules: Rules) -> Ints | None:
     if not (rules.ancestors and classes):
         return None
     has_truth = np.zeros((len(batch.sequences), len(classes)), bool)
     frame, label = truth.layer.boxes.frame[truth.is_animal], truth.top_label[truth.is_animal]
     has_truth[batch.frames.sequence[frame], label] = True
-    if "truth" in stated:
-        counts = stated["truth"][stated["truth"].label >= 0]
-        has_truth[counts.sequence, counts.label] = True
+    for sequence, (file, _) in enumerate(batch.files):
+        label = labels_of(list(file.unboxed), classes, rules)
+        has_truth[sequence, label[label >= 0]] = True
     return parents_taken(has_truth, classes, rules.ancestors)
 
 

@@ -13,7 +13,8 @@ from viame_score.core.arrays import Ints, Mask, first_true, marked
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import image_path
 from viame_score.formats.survey.lists import FrameList
-from viame_score.inputs.reviewed import ReviewedFrames, Window
+from viame_score.inputs.chapters import Window
+from viame_score.inputs.reviewed import ReviewedFrames
 from viame_score.inputs.rules import Rules
 from viame_score.scene.alignment import Alignment, Frames, Placed
 from viame_score.scene.images import Clock, ImageColumn, image_codes
@@ -53,12 +54,13 @@ def restrict(
     frames = aligned.frames
 
     if windows is not None:
-        if not aligned.has_truths_numbers and rules.truth_has_boxes:
+        if not aligned.has_truths_numbers and len(files[0]):
             raise InputError(
                 f"{files[1].source} and {files[0].source} number their images differently, so "
                 "frame numbers cannot say which were read. List the images by name with --list."
             )
-        read = None if by_name else instants(windows, aligned.stride)
+        is_open = not listed and any(window.last == math.inf for window in reviewed.windows)
+        read = None if by_name or is_open else instants(windows, aligned.stride)
         kept = kept & within(frames.number, windows)
     is_told = bool(listed) or windows is not None
     for file, placed in zip(files, (aligned.truth, aligned.computed), strict=True):
@@ -145,7 +147,7 @@ def in_frames(windows: Sequence[Window], files: Sequence[Annotations], rules: Ru
     rate = None
     if rules.windows.in_seconds:
         rate = frame_rate(files) or rules.settings.fps
-        if not rate and not rules.truth_has_boxes and not any(map(len, files)):
+        if not rate and not files[0].format and not any(map(len, files)):
             return None  # there is nothing to leave out
         if not rate:
             raise InputError(
@@ -157,6 +159,8 @@ def in_frames(windows: Sequence[Window], files: Sequence[Annotations], rules: Ru
         if rate:
             first = math.ceil(min(first * rate, limits.CHAPTER_FRAMES) - _ROUNDING)
             last = math.floor(min(last * rate, limits.CHAPTER_FRAMES - 1) + _ROUNDING)
+        elif last == math.inf:
+            last = limits.CHAPTER_FRAMES - 1
         start = chapter * limits.CHAPTER_FRAMES
         spans.append((start + int(first), start + int(last)))
     return _merged(spans)

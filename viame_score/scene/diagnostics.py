@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 import pyarrow as pa
 
-from viame_score.core.annotations import CountTable, Role
+from viame_score.core.annotations import Role
 from viame_score.core.arrays import (
     Floats,
     largest,
@@ -21,8 +21,7 @@ from viame_score.inputs.rules import Rules
 from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores
 from viame_score.scene.scene import Scene
-from viame_score.scene.side import Side, Unscored, class_of
-from viame_score.scene.stated_counts import spellings_in
+from viame_score.scene.side import Side, Unscored
 
 DIVES_FILTER = 0.1  # a new dataset hides lower scores from its reviewer
 SPARE_ROWS = 300  # of a table's unused columns, enough to show what they hold
@@ -53,6 +52,8 @@ class InputDiagnostics:
     declared: set[str] = field(default_factory=set)  # the classes that the model's files list
     wide_columns: set[str] = field(default_factory=set)  # the classes of a wide table
     other_numbers: set[str] = field(default_factory=set)  # a table's other columns of counts
+    statistics: set[str] = field(default_factory=set)  # that the tables' headings name
+    ways: set[tuple[str, ...]] = field(default_factory=set)  # the directions of each tally
     spare: set[tuple[str, str, str]] = field(default_factory=set)  # side, heading and a value
     # A row for each track that ends below most of its boxes: its score, and the one most reach.
     fading: list[Floats] = field(default_factory=list)
@@ -83,14 +84,7 @@ class InputDiagnostics:
         scored = compress(computed.naming.spellings, computed.labels >= 0)
         self.mentioned = Counter({spelling: every[spelling] for spelling in scored})
         self.spellings = {*truth.naming.spellings, *computed.naming.spellings}
-        for name, tables in batch.tables.items():
-            for table, _ in tables:
-                self._describe_table(name, table, rules)
-            self._describe_spare(name, next((t.spare for t, _ in tables if t.spare), None))
         self.remarks[:0] = batch.notes
-
-        if batch.tables:
-            self.declared = {name for _, file in batch.files for name in file.classes}
 
         size, rows, is_linked = len(batch.sequences), {}, {}
         for name, side in zip(SIDES, (truth.only(truth.is_animal), computed), strict=True):
@@ -99,7 +93,7 @@ class InputDiagnostics:
             is_linked[name] = np.bincount(track)[track] > 1
             self.signs[f"{name} boxes"] = len(corners)
             self.signs[f"{name} areas"] = int((corners[:, 2:] > corners[:, :2]).any())
-            self._describe_spare(name, side.file.spare)
+            self.describe_spare(name, side.file.spare)
         for side in (truth, computed):
             is_none = side.top_label == Unscored.NO_ANIMAL
             self.no_animals += side.naming.count_spellings(side.top_spelling[is_none])
@@ -121,7 +115,7 @@ class InputDiagnostics:
         self.signs["alone"] = int((~is_linked[telling]).sum())
         if names_images.any():
             self.surveys.add("stills")
-        if (~names_images & ((rows[telling] > 0) | ("truth" in batch.tables))).any():
+        if (~names_images & (rows[telling] > 0)).any():
             self.surveys.add("video")
 
     def describe_scores(
@@ -135,7 +129,7 @@ class InputDiagnostics:
             faint = kept.scene_box[kept.score < DIVES_FILTER]
             self.faint_kept = computed.naming.count_spellings(computed.top_spelling[faint])
 
-    def _describe_spare(self, side: str, spare: pa.Table | None) -> None:
+    def describe_spare(self, side: str, spare: pa.Table | None) -> None:
         for heading, values in spare.slice(0, SPARE_ROWS).to_pydict().items() if spare else ():
             self.spare.update((side, heading, value) for value in values if value)
 
@@ -146,22 +140,6 @@ class InputDiagnostics:
             if own == side:
                 found[heading].add(value)
         return found
-
-    def _describe_table(self, side: str, table: CountTable, rules: Rules) -> None:
-        self.spellings.update(filter(None, table.classes))
-        if side == "truth":
-            self.columns.update(filter(None, table.classes))
-            self.wide_columns.update(table.classes if table.is_wide else ())
-            self.other_numbers.update(table.other_numbers)
-        code, spellings = spellings_in(table, rules.settings)
-        totals = np.bincount(code[code >= 0], np.nan_to_num(table.counts.count[code >= 0], nan=1))
-        for spelling, count in zip(spellings, totals.tolist(), strict=True):
-            name = class_of(spelling, rules)
-            if isinstance(name, str):
-                getattr(self, side)[spelling] += int(count)
-                self.mentioned.update({spelling: int(count)} if side == "computed" else {})
-            elif name == Unscored.UNLISTED:
-                getattr(self, f"unlisted_{side}")[spelling] += int(count)
 
     def survey_under(self, settings: Settings) -> Survey:
         """Stills, if every truth names its images and nearly every box is alone in its track."""

@@ -7,9 +7,10 @@ A box is numbered three ways on its way here, and an index is named after what i
     entry       a row of a `MatchProblem`'s `Entries`: a scene box in one cell
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -31,7 +32,6 @@ from viame_score.core.arrays import (
     scatter,
     texts,
 )
-from viame_score.core.errors import InputError
 from viame_score.core.limits import Limited
 from viame_score.core.modes import Level
 from viame_score.core.settings import Settings
@@ -40,7 +40,6 @@ from viame_score.scene.batch import BatchFrames, Sequences
 from viame_score.scene.classes import ClassScores
 from viame_score.scene.geometry.boxes import Layer, Overlaps, iou_of
 from viame_score.scene.regions import Crowds, Distractors
-from viame_score.scene.stated_counts import StatedCounts
 
 HAIR = 5e-9  # below any real difference in similarity
 
@@ -121,6 +120,17 @@ class MatchProblem:
         return {"sequence": self.sequence[cell], "label": self.label[cell]}
 
 
+@dataclass(frozen=True)
+class StatedCounts(Columns):
+    """Counts that have no boxes. `survey/readers.py` lays them on a scene's frames and classes."""
+
+    sequence: Ints
+    frame: Ints
+    label: Ints
+    count: Floats  # NaN: not counted
+    way: Ints  # as in a table's `Counts`
+
+
 # The bits of `ClassScores.in_crowd`.
 OVERALL, BY_TOP_CLASS, BY_CLASS = 1, 2, 4
 
@@ -139,9 +149,11 @@ class Scene:
     overlaps: Overlaps  # between scene boxes
     accounts: Mapping[str, Account]  # by side, but for the threshold and the regions
     may_be_stills: bool  # unless another batch shows that the survey is of video
-    stated: Mapping[str, StatedCounts] = field(default_factory=dict)  # the sides that are tables
     has_truth: bool = True
-    has_only_maxn: bool = False  # a table says nothing of any one frame
+    taken_as: Ints | None = None  # from `parents_taken`
+    # These two are only for `survey/`, which sets them.
+    stated: Mapping[str, StatedCounts] = field(default_factory=dict)  # by side
+    has_whole_videos: bool = False  # some are of a video, and say nothing of any one frame
     crowds: Crowds | None = None
     crowd_boxes: tuple[Layer, Ints] | None = None  # the regions behind `crowds`, and their labels
     distractors: Distractors | None = None
@@ -281,14 +293,18 @@ class Scene:
 # Scenes of some of a scene's frames: its groups of images, or a stretch for `verify`.
 
 
-def split_by_group(scene: Scene) -> Scene:
-    """The same scene, in which each group of a sequence's images is a sequence of its own."""
-    if scene.has_only_maxn:
-        raise InputError("A table of MaxN cannot be split by image. Give metadata by video.")
-    frames = np.flatnonzero(scene.frames.is_scored)
-    return on_frames(
-        scene, frames[np.lexsort((scene.frames.group[frames], scene.frames.sequence[frames]))]
-    )
+def split_by_group(scene: Scene, listed: Sequence[Sequence[int]]) -> Scene:
+    """The same scene, in which each group of a sequence's images is a sequence of its own.
+
+    `listed` has each sequence's groups that the metadata states. Those count even without a box.
+    """
+    sequence = np.repeat(np.arange(len(listed), dtype=np.int32), list(map(len, listed)))
+    group, no = np.fromiter(chain.from_iterable(listed), np.int32), np.zeros(len(sequence), bool)
+    stand_ins = BatchFrames(0 * sequence, texts([""] * len(no)), ~no, sequence, group, no, no)
+    every = BatchFrames.join([scene.frames, stand_ins])
+    frames = np.flatnonzero(np.append(scene.frames.is_scored, ~no))
+    order = np.lexsort((every.group[frames], every.sequence[frames]))
+    return on_frames(replace(scene, frames=every), frames[order])
 
 
 def on_frames(scene: Scene, frames: Ints, right_edge: float = np.inf) -> Scene:

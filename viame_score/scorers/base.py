@@ -10,11 +10,12 @@ from viame_score.core.arrays import Array, Ints, Texts, positions, texts
 from viame_score.core.metrics import Metrics, Sample, Terms
 from viame_score.core.modes import Level, Mode
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.settings import Counting, Settings, Survey
+from viame_score.core.settings import Settings, Survey
 from viame_score.core.tally import Sums, Tally, added_by, stack, take
 from viame_score.inputs.rules import Rules
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import MatchProblem, Scene
+from viame_score.survey.statistics import Statistic, chosen
 
 LEAST_UNITS = 5  # for an interval
 
@@ -37,8 +38,8 @@ class Context:
         return self.rules.settings
 
     @property
-    def counting(self) -> Counting:
-        return "passage" if self.settings.line else self.survey
+    def statistic(self) -> Statistic:
+        return chosen(self.settings, self.survey)
 
     def names(self, tally: Tally) -> Texts:
         """What each of a tally's labels is shown as."""

@@ -9,12 +9,12 @@ import pandas as pd
 
 from viame_score.core.arrays import Array, best_rows, marked
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
+from viame_score.core.steps import Steps, StepsByClass
 from viame_score.core.tally import Sums, Tally, stack
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.kwant import KwantScores, or_zero
-from viame_score.scorers.steps import Steps, StepsByClass
 
 METRICS = Metrics()
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from viame_score.core.arrays import marked
 from viame_score.core.results import Scores
+from viame_score.core.steps import Steps, StepsByClass
 from viame_score.core.tally import Sums, Tally, stack
 from viame_score.matching.matches import Matches, settled
 from viame_score.scene.classes import ClassScores
 from viame_score.scene.geometry.boxes import RULES
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables
-from viame_score.scorers.steps import Steps, StepsByClass
 
 
 class Peak(NamedTuple):

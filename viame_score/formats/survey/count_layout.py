@@ -17,6 +17,7 @@ from viame_score.core.settings import Settings
 from viame_score.formats.headings import (
     METADATA,
     RANKS,
+    STATISTICS,
     SURVEY_ROLES,
     VAGUE_COUNTS,
     Headed,
@@ -49,6 +50,17 @@ class Layout:
         """Find a column by its normalized heading."""
         words = list(map(plain, self.table.header))
         return words.index(word) if word in words else None
+
+    @property
+    def statistic(self) -> str:
+        """That of a table by video, if its heading names one."""
+        if self.count is None or self.is_by_image:
+            return ""
+        return (
+            "maxn"
+            if self.is_of_points
+            else STATISTICS.get(plain(self.table.header[self.count]), "")
+        )
 
     @property
     def is_of_points(self) -> bool:
@@ -89,12 +101,21 @@ def layout_of(path: Place, settings: Settings) -> Layout:
         taxon,
         folder=named.get("folder") if is_by_image else None,
     )
-    if named.keys() >= DIRECTIONS.keys():
-        return replace(layout, count=None, ways={way: named[way] for way in DIRECTIONS})
+    ways = {way: named[way] for way in DIRECTIONS if way in named}
+    unknown = [
+        c
+        for c in others
+        if c not in named.values() and not (_is_metadata(table, c) or is_text(table, c))
+    ]
+    # One direction will do, unless another column of numbers may be the other.
+    is_settled = not unknown or DIRECTIONS.keys() <= dict(columns).keys()
+    if len(ways) == 2 or (ways and settings.line and is_settled):
+        return replace(layout, count=None, ways=ways)
     if settings.line:
         raise table.error(
             "--line counts passages each way, so a table needs the columns right and left. If "
-            "they have other names, add --columns right=upstream,left=downstream or the reverse"
+            "they have other names, add --columns right=upstream,left=downstream or the reverse. "
+            "For one direction alone, leave the other empty, as in right=upstream,left="
         )
     if known := [c for c in others if table.header[c] in settings.table_classes]:
         others = [c for c in others if c in known or c not in (layout.count, *taxon.values())]

@@ -1,4 +1,4 @@
-"""A reader's table of counts: of MaxN by video, or of animals by image."""
+"""A reader's table of counts: by video, or by image."""
 
 from dataclasses import dataclass, replace
 
@@ -28,6 +28,7 @@ from viame_score.core.settings import Settings
 from viame_score.formats.headings import FILL_DOWN, class_names, named_columns, plain, same_names
 from viame_score.formats.survey.count_layout import SUM, Layout, layout_of
 from viame_score.formats.text.cells import Cells
+from viame_score.formats.text.strings import matching
 from viame_score.formats.text.workbook import other_sheets
 
 MOST_ANIMALS = 10**9
@@ -56,6 +57,8 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         raise layout.table.error("a tally of passages needs a row for each video, not each image")
     if settings.survey == "stills" and not layout.is_by_image:
         raise InputError(f"{path} has a row for each video, so it cannot serve --survey stills.")
+    if layout.statistic == "mean" and not settings.line:
+        settings = replace(settings, statistic="mean")
     unit, units = _units(layout)
     entries, classes = (
         _wide_entries(layout, settings) if layout.classes else _long_entries(layout, settings)
@@ -114,6 +117,8 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         classes=tuple(classes),
         columns=layout.table.headings(roles),
         unused=(*(table.header[c] for c in unused), *other_sheets(path)),
+        statistic=layout.statistic,
+        ways=tuple(layout.ways),
         is_wide=bool(layout.classes),
         other_numbers=tuple(table.header[c] for c in others if table.values(c).are_whole()),
         spare=spare and spare.take(np.arange(min(len(spare), 300))),
@@ -181,7 +186,15 @@ def _wide_entries(layout: Layout, settings: Settings) -> tuple[_Entries, Texts]:
 def _column(
     cells: Cells, column: int, what: str, empty: str, settings: Settings, way: int = 0
 ) -> _Entries:
-    values = cells.typed_integers(column, what, empty=empty)
+    if settings.statistic == "mean":
+        values = np.nan_to_num(cells.typed_numbers(column, what))
+    else:
+        is_fraction = matching(
+            cells.column(column), r"^(0?[.,]0*[1-9]\d*|\d+[.,]([1-9]\d?|0[1-9]))$"
+        )
+        cause = f"{what} is not a whole number. If the table is of MeanCount, add --statistic mean"
+        cells.refuse(is_fraction, cause)
+        values = cells.typed_integers(column, what, empty=empty)
     is_code = np.isin(values, settings.missing_count)
     is_impossible = ((values < 0) | (values > MOST_ANIMALS)) & ~is_code
     if is_impossible.any():

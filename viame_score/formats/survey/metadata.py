@@ -1,8 +1,11 @@
 """Tables that say something of each sequence or image: its group, or the truth's name for it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +23,7 @@ from viame_score.formats.headings import (
 )
 from viame_score.formats.survey.count_layout import layout_of
 from viame_score.formats.survey.lists import FrameList
+from viame_score.formats.survey.windows import is_of_time, moments
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.sheet import Sheet
 
@@ -80,15 +84,23 @@ def crossed(columns: Sequence[Metadata]) -> Metadata:
     return replace(columns[0], groups=groups)
 
 
-def read_sequences(path: Place, named: Sequence[tuple[str, str]] = ()) -> dict[str, str]:
-    """Read the sequence that each file belongs to."""
+class ListedFile(NamedTuple):
+    name: str
+    sequence: str = ""
+    camera: str = ""
+    seconds: float = math.nan  # its length
+    rate: float = 0  # the camera's, if it is known
+
+
+def read_sequences(path: Place, named: Sequence[tuple[str, str]] = ()) -> list[ListedFile]:
+    """Read the sequence that each file belongs to, and any lengths, in the table's order."""
     sheet = Sheet.parse(read_text(path), path)
     rows = [[plain(cell) for cell in row] for row in sheet.first_rows()]
     top = next((index for index, row in enumerate(rows) if sum(map(bool, row)) > 1), None)
     if top is None:
         raise InputError(f"{path}: not a table of file,sequence rows.")
     if not named_columns(rows[top], "video"):
-        return _pairs(Headed(["file", "sequence"], sheet[top:].cells(), str(path)), 0, 1)
+        return _files(Headed(["file", "sequence"], sheet[top:].cells(), str(path)), 0, 1)
 
     table = Headed.at(sheet, top)
     header = list(map(plain, table.header))
@@ -103,7 +115,27 @@ def read_sequences(path: Place, named: Sequence[tuple[str, str]] = ()) -> dict[s
     spare = [column for column, word in enumerate(header) if word]
     if sequence is None and len(spare) != 1:
         raise table.error("no column is headed sequence. Name it with --columns video=HEADING")
-    return _pairs(table, file, spare[0] if sequence is None else sequence)
+    return _files(table, file, spare[0] if sequence is None else sequence)
+
+
+def _files(table: Headed, file: int, sequence: int) -> list[ListedFile]:
+    cells, words = table.cells, list(map(plain, table.header))
+    lengths = [n for n, word in enumerate(words) if word.startswith(("duration", "length"))]
+    if "frames" in words and (rates := [n for n, w in enumerate(words) if w in ("rate", "fps")]):
+        rate = cells.numbers(rates[0], "the frame rate")
+        cells.refuse(rate <= 0, "the frame rate is not above 0")
+        seconds = cells.typed_integers(words.index("frames"), "the number of frames") / rate
+    elif lengths and cells.is_stated(lengths[0]).all() and is_of_time(table, lengths[0]):
+        rate, seconds = np.zeros(len(cells)), moments(table, lengths[0], "the length")[0]
+    else:
+        return list(starmap(ListedFile, _pairs(table, file, sequence).items()))
+
+    names, sequences = cells.words(file), without_point_zero(cells.words(sequence))
+    if len(set(names)) < len(set(zip(names, sequences, strict=True))):  # as a GoPro's repeat
+        names = sequences + "/" + names
+    cameras = cells.words(words.index("camera")) if "camera" in words else [""] * len(cells)
+    rows = zip(names, sequences, cameras, seconds.tolist(), rate.tolist(), strict=True)
+    return list(dict.fromkeys(starmap(ListedFile, rows)))
 
 
 def _groups(

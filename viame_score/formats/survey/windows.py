@@ -3,18 +3,17 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, first_true
+from viame_score.core.arrays import Array, Floats, Ints, first_true
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.formats import Place
 from viame_score.formats.headings import Headed, plain
 from viame_score.formats.text.decoding import read_text
 from viame_score.formats.text.sheet import Sheet
 from viame_score.formats.text.strings import is_number, matching, plain_number
-
-Span = tuple[float, float]
 
 _FILLER = "(?:read|frames?|number|no|time|in|s|secs?|seconds|mins?|minutes|ms|hours?|hh?mm?ss?)*"
 _FIRST = re.compile(f"{_FILLER}(?:first|start|from|begin){_FILLER}")
@@ -30,11 +29,25 @@ _UNITS = {
 _CLOCK = re.compile(r"(?:(\d{1,3}):|(?=\d+:\d\d[.,]))(\d{1,3}):(\d\d?(?:[.,]\d+)?) ?([ap]m)?", re.I)
 
 
+class End(NamedTuple):
+    """One end of a window, as EventMeasure names it."""
+
+    file: str
+    frame: int  # the camera's, in that file
+
+
+class Span(NamedTuple):
+    first: float  # from the start of the video's first file
+    last: float  # infinite if it was left open
+    start: End | None = None
+    end: End | None = None
+
+
 @dataclass(frozen=True)
 class Windows:
     spans: dict[str, list[Span]]  # by video, as the file spells it
     in_seconds: bool  # or else in frames
-    # The videos that lack a time, and their place in the file.
+    # The videos that lack a start, and their place in the file.
     blank: dict[str, str] = field(default_factory=dict)
 
 
@@ -45,13 +58,26 @@ def read(path: Place) -> Windows:
     cells = table.cells
     if not len(cells):
         raise InputError(f"{path}: the windows file lists no window (sequence,first,last).")
-    is_blank = ~(cells.is_stated(first_column) & cells.is_stated(last_column))
+    is_blank = ~cells.is_stated(first_column)
     lines = zip(cells.words(name_column)[is_blank], cells.line[is_blank], strict=True)
     blank = {name: f"{path}, line {line}" for name, line in lines}
-    cells = sheet[np.searchsorted(sheet.numbers, cells.line[~is_blank])].cells()
-    table, names = Headed(table.header, cells, table.place), cells.words(name_column)
-    first, in_seconds = _moments(table, first_column, "the first")
-    last, last_in_seconds = _moments(table, last_column, "the last")
+
+    def part(lines: Ints) -> Headed:
+        return Headed(
+            table.header, sheet[np.searchsorted(sheet.numbers, lines)].cells(), table.place
+        )
+
+    table = part(cells.line[~is_blank])
+    cells, names = table.cells, table.cells.words(name_column)
+    is_closed = cells.is_stated(last_column)
+    if "hasend" in (words := list(map(plain, table.header))):
+        is_closed &= cells.words(words.index("hasend")) != "0"
+    first, in_seconds = moments(table, first_column, "the first")
+    last, last_in_seconds = np.full(len(cells), np.inf), in_seconds
+    if is_closed.any():
+        last[is_closed], last_in_seconds = moments(
+            part(cells.line[is_closed]), last_column, "the last"
+        )
     if in_seconds != last_in_seconds:
         raise table.error("one end of the windows is a time, and the other a frame number")
     cells.refuse(names == "", "the sequence is not named")
@@ -60,9 +86,20 @@ def read(path: Place) -> Windows:
         start, end = (cells.words(column)[row] for column in (first_column, last_column))
         raise cells.error(row, f"the first, {start}, is after the last, {end}")
     spans = defaultdict(list)
-    for name, start, stop in zip(names, first.tolist(), last.tolist(), strict=True):
-        spans[name].append((start, stop))
+    starts, ends = (_ends(table, which) for which in ("start", "end"))
+    for row, name in enumerate(names):
+        end = ends[row] if is_closed[row] else None
+        spans[name].append(Span(first[row].item(), last[row].item(), starts[row], end))
     return Windows(dict(spans), in_seconds, blank)
+
+
+def _ends(table: Headed, which: str) -> list[End | None]:
+    words = list(map(plain, table.header))
+    if not {f"filename{which}", f"cameraframe{which}"} <= set(words):
+        return [None] * len(table.cells)
+    files, frames = (table.cells.words(words.index(w + which)) for w in ("filename", "cameraframe"))
+    pairs = zip(files, frames, strict=True)
+    return [End(file, int(frame)) if file and frame.isdecimal() else None for file, frame in pairs]
 
 
 def _table(sheet: Sheet) -> tuple[Headed, tuple[int, int, int]]:
@@ -90,7 +127,8 @@ def _as_times(table: Headed) -> Headed:
     has_both_units = {"timestart", "timeend", "framestart"} <= set(words)
     if not has_both_units or {"period", "periodindex"}.isdisjoint(words):
         return table
-    renamed = {"timestart": "start min", "timeend": "end min", "framestart": "", "frameend": ""}
+    renamed = {"timestart": "start min", "timeend": "end min"}
+    renamed |= {"framestart": "camera frame start", "frameend": "camera frame end"}
     return replace(
         table, header=[renamed.get(w, h) for w, h in zip(words, table.header, strict=True)]
     )
@@ -102,14 +140,22 @@ def _column_like(header: list[str], pattern: re.Pattern[str]) -> int | None:
     return min(columns, key=lambda i: "frame" not in plain(header[i]), default=None)
 
 
-def _moments(table: Headed, column: int, what: str) -> tuple[Array, bool]:
+def is_of_time(table: Headed, column: int) -> bool:
+    return bool(_unit(table.header[column]) or matching(table.cells.column(column), ":").any())
+
+
+def _unit(heading: str) -> float | None:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower().strip(" .)]")
+    return next((seconds for unit, seconds in _UNITS.items() if re.search(unit, words)), None)
+
+
+def moments(table: Headed, column: int, what: str) -> tuple[Array, bool]:
     """A column's values, and whether they are seconds."""
-    heading = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", table.header[column]).lower().strip(" .)]")
+    heading = table.header[column].lower()
     if matching(table.cells.column(column), ":").any():
         return _clock_seconds(table, column), True
-    for pattern, seconds in _UNITS.items():
-        if re.search(pattern, heading):
-            return table.cells.numbers(column, f"{what} time") * seconds, True
+    if seconds := _unit(table.header[column]):
+        return table.cells.numbers(column, f"{what} time") * seconds, True
     if "time" in heading:
         raise table.error(
             f"{quoted(table.header[column])} is a time without a unit. Write H:MM:SS, or end the "

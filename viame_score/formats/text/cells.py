@@ -172,6 +172,11 @@ class Cells:
             raise self.error(row, cause)
         return self._whole_numbers(cells, what)
 
+    def typed_numbers(self, index: int, what: str) -> Floats:
+        """A column that a person typed; NaN where it is empty, or `NA`."""
+        cells = pc.if_else(self.is_na(index), "", self.column(index))
+        return self.parse(cells, np.arange(len(self)), what, optional=True)
+
     def parse(self, cells: Strings, rows: Ints, what: str, *, optional: bool = False) -> Floats:
         """Like `numbers`, for any trimmed cells, given the row that each came from."""
         values = to_floats(cells)

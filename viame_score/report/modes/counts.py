@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from viame_score.core.arrays import Floats, Ints, distinct, scatter
+from viame_score.core.names import DIRECTIONS, SIDES
 from viame_score.core.outputs import Files
 from viame_score.core.results import Cut, Method, Results
 from viame_score.core.settings import RocStyle
@@ -28,7 +29,7 @@ from viame_score.report.tables import (
     summary,
 )
 from viame_score.report.wording import threshold_words
-from viame_score.scorers.counts.formulas import count_key
+from viame_score.survey.statistics import BY_IMAGE, MAXN, PASSAGE
 
 KEY = "counts"
 MOST_PANELS = 12
@@ -36,34 +37,35 @@ ADVICE = (
     "Every box is counted, however unsure. To choose thresholds by their counts, run "
     "sweep --filter-estimator count{}, and give its dive.config.json to --filter."
 )
-_HEADLINE = ["truth_total", "computed_total", "bias", "mae", "nmae"]
-_MAXN_DETAIL = ["rmse", "n", "exact", "within_one", "acv", "presence_fp", "presence_fn"]
-_WAYS = ["truth_right", "computed_right", "truth_left", "computed_left"]
+_VIDEO_DETAIL = ["rmse", "n", "exact", "within_one", "acv", "presence_fp", "presence_fn"]
+_OCCURRENCE = ["truth_occurrence", "computed_occurrence"]
 
 
 def _headline(results: Results) -> list[str]:
-    return list(map(results.methods[0][KEY].key, _HEADLINE))
+    errors = map(results.methods[0][KEY].key, ("bias", "mae", "nmae"))
+    return ["truth_sum", "computed_sum", "ratio", *errors]
+
+
+def _ways(results: Results) -> list[str]:
+    every = (f"{side}_{way}" for way in DIRECTIONS for side in SIDES)
+    return [key for key in every if key in results.methods[0][KEY].overall]
 
 
 def _tables(results: Results) -> list[Table | str]:
     settings, headline = results.settings, _headline(results)
-    if settings.line:
-        what, detail, of_class = f"passages across {settings.line}", _WAYS, []
-    elif results.is_of_stills:
-        what, detail, of_class = "by image", ["frame_rmse", "frames"], ["frame_slope", "frame_r2"]
+    statistic = results.methods[0][KEY].statistic
+    if statistic is PASSAGE:
+        what, detail, fit = f"passages across {settings.line}", _ways(results), []
+    elif statistic is BY_IMAGE:
+        what, detail, fit = "by image", ["frame_rmse", "frames"], ["frame_slope", "frame_r2"]
     else:
-        what, detail, of_class = (
-            "MaxN by video",
-            _MAXN_DETAIL,
-            ["slope", "r2", "presence_fp", "presence_fn"],
-        )
-    title = f"Counted: {what}"
-    tables: list[Table | str] = [summary(results, KEY, title, headline + detail)]
+        what, detail, fit = f"{statistic.label} by video", _VIDEO_DETAIL, ["slope", "r2"]
+    tables: list[Table | str] = [summary(results, KEY, f"Counted: {what}", headline + detail)]
     if any(method.cut == Cut() and method[KEY].scores_vary for method in results.methods):
-        tables.append(
-            terminal.paragraph(ADVICE.format(f" --line {settings.line}" * bool(settings.line)))
-        )
-    return [*tables, *_by_class(results, headline + of_class), *worst_counts(results)]
+        options = {"line": settings.line, "statistic": settings.statistic}
+        given = "".join(f" --{name} {value}" for name, value in options.items() if value)
+        tables.append(terminal.paragraph(ADVICE.format(given)))
+    return [*tables, *_by_class(results, headline + _OCCURRENCE + fit), *worst_counts(results)]
 
 
 def _by_class(results: Results, columns: list[str]) -> list[Table]:
@@ -77,22 +79,24 @@ def _by_class(results: Results, columns: list[str]) -> list[Table]:
 
 def worst_counts(results: Results) -> list[Table]:
     """Each class in each sequence or still image, with the largest errors first."""
-    if results.methods[0][KEY].counting == "stills":
+    statistic = results.methods[0][KEY].statistic
+    if statistic is BY_IMAGE:
         values, unit = side_by_side(results, KEY, _wrong_images), "image"
     else:
         values, unit = side_by_side(results, KEY, lambda scores: scores.sequences), "sequence"
     if values.empty:
         return []
-    if results.settings.line:
-        values = values[_WAYS]
-    elif not results.is_of_stills:
-        wanted = [key for key in values if "maxn" in key or "mean" in key]
-        values = values[wanted]
-    values = values.dropna(axis=1, how="all")
-    error = values.iloc[:, 1] - values.iloc[:, 0]
-    if results.settings.line:
-        error = error.abs() + (values["computed_left"] - values["truth_left"]).abs()
-    values.insert(0, "miscounted" if results.settings.line else "error", error)
+    if statistic is PASSAGE:
+        values = values[_ways(results)]
+        error = np.abs(values.to_numpy(float)[:, 1::2] - values.to_numpy(float)[:, ::2]).sum(axis=1)
+    else:
+        if statistic is MAXN:
+            values = values[[key for key in values if "maxn" in key or "mean" in key]]
+        elif statistic is not BY_IMAGE:
+            values = values[[f"{side}_{statistic.column}" for side in SIDES]]
+        values = values.dropna(axis=1, how="all")
+        error = values.iloc[:, 1] - values.iloc[:, 0]
+    values.insert(0, "miscounted" if statistic is PASSAGE else "error", error)
     title = f"By {unit}, largest error first, {threshold_words(results)}"
     return [Table(title, values, glossary_of(results, KEY)).worst_first()]
 
@@ -159,18 +163,18 @@ def class_sizes(results: Results) -> pd.Series:
 
 
 def counts_chart(results: Results, classes: Sequence[str] | None) -> Chart:
-    """Computed against true counts: of MaxN by sequence, by image for stills, or of passages."""
+    """Computed against true counts: by video or by image."""
     names, remark = chosen(class_sizes(results), classes, len(results.methods))
-    is_passage, series = bool(results.settings.line), []
+    statistic, series = results.methods[0][KEY].statistic, []
     for name, method, label, colour, dash in class_lines(results, names):
         if name in (scores := method[KEY]).classes.index:
             true, computed = scores.pairs(name).T
             bias = scores.classes.loc[name, scores.key("bias")]
             label += f" (bias {bias:+.2f})"
             series.append(Series(label, true, computed, colour, dash, "dots"))
-    what = "passages" if is_passage else "count" if results.is_of_stills else "MaxN"
+    what = {"passage": "passages", "image": "count"}.get(statistic.name, statistic.label)
     every = np.concatenate([[], *(values for dots in series for values in (dots.x, dots.y))])
-    axis = Axis.fitted(f"True {what}", every, is_count=True)
+    axis = Axis.fitted(f"True {what}", every, is_count=statistic.is_whole)
     up = replace(axis, label=f"Computed {what}")
     return Chart(_heading(results), axis, up, series, has_diagonal=True, legend_title=remark)
 
@@ -187,9 +191,9 @@ def _class_chart(results: Results, name: str) -> Chart:
     for dots in chart.series:
         method = results.methods[dots.dash]
         series.append(replace(dots, label=method.name if len(results.methods) > 1 else ""))
-        keys = [count_key(key, method.survey) for key in ("slope", "intercept")]
+        keys = [method[KEY].key(key) for key in ("slope", "intercept")]
         slope, intercept = method[KEY].classes.loc[name].reindex(keys).astype(float)
-        if not (results.settings.line or np.isnan(slope)):
+        if not np.isnan(slope):
             x = np.linspace(0, chart.x.high, 40)
             y = np.where(intercept + slope * x <= chart.y.high, intercept + slope * x, np.nan)
             series.append(Series("", x, y, dots.colour, dots.dash, has_markers=False))
@@ -213,14 +217,12 @@ def totals_chart(results: Results) -> Chart:
     """Each species' true total, beside each model's."""
     names, scores = list(class_sizes(results).index), results.methods[0][KEY]
     columns = {
-        m.name: m[KEY].classes[scores.key("computed_total")].reindex(names, fill_value=0)
-        for m in results.methods
+        m.name: m[KEY].classes["computed_sum"].reindex(names, fill_value=0) for m in results.methods
     }
     if results.has_truth:
-        columns["The truth"] = scores.classes[scores.key("truth_total")].reindex(
-            names, fill_value=0
-        )
-    label = {"video": "Sum of MaxN", "stills": "Animals", "passage": "Net passage"}[scores.counting]
+        columns["The truth"] = scores.classes["truth_sum"].reindex(names, fill_value=0)
+    total = scores.statistic.total
+    label = total[0].upper() + total[1:]
     chart = by_row(f"{label} by species, {threshold_words(results)}", label, names, columns)
     if results.has_truth:
         chart.series[-1] = replace(chart.series[-1], colour=None)

@@ -95,7 +95,7 @@ def with_ranking(results: Results) -> Results:
 def _tables(results: Results) -> list[Table]:
     """The figures of whole curves first, and then those of the boxes that are kept."""
     point, curves = results.at_operating_point(), curve_words(results.methods)
-    measures = list(measurements.METRICS.described)
+    measures = [*measurements.METRICS.described, *measurements.MEAN_KEYS]
     apart = (*_OF_CURVES, *_MEANS, *_NAMING, *measures)
     others = [key for key in overall_keys(results, KEY) if key not in apart]
     counts = list(dict.fromkeys([*_COUNTS, *others]))

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
 from viame_score.core.errors import counted
+from viame_score.core.metrics import AMOUNT
 from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import Files
 from viame_score.core.results import Method, Results, Scores
@@ -18,7 +20,8 @@ from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_method, glossary_of, in_species_order, side_by_side
 from viame_score.report.terminal import paragraph
 from viame_score.report.wording import all_of, cut_words, threshold_words, with_interval
-from viame_score.scorers.estimate import LEAST_FOR_A_LINE, LEAST_SEEN
+from viame_score.survey import statistics
+from viame_score.survey.estimates import LEAST_FOR_A_LINE, LEAST_SEEN
 
 KEY = "estimate"
 MOST_SPECIES_DRAWN = 11
@@ -38,23 +41,24 @@ def _opening(results: Results) -> list[str]:
 def _sentences(results: Results, method: Method, subject: str) -> str:
     scores = method[KEY]
     stats, word = scores.overall, scores.unit
+    show = statistics.chosen(results.settings, method.survey).show
     what = f"{_quantity(results, method)} in the survey's {counted(stats['units'], word)}"
-    raw = f"{subject} alone counted {stats['model_total']:,}."
+    raw = f"{subject} alone counted {show(stats['model_total'])}."
     if stats["total"] is None:
         return f"{raw} No {word} that was read has a count of every class."
     if stats["units_read"] == stats["units"]:
-        return f"The {what} is {stats['total']:,.0f}: every {word} was read. {raw}"
+        return f"The {what} is {show(stats['total'])}: every {word} was read. {raw}"
     basis = f"from {counted(stats['units_read'], word)} read"
     if stats["low"] is None:
         return (
-            f"The {what} is roughly {stats['total']:,.0f}, {basis}. {raw} An interval needs "
+            f"The {what} is roughly {show(stats['total'])}, {basis}. {raw} An interval needs "
             f"animals in {LEAST_SEEN} or more {word}s that were drawn by chance."
         )
-    interval = f"95% interval {stats['low']:,.0f} to {stats['high']:,.0f}"
+    interval = f"95% interval {show(stats['low'])} to {show(stats['high'])}"
     if not scores.has_least_width:
-        interval += f"; SE {stats['se']:,.0f}"
+        interval += f"; SE {show(stats['se'])}"
         interval += f"; CV {stats['cv']:.1%}" if stats["cv"] is not None else ""
-    words = f"The {what} is estimated at {stats['total']:,.0f} ({interval}), {basis}."
+    words = f"The {what} is estimated at {show(stats['total'])} ({interval}), {basis}."
     if scores.has_least_width:
         words += (
             f" Those show little or no error, but the interval allows for errors on the {word}s "
@@ -77,9 +81,10 @@ def _quantity(results: Results, method: Method) -> str:
         if results.settings.ignore_classes or not names
         else animals + " together" * (len(names) > 1)
     )
-    if results.settings.line:
-        return f"net passage to the right of {animals}"
-    return f"number of {animals}" if method.survey == "stills" else f"sum of MaxN of {animals}"
+    statistic = statistics.chosen(results.settings, method.survey)
+    return (
+        f"number of {animals}" if statistic.unit == "image" else f"{statistic.total} of {animals}"
+    )
 
 
 def _for_methods(results: Results) -> str:
@@ -103,6 +108,10 @@ def _for_methods(results: Results) -> str:
 
 def _tables(results: Results) -> list[Table | str]:
     glossary, where = glossary_of(results, KEY).including(), threshold_words(results)
+    if results.settings.statistic == "mean":
+        for key in (*chain(*TOTALS.values()), "animals_read"):
+            if key in glossary.described:
+                glossary.described[key] = replace(glossary[key], style=AMOUNT)
     glossary.described["density"] = replace(
         glossary["density"], label=f"Per {results.settings.area}"
     )

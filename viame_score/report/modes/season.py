@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.errors import counted
-from viame_score.core.metrics import COUNT, FACT
 from viame_score.core.outputs import Files
 from viame_score.core.results import Results
 from viame_score.report.charts import Chart
@@ -15,30 +14,27 @@ from viame_score.report.presenter import Presenter, method_folders
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.wording import cut_words, threshold_words
+from viame_score.survey.statistics import BY_IMAGE, MAXN, PASSAGE, Statistic, by_video
 
 _BY_VIDEO = [
-    "computed_maxn", "computed_maxn_frame", "computed_maxn_seconds", "computed_first_seconds",
-    "computed_mean", "computed_length",
+    "computed_maxn", "computed_maxn_file", "computed_maxn_frame", "computed_maxn_seconds",
+    "computed_first_seconds", "computed_mean", "computed_length",
 ]  # fmt: skip
 _PASSAGE = ["computed_net", "computed_right", "computed_left"]
 
 
 def _headline(results: Results) -> list[str]:
-    return _PASSAGE if results.settings.line else [results.methods[0][KEY].key("computed_total")]
+    return _PASSAGE if results.settings.line else ["computed_sum"]
 
 
 def _opening(results: Results) -> list[str]:
     sentences = []
     for method in results.methods:
         scores = method[KEY]
-        what = {
-            "video": "The sum of MaxN",
-            "stills": "The count",
-            "passage": "The net passage to the right",
-        }[scores.counting]
+        total = scores.statistic.show(scores.overall["computed_sum"])
         units = counted(len(scores.by_sequence), "sequence" if results.is_of_stills else "video")
         sentences.append(
-            f"{what} by {method.name} is {scores.overall[scores.key('computed_total')]:,}, of "
+            f"The {scores.statistic.total} by {method.name} is {total}, of "
             f"{counted(len(scores.seen), 'species', 'species')} in {units}, {cut_words([method])}."
         )
     return [
@@ -48,42 +44,35 @@ def _opening(results: Results) -> list[str]:
 
 
 def _by_species(scores: Any) -> pd.DataFrame:
-    table = scores.classes[
-        [key for key in _PASSAGE if key in scores.classes] or [scores.key("computed_total")]
-    ]
-    present = scores.sequences.groupby(level="class").size().reindex(table.index, fill_value=0)
-    return table.assign(seen_in=present)
+    totals = [key for key in _PASSAGE if key in scores.classes] or ["computed_sum"]
+    return scores.classes[[*totals, "computed_occurrence"]]
 
 
 def _tables(results: Results) -> list[Table]:
-    glossary, where = glossary_of(results, KEY).including(), threshold_words(results)
-    glossary.describe("seen_in", "Seen in", COUNT, FACT, "how many of the sequences have it")
-    glossary.describe(
-        "computed_maxn_total", "MaxN sum", COUNT, FACT, "the most on one frame, added over videos"
-    )
-    glossary.describe("computed_total", "Count", COUNT, FACT, "animals, added over the images")
+    glossary, where = glossary_of(results, KEY), threshold_words(results)
+    statistic = results.methods[0][KEY].statistic
     species = side_by_side(results, KEY, _by_species)
     if species.empty:
         return []
     tables = [Table(f"By species, {where}", species, glossary, is_ordered=True)]
-    if results.settings.line or not results.is_of_stills:
+    if statistic is not BY_IMAGE:
+        columns = {PASSAGE: _PASSAGE, MAXN: _BY_VIDEO}.get(statistic)
+        columns = columns or [f"computed_{statistic.column}", "computed_length"]
         videos = side_by_side(results, KEY, lambda scores: scores.sequences)
-        videos = videos[_PASSAGE if results.settings.line else _BY_VIDEO].dropna(axis=1, how="all")
-        tables += [Table(f"By video, {where}", videos, glossary, is_ordered=True)] * (
-            not videos.empty
-        )
+        videos = videos.reindex(columns=columns).dropna(axis=1, how="all")
+        if not videos.empty:
+            tables.append(Table(f"By video, {where}", videos, glossary, is_ordered=True))
     return tables
 
 
 def _files(results: Results) -> Files:
-    """`maxn.csv` and `passage.csv` are laid out so that they read back as tables of counts."""
+    """The tables are laid out so that they read back as tables of counts."""
     yield from count_files(results)
     for method, folder in method_folders(results):
         scores = method[KEY]
-        yield (
-            folder / "maxn.csv",
-            to_csv(_wide(scores, results.is_of_stills).reset_index(allow_duplicates=True)),
-        )
+        statistic = by_video(results.settings)
+        wide = _wide(scores, results.is_of_stills, statistic).reset_index(allow_duplicates=True)
+        yield folder / f"{statistic.label.lower()}.csv", to_csv(wide)
         if results.settings.line:
             table = scores.with_zeros(list(scores.classes.index))[_PASSAGE]
             yield (
@@ -94,7 +83,7 @@ def _files(results: Results) -> Files:
             yield folder / "lengths.csv", to_csv(pd.DataFrame(scores.length_columns))
 
 
-def _wide(scores: Any, is_of_stills: bool) -> pd.DataFrame:
+def _wide(scores: Any, is_of_stills: bool, statistic: Statistic) -> pd.DataFrame:
     """A row for each video or still image, and a column for each class."""
     if is_of_stills:
         images, counts = scores.images, scores.image_counts
@@ -108,9 +97,9 @@ def _wide(scores: Any, is_of_stills: bool) -> pd.DataFrame:
         row, classes, count = (
             index.get_indexer(cells["sequence"]),
             cells["class"],
-            cells["computed_maxn"],
+            cells[f"computed_{statistic.column}"],
         )
-    values = np.zeros((len(index), len(scores.classes)), np.int64)
+    values = np.zeros((len(index), len(scores.classes)), int if statistic.is_whole else float)
     values[row, scores.classes.index.get_indexer(classes)] = count
     return pd.DataFrame(values, index, list(scores.classes.index))
 

@@ -37,6 +37,7 @@ from viame_score.report.tables import (
     summary,
 )
 from viame_score.report.wording import score_words
+from viame_score.survey import statistics
 
 KEY = "sweep"
 MOST_NAMED = 8
@@ -69,17 +70,11 @@ def _opening(results: Results) -> list[str]:
 
 
 def _expectation(results: Results, stats: dict[str, Any]) -> str:
-    things = "passages" if results.settings.line else "animals"
-    unit = "an image" if results.is_of_stills and not results.settings.line else "a video"
-    what = (
-        "the net passage"
-        if results.settings.line
-        else "the count"
-        if results.is_of_stills
-        else "MaxN"
-    )
+    statistic = statistics.chosen(results.settings, results.methods[0].survey)
+    things, unit = statistic.things, statistic.a_unit
     total, true = stats["filter_computed_total"], stats["filter_truth_total"]
-    here = f"Here {what} adds up to {total:,.0f}, against a true {true:,.0f}."
+    here = f"Here the {statistic.total} is {statistic.show(total)}, "
+    here += f"against a true {statistic.show(true)}."
     if "held_out" not in stats:
         return (
             f"{here} It is out by {stats['filter_count_error']:.2f} {things} {unit}; expect more "
@@ -103,6 +98,7 @@ def _tables(results: Results) -> list[Table]:
         return [overall]
     is_held_out = "held_out_bias" in values
     leading = ["filter", "filter_truth_total", "filter_computed_total"]
+    leading += ["filter_truth_occurrence", "filter_computed_occurrence"]
     leading += (
         ["held_out_count_error", "held_out_bias"]
         if is_held_out

@@ -18,7 +18,7 @@ from viame_score.report.tables import (
     summary,
 )
 from viame_score.report.wording import ERRORS, curve_words, threshold_words
-from viame_score.scorers.detection.measurements import LENGTH_KEYS
+from viame_score.scorers.detection.measurements import LENGTH_KEYS, MEAN_KEYS
 
 # Why a model errs: the kinds of error, its confusions, the animals' size, and calibration.
 
@@ -104,13 +104,15 @@ LENGTH_BINS = 15
 def length_parts(results: Results) -> list[Any]:
     """The errors of length by species, and each common species' two distributions."""
     values = side_by_side(
-        results, "detection", lambda s: s.classes[list(LENGTH_KEYS)].dropna(how="all")
+        results,
+        "detection",
+        lambda s: s.classes[[*LENGTH_KEYS, *MEAN_KEYS]].dropna(subset="length_mae"),
     )
     if values.empty:
         return []
-    title = f"Lengths of the animals found, by true species, {threshold_words(results)}"
+    title = f"Errors of length, and mean lengths, by species, {threshold_words(results)}"
     true_class, true_length = results.methods[0]["detection"].lengths["truth"]
-    charts = []
+    charts = [_recall_by_length(results)]
     for name in species_order(results, true_class)[:MOST_CLASSES]:
         sides: list[tuple[str, int | None, Floats]] = [
             ("Truth", None, true_length[true_class == name])
@@ -136,3 +138,20 @@ def length_parts(results: Results) -> list[Any]:
         up = Axis.fitted("Share of measured boxes", [line.y for line in series])
         charts.append(Chart(f"{name}: lengths", Axis("Length", edges[0], edges[-1]), up, series))
     return [charts, Numbers([Table(title, values, glossary_of(results, "detection"))])]
+
+
+def _recall_by_length(results: Results) -> Chart:
+    parts = {method.name: method["detection"].recall_by_length for method in results.methods}
+    first = parts[results.methods[0].name]
+    rows = [
+        f"{shortest:.4g} to {longest:.4g} ({boxes:,})"
+        for shortest, longest, boxes in zip(
+            first["shortest"], first["longest"], first["boxes"], strict=True
+        )
+    ]
+    alike = {
+        n: own["recall"]
+        for n, own in parts.items()
+        if np.array_equal(own["longest"], first["longest"])
+    }
+    return by_row(f"Recall by true length, {threshold_words(results)}", "Recall", rows, alike)

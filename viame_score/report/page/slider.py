@@ -12,11 +12,11 @@ from viame_score.core.arrays import Floats, Ints
 from viame_score.core.metrics import Metric
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
+from viame_score.core.steps import Steps
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series
 from viame_score.report.tables import species_order
 from viame_score.report.wording import score_words
 from viame_score.scorers.detection import scorer as detection
-from viame_score.scorers.steps import Steps
 
 MOST_ROWS = 150
 
@@ -141,7 +141,7 @@ def _sizes(method: Method) -> dict[str, float]:
         table = (method.operating_point or method)["detection"].top_classes
         names = sorted(_steps(method)[0].keys() - {EVERYTHING})
         return (table["tp"] + table["fn"]).reindex(names, fill_value=0).to_dict()
-    return method["counts"].seen[method["counts"].key("truth_total")].to_dict()
+    return method["counts"].seen["truth_sum"].to_dict()
 
 
 def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:

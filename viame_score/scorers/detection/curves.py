@@ -23,13 +23,13 @@ from viame_score.core.arrays import (
 )
 from viame_score.core.metrics import EXACT, FACT, HIGH, RATIO, Metrics
 from viame_score.core.settings import Settings
+from viame_score.core.steps import Steps
 from viame_score.core.tally import Sums, ratio, take
 from viame_score.matching import coco
 from viame_score.matching.coco import SIZES, matches_by_size
 from viame_score.matching.matches import in_crowds
 from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import MatchProblem, Scene
-from viame_score.scorers.steps import Steps
 
 # COCO's AP for every class at once, and for many variants: by overlap, size and fixed error.
 #

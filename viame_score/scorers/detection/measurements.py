@@ -8,10 +8,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, positions
-from viame_score.core.metrics import AMOUNT, HIGH, LOW, RATIO, SIGNED, ZERO, Metrics
+from viame_score.core.arrays import Floats, Ints, group_codes, largest, marked, positions, smallest
+from viame_score.core.metrics import AMOUNT, FACT, HIGH, LOW, RATIO, SIGNED, ZERO, Metrics
 from viame_score.core.names import SIDES
-from viame_score.core.tally import Sums, ratio, take
+from viame_score.core.tally import Sums, Tally, ratio, take
 from viame_score.scene.geometry.boxes import Layer, Overlaps
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Tables, by_sequence
@@ -33,6 +33,7 @@ def sums(scene: Scene, matched: Overlaps) -> Sums:
 
 
 LENGTH_KEYS = ("length_bias", "length_mae", "length_rmse", "length_mape")
+MEAN_KEYS = ("truth_length_mean", "computed_length_mean")
 
 
 def length_tables(scene: Scene, matched: Overlaps) -> Tables:
@@ -48,6 +49,7 @@ def length_tables(scene: Scene, matched: Overlaps) -> Tables:
             "length": length,
         }
     pairs = take(sides["truth"], matched.truth)
+    sides["truth"]["is_found"] = marked(matched.truth, len(problem.truth))
     pairs["computed"] = sides["computed"]["length"][matched.computed]
     tables = {f"{side} lengths": take(rows, rows["length"] > 0) for side, rows in sides.items()}
     return tables | {"length pairs": take(pairs, pairs["length"] * pairs["computed"] > 0)}
@@ -62,6 +64,40 @@ def by_class(pairs: Sums, labels: Ints) -> dict[str, Floats]:
     }
     means["length_rmse"] = np.sqrt(means["length_rmse"])
     return {key: np.where(np.isfinite(mean), mean, np.nan) for key, mean in means.items()}
+
+
+def mean_lengths(tally: Tally, labels: Ints) -> dict[str, Floats]:
+    """Each side's mean length, found or not: for each of some classes, and then for them all.
+
+    Matched lengths may be right though the mean is too high, if the small animals were missed.
+    """
+    means = {}
+    for side in SIDES:
+        table, size = tally[f"{side} lengths"], len(labels) + 1
+        row = positions(labels, table["label"]) % size  # any other class counts only in the last
+        total, count = np.bincount(row, table["length"], size), np.bincount(row, None, size)
+        total[-1], count[-1] = total.sum(), count.sum()
+        means[f"{side}_length_mean"] = ratio(total, count)
+    return means
+
+
+def recall_by_length(table: Sums) -> dict[str, Floats]:
+    """The recall of each fifth of the measured true boxes, from the shortest to the longest."""
+    length = table["length"]
+    edges = np.unique(np.quantile(length, [0.2, 0.4, 0.6, 0.8])) if len(length) else length
+    part = group_codes(np.searchsorted(edges, length))
+    boxes = np.bincount(part)
+    return {
+        "shortest": smallest(part, length, len(boxes), np.inf),
+        "longest": largest(part, length, len(boxes)),
+        "boxes": boxes,
+        "recall": ratio(np.bincount(part, table["is_found"]), boxes),
+    }
+
+
+MEANS = Metrics()
+MEANS.describe("truth_length_mean", "True mean", AMOUNT, FACT, "length of all the true boxes")
+MEANS.describe("computed_length_mean", "Computed mean", AMOUNT, FACT, "that of all the model's")
 
 
 def of_matches(scene: Scene, matched: Overlaps) -> dict[str, Floats]:

@@ -16,6 +16,7 @@ from viame_score.core.arrays import Array, Floats, Mask, Texts, split_by
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.names import EVERYTHING, NONE, SIDES
 from viame_score.core.results import Figures, Scores, records
+from viame_score.core.steps import Steps
 from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
 from viame_score.matching import coco
 from viame_score.matching.coco import SIZES, size_bits
@@ -27,7 +28,6 @@ from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.detection import confusion, curves, diagnosis, measurements, places
 from viame_score.scorers.detection.curves import Curves
 from viame_score.scorers.detection.resampling import sample_of
-from viame_score.scorers.steps import Steps
 
 METRICS = Metrics().including(*(m.METRICS for m in (curves, confusion, diagnosis, measurements)))
 
@@ -82,6 +82,7 @@ class DetectionScores(Scores):
     top_hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
     # By side: each box's class and length.
     lengths: dict[str, tuple[Texts, Floats]] = field(repr=False)
+    recall_by_length: Sums = field(repr=False)
     where: Tally = field(repr=False)  # the tables of `places.py`
     shown: Mapping[str, str] = field(repr=False)  # the folded names in those
 
@@ -230,6 +231,7 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
     top_hits = {names[n]: (boxes["score"][rows[n]], is_hit[rows[n]]) for n in top_labels.tolist()}
 
     columns = {"ap": peaks["ap"], **counts.class_figures.columns, **peaks}
+    means = measurements.mean_lengths(tally, labels[:-1])
     return DetectionScores(
         overall={
             **{key: curves.mean_of_defined(values) for key, values in of_classes.items()},
@@ -240,14 +242,16 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
             "mcc": confusion.matthews(matrix),
             "ece": ece,
             **measurements.errors(over_matches),
+            **records(means)[-1],
         },
         class_figures=counts.class_figures.with_columns(
             columns
             | {"ap50_95": of_classes["map50_95"]}
             | measurements.by_class(tally["length pairs"], labels[:-1])
+            | take(means, slice(-1))
         ),
         sequence_figures=counts.sequence_figures,
-        metrics=METRICS.including(curves.labelled_by_overlap(context.settings)),
+        metrics=METRICS.including(measurements.MEANS, curves.labelled_by_overlap(context.settings)),
         totals=counts.totals,
         sample=sample_of(tally, by_class, classless, counts.sample, context),
         confusion_figures=matrix,
@@ -267,6 +271,7 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
             s: (names[tally[f"{s} lengths"]["label"]], tally[f"{s} lengths"]["length"])
             for s in SIDES
         },
+        recall_by_length=measurements.recall_by_length(tally["truth lengths"]),
         where=replace(tally, tables={n: t for n, t in tally.tables.items() if n in places.TABLES}),
         shown=context.shown,
     )

@@ -13,14 +13,13 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.errors import listing
+from viame_score.core.metrics import AMOUNT
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.settings import Settings
+from viame_score.core.steps import above
 from viame_score.core.tally import Tally, take
 from viame_score.formats.survey.dive_config import Filter
 from viame_score.scorers.base import Context, Scorer
-from viame_score.scorers.counts.formulas import count_key
-from viame_score.scorers.steps import above
 from viame_score.scorers.sweep.tally import tally as tally_sweep
 from viame_score.scorers.sweep.tuning import (
     METRICS,
@@ -35,7 +34,14 @@ FOLDS = 5
 _BEST = ["idf1", "idf1_thresh", "mota", "mota_thresh", "filter"]
 # What `held_out` measures under each estimator; IDF1 under the others.
 _MEASURES = {"mota": "mota", "f1": "f1", "count": "count_error", "total": "bias"}
-_OF_COUNTS = {"count_error": "mae", **{k: k for k in ("bias", "truth_total", "computed_total")}}
+_OF_COUNTS = {
+    "count_error": "{}mae",
+    "bias": "{}bias",
+    "truth_total": "truth_sum",
+    "computed_total": "computed_sum",
+    "truth_occurrence": "truth_occurrence",
+    "computed_occurrence": "computed_occurrence",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +87,9 @@ def _summarize(tally: Tally, context: Context) -> SweepScores:
     about = f"{name} on videos that the thresholds did not see"
     metrics = METRICS.including()
     metrics.described["held_out"] = replace(own, label=f"Held-out {name}", meaning=about)
+    if not context.statistic.is_whole:
+        for key in ("filter_truth_total", "filter_computed_total"):
+            metrics.described[key] = replace(metrics[key], style=AMOUNT)
     default = tuning.config["default"] if tuning.config else None
     heirs = heirs_of(tuning.best, spellings, context)
     every_parent = {parent for key in spellings for parent in context.rules.ancestors.get(key, ())}
@@ -112,14 +121,10 @@ def _filters_from_others(
     return filters
 
 
-def modes_to_try(settings: Settings) -> list[str]:
-    return ["counts"] if settings.truth_is_counts else ["mot", "counts"]
-
-
 def with_trials(
     scores: SweepScores, tried: list[dict[str, Scores]], context: Context
 ) -> SweepScores:
-    """The scores with what each of their `trials` gave in the `modes_to_try`."""
+    """The scores with what each of their `trials` gave, by mode."""
     names = [*scores.classes.index, EVERYTHING]
     given, *held_out = (
         _measured(by_mode, context).reindex(names).fillna(dict.fromkeys([*_OF_COUNTS, "kept"], 0))
@@ -158,10 +163,10 @@ def _measured(by_mode: Mapping[str, Scores], context: Context) -> pd.DataFrame:
         columns["f1"] = 2 * matches / (kept + mot["num_objects"])
     if (counts := tables.get("counts")) is not None:
         columns |= {
-            name: counts[count_key(key, context.counting)] for name, key in _OF_COUNTS.items()
+            name: counts[key.format(context.statistic.prefix)] for name, key in _OF_COUNTS.items()
         }
         if context.settings.tunes_counts:
-            columns["kept"] = counts["computed_maxn_total"]
+            columns["kept"] = counts["computed_occurrence"]
     return pd.DataFrame(columns).reindex(columns=["idf1", "mota", "f1", *_OF_COUNTS, "kept"])
 
 

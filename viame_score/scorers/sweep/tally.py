@@ -4,14 +4,14 @@ import numpy as np
 
 from viame_score.core.arrays import Ints, Mask, best_rows, count_of, group_codes, marked, scatter
 from viame_score.core.limits import Limited
+from viame_score.core.steps import Steps
 from viame_score.matching.assignment import max_weight_matching
 from viame_score.matching.clear import Links
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Entries, Scene
 from viame_score.scorers.base import Tables
-from viame_score.scorers.counts import tally as counting
-from viame_score.scorers.steps import Steps
 from viame_score.scorers.sweep import clear_replay, identity_replay
+from viame_score.survey import tally as counting
 
 
 def tally(scene: Scene, matches: Matches) -> Tables:

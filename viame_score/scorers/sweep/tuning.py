@@ -11,12 +11,13 @@ import pandas as pd
 from viame_score.core.arrays import Floats, Ints, largest, texts
 from viame_score.core.metrics import AMOUNT, COUNT, EXACT, FACT, HIGH, LOW, RATIO, SIGNED, ZERO
 from viame_score.core.settings import Settings
+from viame_score.core.steps import Steps, StepsByClass, above
 from viame_score.core.tally import Tally, added_by
 from viame_score.scorers import mot
 from viame_score.scorers.base import Context
-from viame_score.scorers.counts.formulas import Baseline
-from viame_score.scorers.counts.scorer import with_every_listed_image
-from viame_score.scorers.steps import Steps, StepsByClass, above
+from viame_score.scorers.counts import with_every_listed_image
+from viame_score.survey.errors import Baseline
+from viame_score.survey.statistics import ERROR, OCCURRENCE, TOTAL
 
 # A class's curves: a row for each cut, with the threshold that makes it and its measures.
 #
@@ -47,8 +48,9 @@ def count_curve(top: Steps, every: Steps, baseline: Baseline, floor: float | Non
     same_cuts = np.append(0, np.searchsorted(-finer_scores, -scores, side="right"))
     table = _table(finer_scores, floor).iloc[same_cuts].reset_index(drop=True)
     return table.assign(
-        count_error=(baseline.error + totals[:, 0]) / baseline.units,
-        bias=(totals[:, 1] - baseline.true_total) / baseline.units,
+        count_error=(baseline.error + totals[:, ERROR]) / baseline.units,
+        bias=(totals[:, TOTAL] - baseline.true_total).round(9) / baseline.units,
+        invents_presence=10 * totals[:, OCCURRENCE] > 11 * baseline.occurrence,
     )
 
 
@@ -110,6 +112,12 @@ METRICS.describe("filter_truth_total", "True total", COUNT, FACT, "the true coun
 METRICS.describe(
     "filter_computed_total", "Computed total", COUNT, FACT, "the model's, at the filter"
 )
+METRICS.describe(
+    "filter_truth_occurrence", "Truly in", COUNT, FACT, "videos or images whose truth has it"
+)
+METRICS.describe(
+    "filter_computed_occurrence", "Seen in", COUNT, FACT, "those where the model has it"
+)
 _UNSEEN = ", on videos that the thresholds did not see"
 METRICS.describe("held_out_count_error", "Held-out error", AMOUNT, LOW, f"count error{_UNSEEN}")
 METRICS.describe("held_out_bias", "Held-out bias", SIGNED, ZERO, f"bias{_UNSEEN}")
@@ -133,7 +141,9 @@ def choose(curves: list[pd.DataFrame], settings: Settings) -> dict[str, float]:
     """One class's best thresholds, and the filter that the estimator makes of them."""
     row, best = {}, {}
     for curve in curves:
-        for measure in curve.columns.drop(["threshold", "score"]):
+        for measure in curve.columns.drop(
+            ["threshold", "score", "invents_presence"], errors="ignore"
+        ):
             peak = curve.iloc[_last_best(_merit(curve, measure))]
             best[measure] = float(peak["threshold"])
             row[measure], row[f"{measure}_thresh"] = peak[measure], best[measure]
@@ -185,9 +195,15 @@ def heirs_of(tuned: Collection[str], keys: Iterable[str], context: Context) -> d
 
 
 def _merit(curve: pd.DataFrame, measure: str) -> Floats:
-    """The best bias is the one nearest 0; of equals, the one with the least error."""
+    """The best bias is the one nearest 0; of equals, the one with the least error.
+
+    False alarms can mend a total, by putting a species where it is not. So such cuts are passed
+    over, while any other keeps something.
+    """
     if measure == "bias":
         distance = curve["bias"].abs()
+        if not curve["invents_presence"][1:].all():
+            distance = distance.mask(curve["invents_presence"], np.inf)
         return np.where(distance == distance.min(), -curve["count_error"], -np.inf)
     return curve[measure].to_numpy() * (-1 if measure == "count_error" else 1)
 
@@ -206,7 +222,7 @@ def _mean(best: dict[str, float], less: float = 0.0) -> float:
 
 # Join the steps of some sequences into a curve for each class, and choose their filter.
 
-_NO_STEPS = Steps.of(np.zeros(0), np.zeros(0))
+_NO_STEPS = Steps.of(np.zeros(0), np.zeros(0, int))
 
 
 @dataclass(frozen=True)
@@ -262,8 +278,8 @@ def _count_curves(
     sums = with_every_listed_image(tally, context)["sums"]
     labels, totals = added_by(sums["label"], sums)
     totals |= {key: np.full(len(labels), totals[key][-1]) for key in ("units", "frame_units")}
-    baselines = starmap(Baseline, zip(*Baseline.of(totals, context.counting), strict=True))
-    top = StepsByClass(tally[f"{context.counting} steps"], texts(tally.keys), labels[:-1])
+    baselines = starmap(Baseline, zip(*Baseline.of(totals, context.statistic), strict=True))
+    top = StepsByClass(tally[f"{context.statistic.name} steps"], texts(tally.keys), labels[:-1])
     curves = {
         key: count_curve(top[key], every.get(key, _NO_STEPS), baseline, context.settings.threshold)
         for key, baseline, animals in zip(top, baselines, totals["a"], strict=False)

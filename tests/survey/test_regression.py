@@ -5,15 +5,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.coverage import POPULATIONS, Population, trial
-from viame_score.scorers.estimate import (
+from viame_score.survey.estimates import (
     Read,
     Total,
-    chances,
     corrected,
-    draw,
     effective_sample_size,
     without_model,
 )
+from viame_score.survey.sampling import chances, draw
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -1,26 +1,26 @@
-"""Put the sequences' counts together."""
+"""`counts`: how wrong would a survey's counts be? It gathers what `survey/` works out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Array, Floats, positions
-from viame_score.core.metrics import COUNT, Metrics, Sample, Terms
-from viame_score.core.names import EVERYTHING, SIDES, image_path
+from viame_score.core.metrics import COUNT, Sample, Terms
+from viame_score.core.names import DIRECTIONS, EVERYTHING, SIDES, image_path
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.settings import Counting
+from viame_score.core.steps import Steps, StepsByClass, above
 from viame_score.core.tally import Sums, Tally, ratio, take
 from viame_score.matching.matches import Matches
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
-from viame_score.scorers.counts import formulas
-from viame_score.scorers.counts.formulas import FIT, OF_FRAMES, count_key
-from viame_score.scorers.counts.tally import tally as tally_counts
-from viame_score.scorers.steps import Steps, StepsByClass, above
+from viame_score.survey import errors, ratios
+from viame_score.survey.errors import FIT, OF_FRAMES, Baseline
+from viame_score.survey.statistics import BY_IMAGE, ERROR, MAXN, PASSAGE, TOTAL, Statistic
+from viame_score.survey.tally import tally as tally_counts
 
 _FITS = [*FIT, *(OF_FRAMES + key for key in FIT)]  # these mean something only for one class
 _FRAME_TOTALS = ("truth_total", "computed_total")
@@ -36,12 +36,26 @@ class CountScores(Scores):
     cell_figures: Figures = field(repr=False)  # as `sequences`, with those left out and absent too
     image_columns: tuple[Sums, Sums] | None = field(repr=False)
     steps: Mapping[str, Steps] = field(repr=False)  # by class: of the error, and of the count
-    counting: Counting
-    length_columns: Sums = field(repr=False)  # without truth: each animal measured at MaxN
+    statistic: Statistic = field(repr=False)
+    length_columns: Sums = field(repr=False)  # without truth: each counted animal's
 
     def key(self, name: str) -> str:
-        """The key of "mae", "bias", "truth_total" or the like, for this way of counting."""
-        return count_key(name, self.counting)
+        """The key of "mae", "bias" or the like, for this statistic."""
+        return self.statistic.key(name)
+
+    def with_groups(self, groups: Mapping[str, Any]) -> "CountScores":
+        """With `--by`, the scores gain the test for drift."""
+        if not (groups and self.sample):
+            return replace(self, groups=dict(groups))
+        chance = ratios.drift([_ratios(group.sample, self.statistic) for group in groups.values()])
+        by_class = np.array([chance.get(name, np.nan) for name in self.classes.index], float)
+        columns = {**self.class_figures.columns, "drift_p": by_class}
+        return replace(
+            self,
+            groups=dict(groups),
+            overall=self.overall | {"drift_p": chance.get(EVERYTHING)},
+            class_figures=self.class_figures.with_columns(columns),
+        )
 
     @property
     def seen(self) -> pd.DataFrame:
@@ -51,12 +65,10 @@ class CountScores(Scores):
     @property
     def class_sizes(self) -> dict[str, float]:
         """The true counts or, without a truth, the model's."""
-        has_truth = self.key("truth_total") in self.overall
-        sizes = (
-            formulas.Baseline.of(self.totals, self.counting).error
-            if has_truth
-            else self.classes[self.key("computed_total")].abs()
-        )
+        if "truth_sum" in self.overall:
+            sizes = Baseline.of(self.totals, self.statistic).error
+        else:
+            sizes = self.classes["computed_sum"].abs()
         return dict(zip(self.classes.index, sizes, strict=False))
 
     @property
@@ -81,8 +93,10 @@ class CountScores(Scores):
 
     def pairs(self, name: str) -> Floats:
         """One class's true and computed counts, with zeros: by image, or by video and way."""
-        kinds = ("right", "left") if self.counting == "passage" else ("maxn",)
-        if self.images is not None and self.image_counts is not None and "maxn" in kinds:
+        kinds = [self.statistic.column]
+        if self.statistic is PASSAGE:
+            kinds = [way for way in DIRECTIONS if f"truth_{way}" in self.overall]
+        if self.images is not None and self.image_counts is not None and self.statistic is BY_IMAGE:
             rows = self.image_counts[self.image_counts["class"] == name]
             counts = np.zeros((len(self.images), 2))
             counts[rows["image"]] = rows[["truth", "computed"]]
@@ -103,23 +117,23 @@ class CountScores(Scores):
         if not sum(map(len, self.steps.values())):
             return None
         scores, totals = Steps.join(list(self.steps.values())).running_totals()
-        change = totals[:, 0]
+        change = totals[:, ERROR]
         return above(scores[0]) if change.min() > 0 else float(scores[change == change.min()][-1])
 
     def at_thresholds(
         self, thresholds: Floats, names: Sequence[str]
     ) -> dict[str, dict[str, Floats]]:
         """For some classes or "(all)": both totals and the mean error, at each threshold."""
-        nothing = np.zeros((len(thresholds), 2))
+        nothing = np.zeros((len(thresholds), 3))
         changes = {name: steps.at(thresholds) for name, steps in self.steps.items()}
         changes[EVERYTHING] = sum(changes.values(), nothing)
-        keys = [self.key(key) for key in ("computed_total", "truth_total", "mae")]
-        columns = zip(*formulas.Baseline.of(self.totals, self.counting), strict=True)
+        keys = ["computed_sum", "truth_sum", self.key("mae")]
+        columns = zip(*Baseline.of(self.totals, self.statistic), strict=True)
         baselines = dict(zip([*self.classes.index, EVERYTHING], columns, strict=True))
         values = {}
         for name in names:
-            change, total = changes.get(name, nothing).T
-            units, true, error = baselines.get(name, (baselines[EVERYTHING][0], 0, 0))
+            change, total = changes.get(name, nothing).T[[ERROR, TOTAL]]
+            units, true, error, _ = baselines.get(name, (baselines[EVERYTHING][0], 0, 0, 0))
             figures = total, np.full(len(total), true), ratio(error + change, np.array(units))
             values[name] = dict(zip(keys, figures, strict=True))
         return values
@@ -137,7 +151,9 @@ class CountScores(Scores):
         return table.astype(dict.fromkeys(table.select_dtypes("int64"), "Int64")).reindex(index)
 
     def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
-        content = super().to_dict(by_sequence)
+        content, named = super().to_dict(by_sequence), {"statistic": self.statistic.name}
+        content = named | content | {"overall": named | content["overall"]}
+        content["classes"] = {name: named | row for name, row in content["classes"].items()}
         if by_sequence:  # even an empty one has an entry
             filled = content["sequences"]
             content["sequences"] = {
@@ -151,12 +167,8 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
 
 
 def _summarize(tally: Tally, context: Context) -> CountScores:
-    metrics = formulas.METRICS
-    if context.settings.line:
-        metrics = formulas.PASSAGE.including(metrics)
-    metrics = Metrics(
-        metrics.described, {k: f for k, f in metrics.formulas.items() if _is_known(k, context)}
-    )
+    statistic = context.statistic
+    metrics = errors.metrics_of(statistic, context.rules)
     always = [label for label, key in enumerate(tally.classes) if key in context.columns]
     scores = add_up(tally, metrics, context, ("units", "frame_units"), always)
     if (whole := with_every_listed_image(tally, context)) is not tally:
@@ -164,19 +176,21 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
         scores = add_up(whole, metrics, context, ("units", "frame_units"), always)
         scores = replace(scores, sequence_figures=by_sequence)
     names, totals = context.names(tally), scores.totals
-    is_of_maxn = bool(np.isnan(totals["frame_units"]).any())
+    has_no_frames = bool(np.isnan(totals["frame_units"]).any())
 
     def finished(table: Sums, is_of_class: bool) -> dict[str, Array]:
-        """Counts are whole numbers, and a table of MaxN says nothing of frames."""
+        """Counts are whole numbers, and a table by video says nothing of frames."""
         columns = {}
         for key, column in table.items():
-            if is_of_maxn and ("frame" in key or key in _FRAME_TOTALS):
+            if has_no_frames and ("frame" in key or key in _FRAME_TOTALS):
                 columns[key] = np.full(len(column), np.nan)
             else:
                 columns[key] = _as_whole(column) if metrics[key].style == COUNT else column
         if is_of_class:
             return columns
-        return {k: c for k, c in columns.items() if k not in _FITS or (is_of_maxn and "frame" in k)}
+        return {
+            k: c for k, c in columns.items() if k not in _FITS or (has_no_frames and "frame" in k)
+        }
 
     overall = finished(
         {key: np.array([value], float) for key, value in scores.overall.items()}, False
@@ -189,10 +203,12 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
     images = (
         _images(tally, context) if context.survey == "stills" and "images" in tally.tables else None
     )
-    steps = tally.tables.get(f"{context.counting} steps") or tally["video steps"]
+    steps = tally[f"{statistic.name} steps"]
     sample = scores.sample if context.rules.has_truth else None
-    if sample and images and context.counting == "stills" and context.resamples_images(tally):
+    if sample and images and statistic is BY_IMAGE and context.resamples_images(tally):
         sample = _by_image(tally, *images, scores, overall["frames"][0])
+    if sample:
+        sample = replace(sample, known_intervals=partial(_ratio_intervals, sample, statistic))
     return CountScores(
         overall=records(overall)[0],
         class_figures=scores.class_figures.with_columns(
@@ -208,7 +224,7 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
         image_columns=images,
         metrics=metrics,
         totals=totals,
-        counting=context.counting,
+        statistic=statistic,
         length_columns=_lengths(tally, context) if "lengths" in tally.tables else {},
         sample=sample,
         steps=StepsByClass(steps, names, np.unique(steps["label"])),
@@ -216,13 +232,15 @@ def _summarize(tally: Tally, context: Context) -> CountScores:
     )
 
 
-def _is_known(key: str, context: Context) -> bool:
-    """Whether a figure has any ground. There may be no truth, and a tally tells only of passage."""
-    if not context.rules.has_truth:
-        return key.startswith("computed_")
-    if context.settings.line and (tables := context.settings.sides_of_counts):
-        return key in formulas.PASSAGE.described or key.split("_")[0] in {*SIDES} - {*tables}
-    return True
+def _ratios(sample: Sample, statistic: Statistic) -> dict[str, ratios.Ratio]:
+    a, b = (sample.terms[statistic.key(side)] for side in "ab")
+    return ratios.ratios(a.unit, a.label, a.value, b.value, sample.classes)
+
+
+def _ratio_intervals(sample: Sample, statistic: Statistic) -> dict[tuple[str, str], Any]:
+    """A class that is in too few units has none."""
+    own = _ratios(sample, statistic)
+    return {(c, "ratio"): own[c].interval if c in own else (np.nan, np.nan) for c in sample.classes}
 
 
 def with_every_listed_image(tally: Tally, context: Context) -> Tally:
@@ -244,14 +262,18 @@ def with_every_listed_image(tally: Tally, context: Context) -> Tally:
 
 
 def _lengths(tally: Tally, context: Context) -> Sums:
-    """Each animal once: on the frame of its MaxN or, in stills, on any image."""
-    table = take(tally["lengths"], tally["lengths"]["is_at_maxn"] | (context.survey == "stills"))
+    """Each animal that the statistic counts."""
+    table = take(
+        tally["lengths"], tally["lengths"]["is_of_video"] | (context.statistic is BY_IMAGE)
+    )
+    files = {"file": table["file"]} if any(table["file"]) else {}
     return {
         "sequence": context.sequences(tally)[table["sequence"]],
         "image": table["image"],
         "class": context.names(tally)[table["label"]],
         "track": table["track"],
         "length": table["length"],
+        **files,
     }
 
 
@@ -270,7 +292,9 @@ def _cells(tally: Tally, context: Context) -> Figures:
     if not columns["computed_maxn_file"].astype(bool).any():
         del columns["computed_maxn_file"]
     columns |= {key: _as_whole(columns[key]) for key in _COUNTS if "mean" not in key}
-    known = {k: c for k, c in columns.items() if k == "is_left_out" or _is_known(k, context)}
+    known = {
+        k: c for k, c in columns.items() if k == "is_left_out" or errors.is_known(k, context.rules)
+    }
     return Figures(index, known, [key for key in _FRAMES if key in known])
 
 
@@ -303,7 +327,7 @@ def _by_image(tally: Tally, images: Sums, counts: Sums, scores: Scores, frames: 
         "frame_units": Terms(read, np.full(len(read), len(classes) - 1), weight),
     }
     units = images["sequence"] + "/" + images["key"]
-    served = {key: scores.metrics.formulas[key] for key in _RESAMPLED if key.startswith(OF_FRAMES)}
+    served = {key: scores.metrics.formulas[key] for key in _RESAMPLED if key not in _OF_VIDEOS}
     return Sample(
         units, classes, terms, served, ["frame_units"], scores.sample.sequences, is_of_images=True
     )
@@ -311,22 +335,18 @@ def _by_image(tally: Tally, images: Sums, counts: Sums, scores: Scores, frames: 
 
 def _notes(tally: Tally, context: Context, is_whole: bool) -> list[str]:
     is_unknown = np.isnan(tally["counts"]["computed_mean"]).any()
-    if (
-        not (context.rules.frame_list and is_unknown)
-        or "computed" in context.settings.sides_of_counts
-    ):
+    has_frames = not np.isnan(tally["sums"]["frame_units"]).any()
+    if not (context.rules.frame_list and is_unknown and has_frames):
         return []
-    errors = "a sequence's or a group's errors by image" if is_whole else "errors by image"
+    which = "a sequence's or a group's errors by image" if is_whole else "errors by image"
     return [
-        f"MeanCount is undefined, and {errors} are over the images with truth, as the list does "
+        f"MeanCount is undefined, and {which} are over the images with truth, as the list does "
         "not tell how many images each sequence has. List each image in a folder named after its "
         "sequence."
     ]
 
 
-_RESAMPLED = tuple(
-    count_key(key, counting)
-    for counting in ("video", "stills", "passage")
-    for key in ("mae", "bias", "nmae")
-)
+_ERRORS = ("mae", "bias", "nmae")
+_OF_VIDEOS = [statistic.key(key) for statistic in (MAXN, PASSAGE) for key in _ERRORS]
+_RESAMPLED = (*_OF_VIDEOS, *map(BY_IMAGE.key, _ERRORS), "ratio", "bias_size")
 SCORER = Scorer("tracks", _tally, _summarize, resampled=_RESAMPLED)

@@ -5,14 +5,14 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from viame_score.scorers import estimate
+from viame_score.survey import sampling
 
 
 @pytest.mark.parametrize("size", [1, 4, 9])
 def test_the_chance_of_neighbours_is_exact(size):
-    counts = np.array([estimate.neighbours(np.array(d)) for d in combinations(range(12), size)])
+    counts = np.array([sampling.neighbours(np.array(d)) for d in combinations(range(12), size)])
     for count in np.unique(counts):
-        assert estimate.chance_of_neighbours(count, size, 12) == pytest.approx(
+        assert sampling.chance_of_neighbours(count, size, 12) == pytest.approx(
             (counts >= count).mean()
         )
 
@@ -24,4 +24,4 @@ def test_the_chance_of_a_mean_is_never_too_low(size):
     means = np.array([counts[draw].mean() for draw in draws])
     for draw, mean in zip(draws, means, strict=True):
         as_far = (means >= mean) if mean > counts.mean() else (means <= mean)
-        assert as_far.mean() <= estimate.chance_of_mean(counts, draw) + 1e-12
+        assert as_far.mean() <= sampling.chance_of_mean(counts, draw) + 1e-12

@@ -25,12 +25,14 @@ class Steps(Columns):
     """What keeping each score adds to some totals."""
 
     score: Floats
-    adds: Ints  # a column for each total
+    adds: Array  # a column for each total
 
     @classmethod
     def of(cls, score: Floats, *adds: Array) -> "Steps":
         """Steps from scores, and a column for each total."""
-        return cls(score, narrowed(np.column_stack(adds)))
+        columns = np.column_stack(adds)
+        has_fractions = columns.dtype.kind == "f" and (columns != columns.round()).any()
+        return cls(score, columns if has_fractions else narrowed(columns))
 
     @classmethod
     def of_hits(cls, score: Floats, is_hit: Mask) -> "Steps":
@@ -60,7 +62,8 @@ class Steps(Columns):
         is_sorted = (self.score[1:] <= self.score[:-1]).all()
         steps = self if is_sorted else self[np.argsort(-self.score)]
         ends_tie = run_ends(steps.score)
-        return steps.score[ends_tie], np.cumsum(steps.adds, axis=0, dtype=np.int64)[ends_tie]
+        totals = np.cumsum(steps.adds, axis=0, dtype=np.result_type(steps.adds, np.int64))
+        return steps.score[ends_tie], totals[ends_tie].round(9)  # so that equal fractions tie
 
 
 class StepsByClass(Mapping[str, Steps]):

@@ -1,16 +1,17 @@
-"""The errors of a true count a and a computed count b: of MaxN, and of the count on each frame.
+"""The errors of a true count a and a computed count b: of a video, or of each frame.
 
 A denominator never depends on the model, so a false animal can never lower an error. Means are over
 the sequences or the frames that were counted, however many of those are empty. Overall, the errors
 of the classes are added up.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, count_of, largest, scatter, smallest
+from viame_score.core.arrays import Array, Floats
 from viame_score.core.metrics import (
     AMOUNT,
     COUNT,
@@ -24,28 +25,41 @@ from viame_score.core.metrics import (
     ZERO,
     Metrics,
 )
-from viame_score.core.settings import Counting
+from viame_score.core.names import DIRECTIONS, SIDES
 from viame_score.core.tally import Sums, ratio
-from viame_score.scene.geometry.boxes import Layer, centres
-from viame_score.scene.scene import Entries
+from viame_score.inputs.rules import Rules
+from viame_score.survey.statistics import BY_IMAGE, PASSAGE, Statistic, by_video
 
-METRICS = Metrics()
 # The prefixes of the sums and the keys.
-OF_MAXN, OF_FRAMES = "", "frame_"
+OF_FRAMES, OF_PASSAGE = BY_IMAGE.prefix, PASSAGE.prefix
 FIT = ("slope", "intercept", "r2")
+METRICS = Metrics()  # those that are alike for every statistic
 
 
-def count_key(key: str, counting: Counting) -> str:
-    """The key of a metric that suits a way of counting.
+def metrics_of(statistic: Statistic, rules: Rules) -> Metrics:
+    """The figures of a job that is counted by some statistic, as far as they have any ground."""
+    of_video = by_video(rules.settings)
+    errors = _errors(of_video, of_video.label), METRICS, _errors(BY_IMAGE, "Frame")
+    every = _totals(statistic).including(*errors)
+    if not statistic.is_whole:
+        every.described["error"] = replace(every["error"], style=SIGNED)
+    if statistic is PASSAGE:
+        every = _PASSAGE.including(every)
+    known = {key: formula for key, formula in every.formulas.items() if is_known(key, rules)}
+    return Metrics(every.described, known)
 
-    >>> count_key("mae", "stills"), count_key("truth_total", "video")
-    ('frame_mae', 'truth_maxn_total')
-    """
-    if key.endswith("_total"):
-        return key.replace(
-            "total", {"stills": "total", "video": "maxn_total", "passage": "net"}[counting]
-        )
-    return {"stills": OF_FRAMES, "video": OF_MAXN, "passage": "passage_"}[counting] + key
+
+def is_known(key: str, rules: Rules) -> bool:
+    """There may be no truth; and a tally tells only of passage, perhaps in one direction."""
+    settings, side, last = rules.settings, key.partition("_")[0], key.rpartition("_")[2]
+    if not rules.has_truth:
+        return side == "computed"
+    if last in DIRECTIONS and settings.direction:
+        return last == settings.direction
+    if settings.line and (tables := settings.sides_of_counts):
+        is_of_passage = key in _PASSAGE.described or key in _totals(PASSAGE).described
+        return is_of_passage or (side in SIDES and side not in tables)
+    return True
 
 
 class Baseline(NamedTuple):
@@ -54,19 +68,32 @@ class Baseline(NamedTuple):
     units: Array
     true_total: Array
     error: Array  # of counting nothing
+    occurrence: Array  # the units in which the truth has the class
 
     @classmethod
-    def of(cls, sums: Sums, counting: Counting) -> "Baseline":
-        if counting == "passage":
-            right, left = sums["truth_right"], sums["truth_left"]
-            return cls(units(sums, OF_MAXN), right - left, right + left)
-        prefix = OF_FRAMES if counting == "stills" else OF_MAXN
-        return cls(units(sums, prefix), sums[f"{prefix}a"], sums[f"{prefix}a"])
+    def of(cls, sums: Sums, statistic: Statistic) -> "Baseline":
+        total = sums[statistic.key("a")]
+        error = sums["truth_right"] + sums["truth_left"] if statistic is PASSAGE else total
+        return cls(units(sums, statistic.prefix), total, error, sums[statistic.key("has_a")])
 
 
 def units(sums: Sums, prefix: str) -> Array:
     """How many sequences or frames each row was counted in."""
-    return sums[f"{prefix}units"] - sums[f"{prefix}left_out"]
+    if prefix == OF_FRAMES:
+        return sums["frame_units"] - sums["frame_left_out"]
+    return sums["units"] - sums["left_out"]
+
+
+def _total(key: str, sums: Sums) -> Array:
+    return sums[key]
+
+
+def _ratio(p: str, sums: Sums) -> Array:
+    return ratio(sums[f"{p}b"], sums[f"{p}a"])
+
+
+def _bias_size(p: str, sums: Sums) -> Array:
+    return np.abs(_bias(p, sums))
 
 
 def _bias(p: str, sums: Sums) -> Array:
@@ -103,8 +130,39 @@ def _spread(p: str, sums: Sums, x: str, y: str) -> Floats:
     return units(sums, p) * sums[f"{p}{x}{y}"] - sums[f"{p}{x}"] * sums[f"{p}{y}"]
 
 
-def _add_errors(prefix: str, what: str, unit: str) -> None:
-    """The formulas above serve both prefixes, which they take as `p`."""
+def _totals(statistic: Statistic) -> Metrics:
+    """The figures that are always of the chosen statistic, and so have no prefix."""
+    metrics, p, every = Metrics(), statistic.prefix, f"added over the {statistic.unit}s"
+    noun = {"image": "total", "passage": "net", "individuals": "individuals"}.get(
+        statistic.name, f"{statistic.label} sum"
+    )
+    style = COUNT if statistic.is_whole else AMOUNT
+    for key, label, shown, meaning, total in (
+        ("truth_sum", f"True {noun}", style, f"the true counts, {every}", "a"),
+        ("computed_sum", f"Computed {noun}", style, f"the model's counts, {every}", "b"),
+        ("truth_occurrence", "Truly in", COUNT, f"{statistic.unit}s whose truth has it", "has_a"),
+        (
+            "computed_occurrence",
+            "Seen in",
+            COUNT,
+            f"{statistic.unit}s where the model has it",
+            "has_b",
+        ),
+    ):
+        metrics.formula(label, shown, FACT, meaning, key=key)(partial(_total, p + total))
+    meaning = "the model's total for each true animal"
+    metrics.formula("Ratio", RATIO, ONE, meaning, key="ratio")(partial(_ratio, p))
+    metrics.formula("Bias size", AMOUNT, LOW, "the bias, without its sign", key="bias_size")(
+        partial(_bias_size, p)
+    )
+    metrics.describe("drift_p", "Drift p", RATIO, FACT, "under 0.05, the ratio differs by group")
+    return metrics
+
+
+def _errors(statistic: Statistic, what: str) -> Metrics:
+    """The formulas above serve any prefix, which they take as `p`."""
+    metrics = Metrics()
+    unit = "an image or frame" if statistic is BY_IMAGE else statistic.a_unit
     for formula, label, style, better, meaning in (
         (_bias, f"{what} bias", SIGNED, ZERO, f"animals too many in {unit}"),
         (_mae, f"{what} error", AMOUNT, LOW, f"animals miscounted in {unit}"),
@@ -114,21 +172,19 @@ def _add_errors(prefix: str, what: str, unit: str) -> None:
         (_intercept, "Intercept", SIGNED, ZERO, "the fitted count where there are none"),
         (_r2, "R squared", RATIO, HIGH, "how well that line fits"),
     ):
-        key = prefix + formula.__name__.lstrip("_")
-        METRICS.formula(label, style, better, meaning, key=key)(partial(formula, prefix))
+        key = statistic.key(formula.__name__.lstrip("_"))
+        metrics.formula(label, style, better, meaning, key=key)(partial(formula, statistic.prefix))
+    return metrics
 
 
 @METRICS.formula("True MaxN sum", COUNT, FACT, "most animals on one frame, added over videos")
 def truth_maxn_total(sums: Sums) -> Array:
-    return sums["a"]
+    return sums["maxn_a"]
 
 
 @METRICS.formula("Computed MaxN sum", COUNT, FACT, "the model's MaxN, added over videos")
 def computed_maxn_total(sums: Sums) -> Array:
-    return sums["b"]
-
-
-_add_errors(OF_MAXN, "MaxN", "a video")
+    return sums["maxn_b"]
 
 
 # The next six are as they are published: over the pairs of a sequence and a class that is in it.
@@ -182,8 +238,6 @@ def computed_total(sums: Sums) -> Array:
     return sums["frame_b"]
 
 
-_add_errors(OF_FRAMES, "Frame", "an image or frame")
-
 # What `sequences` has for each sequence and class.
 for _side, _word in (("truth", "True"), ("computed", "Computed")):
     METRICS.describe(f"{_side}_maxn", f"{_word} MaxN", COUNT, FACT, "the most on one frame")
@@ -193,75 +247,49 @@ for _side, _word in (("truth", "True"), ("computed", "Computed")):
     METRICS.describe(f"{_side}_first_frame", f"{_word} arrival", ".0f", FACT, "the first frame")
 METRICS.describe("computed_maxn_seconds", "MaxN at (s)", ",.1f", FACT, "seconds into the video")
 METRICS.describe("computed_first_seconds", "Arrival (s)", ",.1f", FACT, "when it is first seen")
-METRICS.describe("computed_length", "Mean length", AMOUNT, FACT, "of those measured at MaxN")
+METRICS.describe("computed_length", "Mean length", AMOUNT, FACT, "of those that are counted")
 METRICS.describe("computed_maxn_file", "In file", TIME, FACT, "the chapter that has that frame")
 METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the true one")
 
 
 # Count the tracks that cross a line, as at a fishway or in a sonar beam.
 
-PASSAGE = Metrics()
+_PASSAGE = Metrics()
 
 
-def _total(key: str, sums: Sums) -> Array:
-    return sums[key]
-
-
-@PASSAGE.formula("True net", COUNT, FACT, "true passages to the right, less those to the left")
+@_PASSAGE.formula("True net", COUNT, FACT, "true passages to the right, less those to the left")
 def truth_net(sums: Sums) -> Array:
-    return sums["truth_right"] - sums["truth_left"]
+    return sums["passage_a"]
 
 
-@PASSAGE.formula("Computed net", COUNT, FACT, "the model's to the right, less those to the left")
+@_PASSAGE.formula("Computed net", COUNT, FACT, "the model's to the right, less those to the left")
 def computed_net(sums: Sums) -> Array:
-    return sums["computed_right"] - sums["computed_left"]
+    return sums["passage_b"]
 
 
 for _direction, _way in {"right": "greater", "left": "lesser"}.items():
     for _side, _word in (("truth", "True"), ("computed", "Computed")):
         _key, _meaning = f"{_side}_{_direction}", f"tracks that cross towards {_way} x, or y"
-        PASSAGE.formula(f"{_word} {_direction}", COUNT, FACT, _meaning, key=_key)(
+        _PASSAGE.formula(f"{_word} {_direction}", COUNT, FACT, _meaning, key=_key)(
             partial(_total, _key)
         )
 
 
-@PASSAGE.formula("Net bias", SIGNED, ZERO, "net passages too many in a video")
+@_PASSAGE.formula("Net bias", SIGNED, ZERO, "net passages too many in a video")
 def passage_bias(sums: Sums) -> Array:
-    return ratio(computed_net(sums) - truth_net(sums), units(sums, OF_MAXN))
+    return _bias(OF_PASSAGE, sums)
 
 
-@PASSAGE.formula("Passage error", AMOUNT, LOW, "passages miscounted in a video, either way")
+@_PASSAGE.formula("Passage error", AMOUNT, LOW, "passages miscounted in a video, either way")
 def passage_mae(sums: Sums) -> Array:
-    return ratio(sums["passage_distance"], units(sums, OF_MAXN))
+    return _mae(OF_PASSAGE, sums)
 
 
-@PASSAGE.formula("Passage relative error", RATIO, LOW, "passages miscounted for each true one")
+@_PASSAGE.formula("Passage relative error", RATIO, LOW, "passages miscounted for each true one")
 def passage_nmae(sums: Sums) -> Array:
     return ratio(sums["passage_distance"], sums["truth_right"] + sums["truth_left"])
 
 
-PASSAGE.describe("miscounted", "Miscounted", COUNT, LOW, "passages too many or too few, either way")
-
-
-def crossings(layer: Layer, entries: Entries, line: tuple[float, ...]) -> Ints:
-    """The direction at the last entry of each track that crosses the line, and 0 at all others."""
-    side = side_of(centres(layer.boxes.corners[entries.scene_box]), line)
-    order, tracks = np.arange(len(entries)), count_of(entries.track)
-    first = smallest(entries.track, order, tracks, ceiling=len(order))
-    last = largest(entries.track, order, tracks)
-    way = np.trunc((side[last] - side[first]) / 2).astype(np.int64)  # one that ends on it has none
-    return scatter(last, way, len(entries))
-
-
-def side_of(points: Floats, line: tuple[float, ...]) -> Floats:
-    """1 for points to the right of a line, -1 for those to its left, and 0 on it.
-
-    Right is towards greater x, or towards greater y if the line is nearer level than upright.
-
-    >>> side_of(np.array([[60, 5], [40, 5]]), (50, 9, 50, 0))
-    array([ 1, -1])
-    """
-    x1, y1, x2, y2 = line
-    across = np.array([y2 - y1, x1 - x2])
-    across = across * np.sign(across[np.abs(across).argmax()])
-    return np.sign((points - (x1, y1)) @ across)
+_PASSAGE.describe(
+    "miscounted", "Miscounted", COUNT, LOW, "passages too many or too few, either way"
+)
