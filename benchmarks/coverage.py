@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.survey.estimates import Read, Total, corrected, effective_sample_size
+from viame_score.survey import ground
+from viame_score.survey.estimates import (
+    Read,
+    Total,
+    corrected,
+    effective_sample_size,
+    on_the_ground,
+)
 from viame_score.survey.sampling import allocate, chances, draw
 
 
@@ -108,6 +115,64 @@ def trial(population, evenly, repeats, seed=0):
     )
 
 
+def beds(rng):
+    """Three beds of 16 transects of 40 images. Each bed's mean is known, and so its true total."""
+    means, wholes = np.array([0.3, 1.5, 4]), np.array([4e6, 1e6, 2e5])
+    transect = np.repeat(np.arange(48), 40)
+    density = rng.gamma(2, np.repeat(means, 16) / 2)[transect] * rng.gamma(0.5, 2, len(transect))
+    true = rng.poisson(density)
+    model = rng.binomial(true, rng.uniform(0.5, 0.95, 48)[transect]) + rng.poisson(0.1, len(true))
+    return true, model, transect, transect // 16, wholes, means @ wholes
+
+
+def run_of_fish(rng):
+    """Ten minutes of each hour, for three weeks. The true total is of all the minutes."""
+    week = np.repeat(np.arange(3), 168)
+    hourly = rng.gamma(1, np.array([2, 12, 5])[week])
+    every = rng.poisson(hourly[:, None] * rng.gamma(3, 1 / 3, (len(week), 6)))
+    true = every[:, 0]
+    model = rng.binomial(true, 0.9 / (1 + 0.01 * true)) + rng.poisson(0.2, len(true))
+    return true, model, np.arange(len(week)), week, np.full(3, 168 * 6), every.sum()
+
+
+# Each survey, how many units are read, and whether those are whole transects.
+ON_THE_GROUND = {
+    "Beds, reading 200 images": (beds, 200, False),
+    "Beds, reading 30 transects": (beds, 30, True),
+    "A run, reading 100 clips": (run_of_fish, 100, False),
+}
+
+
+def ground_trial(survey, size, by_transect, repeats, seed=0):
+    """The share of intervals that hold the true total on the ground, and their usual width."""
+    rng, rows = np.random.default_rng(seed), []
+    for _ in range(repeats):
+        true, model, transect, stratum, wholes, truth = survey(rng)
+        area, own_stratum = (
+            np.bincount(transect),
+            stratum[np.unique(transect, return_index=True)[1]],
+        )
+        if by_transect:
+            true, model = np.bincount(transect, true), np.bincount(transect, model)
+            transect, stratum = np.arange(len(area)), own_stratum
+        sizes = allocate(np.bincount(stratum, chances(model, size)), np.bincount(stratum), size)
+        count, imaged = np.zeros(len(area)), []
+        for number, own_size in enumerate(sizes):
+            units = np.flatnonzero(stratum == number)
+            probability = chances(model[units], own_size)
+            drawn = draw(probability, rng)
+            read = Read(true[units[drawn]], model[units[drawn]], probability[drawn])
+            imaged.append(corrected(read, len(units), model[units].sum()))
+            count += ground.by_transect(
+                transect[units], model[units], drawn, read.true, read.probability, len(area)
+            )
+        strata = [np.flatnonzero(own_stratum == number) for number in range(len(wholes))]
+        total = on_the_ground(count, area, wholes[own_stratum], strata, Total.of_strata(imaged))
+        rows.append([total.low <= truth <= total.high, total.margin / truth])
+    held, width = np.array(rows).T
+    return held.mean(), np.median(width)
+
+
 if __name__ == "__main__":
     print(
         "| Survey | Model's error | Drawn | Had an interval | Held | Width | Spread | Bias | "
@@ -123,3 +188,6 @@ if __name__ == "__main__":
                 f"| ±{found.width:.1%} | {found.spread:.1%} | {found.bias:+.1%} | "
                 f"{found.worth:.0f} |"
             )
+    print("\n| On the ground | Held | Width |\n|---|---|---|")
+    for name, design in ON_THE_GROUND.items():
+        print("| {} | {:.1%} | ±{:.1%} |".format(name, *ground_trial(*design, repeats=2000)))

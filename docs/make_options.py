@@ -8,9 +8,10 @@ from viame_score.app import JOBS, main
 from viame_score.cli import options
 from viame_score.cli.command import Command, by_section
 from viame_score.cli.options import Option
+from viame_score.cli.settings_file import SETTINGS
 
 PAGE = Path(__file__).with_name("options.md")
-SHARED = [*options.OUTPUT, *options.BOXES]
+SHARED = [SETTINGS, *options.OUTPUT, *options.BOXES]
 OPENING = """\
 # Options
 

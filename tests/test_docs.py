@@ -5,6 +5,7 @@ import re
 import runpy
 import shlex
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,21 @@ def test_the_examples_run(page, capsys):
                 done = CliRunner().invoke(score_results.main, words[1:])
             assert done.exit_code == 0, done.stderr
             printed = done.stdout
+            if page.parent.name == "guides" and program == "viame-score":
+                assert_its_settings_repeat_it(words, printed)
+
+
+def assert_its_settings_repeat_it(words, printed):
+    if "-o" in words and (folder := Path(words[words.index("-o") + 1])).is_dir():
+        inputs = takewhile(lambda word: not word.startswith("-"), words)
+        assert run(*inputs, "--settings", folder / "settings.toml").stdout == printed
+
+
+def test_the_guides_show_their_fixtures_settings():
+    guides = "".join(page.read_text("utf-8") for page in PAGES if page.parent.name == "guides")
+    shown = re.findall(r"^```toml\n(.*?)^```", guides, re.S | re.M)
+    files = (PROJECT / "fixtures").glob("*/survey.toml")
+    assert sorted(shown) == sorted(file.read_text("utf-8") for file in files)
 
 
 def test_the_tutorial_quotes_only_figures_that_its_step_shows():

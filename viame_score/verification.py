@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.core import settings_file
 from viame_score.core.errors import InputError, counted
 from viame_score.core.metrics import EXACT, FACT, Metrics
 from viame_score.core.modes import MODES
@@ -213,7 +214,11 @@ def to_json(done: Verification) -> str:
     return json.dumps(content | {"values": records(done.table)}, indent=2) + "\n"
 
 
-def write_files(done: Verification, folder: Path, force: bool) -> list[Path]:
+def write_files(
+    done: Verification, folder: Path, force: bool, options: Mapping[str, Any]
+) -> list[Path]:
     with writing(done.inputs, force) as outputs:
         outputs.add(folder, "verify", [(Path("verify.csv"), to_csv(done.table)), *done.files])
+        repeating = settings_file.to_toml(options, folder)
+        outputs.add(folder, "verify", [(Path(settings_file.NAME), repeating)])
     return outputs.written

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from viame_score.cli.options import Option
+from viame_score.cli.settings_file import drop_idle
 from viame_score.core import threads
 from viame_score.core.errors import InputError
 from viame_score.core.settings import Settings
@@ -168,8 +169,9 @@ def take_inputs(given: dict[str, Any], needs_truth: bool = True) -> tuple[list[P
     return paths[:-1], paths[-1]
 
 
-def take_settings(given: dict[str, Any]) -> Settings:
+def take_settings(given: dict[str, Any], has_truth: bool = True) -> Settings:
     """Remove the fields of `Settings` from the parsed parameters."""
+    drop_idle(given, has_truth)
     names = [entry.name for entry in fields(Settings) if entry.name in given]
     return Settings(**{name: given.pop(name) for name in names})
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ from viame_score.cli.command import (
     tell,
 )
 from viame_score.cli.options import FORCE, PATH, Option
+from viame_score.cli.settings_file import SETTINGS, given_options
 from viame_score.core import threads
 from viame_score.core.errors import counted
 from viame_score.core.formats import FORMATS, WRITABLE
@@ -61,16 +63,16 @@ def mode_command(mode: Mode, run: Callable[..., None], chosen: list[Option]) -> 
     return Command(
         mode.name,
         callback=run,
-        params=[*options.inputs(hidden=True, usage=usage), *options.OUTPUT, *chosen],
+        params=[*options.inputs(hidden=True, usage=usage), SETTINGS, *options.OUTPUT, *chosen],
         help=f"{mode.help}\n\nCOMPUTED is a model's file or folder, and TRUTH is a person's.",
         example=mode.example,
-        everyday=f"-o {mode.everyday} --json",
+        everyday=f"-o --settings {mode.everyday} --json",
     )
 
 
 def _run_boxes(mode: str, **given: Any) -> None:
     computed, truth = take_inputs(given, needs_truth=mode != "counts")
-    settings = take_settings(given)
+    settings = take_settings(given, has_truth=truth is not None)
     given["images"] = settings.images
     jobs, score = given["jobs"], take_scorer(given)
     review = mode == "all" and bool(given["output"])
@@ -107,6 +109,7 @@ def present(
     gates = judge(results, fail_under, fail_over, max_drop, fail_if_worse)
     notes: list[str] = []
     if output:
+        results = replace(results, options=given_options())
         written, notes = write_folder(results, output, RocStyle(**roc_style), force, images, jobs)
     tell([*results.notes, *notes])
     show(to_json(results) if as_json else to_text(results))
@@ -128,7 +131,9 @@ def _sample(computed: Path, size: int, seed: int, output: Path, force: bool, **g
 
     if output.suffix.lower() in WORKBOOK_SUFFIXES:
         raise click.UsageError("The sample is written as CSV, which Excel opens; name it .csv.")
-    drawn = sample(computed, size, take_settings(given), seed=seed, **take_workers(given))
+    drawn = sample(
+        computed, size, take_settings(given, has_truth=False), seed=seed, **take_workers(given)
+    )
     with writing(drawn.attrs["inputs"], force) as outputs:
         outputs.add_new(output, to_csv(drawn))  # it is the only record of its probabilities
     tell(drawn.attrs["notes"])
@@ -150,7 +155,7 @@ SAMPLE = Command(
     help="Draw images or videos for a person to read, for estimate.\n\n"
     "COMPUTED is the model's file or folder for the whole survey.",
     example="model.csv --population images.txt --size 200 -o to_read.csv",
-    everyday="--size -o --population --threshold --filter --metadata --by --cluster",
+    everyday="--size -o --settings --population --threshold --filter --metadata --by --cluster",
     params=[
         click.Argument(["computed"], type=PATH),
         Option(
@@ -172,6 +177,7 @@ SAMPLE = Command(
         ),
         Option("Sample", "--seed", default=0, metavar="S", help="Another seed draws other units."),
         options.FORCE,
+        SETTINGS,
         *options.COUNTING,
     ],
 )
@@ -189,7 +195,7 @@ def _verify(as_json: bool, output: Path | None, force: bool, **given: Any) -> No
 
     done = verify(computed, truth, take_settings(given), **take_workers(given))
     if output:
-        written = verification.write_files(done, output, force)
+        written = verification.write_files(done, output, force, given_options())
         click.echo(f"Wrote {len(written)} files in {output}", err=True)
     tell(done.notes)
     show(verification.to_json(done) if as_json else verification.to_text(done))
@@ -206,6 +212,7 @@ VERIFY = Command(
     everyday="-o --threshold --per-class --iou-thresh --kwant-dir --json",
     params=[
         *options.inputs(hidden=True),
+        SETTINGS,
         options.JSON,
         Option(
             "Output",
@@ -301,6 +308,7 @@ INSPECT = Command(
     params=[
         click.Argument(["paths"], nargs=-1, required=True, type=PATH, metavar="PATH..."),
         options.JSON,
+        SETTINGS,
         *options.named("input_format truth_format input_ext columns"),
     ],
 )

@@ -174,6 +174,8 @@ CLUSTER = setting("Sample", "--cluster", "Each value of this column of the metad
 READ = [
     setting("Sample", "--sample", "What sample drew; or a plain list, if all had the same chance.", type=PATH, metavar="FILE", required=True),
     setting("Survey", "--area", "This column of the metadata is each unit's area; it adds density.", metavar="COLUMN"),
+    setting("Survey", "--stratum-area", "This column is each stratum's whole area, or duration; it adds the total on the ground.", metavar="COLUMN"),
+    setting("Survey", "--transect", "This column names what was placed independently.  [default: --cluster, or each video]", metavar="COLUMN"),
 ]
 WORKERS = [
     Option("Speed", "-j", "--jobs", type=int, metavar="N", help="Use this many cores.  [default: as many as make it faster, and fit in memory]"),

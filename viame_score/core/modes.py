@@ -90,7 +90,7 @@ _TABLE = [
         help="The survey's total, corrected by a sample that was read.",
         title="Corrected totals",
         example="model.csv read.csv --sample to_read.csv -o totals",
-        everyday="--sample --population --threshold --filter --metadata --by --area",
+        everyday="--sample --population --filter --metadata --by --area --stratum-area",
         in_all=False,
         scores_boxes=False,
     ),

@@ -284,6 +284,7 @@ class Results:
     settings: Settings
     inputs: list[Path]  # every file that was read, and every folder that was given
     given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
+    options: Mapping[str, Any] | None = field(default=None, repr=False)  # for settings.toml
     is_overview: bool = False  # `all` was asked for
     has_truth: bool = True  # if not, they are a season's counts
     is_of_itself: bool = False  # one file or folder was given on both sides

@@ -113,7 +113,9 @@ class Settings:
     sample: FileOrValue = field(default=None, metadata=_FILE)
     population: FileOrValue = field(default=None, metadata=_FILE)
     area: str | None = None  # a column of the metadata
-    cluster: str | None = None  # likewise
+    cluster: str | None = None  # likewise, and the next two
+    stratum_area: str | None = None
+    transect: str | None = None
     # kwant and roc
     engine: Engine = "auto"
     kwant_dir: FilePath | None = field(default=None, metadata=_INERT)
@@ -124,6 +126,14 @@ class Settings:
     # sweep
     filter_estimator: Estimator = "min"
     sweep_interval: int = field(default=100, metadata=_INERT)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Settings":
+        """Read a file of `--settings`, passing over options such as `size` that are no field."""
+        from viame_score.core.settings_file import FIELDS, read
+
+        options = read(Path(path))
+        return cls(**{FIELDS[key].name: options[key] for key in options.keys() & FIELDS.keys()})
 
     def __post_init__(self) -> None:
         for name in ("drop_class", "dont_care", "missing_count", "by"):
@@ -203,6 +213,8 @@ class Settings:
             not (self.truth_is_counts and self.truth_frames_only),
             "--truth-frames-only needs truth with boxes, which --truth-format counts is not",
         )
+        _require(bool(self.area or not self.stratum_area), "--stratum-area needs --area")
+        _require(bool(self.stratum_area or not self.transect), "--transect needs --stratum-area")
         for name in ("area", "cluster"):
             _require(
                 self.metadata is not None or not getattr(self, name), f"--{name} needs --metadata"
@@ -326,11 +338,11 @@ class Settings:
         parts = self._leading_parts()
         for name in _fields_marked(_FILE):
             if name in digests:
-                parts[_key(name)] = digests[name]
+                parts[key_of(name)] = digests[name]
         for name in _fields_marked({}):
             value = getattr(self, name)
             if value != getattr(Settings, name):
-                parts[_key(name)] = _plain(value)
+                parts[key_of(name)] = _plain(value)
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
     def _leading_parts(self) -> dict[str, str]:
@@ -365,13 +377,13 @@ def _require(condition: bool, problem: str) -> None:
         raise InputError(f"{problem}.")
 
 
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     """A field's name as its option spells it."""
     return "list" if name == "frame_list" else name.replace("_", "-")
 
 
 def _option(name: str) -> str:
-    return f"--{_key(name)}"
+    return f"--{key_of(name)}"
 
 
 def _plain(value: object) -> str:

@@ -31,6 +31,8 @@ class Rules:
     population: UnitList | None = None
     media: Media | None = None  # for the sizes of images
     clusters: Metadata | None = None
+    stratum_areas: Metadata | None = None
+    transects: Metadata | None = None
     modes: tuple[str, ...] = ()  # by name
     may_choose_match: bool = False  # no --match was given
     untracked: frozenset[str] = frozenset()  # the sides whose ids proved to be no tracks
@@ -47,12 +49,12 @@ class Rules:
         if may_choose_match:
             settings = replace(settings, match="iou")
         by, sample = settings.group_columns, settings.sample and lists.read_sample(settings.sample)
-        if sample and sample.clusters and by and settings.metadata and not settings.cluster:
+        needs_clusters = settings.metadata and (by or settings.stratum_area)
+        if sample and sample.clusters and needs_clusters and not settings.cluster:
             settings = replace(settings, cluster=sample.clusters.column)
         if settings.metadata:
-            columns = metadata.read(
-                settings.metadata, *by, *filter(None, [settings.area, settings.cluster])
-            )
+            named = settings.area, settings.cluster, settings.stratum_area, settings.transect
+            columns = metadata.read(settings.metadata, *by, *filter(None, named))
         elif by and isinstance(truth, Place):
             columns = {column: metadata.of_counts(truth, column) for column in by}
         return cls(
@@ -69,6 +71,8 @@ class Rules:
             media=Media(Path(settings.images)) if settings.images else None,
             areas=columns.get(settings.area or ""),
             clusters=columns.get(settings.cluster or ""),
+            stratum_areas=columns.get(settings.stratum_area or ""),
+            transects=columns.get(settings.transect or ""),
             sample=sample,
             may_choose_match=may_choose_match,
             population=settings.population and lists.read_population(settings.population),

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from viame_score.core import processes, threads
+from viame_score.core import processes, settings_file, threads
 from viame_score.core.errors import counted, listing
 from viame_score.core.outputs import writing
 from viame_score.core.results import Method, Results
@@ -115,6 +115,9 @@ def write_folder(
         from viame_score.report.page import view
 
         outputs.add(folder, "results", [(Path("results.json"), to_json(results))])
+        if results.options is not None:
+            repeating = settings_file.to_toml(results.options, folder)
+            outputs.add(folder, "results", [(Path(settings_file.NAME), repeating)])
         outputs.add(folder, "results", verdict.interval_files(results))
         outputs.add(folder, "results", groups.files(results.at_operating_point()))
         for key in results.keys:

@@ -376,6 +376,8 @@ def take_census(
         metadata=None,
         areas=None,
         clusters=None,
+        stratum_areas=None,
+        transects=None,
         sample=None,
         population=None,
     )

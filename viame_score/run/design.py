@@ -13,6 +13,7 @@ from viame_score.core.arrays import (
     Texts,
     count_of,
     distinct,
+    first_of,
     first_true,
     group_codes,
     largest,
@@ -29,7 +30,8 @@ from viame_score.formats.text.strings import to_floats, to_strings
 from viame_score.inputs.rules import Rules
 from viame_score.run.census import OUTSIDE, Census, Units
 from viame_score.survey.estimates import LEAST_SEEN, SampledSurvey, UnitCounts
-from viame_score.survey.sampling import chance_of_mean, chance_of_neighbours, neighbours
+from viame_score.survey.ground import Transects
+from viame_score.survey.sampling import chance_of_mean, chance_of_neighbours, is_regular, neighbours
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,14 @@ class Design:
         word, names, of_unit = units.word, units.names, np.arange(len(units.names))
         size, stated = len(names), rules.sample and rules.sample.clusters
         if rules.clusters:
-            of_unit, listed = distinct(_of_each_unit(rules.clusters, units), sort=True)
-            word, names, size = str(rules.settings.cluster), texts(listed), len(listed)
-            if NO_VALUE in listed:
-                name = quoted(units.names[first_true(names[of_unit] == NO_VALUE)], 200)
-                raise InputError(f"{rules.clusters.source}: {name} has no {word}.")
+            word = str(rules.settings.cluster)
+            of_unit, names = _numbered(rules.clusters, word, units, rules)
+            size = len(names)
+            if stated and stated.in_survey != size:
+                raise InputError(
+                    f"The sample was drawn from {stated.in_survey:,} of {word}, and the survey "
+                    f"now has {size:,}. Give the --metadata and --by that it was drawn with."
+                )
         elif stated:
             code, listed = distinct(stated.names)
             of_unit = scatter(units.of_sample, code, len(names), fill=len(listed))
@@ -80,6 +85,73 @@ class Design:
         return np.bincount(self.of_unit[census.model.unit], census.model.count, len(self.names))
 
 
+def _numbered(table: Metadata, word: str, units: Units, rules: Rules) -> tuple[Ints, Texts]:
+    """Each unit's cluster or transect, and their names. Those may start again in each stratum."""
+    values = _of_each_unit(table, units)
+    if (values == NO_VALUE).any():
+        name = quoted(units.names[first_true(values == NO_VALUE)], 200)
+        raise InputError(f"{table.source}: {name} has no {word}.")
+    code, names = distinct(values, sort=True)
+    if rules.metadata:
+        in_stratum, longer = distinct(
+            _of_each_unit(rules.metadata, units) + " / " + values, sort=True
+        )
+        if len(longer) > len(names):
+            code, names = in_stratum, longer
+    return code, texts(names)
+
+
+def _transects(design: Design, units: Units, area: Floats, rules: Rules) -> tuple[Ints, Transects]:
+    """The transect of each unit of the design, given the area of each image or video."""
+    assert rules.stratum_areas
+    word, names, of_unit = design.word, design.names, design.of_unit
+    if rules.transects:
+        word = str(rules.settings.transect)
+        of_unit, names = _numbered(rules.transects, word, units, rules)
+    elif units.survey == "stills" and not rules.clusters:
+        raise InputError(
+            "Neighbouring images are alike, so the total on the ground depends on what was placed "
+            "independently. Name that column of the metadata with --transect; if each image was, "
+            "name the column of images."
+        )
+    transect = scatter(design.of_unit, of_unit)
+    if (is_split := transect[design.of_unit] != of_unit).any():
+        name = quoted(design.names[design.of_unit[first_true(is_split)]])
+        raise InputError(f"The {design.word} {name} is in more than one {word}.")
+    stratum = design.stratum[design.of_unit]
+    whole = _stratum_areas(design, units, np.bincount(stratum, area), rules)
+    own = first_of(of_unit, stratum)
+    strata = texts(design.strata or [""])
+    return transect, Transects(word, names, strata[own], np.bincount(of_unit, area), whole[own])
+
+
+def _stratum_areas(design: Design, units: Units, imaged: Floats, rules: Rules) -> Floats:
+    assert rules.stratum_areas
+    source, column = rules.stratum_areas.source, rules.settings.stratum_area
+    if rules.metadata and (absent := set(rules.metadata.groups.values()) - set(design.strata)):
+        raise InputError(
+            f"{source}: the survey has no {units.word} in {listing(map(quoted, sorted(absent)))}, "
+            "so the total would leave that ground out. If it should, remove those rows."
+        )
+    cells, wholes = _of_each_unit(rules.stratum_areas, units), []
+    for number, rows in enumerate(split_by(design.stratum[design.of_unit], len(imaged))):
+        where = f"{source}: the {column} of "
+        where += f"the stratum {quoted(design.strata[number])}" if design.strata else "the survey"
+        given = sorted(set(cells[rows]))
+        values = to_floats(to_strings(given))
+        if not (np.isfinite(values).all() and np.ptp(values) == 0):
+            raise InputError(
+                f"{where} is {listing(map(quoted, given))}. It must be one number, on every row."
+            )
+        if values[0] < imaged[number] * (1 - 1e-9):
+            raise InputError(
+                f"{where} is {values[0]:g}, which is less than the {imaged[number]:g} of its "
+                f"{units.word}s. Give both in the same units."
+            )
+        wholes.append(values[0])
+    return np.array(wholes)
+
+
 def sampled(census: Census, design: Design, rules: Rules, false_stops: float) -> SampledSurvey:
     """The survey, with the units that were read. Stop if those are no sound sample."""
     assert rules.sample
@@ -98,6 +170,10 @@ def sampled(census: Census, design: Design, rules: Rules, false_stops: float) ->
             raise rules.sample.error(
                 first_true(differs), f"differs in probability from its {design.word}"
             )
+    area = _areas(rules.areas, units, design) if rules.areas else None
+    transect, transects = None, None
+    if area is not None and rules.stratum_areas:
+        transect, transects = _transects(design, units, area, rules)
     return SampledSurvey(
         classes=census.classes,
         size=design.size,
@@ -105,7 +181,9 @@ def sampled(census: Census, design: Design, rules: Rules, false_stops: float) ->
         true=design.added(census.true[np.isin(census.true.unit, units.of_sample)]),
         drawn=drawn,
         probability=probability,
-        area=np.bincount(design.of_unit, _areas(rules.areas, units)) if rules.areas else None,
+        area=None if area is None else np.bincount(design.of_unit, area),
+        transect=transect,
+        transects=transects,
         word=design.word,
     )
 
@@ -196,7 +274,9 @@ def _check_random(
             continue
         for places in (own, group_codes(listed_at[members])[own]):  # by name, and as listed
             count = neighbours(places)
-            if chance_of_neighbours(count, len(own), len(members)) < rare:
+            if chance_of_neighbours(count, len(own), len(members)) < rare and not is_regular(
+                places
+            ):
                 raise InputError(
                     f"{source}: {count:,} of {len(own):,} {word}s directly follow another of them; "
                     f"by chance, about {len(own) * (len(own) - 1) / len(members):,.0f} would. "
@@ -207,6 +287,28 @@ def _check_random(
                 f"{source}: the model's mean count is {counts[own].mean():.3g} in its {word}s, and "
                 f"{counts.mean():.3g} in all that they are drawn from. {advice}"
             )
+
+
+def draw_words(survey: SampledSurvey, design: Design, units: Units, rules: Rules) -> str:
+    """For a methods section: what was read, and how that was drawn."""
+    assert rules.sample
+    if len(survey.drawn) == survey.size:
+        return "them all"
+    words, stated = f"{len(survey.drawn):,}", rules.sample.strata
+    count, by = f"{len(design.strata):,}", rules.settings.grouping
+    if rules.sample.probability is None:  # the list does not say how it was drawn
+        words += ", taken to be an equal-probability sample"
+        return words + (f" within each of {count} groups by {by}" if design.strata else "")
+    how = "unequal" if np.ptp(survey.probability) else "equal"
+    words += f", drawn at random with {how} probabilities"
+    if stated is not None:
+        words += f" within {counted(len(set(stated)), 'stratum', 'strata')}"
+    if not design.strata:
+        return words
+    own = texts(design.strata)[design.stratum[design.of_unit[units.of_sample]]]
+    if stated is not None and (own == stated).all():
+        return f"{words} by {by}"
+    return f"{words}, and then divided into {count} post-strata by {by}"
 
 
 def sample_notes(survey: SampledSurvey, census: Census, rules: Rules) -> Iterator[str]:
@@ -254,13 +356,15 @@ def _of_each_unit(table: Metadata, units: Units) -> Texts:
     return of_unit
 
 
-def _areas(table: Metadata, units: Units) -> Floats:
+def _areas(table: Metadata, units: Units, design: Design) -> Floats:
     cells = _of_each_unit(table, units)
     area = to_floats(to_strings(cells))
     if (is_bad := ~(np.isfinite(area) & (area > 0))).any():
-        unit = first_true(is_bad)
+        unit, stratum = first_true(is_bad), ""
+        if design.strata:
+            stratum = f", in {quoted(design.strata[design.stratum[design.of_unit[unit]]])},"
         raise InputError(
-            f"{table.source}: the area of {quoted(units.names[unit], 200)} is "
+            f"{table.source}: the area of {quoted(units.names[unit], 200)}{stratum} is "
             f"{quoted(cells[unit])}, which is not a number above 0."
         )
     return area

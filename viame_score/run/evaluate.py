@@ -12,6 +12,7 @@ from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
+from viame_score.core.settings_file import options_of
 from viame_score.fit.check import with_plain_readings
 from viame_score.inputs.count_tables import tables_among, with_truth_format
 from viame_score.inputs.rules import Rules
@@ -77,6 +78,7 @@ def score(
         notes.append(
             "A model and the truth are the same file or folder: it is scored against itself."
         )
+    results = replace(results, options=options_of(settings or Settings()))
     stock = [s.stock_scorer for m in results.methods for s in m.scores.values() if s.stock_scorer]
     notes += [
         *results.notes,

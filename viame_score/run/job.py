@@ -11,7 +11,7 @@ from viame_score.core import threads
 from viame_score.core.account import Account
 from viame_score.core.errors import InputError, Note, RepeatedIds, SeveralVideos, quoted
 from viame_score.core.formats import described, is_path
-from viame_score.core.names import SIDES
+from viame_score.core.names import DIRECTIONS, SIDES
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import Settings
 from viame_score.formats.headings import plain
@@ -92,6 +92,12 @@ class Job:
             for h in (*total.unused, *(h for _, h in total.columns))
         }
         for role, heading in settings.column_names:
+            # One file of settings serves every command, so it may name a truth's columns.
+            may_be_truths = (
+                not headings or role == "count" or (settings.line and role in DIRECTIONS)
+            )
+            if may_be_truths and not any(sequence.truth for sequence in self.sequences):
+                continue
             if heading and plain(heading) not in headings:
                 raise InputError(
                     f"No table has the column {quoted(heading)}, which --columns gives for {role}."

@@ -19,12 +19,13 @@ from viame_score.core.errors import InputError, counted, listing
 from viame_score.core.names import image_path, natural_order
 from viame_score.core.results import Cut, Method, Results, Scores
 from viame_score.core.settings import Settings
+from viame_score.core.settings_file import options_of
 from viame_score.fit.check import with_plain_readings
 from viame_score.inputs.count_tables import with_truth_format
 from viame_score.inputs.rules import Rules
 from viame_score.inputs.values import Input, as_input, method_inputs
 from viame_score.run.census import Census, take_census
-from viame_score.run.design import Design, sample_notes, sampled
+from viame_score.run.design import Design, draw_words, sample_notes, sampled
 from viame_score.run.job import Progress, Scored, no_progress, score_methods
 from viame_score.run.workers import Workers
 from viame_score.survey.estimates import SampledSurvey, summarize
@@ -141,13 +142,13 @@ def estimate(
         progress: As for `score`.
     """
     inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
-    settings = with_truth_format(settings or Settings(), truth_input, inputs.values())
+    settings = _with_lists(settings, sample=sample, population=population)
     with threads.allowed(jobs):
         results, notes = with_plain_readings(
             partial(_estimate, inputs, truth_input, Workers(jobs, scheduler), progress),
-            _with_lists(settings, sample=sample, population=population),
+            with_truth_format(settings, truth_input, inputs.values()),
         )
-    return replace(results, notes=[*notes, *results.notes])
+    return replace(results, notes=[*notes, *results.notes], options=options_of(settings))
 
 
 def _estimate(
@@ -168,7 +169,11 @@ def _estimate(
         survey = sampled(census, design, rules, FALSE_STOPS / len(inputs))
         strata = {name: survey.part(design.stratum == n) for n, name in enumerate(design.strata)}
         groups: dict[str, Scores] = {name: summarize(part) for name, part in strata.items()}
-        scores = replace(summarize(survey, list(strata.values())), groups=groups)
+        scores = replace(
+            summarize(survey, list(strata.values())),
+            groups=groups,
+            draw=draw_words(survey, design, census.units, rules),
+        )
         notes = list(sample_notes(survey, census, rules))
         if unread := [name for name, part in strata.items() if not len(part.drawn)]:
             notes.append(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,23 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from viame_score.core.account import amount
-from viame_score.core.arrays import Columns, Floats, Ints, Mask, Texts, positions, split_by
+from viame_score.core.arrays import (
+    Columns,
+    Floats,
+    Ints,
+    Mask,
+    Texts,
+    distinct,
+    positions,
+    scatter,
+    split_by,
+)
 from viame_score.core.errors import listing
 from viame_score.core.metrics import AMOUNT, COUNT, FACT, Metrics
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Figures, Scores, records
+from viame_score.core.tally import ratio
+from viame_score.survey.ground import Transects, by_transect, expanded
 
 # The survey sampler's regression estimator of a total. docs/metrics.md has its formulas.
 
@@ -176,8 +188,14 @@ for _key, _label, _style, _meaning in [
     ("units_read", "Read", COUNT, "of those, how many a person read"),
     ("units_seen", "Seen in", COUNT, "how many of the units read had an animal"),
     ("animals_read", "Animals read", COUNT, "what the person counted in them"),
+    ("expanded_total", "Whole total", COUNT, "the total over the strata's whole area, or time"),
+    ("expanded_density", "Whole density", ".4g", "that, for each unit of their area or time"),
+    ("expanded_se", "SE", ",.1f", "its standard error, from the spread between transects"),
+    ("expanded_cv", "CV", ".1%", "that, as a share of the whole total"),
+    ("expanded_low", "Low", COUNT, "the lower end of its 95% interval"),
+    ("expanded_high", "High", COUNT, "the upper end of its 95% interval"),
     ("area", "Area", AMOUNT, "the area of all the units"),
-    ("density", "Density", ".4g", "the corrected total for each unit of area"),
+    ("density", "Density", ".4g", "the corrected total for each unit of area that was imaged"),
     ("density_low", "Density low", ".4g", "the lower end of its 95% interval"),
     ("density_high", "Density high", ".4g", "the upper end of its 95% interval"),
 ]:
@@ -204,6 +222,8 @@ class SampledSurvey:
     probability: Floats  # of each of those
     area: Floats | None = None  # of each unit
     word: str = "unit"  # for one
+    transect: Ints | None = None  # of each unit, as an index into the next
+    transects: Transects | None = None
 
     def part(self, is_member: Mask) -> "SampledSurvey":
         """The survey of some of the units."""
@@ -218,6 +238,8 @@ class SampledSurvey:
             probability=self.probability[is_kept],
             area=None if self.area is None else self.area[is_member],
             word=self.word,
+            transect=None if self.transect is None else self.transect[is_member],
+            transects=self.transects,
         )
 
 
@@ -226,6 +248,10 @@ class EstimateScores(Scores):
     unit: str  # what was drawn: "image", "video", or the name of a column of clusters
     strata: int  # that its totals are the sum of
     has_least_width: bool  # the total's interval is that of the rule of three
+    draw: str = ""  # how the sample was drawn, in words
+    # With `--stratum-area`: each transect's stratum and areas, and its corrected counts.
+    transects: pd.DataFrame | None = field(default=None, repr=False)
+    transect_word: str = ""
 
     @property
     def class_sizes(self) -> dict[str, float]:
@@ -245,15 +271,89 @@ def summarize(survey: SampledSurvey, strata: Sequence[SampledSurvey] = ()) -> Es
     ]
     total = Total.of_strata([corrected(*part[-1]) for part in parts or [whole]])
     table = pd.DataFrame(rows, pd.Index([*survey.classes, EVERYTHING], name="class"))
+    notes, transects = list(_notes(table[:-1], len(survey.drawn))), None
+    if survey.transects:
+        transects = _transects(survey, strata or [survey], list(table.index))
+        imaged = [
+            Total.of_strata([corrected(*one) for one in own])
+            for own in zip(*parts or [whole], strict=True)
+        ]
+        table = table.assign(**_on_the_ground(transects, imaged))
+        sizes = transects.iloc[:, 0].value_counts()
+        if lone := sorted(sizes.index[sizes < 2]):
+            notes.append(
+                f"The whole total has no interval, as a stratum has only one "
+                f"{survey.transects.word}. Join it to another: {listing(lone)}."
+            )
     return EstimateScores(
         overall=records(table[-1:])[0],
         class_figures=Figures.of(table[:-1]),
         metrics=METRICS,
-        notes=list(_notes(table[:-1], len(survey.drawn))),
+        notes=notes,
+        transects=transects,
+        transect_word=survey.transects.word if survey.transects else "",
         unit=survey.word,
         strata=len(strata),
         has_least_width=0 < total.allowance == total.margin,
     )
+
+
+def _transects(
+    survey: SampledSurvey, parts: Sequence[SampledSurvey], names: list[str]
+) -> pd.DataFrame:
+    """The table of `units.csv`. Each of the `parts` is corrected by a line of its own."""
+    assert survey.transects and survey.transect is not None
+    every, size = survey.transects, len(survey.transects.names)
+    counts = np.zeros((size, len(names)))
+    for part in parts:
+        assert part.transect is not None
+        rows = (split_by(side.label, len(part.classes)) for side in (part.model, part.true))
+        sides = [(part.model[m], part.true[t]) for m, t in zip(*rows, strict=True)]
+        for label, pair in enumerate([*sides, (part.model, part.true)]):
+            model, true = (np.bincount(s.unit, s.count, part.size).astype(float) for s in pair)
+            is_counted = ~np.isnan(true[part.drawn])
+            drawn, probability = part.drawn[is_counted], part.probability[is_counted]
+            counts[:, label] += by_transect(
+                part.transect, model, drawn, true[drawn], probability, size
+            )
+    about = {"stratum": every.stratum, "transect": every.names}
+    about |= {"area": every.area, "stratum_area": every.stratum_area}
+    table = pd.concat([pd.DataFrame(about), pd.DataFrame(counts.round(9), columns=names)], axis=1)
+    return table.iloc[np.unique(survey.transect)]
+
+
+def on_the_ground(
+    count: Floats, area: Floats, stratum_area: Floats, strata: Sequence[Ints], imaged: Total
+) -> Total:
+    """The whole total, from each transect's corrected count, and the total in the images."""
+    parts = [Total(*expanded(count[rows], area[rows], stratum_area[rows[0]])) for rows in strata]
+    scale = sum(stratum_area[rows[0]] for rows in strata) / area.sum()
+    total = Total.of_strata(parts)
+    return total._replace(
+        value=float(np.maximum(total.value, imaged.least)),
+        least=imaged.least,
+        seen=imaged.seen,
+        allowance=imaged.allowance * scale,
+    )
+
+
+def _on_the_ground(transects: pd.DataFrame, imaged: Sequence[Total]) -> dict[str, Floats]:
+    stratum, _, area, stratum_area, *counts = (column.to_numpy() for _, column in transects.items())
+    code, names = distinct(stratum.astype(object))
+    strata = split_by(code, len(names))
+    totals = [
+        on_the_ground(c, area, stratum_area, strata, own)
+        for c, own in zip(counts, imaged, strict=True)
+    ]
+    value, variance, low, high = np.array([[t.value, t.variance, t.low, t.high] for t in totals]).T
+    return {
+        "expanded_total": value,
+        "expanded_density": value / scatter(code, stratum_area).sum(),
+        "expanded_se": np.sqrt(variance),
+        "expanded_cv": ratio(np.sqrt(variance), np.abs(value)),
+        "expanded_low": low,
+        "expanded_high": high,
+    }
 
 
 class _Counted(NamedTuple):

@@ -34,6 +34,7 @@ def chances(model_count: Floats, size: int) -> Floats:
 
 
 LEAST_IN_STRATUM = 30
+MOST_TOGETHER = 4  # neighbours in a regular draw; more are a cluster
 
 
 def allocate(wanted: Floats, units: Ints, size: int) -> Ints:
@@ -78,6 +79,18 @@ def draw(probability: Floats, rng: np.random.Generator) -> Ints:
 def neighbours(places: Ints) -> int:
     """How many of the drawn units directly follow another, given their places in a list."""
     return int((np.diff(np.sort(places)) == 1).sum())
+
+
+def is_regular(places: Ints) -> bool:
+    """Whether a few units are taken at a steady step, as every fourth hour on two banks is.
+
+    >>> is_regular(np.array([0, 1, 8, 9, 16, 17, 24, 25])), is_regular(np.arange(8))
+    (True, False)
+    """
+    steps = np.diff(np.sort(places))
+    if len(steps) <= MOST_TOGETHER or (steps == 1).sum() > len(steps) * 0.8:
+        return False
+    return any((steps[n:] == steps[:-n]).mean() >= 0.9 for n in range(1, MOST_TOGETHER + 1))
 
 
 def chance_of_neighbours(count: int, drawn: int, units: int) -> float:

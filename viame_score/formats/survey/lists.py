@@ -154,6 +154,7 @@ class UnitList:
     line: Ints
     probability: Floats | None = None  # of being drawn, if the list states it
     clusters: Clusters | None = None
+    strata: Texts | None = None  # for each unit, if the draw was stratified
 
     def error(self, row: int, cause: str) -> InputError:
         name = quoted(self.names[row], 200)
@@ -198,6 +199,8 @@ def read_sample(path: Place) -> UnitList:
         row = first_true(is_impossible)
         value = units.probability[row]
         raise units.error(row, f"has a probability of {value:g}; it must be above 0, and at most 1")
+    if "stratum" in header:
+        units = replace(units, strata=cells.words(header.index("stratum")))
     return replace(units, clusters=_clusters(table)) if "cluster" in header else units
 
 

@@ -15,7 +15,7 @@ from viame_score.core.results import Method, Results, Scores
 from viame_score.core.settings import RocStyle
 from viame_score.core.version import __version__
 from viame_score.report.charts import Chart, by_row
-from viame_score.report.presenter import Picture, Presenter
+from viame_score.report.presenter import Picture, Presenter, method_folders
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_method, glossary_of, in_species_order, side_by_side
 from viame_score.report.terminal import paragraph
@@ -35,7 +35,32 @@ TOTALS = {
 
 def _opening(results: Results) -> list[str]:
     several = len(results.methods) > 1
-    return [_sentences(results, m, m.name if several else "The model") for m in results.methods]
+    sentences = []
+    for method in results.methods:
+        if method[KEY].transects is not None:
+            sentences.append(
+                _on_the_ground(results, method, f", by {method.name}" if several else "")
+            )
+        sentences.append(_sentences(results, method, method.name if several else "The model"))
+    return sentences
+
+
+def _on_the_ground(results: Results, method: Method, whose: str) -> str:
+    scores, settings = method[KEY], results.settings
+    stats = scores.overall
+    if stats["expanded_total"] is None:
+        return f"There is no total for the whole {settings.stratum_area}{whose}."
+    words = f"Over the whole {settings.stratum_area}{whose}, the {_quantity(results, method)} is "
+    if stats["expanded_low"] is None:
+        words += f"roughly {stats['expanded_total']:,.0f}"
+    else:
+        words += (
+            f"estimated at {stats['expanded_total']:,.0f} (95% interval "
+            f"{stats['expanded_low']:,.0f} to {stats['expanded_high']:,.0f}; "
+            f"SE {stats['expanded_se']:,.0f}"
+        )
+        words += ")" if stats["expanded_cv"] is None else f"; CV {stats['expanded_cv']:.1%})"
+    return f"{words}. That is {stats['expanded_density']:.4g} for each unit of {settings.area}."
 
 
 def _sentences(results: Results, method: Method, subject: str) -> str:
@@ -64,8 +89,10 @@ def _sentences(results: Results, method: Method, subject: str) -> str:
             f" Those show little or no error, but the interval allows for errors on the {word}s "
             "that nobody read."
         )
-    if "density" in stats:
-        words += f" That is {stats['density']:.4g} for each unit of {results.settings.area}."
+    if "density" in stats and scores.transects is None:
+        taken = "images" if results.is_of_stills else "videos"
+        words += f" In the {taken}, that is {stats['density']:.4g} for each unit of "
+        words += f"{results.settings.area}."
     words += f" {raw}"
     if stats["worth"] is not None and stats["worth"] > stats["units_read"]:
         words += f" Without it, that precision would take about {stats['worth']:,.0f} {word}s."
@@ -78,7 +105,7 @@ def _quantity(results: Results, method: Method) -> str:
     animals = all_of(names) if 0 < len(names) <= 3 else f"{len(names):,} species"
     animals = (
         "animals"
-        if results.settings.ignore_classes or not names
+        if results.settings.ignore_classes or names in ([], ["unknown"])
         else animals + " together" * (len(names) > 1)
     )
     statistic = statistics.chosen(results.settings, method.survey)
@@ -91,18 +118,23 @@ def _for_methods(results: Results) -> str:
     """A sentence for a paper's methods."""
     method = results.methods[0]
     scores = method[KEY]
-    stats, groups = scores.overall, len(scores.groups)
-    strata = f", in {groups:,} strata by {results.settings.grouping}" * bool(groups)
-    sum_of = ", fitted in each stratum and summed" if scores.strata else ""
+    stats, sum_of = scores.overall, ", fitted in each stratum and summed" if scores.strata else ""
+    ground = ""
+    if scores.transects is not None:
+        ground = (
+            f" The corrected counts of each {scores.transect_word} (n = {len(scores.transects):,}) "
+            "were then expanded to the whole area or time by a ratio estimator in each stratum, "
+            "with its variance from the spread between them and no finite population correction."
+        )
     return (
         f"For a methods section: \u201cA model counted all {counted(stats['units'], scores.unit)} "
-        f"{cut_words([method])}, and a person counted a random sample of {stats['units_read']:,}"
-        f"{strata}. We estimated the {_quantity(results, method)} by the survey regression "
+        f"{cut_words([method])}, and a person counted {scores.draw}. "
+        f"We estimated the {_quantity(results, method)} by the survey regression "
         f"estimator, with the model's count as the auxiliary variable and each {scores.unit} "
         f"weighted by the inverse of its inclusion probability{sum_of}. Standard errors are "
         "jackknife estimates with a finite population correction, and 95% intervals use "
         "Student's t, or if that is narrower, allow for an error of one animal on 3/n of the "
-        f"unread {scores.unit}s (viame-score {__version__}).\u201d"
+        f"unread {scores.unit}s.{ground} We used viame-score {__version__}.\u201d"
     )
 
 
@@ -113,7 +145,7 @@ def _tables(results: Results) -> list[Table | str]:
             if key in glossary.described:
                 glossary.described[key] = replace(glossary[key], style=AMOUNT)
     glossary.described["density"] = replace(
-        glossary["density"], label=f"Per {results.settings.area}"
+        glossary["density"], label=f"Imaged, per {results.settings.area}"
     )
 
     def shown(rows: pd.DataFrame) -> pd.DataFrame:
@@ -126,16 +158,36 @@ def _tables(results: Results) -> list[Table | str]:
         table.insert(2, "se", rows["se"])
         return table.assign(units_seen=rows["units_seen"])
 
+    def whole(rows: pd.DataFrame) -> pd.DataFrame:
+        spans = rows[["expanded_total", "expanded_low", "expanded_high"]].to_numpy(float)
+        totals = [with_interval(glossary["expanded_total"], span) or span[0] for span in spans]
+        keys = ["expanded_total", "expanded_se", "expanded_cv", "expanded_density"]
+        return rows[keys].assign(expanded_total=totals)
+
+    on_ground, title = [], f"Totals over the whole {results.settings.stratum_area}"
+    if results.settings.stratum_area:
+        values = side_by_side(results, KEY, lambda scores: whole(_rows(results, scores)))
+        on_ground.append(Table(f"{title}, and their 95% intervals", values, glossary, False, True))
+        if results.settings.by:
+            values = side_by_side(results, KEY, lambda s: whole(_rows_by_group(results, s)))
+            on_ground.append(Table(f"{title}, by stratum", values, glossary, is_ordered=True))
+
+    taken = "images" if results.is_of_stills else "videos"
     by_species = side_by_side(results, KEY, lambda scores: shown(_rows(results, scores)))
-    tables = [Table(f"Totals and their 95% intervals, {where}", by_species, glossary, False, True)]
+    title = f"Totals in the {taken}, and their 95% intervals, {where}"
+    tables = [Table(title, by_species, glossary, False, True)]
     if results.settings.by:
         by_group = side_by_side(results, KEY, lambda scores: shown(_rows_by_group(results, scores)))
         tables.append(Table(f"By {results.settings.grouping}", by_group, glossary, is_ordered=True))
-    taken = "images" if results.is_of_stills else "videos"
-    basis = (
-        f"The intervals are for the {taken} that were taken, not for the ground or the time "
-        "between them. They rest on two things: the sample was drawn at random, and the reader's "
-        "counts are right. Each species is corrected by itself, so the species need not add up."
+    if on_ground:
+        word = results.methods[0][KEY].transect_word
+        basis = f"The whole totals take each {word} as placed at random in its stratum. "
+    else:
+        basis = f"These are of the {taken} that were taken; for the ground or the time between "
+        basis += "them, add --stratum-area. "
+    basis += (
+        "The intervals rest on two things: the sample was drawn at random, and the reader's counts "
+        "are right. Each species is corrected by itself, so the species need not add up."
     )
     if results.settings.by and not results.methods[0][KEY].strata:
         basis += (
@@ -147,7 +199,7 @@ def _tables(results: Results) -> list[Table | str]:
             f" A total without an interval is rough: fewer than {LEAST_SEEN} of the units read had "
             "that animal."
         )
-    return [*tables, paragraph(basis), paragraph(_for_methods(results))]
+    return [*on_ground, *tables, paragraph(basis), paragraph(_for_methods(results))]
 
 
 def _rows(results: Results, scores: Scores) -> pd.DataFrame:
@@ -177,6 +229,9 @@ def _files(results: Results) -> Files:
         return pd.concat(tables, keys=[name for name, _ in parts], names=["group"])
 
     yield Path("estimate.csv"), to_csv(by_method(results, KEY, rows).reset_index())
+    for method, folder in method_folders(results):
+        if method[KEY].transects is not None:
+            yield folder / "units.csv", to_csv(method[KEY].transects)
 
 
 def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
