@@ -8,6 +8,7 @@ from .core.settings import Settings as Settings
 from .core.version import __version__ as __version__
 from .inspection import inspect as inspect
 from .run.evaluate import score as score
+from .run.evaluator import Evaluator as Evaluator
 from .run.points import clearmot as clearmot
 from .run.totals import estimate as estimate
 from .run.totals import sample as sample

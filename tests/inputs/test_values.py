@@ -158,7 +158,7 @@ def test_every_form_scores_as_the_files_do(seed):
     forms = in_every_form(seed)
     expected = score(*forms.pop("files"), "prc").flat()
     for sides in forms.values():
-        assert score(*sides, "prc").flat() == pytest.approx(expected)
+        assert score(*sides, "prc").flat() == pytest.approx(expected, nan_ok=True)
 
 
 IMAGE = {"boxes": [[0, 0, 9, 9]], "labels": [1], "scores": np.float32([0.7])}

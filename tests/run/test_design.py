@@ -85,8 +85,10 @@ def test_a_cluster_that_was_read_in_part_is_refused():
     assert "2 of the 3 images" in refusal(totals, draw(12, cluster="transect")[1:])
 
 
-def test_a_cluster_lies_in_one_stratum():
-    assert "several values of transect" in refusal(draw, 20, cluster="bed", by="transect")
+def test_a_clusters_name_may_start_again_in_each_stratum():
+    drawn = draw(20, cluster="bed", by="transect")
+    assert (drawn.groupby("cluster")["stratum"].nunique() == 1).all()
+    assert drawn["cluster"].nunique() == 20
 
 
 def test_the_answer_can_be_cited():
@@ -96,7 +98,7 @@ def test_the_answer_can_be_cited():
     )
     assert "The number of cod in the survey's 60 images is estimated at 836" in text
     assert "SE 16; CV 1.9%" in text
-    assert "not for the ground" in text
+    assert "add --stratum-area" in text
 
 
 def test_passage_is_corrected_by_its_net():

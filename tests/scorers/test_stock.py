@@ -44,3 +44,17 @@ def test_missing_programs_stop_their_own_modes_and_are_a_note_in_all(monkeypatch
     content = json.loads(run("all", *words).stdout)
     assert any("score_events" in note for note in content["notes"])
     assert "pycocotools" in content["signature"]
+
+
+def test_hota_by_trackeval_has_the_leaderboards_switches():
+    """Id 1 is lost for a frame, and comes back beside id 2, which fits better."""
+    pytest.importorskip("trackeval")
+    truth = [row(1, frame, box=(0, 0, 100, 100)) for frame in range(3)] + [row(2, 1, 300)]
+    computed = [row(1, 0, box=(0, 0, 100, 100)), row(9, 1, 300)]
+    computed += [row(1, 2, box=(0, 0, 100, 60)), row(2, 2, box=(0, 0, 100, 100))]
+    ours, theirs = (scores("hota", computed, truth, engine=e).overall for e in ("builtin", "stock"))
+    assert theirs == pytest.approx(theirs | ours | {"mota": 0.25, "num_switches": 1})
+    assert scores("mot", computed, truth).overall["mota"] == 0.5
+    for mode in ("hota", "all"):
+        done = run(mode, "c.csv", "t.csv", "--engine", "stock", "--per-class", "-o", mode)
+        assert (done.exit_code, "trackeval:" in done.stdout) == (0, True)

@@ -63,6 +63,7 @@ _TABLE = [
         key="hota",
         help="HOTA, with its detection, association and location parts.",
         title="HOTA",
+        options=("engine",),
         is_of_tracks=True,
     ),
     Mode(
@@ -71,7 +72,7 @@ _TABLE = [
         help="MaxN and other counts, with a truth or without.",
         title="Counting",
         example="tracks maxn.csv --threshold 0.5 --by year -o counted",
-        everyday="--threshold --filter --labels --sequences --windows --by --statistic --line",
+        everyday="--threshold --filter --labels --windows --by --statistic --line",
         options=("passage",),
     ),
     Mode(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,13 @@ from viame_score.core.names import EVERYTHING
 from viame_score.core.settings import Settings, Survey
 from viame_score.core.tally import Sums
 from viame_score.core.version import __version__
+
+if TYPE_CHECKING:
+    from viame_score.scorers.counts import CountScores
+    from viame_score.scorers.detection.scorer import DetectionScores
+    from viame_score.scorers.roc import RocScores
+    from viame_score.scorers.sweep.scorer import SweepScores
+    from viame_score.survey.estimates import EstimateScores
 
 
 @dataclass(frozen=True)
@@ -236,6 +243,49 @@ class Method:
     def threshold(self) -> float | None:
         return self.cut.threshold
 
+    @property
+    def detection(self) -> "DetectionScores":
+        return self._of_mode("detection")
+
+    @property
+    def roc(self) -> "RocScores":
+        return self._of_mode("roc")
+
+    @property
+    def mot(self) -> "Scores":
+        return self._of_mode("mot")
+
+    @property
+    def kwant(self) -> "Scores":
+        return self._of_mode("kwant")
+
+    @property
+    def hota(self) -> "Scores":
+        return self._of_mode("hota")
+
+    @property
+    def counts(self) -> "CountScores":
+        return self._of_mode("counts")
+
+    @property
+    def sweep(self) -> "SweepScores":
+        return self._of_mode("sweep")
+
+    @property
+    def estimate(self) -> "EstimateScores":
+        return self._of_mode("estimate")
+
+    @property
+    def clearmot(self) -> "Scores":
+        return self._of_mode("clearmot")
+
+    def _of_mode(self, key: str) -> Any:
+        if key not in self.scores:
+            raise AttributeError(
+                f"These results have no {key}; they have {', '.join(self.scores)}."
+            )
+        return self.scores[key]
+
     def __getitem__(self, key: str) -> Any:
         return self.scores[MODES[key].key if key in MODES else key]
 
@@ -290,6 +340,9 @@ class Results:
     is_of_itself: bool = False  # one file or folder was given on both sides
     is_for_review: bool = False  # its listings are to be written, and not only kept
 
+    def __getitem__(self, name: str) -> Method:
+        return {method.name: method for method in self.methods}[name]
+
     @property
     def keys(self) -> list[str]:
         """The result keys that each method has."""
@@ -321,22 +374,31 @@ class Results:
         }
 
     def flat(self) -> dict[str, float]:
-        """Every defined number, overall and by class, in one dictionary for a logger.
+        """Every number, overall and by true class, in one dictionary for a logger.
 
-        Keys are like `detection/map` and `detection/cod/ap`, after the method if there are several.
+        Keys are like `detection/map`, `detection/cod/ap` and `operating_point/detection/recall`,
+        after the method if there are several. They do not depend on what a model finds, so an
+        undefined value is NaN.
         """
-        numbers: dict[str, float] = {}
+        rows: dict[str, dict[str, Any]] = {}
         for method in self.methods:
-            for key, scores in method.scores.items():
-                start = f"{method.name}/{key}" if len(self.methods) > 1 else key
-                rows = {
-                    f"{start}/{name}": row for name, row in scores.class_figures.nested().items()
-                }
-                for path, row in {start: scores.overall, **rows}.items():
-                    numbers |= {
-                        f"{path}/{k}": v for k, v in row.items() if isinstance(v, int | float)
-                    }
-        return numbers
+            start = f"{method.name}/" if len(self.methods) > 1 else ""
+            parts = {start: method}
+            if point := method.operating_point:
+                parts[f"{start}operating_point/"] = point
+                rows[f"{start}operating_point"] = {"threshold": point.threshold}
+            for path, part in parts.items():
+                for key, scores in part.scores.items():
+                    rows[path + key], sizes = scores.overall, scores.class_sizes
+                    for name, row in scores.class_figures.nested().items():
+                        if sizes.get(name, 1) or not self.has_truth or key in ("sweep", "estimate"):
+                            rows[f"{path}{key}/{name}"] = row
+        return {
+            f"{path}/{key}": np.nan if value is None else value
+            for path, row in rows.items()
+            for key, value in row.items()
+            if isinstance(value, int | float | None)
+        }
 
     def _repr_html_(self) -> str:
         lines = (f"<p>{escape(line)}</p>" for line in (*self.notes, self.signature))

@@ -109,8 +109,11 @@ def renamed(sample: Sample, found: InputDiagnostics, rules: Rules) -> Iterator[t
     # for each new name is its animals after the first.
     animals = Counter(pair for pair, _ in set(zip(named, truth.animal.tolist(), strict=True)))
     evidence = sum(animals[pair] - 1 for pair in changed)
-    chance = max(LEAST_GAIN, 3 * math.sqrt(animals.total()))
-    is_shown = are_foreign or (evidence >= chance and right >= 0.6 * len(named))
+    size, share = animals.total(), 1 / max(len(true_classes), 2)
+    by_guessing = size * share + 3 * math.sqrt(size * share * (1 - share))
+    beats_guessing = sum(animals[pair] - 1 for pair in renaming.items()) >= by_guessing
+    is_ample = evidence >= max(LEAST_GAIN, 3 * math.sqrt(size)) and right >= 0.6 * len(named)
+    is_shown = are_foreign or (is_ample and beats_guessing)
     are_new = true_classes.isdisjoint(given for given, _ in changed)
     has_one_name = len(known) == 1 < len(true_classes)
     if (are_foreign and 3 * right < 2 * len(named)) or has_one_name:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Array, Floats, first_true
-from viame_score.core.errors import InputError
+from viame_score.core.errors import InputError, listing
 from viame_score.core.formats import Place, Value, is_path
 from viame_score.core.names import Parts, depth_to_tell, fold, folded, tidy
 from viame_score.core.settings import FilePath, Settings
@@ -68,6 +69,25 @@ def with_places(settings: Settings) -> Settings:
     return replace(settings, **places)
 
 
+def with_named_ids(settings: Settings, inputs: Iterable[Input | None]) -> Settings:
+    """Beside arrays of whole-number labels, a list of names says what each number is."""
+    names = settings.labels
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        return settings
+    places = (p for one in inputs for p in (one.values() if isinstance(one, dict) else [one]))
+    files = [p.data for p in places if isinstance(p, Value)]
+    arrays = [file for file in files if isinstance(file, by_image.ArraysByImage)]
+    ids = set().union(*(file.pairs.name for file in arrays if file.has_only_ids))
+    if not ids or ids & set(names):
+        return settings
+    if unnamed := sorted(ids - set(map(str, range(len(names))))):
+        raise InputError(
+            f"labels names the ids 0 to {len(names) - 1}, but the boxes also have "
+            f"{listing(unnamed)}. Give a dictionary of id and name."
+        )
+    return replace(settings, labels=dict(enumerate(names)))
+
+
 def _is_results(given: Any) -> bool:
     is_list = isinstance(given, list | tuple)
     return is_list and all(isinstance(e, Mapping) and "image_id" in e for e in given[:1])
@@ -87,6 +107,10 @@ def _as_place(given: Any, name: str, or_else: str = "") -> Place:
     images = given if isinstance(given, list | tuple) else [given]
     if images and by_image.is_image(images[0]):
         return Value(name, "", by_image.as_annotations(images, name))
+    if images and isinstance(images[0], list | tuple) and any(map(by_image.is_image, images[0])):
+        raise InputError(
+            f"{name} is a list of batches. Join them with extend, or use an Evaluator."
+        )
     content = getattr(given, "dataset", given)  # a `COCO` object keeps the file's content there
     if _is_results(content):
         array = as_array(content)
@@ -140,9 +164,11 @@ def _json(name: str, content: Any) -> Value:
 
 
 def _labels(given: Any, settings: Settings) -> Value:
-    """A list of classes, or each class's synonyms."""
+    """A list of classes, each class's synonyms, or each id's name."""
     if not isinstance(given, Mapping):
         return _json("labels", list(given))
+    if all(isinstance(key, Integral) and isinstance(name, str) for key, name in given.items()):
+        return _json("labels", [{"name": name, "synonyms": [str(n)]} for n, name in given.items()])
     rows = ([name, *([more] if isinstance(more, str) else more)] for name, more in given.items())
     return _table("labels", rows)
 
@@ -181,7 +207,8 @@ def _windows(given: Any, settings: Settings) -> Value:
 
 def _metadata(given: Any, settings: Settings) -> Value:
     """Each sequence's or image's group, or its values by column."""
-    columns = [column for column in (*settings.group_columns, settings.area) if column]
+    named = settings.area, settings.cluster, settings.stratum_area, settings.transect
+    columns = [column for column in (*settings.group_columns, *named) if column]
     rows = (
         [name, *(map(values.get, columns) if isinstance(values, Mapping) else [values])]
         for name, values in given.items()

@@ -284,10 +284,14 @@ def _to_publish(method: Method) -> list[Answer]:
     ]
     if not figures:
         return []
+    listed = f"{', '.join(figures)}."
+    if ("mot", "mota") in keys:
+        listed += " That MOTA is motmetrics'. For TrackEval's, as on leaderboards, run hota "
+        listed += "--engine stock."
     if method.cut.keeps_every_box:
-        return [Answer("To publish", "", f"With no threshold: {', '.join(figures)}.")]
+        return [Answer("To publish", "", f"With no threshold: {listed}")]
     where = curve_words([method])
-    return [Answer("Usual figures", "", f"{where[0].upper()}{where[1:]}: {', '.join(figures)}.")]
+    return [Answer("Usual figures", "", f"{where[0].upper()}{where[1:]}: {listed}")]
 
 
 def _costliest(method: Method, has_other_map: bool) -> list[Answer]:

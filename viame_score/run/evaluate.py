@@ -16,7 +16,7 @@ from viame_score.core.settings_file import options_of
 from viame_score.fit.check import with_plain_readings
 from viame_score.inputs.count_tables import tables_among, with_truth_format
 from viame_score.inputs.rules import Rules
-from viame_score.inputs.values import Input, as_input, method_inputs
+from viame_score.inputs.values import Input, as_input, method_inputs, with_named_ids
 from viame_score.run.batches import Task
 from viame_score.run.intervals import with_intervals
 from viame_score.run.job import Job, Progress, Scored, no_progress, score_methods
@@ -69,16 +69,17 @@ def score(
         None if truth is None else as_input(truth, "truth"),
     )
     asked, workers = [modes] if isinstance(modes, str) else list(modes), Workers(jobs, scheduler)
+    settings = with_named_ids(settings or Settings(), [*inputs.values(), truth_input])
     with threads.allowed(jobs):
         results, notes = with_plain_readings(
             partial(_score, inputs, truth_input, asked, review, workers, progress),
-            with_truth_format(settings or Settings(), truth_input, inputs.values()),
+            with_truth_format(settings, truth_input, inputs.values()),
         )
     if is_of_itself := any(_is_same(given, truth_input) for given in inputs.values()):
         notes.append(
             "A model and the truth are the same file or folder: it is scored against itself."
         )
-    results = replace(results, options=options_of(settings or Settings()))
+    results = replace(results, options=options_of(settings))
     stock = [s.stock_scorer for m in results.methods for s in m.scores.values() if s.stock_scorer]
     notes += [
         *results.notes,
@@ -119,8 +120,12 @@ def _score(
     is_overview = "all" in asked
     if review is None:
         listers = [name for name, mode in _LISTED_BY.items() if mode in mode_names]
+    elif isinstance(review, bool):
+        listers = list(LISTERS) if review else []
     else:
-        listers = list(review) if isinstance(review, Sequence) else list(LISTERS) * review
+        listers = [review] if isinstance(review, str) else list(review)
+        if not set(listers) <= set(LISTERS):
+            raise InputError(f"review takes True, False, or some of {listing(LISTERS)}.")
     names = mode_names if settings.truth_is_counts or tables else [*mode_names, *listers]
     rules = Rules.load(settings, truth_input)
     rules = replace(rules, modes=(*mode_names, *asked), has_truth=truth_input is not None)

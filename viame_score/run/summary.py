@@ -146,7 +146,8 @@ class Summary:
         if settings.engine == "auto":
             return not cause and choice.is_small(tally), cause
         is_unshown = MODES[task.name].is_of_tracks and self.context.survey == "stills"
-        is_spare = is_overview and (choice.STOCK[task.name].is_program or is_unshown)
+        is_optional = choice.STOCK[task.name].is_program or task.name == "hota"
+        is_spare = is_overview and (is_optional or is_unshown)
         if cause and not (is_spare and settings.engine == "stock"):
             raise InputError(
                 f"--engine {settings.engine}: {cause}. --engine builtin can score this."

@@ -79,8 +79,15 @@ def passed_over_notes(passed_over: Mapping[str, str]) -> Iterator[str]:
 
 def method_notes(method: Method, rules: Rules) -> Iterator[Note | str]:
     yield from account_notes(method.inputs)
+    sides = {side: account for side, account in method.inputs.items() if account.scored}
+    if rules.settings.match == "polygon" and rules.matches_boxes:
+        for side in (side for side in sides if "outlines" not in sides[side].holds):
+            yield f"The {side} side has no outline or mask, so --match polygon matched only boxes."
     if "detection" not in method.scores:
         return
+    has_keypoints = len(sides) == 2 and all("keypoints" in a.holds for a in sides.values())
+    if has_keypoints and method["detection"].overall["keypoint_error"] is None:
+        yield "No keypoint was scored: only those named head and tail are. AP is of the boxes."
     if rules.settings.match == "iou" and all("outlines" in a.holds for a in method.inputs.values()):
         yield "Both sides have outlines, but boxes were matched. For outlines, use --match polygon."
     scores = method["detection"]

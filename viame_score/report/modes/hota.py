@@ -7,6 +7,7 @@ from viame_score.core.results import Results
 from viame_score.report.presenter import Presenter, leading
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_class, by_sequence, every_row, summary
+from viame_score.scorers.hota import METRICS
 
 KEY = "hota"
 
@@ -15,7 +16,7 @@ def _tables(results: Results) -> list[Table]:
     return [
         summary(results, KEY, "HOTA, matching across classes"),
         *by_class(results, KEY),
-        *by_sequence(results, KEY),
+        *by_sequence(results, KEY, list(METRICS.described)),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Turn a tally's boxes into what the libraries take: COCO's JSON, and frames for motmetrics.
+"""Turn a tally's boxes into what the libraries take: COCO's JSON, and frames for the trackers'.
 
 Under `--match iou` the libraries measure every overlap themselves. They know none of our other
 rules, so under those they are given our overlaps, and do the rest.
@@ -136,6 +136,24 @@ def as_frames(
 
     Each distance carries the tiny cost by which we settle exact ties.
     """
+    for a, b, similarity in _frames(true, computed, ours):
+        ties = tie_breaker(*np.meshgrid(a["serial"], b["serial"], indexing="ij"))
+        cost = 1 - similarity + ties * tie_scale(settings)
+        yield a["track"], b["track"], np.where(similarity >= settings.min_similarity, cost, np.nan)
+
+
+def as_timesteps(
+    true: Sums, computed: Sums, ours: Similarities | None
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Likewise, as TrackEval takes it."""
+    for a, b, similarity in _frames(true, computed, ours):
+        yield a["track"], b["track"], np.nan_to_num(similarity)
+
+
+def _frames(
+    true: Sums, computed: Sums, ours: Similarities | None
+) -> Iterator[tuple[Sums, Sums, Floats]]:
+    """Each frame's true and computed boxes, and their overlaps; NaN where they have none."""
     used = np.union1d(true["frame"], computed["frame"])
     rows = (split_by(np.searchsorted(used, side["frame"]), len(used)) for side in (true, computed))
     for true_rows, computed_rows in zip(*rows, strict=True):
@@ -147,6 +165,4 @@ def as_frames(
             keys = zip(a["label"].tolist(), a["sequence"].tolist(), a["box"].tolist(), strict=True)
             cells = [[ours.get((*key, box), np.nan) for box in b["box"].tolist()] for key in keys]
             similarity = np.reshape(cells, (len(true_rows), len(computed_rows)))
-        ties = tie_breaker(*np.meshgrid(a["serial"], b["serial"], indexing="ij"))
-        cost = 1 - similarity + ties * tie_scale(settings)
-        yield a["track"], b["track"], np.where(similarity >= settings.min_similarity, cost, np.nan)
+        yield a, b, similarity

@@ -1,6 +1,7 @@
 """Which stock scorer takes each mode, and whether it can take a job."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ class Stock(NamedTuple):
 STOCK = {
     "prc": Stock("pycocotools", lambda s: [p.whole or p for p in (s.overall, class_problem(s))]),
     "mot": Stock("motmetrics", lambda scene: scene.problems),
+    "hota": Stock("trackeval", lambda scene: scene.problems),
     "kwant": Stock("score_tracks", lambda scene: as_asked(scene).problems, is_program=True),
     "roc": Stock("score_events", lambda scene: scene.problems, is_program=True),
 }
@@ -82,6 +84,10 @@ def obstacle(mode: str, tally: Tally, settings: Settings) -> str | None:
     stock = STOCK[mode]
     if stock.is_program and (cause := program_obstacle(mode, settings)):
         return cause
+    if mode == "hota" and not settings.matches_by_overlap:
+        return f"TrackEval cannot use --match {settings.match}"
+    if mode == "hota" and not find_spec("trackeval"):
+        return 'TrackEval is not installed (pip install "viame-score[trackeval]")'
     if settings.engine != "stock":  # the limits are those of the libraries
         return None
 
@@ -93,7 +99,7 @@ def obstacle(mode: str, tally: Tally, settings: Settings) -> str | None:
     if mode == "prc":
         cells = len(tally["all frames"]["name"]) * len(tally.classes)
         amounts["images times classes"] = cells, limits.STOCK_CELLS
-    if mode == "mot":
+    if mode in ("mot", "hota"):
         tracks = np.zeros(len(tally.sequences), np.int64)
         for side in sides:
             boxes = take(side, side["label"] == tally.all_label)

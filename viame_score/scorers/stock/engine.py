@@ -6,7 +6,7 @@ by sequence, the intervals and the kinds of error, stays as the built-in engine 
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from viame_score.core.arrays import split_by
+from viame_score.core.metrics import COUNT, Metrics
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Scores, records
-from viame_score.core.tally import Tally, take
+from viame_score.core.tally import Sums, Tally, take
 from viame_score.matching.coco import SIZES
+from viame_score.scorers import mot
 from viame_score.scorers.base import Context
 from viame_score.scorers.detection import scorer as detection
 from viame_score.scorers.detection.curves import (
@@ -47,7 +49,11 @@ def with_stock_values(
         by_program = _by_score_events if mode == "roc" else _by_score_tracks
         scores, values = by_program(ours, program, progress(jobs, stock.name, len(jobs)))
     else:
-        by_library = _by_pycocotools if mode == "prc" else _by_motmetrics
+        by_library = {"prc": _by_pycocotools, "mot": _by_motmetrics, "hota": _by_trackeval}[mode]
+        if mode == "hota":
+            ours = _with_room_for_clear(ours)
+        elif mode == "prc" and not context.settings.spot_check:  # `verify` has its own note
+            ours = replace(ours, notes=[*ours.notes, *_notes_on_ties(tally)])
         scores, values, release = ours, by_library(tally, context, progress), version(stock.name)
 
     built_in = {EVERYTHING: ours.overall, **ours.class_figures.nested()}
@@ -105,25 +111,67 @@ def _by_pycocotools(tally: Tally, context: Context, progress: Progress) -> Value
     return values
 
 
-def _by_motmetrics(tally: Tally, context: Context, progress: Progress) -> Values:
-    settings, values = context.settings, {}
-    ours = None if settings.match == "iou" else adapters.similarities(tally)
+def _sequences_by_class(
+    tally: Tally, context: Context
+) -> Iterator[tuple[str, list[tuple[Sums, Sums]]]]:
+    """Each class that has boxes, with its true and computed ones in each sequence."""
     for label, *sides in handover.by_class(tally):
-        name = context.names(tally)[label]
         rows = zip(
             *(split_by(side["sequence"], len(tally.sequences)) for side in sides), strict=True
         )
-        sequences = [
-            adapters.as_frames(take(sides[0], true), take(sides[1], computed), ours, settings)
+        sequences: list[tuple[Sums, Sums]] = [
+            (take(sides[0], true), take(sides[1], computed))
             for true, computed in rows
             if len(true) + len(computed)
         ]
         if sequences:
-            values[name] = libraries.clear_mot(
-                progress(sequences, f"motmetrics, {name}", len(sequences))
-            )
-            values[name]["motp"] = settings.reported(1 - values[name]["motp"])
+            yield context.names(tally)[label], sequences
+
+
+def _by_motmetrics(tally: Tally, context: Context, progress: Progress) -> Values:
+    settings, values = context.settings, {}
+    ours = None if settings.match == "iou" else adapters.similarities(tally)
+    for name, sides in _sequences_by_class(tally, context):
+        sequences = [adapters.as_frames(*pair, ours, settings) for pair in sides]
+        values[name] = libraries.clear_mot(progress(sequences, f"motmetrics, {name}", len(sides)))
+        values[name]["motp"] = settings.reported(1 - values[name]["motp"])
     return values
+
+
+def _by_trackeval(tally: Tally, context: Context, progress: Progress) -> Values:
+    settings, values = context.settings, {}
+    ours = None if settings.match == "iou" else adapters.similarities(tally)
+    for name, sides in _sequences_by_class(tally, context):
+        sequences = [adapters.as_timesteps(*pair, ours) for pair in sides]
+        shown = progress(sequences, f"TrackEval, {name}", len(sides))
+        values[name] = libraries.track_eval(shown, settings.iou_thresh)
+        if not any(len(true["track"]) for true, _ in sides):  # it divides by 1 instead
+            values[name]["mota"] = math.nan
+    return values
+
+
+def _with_room_for_clear(ours: Scores) -> Scores:
+    """HOTA's scores, with the keys that TrackEval computes besides."""
+    more = mot.METRICS.only(
+        [key for key in libraries.TRACK_EVAL_METRICS if key not in ours.overall]
+    )
+    columns = {key: np.full(len(ours.classes), np.nan) for key in more.described}
+    return replace(
+        ours,
+        overall=ours.overall | {key: 0 if more[key].style == COUNT else None for key in columns},
+        class_figures=ours.class_figures.with_columns({**ours.class_figures.columns, **columns}),
+        metrics=ours.metrics.including(Metrics(more.described)),
+    )
+
+
+def _notes_on_ties(tally: Tally) -> list[str]:
+    boxes = take(tally[handover.COMPUTED], tally[handover.COMPUTED]["label"] != tally.all_label)
+    if len(np.unique(boxes["score"])) == len(boxes["score"]):
+        return []
+    return [
+        "Some computed scores are equal. pycocotools alone takes those in the order of the file, "
+        "so its AP can differ a little. Here false alarms go first."
+    ]
 
 
 def _by_score_tracks(

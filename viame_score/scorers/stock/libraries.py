@@ -1,4 +1,4 @@
-"""Plain use of pycocotools and motmetrics. Nothing here imports the rest of viame-score."""
+"""Plain use of pycocotools, motmetrics and TrackEval. It imports nothing of viame-score."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -19,6 +19,10 @@ MOT_METRICS = [
     "mostly_tracked", "partially_tracked", "mostly_lost", "num_false_positives", "num_misses",
     "num_switches", "num_fragmentations", "num_transfer", "num_ascend", "num_migrate",
 ]  # fmt: skip
+TRACK_EVAL_METRICS = {
+    "hota": "HOTA", "deta": "DetA", "assa": "AssA", "loca": "LocA", "idf1": "IDF1", "mota": "MOTA",
+    "num_switches": "IDSW", "num_fragmentations": "Frag", "mostly_tracked": "MT",
+}  # fmt: skip
 ANY_OVERLAP = 1e-12  # at a threshold of 0, the libraries would match boxes that do not touch
 
 
@@ -129,3 +133,32 @@ def clear_mot(sequences: Iterable[Iterable[tuple[Any, Any, Matrix]]]) -> dict[st
     if len(matched):
         values["motp"] = float(np.average(matched["motp"], weights=matched["num_detections"]))
     return values
+
+
+def track_eval(
+    sequences: Iterable[Iterable[tuple[Any, Any, Matrix]]], least_overlap: float
+) -> dict[str, float]:
+    """TrackEval's own figures for the sequences together, as its leaderboards have them.
+
+    A sequence is its frames: the true ids, the computed ids, and the overlaps between them.
+    """
+    with redirect_stdout(io.StringIO()):
+        from trackeval.metrics import CLEAR, HOTA, Identity
+
+    config = {"THRESHOLD": max(least_overlap, ANY_OVERLAP), "PRINT_CONFIG": False}
+    by_metric: dict[Any, dict[int, Any]] = {
+        m: {} for m in (HOTA(), CLEAR(config), Identity(config))
+    }
+    for number, frames in enumerate(sequences):
+        true_ids, computed_ids, overlaps = zip(*frames, strict=True)
+        data: dict[str, Any] = {"num_timesteps": len(overlaps), "similarity_scores": overlaps}
+        for side, ids in (("gt", true_ids), ("tracker", computed_ids)):
+            every = np.unique(np.concatenate(ids))  # it wants them numbered from 0
+            data[f"{side}_ids"] = [np.searchsorted(every, own) for own in ids]
+            data |= {f"num_{side}_ids": len(every), f"num_{side}_dets": sum(map(len, ids))}
+        for metric, results in by_metric.items():
+            results[number] = metric.eval_sequence(data)
+    found: dict[str, Any] = {}
+    for metric, results in by_metric.items():
+        found |= metric.combine_sequences(results)
+    return {ours: float(np.mean(found[theirs])) for ours, theirs in TRACK_EVAL_METRICS.items()}
