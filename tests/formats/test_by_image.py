@@ -112,3 +112,20 @@ def test_an_evaluator_copies_its_batches_and_gives_the_same_keys_in_every_epoch(
     assert later.keys() == first.keys()
     assert np.isnan(later["detection/precision"])
     assert "pair by position" in refusal(evaluator.update, [], TRUTH)
+
+
+def test_supervisions_own_detections():
+    supervision = pytest.importorskip("supervision")
+    row, column = np.indices((40, 40))
+
+    def frames(mask, ids):
+        data = {"class_name": np.array(["cod"]), "camera": np.array(["left"])}
+        fields = {"xyxy": np.array(BOX, float), "class_id": np.array([3]), "mask": mask[None]}
+        seen = [supervision.Detections(**fields, tracker_id=np.array([n]), data=data) for n in ids]
+        return [*seen, supervision.Detections.empty()]
+
+    truth, settings = frames(row < column, [5] * 4), Settings(match="polygon")
+    [same] = score(frames(row < column, [1, 1, 2, 2]), truth, ["prc", "mot"], settings).methods
+    assert same.detection.classes["tp"].to_dict() == {"cod": 4}
+    assert (same.mot.overall["idf1"], same.inputs["truth"].unused) == (0.5, {"camera"})
+    assert detection(frames(row > column, [1] * 4), truth, match="polygon").overall["tp"] == 0

@@ -1,8 +1,9 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from tests.helpers import assert_includes, refusal, row, write
+from tests.helpers import assert_includes, refusal, row, run, write
 from viame_score import Settings, score
 
 
@@ -91,3 +92,14 @@ def test_a_period_runs_across_chapters_by_its_named_ends_or_by_durations():
     for end, maxn in (("0:02:59", 4), ("0:03:00", 5), ("", 9)):
         windows = write("w.csv", f"sequence,start,end\nD0,0:01:00,{end}\n")
         assert season(sequences=names, windows=windows).flat()["counts/computed_sum"] == maxn
+
+
+def test_forty_deployments_go_from_eventmeasures_files_to_next_seasons_table():
+    files = deployments(40)
+    marks = (f"D{n}\t{n}\tGH02.MP4\t600\t1\tcod\t7\n" for n in range(40))
+    write("points.txt", ["OpCode\tPointIndex\tFilename\tFrame\tPeriod\tSpecies\tNumber\n", *marks])
+    shared = "--sequences", files["sequences"], "--windows", files["windows"]
+    tuned = run("sweep", "c", "points.txt", *shared, "--filter-estimator", "total", "-o", "tuned")
+    assert "is 280, against a true 280" in " ".join(tuned.stdout.split())
+    run("counts", "c", *shared, "--filter", "tuned/dive.config.json", "-o", "season")
+    assert list(pd.read_csv("season/maxn.csv")["cod"]) == [7] * 40

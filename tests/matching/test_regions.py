@@ -130,6 +130,14 @@ def test_distractors_equal_trackevals_preprocessing(survey, seed):
     expected = trackeval.metrics.HOTA().eval_sequence(data)["HOTA"].mean()
     assert ours["hota"].overall["hota"] == pytest.approx(expected)
 
+    stock = score(*files, "hota", Settings(all_frames=True, engine="stock")).methods[0].hota.overall
+    alone = {"HOTA": expected}
+    for metric in (trackeval.metrics.CLEAR, trackeval.metrics.Identity):
+        alone |= metric({"PRINT_CONFIG": False}).eval_sequence(data)
+    keys = {"hota": "HOTA", "idf1": "IDF1", "mota": "MOTA", "num_switches": "IDSW"}
+    keys |= {"num_fragmentations": "Frag", "mostly_tracked": "MT"}
+    assert [stock[key] for key in keys] == pytest.approx([alone[key] for key in keys.values()])
+
 
 @pytest.mark.parametrize(
     ("truth", "false_alarms"),
