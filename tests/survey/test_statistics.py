@@ -202,3 +202,11 @@ def test_a_group_has_the_videos_that_its_metadata_lists_even_without_a_box():
     metadata = write("m.csv", "image,g\na/a0.jpg,x\nb/b0.jpg,x\n")
     found = score("c", "t", "all", Settings(metadata=metadata, by="g", survey="video"))
     assert found.methods[0]["counts"].groups["x"].overall["mae"] == 0.5
+
+
+@pytest.mark.parametrize(("boxes", "code"), [(99, 0), (100, 2)])
+def test_a_detectors_boxes_are_no_individuals(boxes, code):
+    done = run(
+        "counts", write("c.csv", [row(n, n) for n in range(boxes)]), "--statistic", "individuals"
+    )
+    assert (done.exit_code, "tracker's output" in done.stderr) == (code, True)

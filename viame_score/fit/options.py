@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from viame_score.core.errors import listing, quoted
-from viame_score.core.names import fold
+from viame_score.core.names import SIDES, fold
 from viame_score.fit.findings import LEAST_GAIN, Doubt, turns_on
 from viame_score.inputs.rules import Rules
 from viame_score.scene.diagnostics import DIVES_FILTER, InputDiagnostics
@@ -18,6 +18,13 @@ def doubts(found: InputDiagnostics, rules: Rules) -> Iterator[Doubt]:
             f"{signs['linked']:,} are not, as in video.",
             "Add --survey stills to count each image, or --survey video for MaxN",
         )
+    for side in SIDES if settings.statistic == "individuals" else ():
+        if (count := signs[f"{side} boxes"]) >= LEAST_GAIN and side not in found.with_tracks:
+            yield Doubt(
+                f"No id has two of the {count:,} {side} boxes, so each counts as an individual.",
+                "Give a tracker's output, and not a detector's",
+                count >= 10 * LEAST_GAIN,
+            )
     if count := signs["faint truth"]:
         yield Doubt(
             f"{count:,} of {found.truth.total():,} true boxes have a score under {DIVES_FILTER}, "

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from viame_score.core.errors import InputError, quoted
+from viame_score.core.names import image_path
 from viame_score.formats.survey.metadata import ListedFile
 from viame_score.formats.survey.windows import End, Span
 
@@ -40,7 +41,7 @@ def by_lengths(
     def moment(time: float, end: End | None) -> float:
         """A file and a frame are exact, and a stated time may have been given an offset."""
         for file in files:
-            if end and file.rate and file.name.casefold().endswith(end.file.casefold()):
+            if end and file.rate and image_path(file.name)[-1] == image_path(end.file)[-1]:
                 return starts[file] + end.frame / file.rate
         return time
 
