@@ -198,7 +198,7 @@ def _notes(job: Job, method: Method, modes: list[str], is_for_review: bool) -> l
     notes += fading_notes(diagnostics, (point or method).threshold)
     is_of_tracks = any(mode in MODES and MODES[mode].is_of_tracks for mode in modes)
     if settings.line or (is_of_tracks and not (point and method.survey == "stills")):
-        notes += trackless_notes(diagnostics, settings)
+        notes += trackless_notes(diagnostics)
     if not (job.rules.has_truth or settings.survey or settings.line) and method.survey == "stills":
         notes.append(
             "The model has no tracks and names its images, so each is counted alone. If they are "

@@ -11,7 +11,6 @@ from viame_score.core.account import CROWD, OTHER_KIND, Account, as_region, in_r
 from viame_score.core.errors import Note, counted, listing
 from viame_score.core.names import SIDES, by_folded_name, encodable, fold, tidy
 from viame_score.core.results import Method
-from viame_score.core.settings import Settings
 from viame_score.inputs.rules import Rules
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.side import class_of, scored_classes
@@ -155,10 +154,9 @@ def fading_notes(diagnostics: InputDiagnostics, threshold: float | None) -> Iter
         )
 
 
-def trackless_notes(diagnostics: InputDiagnostics, settings: Settings) -> Iterator[str]:
+def trackless_notes(diagnostics: InputDiagnostics) -> Iterator[str]:
     """For a run that asks about tracks, the note on a side that has none."""
-    boxes = {"truth": diagnostics.truth, "computed": diagnostics.computed}
-    boxes |= {side: Counter() for side in settings.sides_of_counts}
+    boxes = {side: diagnostics.signs[f"{side} boxes"] for side in SIDES}
     if sides := [
         _SIDE_WORDS[side] for side in SIDES if boxes[side] and side not in diagnostics.with_tracks
     ]:
