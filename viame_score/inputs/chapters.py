@@ -48,10 +48,8 @@ def by_lengths(
     first, last = moment(span.first, span.start), moment(span.last, span.end)
     cameras = {file.camera for file in files if chapter_of(file.name) is not None}
     for file in (file for file in files if file.camera in cameras):
-        start, stop = (
-            max(first - starts[file], 0),
-            min(last - starts[file], file.seconds - _INSTANT),
-        )
+        start = max(first - starts[file], 0)
+        stop = min(last - starts[file], file.seconds - _INSTANT)
         if start > stop:
             continue
         if (chapter := chapter_of(file.name)) is not None:

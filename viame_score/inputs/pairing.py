@@ -91,9 +91,9 @@ def pair_inputs(
     passed_over: dict[str, PassedOver] = {side: {} for side in SIDES}
     sequences, skipped, notes, _ = _pair_paths(computed, truth, rules, look_inside, passed_over)
     if rules.only is not None:
-        for spare in (s for s in sequences if s.name not in rules.only):
-            skipped = [*skipped, spare.name]
-            passed_over["computed"] |= {str(spare.computed): NO_PARTNER} if spare.computed else {}
+        spare = [sequence for sequence in sequences if sequence.name not in rules.only]
+        skipped = [*skipped, *(sequence.name for sequence in spare)]
+        passed_over["computed"] |= {str(s.computed): NO_PARTNER for s in spare if s.computed}
         sequences = [sequence for sequence in sequences if sequence.name in rules.only]
     accounts = {
         side: account_of_files([getattr(s, side) for s in sequences], passed_over[side])

@@ -136,10 +136,8 @@ def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[Side
     longest_track = largest(
         frames.sequence[boxes.frame], np.bincount(boxes.track)[boxes.track], size
     )
-    statistic, side = (
-        statistics.chosen(scene.settings, "video"),
-        "truth" if is_truth else "computed",
-    )
+    statistic = statistics.chosen(scene.settings, "video")
+    side = "truth" if is_truth else "computed"
     by_video = np.zeros((size, len(scene.classes) + 1))
     by_video[found.keys["sequence"], found.keys["label"]] = found.of(statistic, side)
     uncounted = take(cells, np.isnan(count))

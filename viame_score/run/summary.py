@@ -63,7 +63,9 @@ def fit_of(job: Job, done: Sequence[tuple[BatchInput, Tallied]]) -> Fit:
     witnesses = [sides for _, part in done for sides in part.witnesses]
     misfits = [misfit for _, part in done for misfit in part.misfits]
     tried = [task for task, own in done[0][1].by_task.items() if "individuals steps" in own.tables]
-    counts = Tally.join([part.by_task[tried[0]] for _, part in done]) if tried else None
+    counts = None
+    if tried and not job.rules.settings.statistic:  # a statistic that is named has no rivals
+        counts = Tally.join([part.by_task[tried[0]] for _, part in done])
     return Fit(job.diagnostics, job.rules, witnesses, misfits, counts)
 
 

@@ -225,6 +225,12 @@ class SampledSurvey:
     transect: Ints | None = None  # of each unit, as an index into the next
     transects: Transects | None = None
 
+    def by_class(self) -> list[tuple[UnitCounts, UnitCounts]]:
+        """The model's and the true counts of each class, and then of them all."""
+        rows = (split_by(side.label, len(self.classes)) for side in (self.model, self.true))
+        classes = [(self.model[m], self.true[t]) for m, t in zip(*rows, strict=True)]
+        return [*classes, (self.model, self.true)]
+
     def part(self, is_member: Mask) -> "SampledSurvey":
         """The survey of some of the units."""
         renumbered, is_kept = np.cumsum(is_member) - 1, is_member[self.drawn]
@@ -266,19 +272,14 @@ def summarize(survey: SampledSurvey, strata: Sequence[SampledSurvey] = ()) -> Es
     if not all(len(part.drawn) >= min(LEAST_FOR_A_LINE, part.size) for part in strata):
         strata = ()
     whole, *parts = (_by_class(part) for part in (survey, *strata))
-    rows = [
-        _row(survey, *own) for own in zip(whole, zip(*parts or [whole], strict=True), strict=True)
-    ]
-    total = Total.of_strata([corrected(*part[-1]) for part in parts or [whole]])
+    in_strata = list(zip(*parts or [whole], strict=True))
+    totals = [Total.of_strata([corrected(*stratum) for stratum in own]) for own in in_strata]
+    rows = [_row(survey, *own) for own in zip(whole, in_strata, totals, strict=True)]
     table = pd.DataFrame(rows, pd.Index([*survey.classes, EVERYTHING], name="class"))
     notes, transects = list(_notes(table[:-1], len(survey.drawn))), None
     if survey.transects:
         transects = _transects(survey, strata or [survey], list(table.index))
-        imaged = [
-            Total.of_strata([corrected(*one) for one in own])
-            for own in zip(*parts or [whole], strict=True)
-        ]
-        table = table.assign(**_on_the_ground(transects, imaged))
+        table = table.assign(**_expanded_figures(transects, totals))
         sizes = transects.iloc[:, 0].value_counts()
         if lone := sorted(sizes.index[sizes < 2]):
             notes.append(
@@ -294,7 +295,7 @@ def summarize(survey: SampledSurvey, strata: Sequence[SampledSurvey] = ()) -> Es
         transect_word=survey.transects.word if survey.transects else "",
         unit=survey.word,
         strata=len(strata),
-        has_least_width=0 < total.allowance == total.margin,
+        has_least_width=0 < totals[-1].allowance == totals[-1].margin,
     )
 
 
@@ -307,9 +308,7 @@ def _transects(
     counts = np.zeros((size, len(names)))
     for part in parts:
         assert part.transect is not None
-        rows = (split_by(side.label, len(part.classes)) for side in (part.model, part.true))
-        sides = [(part.model[m], part.true[t]) for m, t in zip(*rows, strict=True)]
-        for label, pair in enumerate([*sides, (part.model, part.true)]):
+        for label, pair in enumerate(part.by_class()):
             model, true = (np.bincount(s.unit, s.count, part.size).astype(float) for s in pair)
             is_counted = ~np.isnan(true[part.drawn])
             drawn, probability = part.drawn[is_counted], part.probability[is_counted]
@@ -337,7 +336,7 @@ def on_the_ground(
     )
 
 
-def _on_the_ground(transects: pd.DataFrame, imaged: Sequence[Total]) -> dict[str, Floats]:
+def _expanded_figures(transects: pd.DataFrame, imaged: Sequence[Total]) -> dict[str, Floats]:
     stratum, _, area, stratum_area, *counts = (column.to_numpy() for _, column in transects.items())
     code, names = distinct(stratum.astype(object))
     strata = split_by(code, len(names))
@@ -375,14 +374,13 @@ def _by_class(survey: SampledSurvey) -> list[_Counted]:
         read = Read(in_units_drawn(true), in_units_drawn(model), survey.probability)
         return _Counted(read[~np.isnan(read.true)], survey.size, model.count.sum())
 
-    rows = (split_by(side.label, len(survey.classes)) for side in (survey.model, survey.true))
-    classes = [counted(survey.model[m], survey.true[t]) for m, t in zip(*rows, strict=True)]
-    return [*classes, counted(survey.model, survey.true)]
+    return [counted(model, true) for model, true in survey.by_class()]
 
 
-def _row(survey: SampledSurvey, whole: _Counted, strata: Sequence[_Counted]) -> dict[str, Any]:
+def _row(
+    survey: SampledSurvey, whole: _Counted, strata: Sequence[_Counted], total: Total
+) -> dict[str, Any]:
     read = whole.read
-    total = Total.of_strata([corrected(*stratum) for stratum in strata])
     alone = Total.of_strata([without_model(stratum.read, stratum.units) for stratum in strata])
     row = {
         "model_total": amount(whole.model_total),

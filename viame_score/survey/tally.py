@@ -150,15 +150,12 @@ def tally(scene: Scene) -> dict[str, Sums]:
     Only all the sequences together tell whether a survey is of stills, so this may serve both.
     """
     counted, statistic = Counts(scene), statistics.by_video(scene.settings)
-    size, boxes, is_counted = (
-        counted.size,
-        counted.animals["computed"],
-        ~np.isnan(counted.places.truth),
-    )
+    size, boxes = counted.size, counted.animals["computed"]
+    is_counted = ~np.isnan(counted.places.truth)
     places = counted.places[is_counted]
 
     counts = _describe(counted, places)
-    a, b = (counted.of(statistic, side) for side in SIDES)
+    a, b = (counts[f"{side}_{statistic.column}"] for side in SIDES)
     sums = _errors("", a, b, np.arange(size), size) | _published(a, b)
     sums |= _errors(BY_IMAGE.prefix, places.truth, places.computed, places.cell, size)
     sums |= {"maxn_a": counts["truth_maxn"], "maxn_b": counts["computed_maxn"]}
