@@ -56,6 +56,7 @@ CASES = [
     Case("all --json", "stills", 20_000, None),
     Case("all --json --by group", "stills", 20_000, None),
     Case('score(results, truth, "prc", jobs=None)', "memory", 17_500, ""),
+    Case("Evaluator", "masks", 10_000, ""),
     Case(f"{SCORES} --match polygon", "tagged", 20_000, f"{PRINTED} --match-mode polygon"),
     Case("prc --json", "coco", 7_000, ""),
     Case("sweep --json", "video", 20_000, f"{PRINTED} --sweep-thresholds"),
@@ -98,19 +99,12 @@ def metadata(inputs: list[Path]) -> Path:
 
 
 def commands(case: Case, rival: Path | None, seed: int) -> dict[str, list]:
-    if case.kind == "memory":
-        script, size = (
-            PROJECT / "benchmarks" / "in_memory.py",
-            [str(case.truth_boxes // 7), str(seed)],
-        )
-        found = {"ours": [sys.executable, script, "viame_score", *size]}
+    if case.kind in ("memory", "masks"):
+        script = PROJECT / "benchmarks" / "in_memory.py"
+        job = [case.kind, str(case.truth_boxes), str(seed)]
+        found = {"ours": [sys.executable, script, "viame_score", *job]}
         if rival:
-            found["peer"] = [
-                rival.absolute().with_name("python"),
-                script,
-                "faster_coco_eval",
-                *size,
-            ]
+            found["peer"] = [rival.absolute().with_name("python"), script, "faster_coco_eval", *job]
         return found
     inputs = workload(case, seed)
     found = {"ours": [OURS, *case.options.split(), *inputs]}

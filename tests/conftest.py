@@ -1,5 +1,9 @@
+from contextlib import nullcontext
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+from viame_score.core.callers import in_flags
 
 settings.register_profile(
     "seeded",
@@ -16,3 +20,10 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def messages_in_flags(request):
+    """Tests read messages as the command line words them, unless they are marked `from_python`."""
+    with nullcontext() if request.node.get_closest_marker("from_python") else in_flags():
+        yield

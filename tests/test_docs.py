@@ -82,6 +82,16 @@ def assert_its_settings_repeat_it(words, printed):
         assert run(*inputs, "--settings", folder / "settings.toml").stdout == printed
 
 
+def test_the_python_examples_pass_a_type_check():
+    api = pytest.importorskip("mypy.api")
+    code = [text for language, text in examples(PROJECT / "docs" / "python.md")]
+    code.append('reveal_type(results["detections"].detection.overall)')
+    write("mypy.ini", f"[mypy]\nmypy_path = {PROJECT}\nignore_missing_imports = true\n")
+    printed, _, status = api.run(["--follow-imports=silent", str(write("examples.py", code))])
+    assert status == 0, printed
+    assert re.search(r'Revealed type is ".*dict\[.*str, Any\]"', printed)
+
+
 def test_the_guides_show_their_fixtures_settings():
     guides = "".join(page.read_text("utf-8") for page in PAGES if page.parent.name == "guides")
     shown = re.findall(r"^```toml\n(.*?)^```", guides, re.S | re.M)

@@ -1,6 +1,7 @@
 from . import report as report
 from .conversion import convert as convert
 from .core.errors import InputError as InputError
+from .core.errors import InputWarning as InputWarning
 from .core.results import Method as Method
 from .core.results import Results as Results
 from .core.results import Scores as Scores

@@ -8,6 +8,7 @@ import numpy as np
 from viame_score.core.account import EMPTY_MARK, FLAGGED
 from viame_score.core.annotations import Annotations, ClassPairs, Images, Role
 from viame_score.core.arrays import distinct, first_true, marked, run_starts, texts
+from viame_score.core.callers import public
 from viame_score.core.errors import InputError, counted, listing, quoted
 from viame_score.core.formats import FORMATS, WRITABLE
 from viame_score.core.names import REGION_CLASS, fold
@@ -37,6 +38,7 @@ class Conversion:
     notes: list[str]
 
 
+@public
 def convert(
     source: FilePath,
     target: FilePath,

@@ -11,6 +11,7 @@ import pandas as pd
 from viame_score.core import threads
 from viame_score.core.account import Account
 from viame_score.core.annotations import Annotations, CountTable
+from viame_score.core.callers import public
 from viame_score.core.errors import InputError, SeveralVideos, listing
 from viame_score.core.formats import described
 from viame_score.core.names import ALL, by_folded_name, tidy
@@ -76,10 +77,17 @@ class Inspection:
         return "\n".join([terminal.printable(self.name), *lines]) + "\n"
 
 
+@public
 def inspect(given: Any, settings: Settings | None = None, truth: Any = None) -> Inspection:
     """Read a file, a folder or a Python value, as `score` would, and describe it.
 
-    A model's output may take its images and classes from the `truth`.
+    Args:
+        given: One side, in any form that `score` takes.
+        settings: The command line's options.
+        truth: The other side, if `given` takes its images and classes from that.
+
+    >>> inspect([{"boxes": [[0, 0, 9, 9]], "labels": ["cod"]}]).classes
+    {'cod': 1}
     """
     place, settings = as_input(given, "input"), settings or Settings()
     partner = None if truth is None else as_input(truth, "truth")

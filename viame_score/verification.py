@@ -12,13 +12,15 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core import settings_file
+from viame_score.core.callers import public
+from viame_score.core.choices import Engine
 from viame_score.core.errors import InputError, counted
 from viame_score.core.metrics import EXACT, FACT, Metrics
 from viame_score.core.modes import MODES
 from viame_score.core.names import EVERYTHING, SIDES
 from viame_score.core.outputs import FileContent, Files, file_names, writing
 from viame_score.core.results import Method, Results, Scores, records
-from viame_score.core.settings import Engine, Settings
+from viame_score.core.settings import Settings
 from viame_score.formats import kw18
 from viame_score.inputs.count_tables import with_truth_format
 from viame_score.inputs.rules import Rules
@@ -31,7 +33,7 @@ from viame_score.run.job import Progress, no_progress
 from viame_score.scorers.detection.curves import thresholds_of
 from viame_score.scorers.roc import RocScores
 from viame_score.scorers.stock import adapters, programs
-from viame_score.scorers.stock.choice import STOCK, program_obstacle
+from viame_score.scorers.stock.choice import STOCK, program_obstacle, trackeval_obstacle
 
 TOLERANCE = 1e-8  # above the cost that settles ties
 PRINTED_TOLERANCE = 1e-5  # KWANT prints six digits
@@ -51,6 +53,7 @@ class Verification:
         return bool(self.table["agrees"].all())
 
 
+@public
 def verify(
     computed: Any,
     truth: Any,
@@ -60,9 +63,18 @@ def verify(
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Verification:
-    """Compare our values with those of pycocotools, motmetrics and, if installed, KWANT.
+    """Compare our values with pycocotools and motmetrics, and any installed TrackEval and KWANT.
 
-    `computed`, `truth`, `settings`, `jobs`, `scheduler` and `progress` are as for `score`.
+    Args:
+        computed: As for `score`.
+        truth: As for `score`.
+        settings: As for `score`.
+        jobs: As for `score`.
+        scheduler: As for `score`.
+        progress: As for `score`.
+
+    Returns:
+        Whether all `agrees`, and the `table` of every value compared.
     """
     truth_input = as_input(truth, "truth")
     given = with_truth_format(settings or Settings(), truth_input, method_inputs(computed).values())
@@ -70,6 +82,10 @@ def verify(
         raise InputError("verify needs truth with boxes: no stock scorer takes a table of counts.")
     rules = Rules.load(given, truth_input)
     modes, notes = ["prc", "mot"], []
+    if cause := trackeval_obstacle(rules.settings):
+        notes.append(f"The values of hota are not checked: {cause}.")
+    else:
+        modes.append("hota")
     for mode in ("kwant", "roc"):
         cause = (
             "--engine is builtin"
@@ -100,7 +116,7 @@ def verify(
     folders = file_names(method.name for method in ours.methods)
     for our, their in zip(ours.methods, theirs.methods, strict=True):
         compared = [row for mode in modes for row in _compared(mode, our, their)]
-        own_notes = [*_about_parts(their)]
+        own_notes = [*_about_parts(their), *their.detection.notes]
         if not all(agrees for *_, agrees in compared):
             own_notes += _about_rounding(their)
         folder = Path(folders[our.name] if len(folders) > 1 else "")
@@ -115,10 +131,10 @@ def _compared(mode: str, ours: Method, theirs: Method) -> Iterator[tuple[Any, ..
     """A row of the `COLUMNS` for each value that a mode's stock scorer computes."""
     stock, keys = STOCK[mode], theirs[mode].stock_keys
     tolerance = PRINTED_TOLERANCE if stock.is_program else TOLERANCE
-    our_values = _values(ours[mode], keys)
-    for name, row in _values(theirs[mode], keys).items():
-        for key, value in row.items():
-            own = our_values[name][key]
+    their_values = _values(theirs[mode], keys)
+    for name, row in _values(ours[mode], keys).items():  # TrackEval has MOTA too, by its own rule
+        for key, own in row.items():
+            value = their_values[name][key]
             if value is None or own is None:
                 agrees = value is own
             else:
@@ -129,7 +145,10 @@ def _compared(mode: str, ours: Method, theirs: Method) -> Iterator[tuple[Any, ..
 def _values(scores: Scores, keys: Mapping[str, list[str]]) -> dict[str, dict[str, Any]]:
     """By class, the values of these keys. A ROC curve adds the means that any point would move."""
     every = {EVERYTHING: scores.overall, **scores.class_figures.nested()}
-    values = {name: {key: every[name][key] for key in own} for name, own in keys.items()}
+    values = {
+        name: {key: every[name][key] for key in own if key in every[name]}
+        for name, own in keys.items()
+    }
     if isinstance(scores, RocScores):
         for name in values:
             means = scores.curves[name][["pd", "fa"]].mean().dropna()
@@ -150,20 +169,16 @@ def _files(theirs: Method, notes: list[str]) -> Files:
             f"The libraries do not know --match {rule}. They were given our overlaps, and did the "
             "matching and the metrics; the files in coco/ hold only the boxes."
         )
-    if tied := sum(entry["score"] != entry[adapters.STATED_SCORE] for entry in job.results):
-        notes.append(
-            f"{tied:,} computed scores equal another. pycocotools takes those in the order of the "
-            "file, so its AP on a plain convert can differ a little. Here false alarms go first."
-        )
     for side, content in zip(SIDES, (job.truth, job.results), strict=True):
         yield Path("coco", f"{side}.json"), json.dumps(content) + "\n"
 
 
 def _about_parts(theirs: Method) -> Iterator[str]:
+    """HOTA does not count its true boxes. Its part is that of the other modes of tracks."""
     whole = theirs.inputs["truth"].scored
     for mode, stock in STOCK.items():
         scores = theirs.scores.get(MODES[mode].key)
-        if scores and (part := scores.totals["truth"][-1]) < whole:
+        if scores and "truth" in scores.totals and (part := scores.totals["truth"][-1]) < whole:
             yield (
                 f"The job is too large for {stock.name}, so it is checked on a seeded part: "
                 f"{part:,} of {whole:,} true boxes. Both values are of that part."
@@ -194,7 +209,7 @@ def to_text(done: Verification) -> str:
     """A table for each scorer: the overall values, and any that differ."""
     blocks = []
     for scorer, rows in done.table.groupby("scorer", sort=False):
-        is_library = scorer in ("pycocotools", "motmetrics")
+        is_library = scorer in ("pycocotools", "motmetrics", "trackeval")
         title = f"{scorer} {version(scorer)}" if is_library else f"KWANT's {scorer}"
         shown = rows[(rows["class"] == EVERYTHING) | ~rows["agrees"] | (rows["metric"] == "ap")]
         values = shown.assign(agrees=shown["agrees"].map({True: "same", False: "DIFFERS"}))

@@ -20,6 +20,7 @@ import click
 from viame_score.cli.options import Option
 from viame_score.cli.settings_file import drop_idle
 from viame_score.core import threads
+from viame_score.core.callers import in_flags
 from viame_score.core.errors import InputError
 from viame_score.core.settings import Settings
 
@@ -67,7 +68,7 @@ class Command(click.Command):
             if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks most letters
                 stream.reconfigure(errors="backslashreplace")
         try:
-            with _stopping_cleanly():
+            with _stopping_cleanly(), in_flags():
                 return super().invoke(ctx)
         except InputError as error:
             raise Refusal(str(error)) from None

@@ -206,7 +206,7 @@ def _verify(as_json: bool, output: Path | None, force: bool, **given: Any) -> No
 VERIFY = Command(
     "verify",
     callback=_verify,
-    help="Check our values against pycocotools, motmetrics and KWANT.\n\n"
+    help="Check our values against pycocotools and the other stock scorers.\n\n"
     "It exits with 1 if any differ.",
     example="model.csv truth.csv -o checked",
     everyday="-o --threshold --per-class --iou-thresh --kwant-dir --json",

@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
+from viame_score.core.choices import CHOICES
 from viame_score.core.formats import FORMATS
-from viame_score.core.settings import CHOICES, Settings
+from viame_score.core.settings import Settings
 
 PATH = click.Path(path_type=Path)
 _DEFAULTS = Settings()

@@ -12,8 +12,8 @@ import click
 from viame_score.cli import options
 from viame_score.cli.command import Command, show, take_inputs, take_scorer, take_settings, tell
 from viame_score.cli.options import PATH, Option, setting
+from viame_score.core.choices import CHOICES
 from viame_score.core.outputs import Outputs, writing
-from viame_score.core.settings import CHOICES
 
 if TYPE_CHECKING:
     from viame_score.core.results import Results

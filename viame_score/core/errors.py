@@ -9,6 +9,10 @@ class InputError(Exception):
     """A file or an option cannot be scored. The message names the place and the cause."""
 
 
+class InputWarning(UserWarning):
+    """Something about the input may have been meant otherwise. It is among the `notes` too."""
+
+
 class SeveralVideos(InputError):
     """A file in a folder was taken for one sequence, and holds several. The run starts again."""
 

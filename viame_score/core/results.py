@@ -1,6 +1,6 @@
 """What scoring returns: dataclasses of DataFrames, and their JSON form."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -13,12 +13,13 @@ import pyarrow as pa
 
 from viame_score.core.account import Account
 from viame_score.core.arrays import Array, Floats, Ints
+from viame_score.core.choices import Survey
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.formats import is_path
 from viame_score.core.metrics import Metrics, Sample
 from viame_score.core.modes import MODES
 from viame_score.core.names import EVERYTHING
-from viame_score.core.settings import Settings, Survey
+from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums
 from viame_score.core.version import __version__
 
@@ -103,6 +104,13 @@ class Scores:
     """One mode's metrics for one method.
 
     An undefined value is None in `overall` and NaN in the tables, which have a column per metric.
+
+    Attributes:
+        overall: Each metric by its key, as docs/metrics.md lists them.
+        classes: A row for each class.
+        sequences: A row for each video, or each file of still images.
+        intervals: A row for each resampled metric, with its 95% interval.
+        groups: Under the setting `by`, the scores of each group.
     """
 
     overall: dict[str, Any]
@@ -220,7 +228,13 @@ class Best:
 
 @dataclass(frozen=True)
 class Method:
-    """One model's results. Index it by result key or by mode: `method["mot"]`."""
+    """One model's results, with an attribute for each mode that ran, such as `method.mot`.
+
+    Attributes:
+        name: Of its file or folder.
+        operating_point: After `all`, the same method at the threshold that was given or chosen.
+        inputs: For "truth" and "computed", the account of what was read, scored and left out.
+    """
 
     name: str
     scores: dict[str, Scores]
@@ -237,6 +251,8 @@ class Method:
     # An operating point has them below its own threshold too.
     steps: Mapping[str, Any] = field(default_factory=dict, repr=False)
     found_below: int = 0  # of an operating point's misses, those that a box below its cut is on
+    # Makes the rows of `suspects.csv`. They are of the truth, so all methods share them.
+    find_suspects: Callable[[], pd.DataFrame] | None = field(default=None, repr=False)
     best: "Best | None" = None  # where a threshold was given: how it does at its own best one
 
     @property
@@ -310,11 +326,18 @@ class Method:
         return {side: account.to_dict() for side, account in self.inputs.items()}
 
     def listing(self, name: str) -> pd.DataFrame:
-        """The rows of `matches.csv` for "matches", or of `switches.csv` for "switches"."""
+        """The errors one by one.
+
+        Args:
+            name: "matches" for each box's outcome, "switches" for each change of id, or "suspects"
+                for the tracks that the truth most likely lacks or misnames.
+        """
+        if name == "suspects" and self.find_suspects:
+            return self.find_suspects()
         if name not in self.listings:
             raise InputError(
                 f"These results have no listing {quoted(name)}. The modes prc and all give "
-                "'matches', and mot and all give 'switches', unless review is False."
+                "'matches' and 'suspects', and mot and all give 'switches', unless review is False."
             )
         rows = self.listings[name].rows
         table = rows.to_pandas(use_threads=False).astype({"sequence": str})
@@ -328,6 +351,14 @@ class Method:
 
 @dataclass(frozen=True)
 class Results:
+    """What `score` gives. Index it by a method's name: `results["new"].detection.overall`.
+
+    Attributes:
+        methods: Each model's results, in the order given.
+        notes: What may have been meant otherwise in the input.
+        signature: The settings on one line, to quote beside any figure.
+    """
+
     methods: list[Method]
     notes: list[str]
     signature: str

@@ -6,43 +6,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
+from viame_score.core.callers import public
+from viame_score.core.choices import (
+    CHOICES,
+    COLUMNS,
+    Align,
+    Engine,
+    Estimator,
+    FilterBy,
+    Match,
+    MergeCounts,
+    Survey,
+    Unpaired,
+    VideoStatistic,
+)
 from viame_score.core.errors import InputError, listing, quoted
-from viame_score.core.formats import COUNT_TABLE, FORMATS, is_path
+from viame_score.core.formats import COUNT_TABLE, is_path
 from viame_score.core.names import fold
 
 FilePath = str | Path
 FileOrValue = Any  # a path, or what the file would say as a plain value: see docs/python.md
-FilterBy = Literal["track", "row"]
-Match = Literal["auto", "iou", "polygon", "cover", "distance", "frame"]
-Align = Literal["auto", "name", "frame", "time"]
-Unpaired = Literal["error", "empty", "skip"]
-Survey = Literal["stills", "video"]
-VideoStatistic = Literal["maxn", "individuals", "mean"]
-MergeCounts = Literal["sum", "max"]
-Engine = Literal["auto", "builtin", "stock", "kwant"]
-Estimator = Literal["min", "avg", "avg_minus_1p", "idf1", "mota", "f1", "count", "total", "none"]
-
-CHOICES: dict[str, tuple[str, ...]] = {
-    "match": get_args(Match),
-    "filter_by": get_args(FilterBy),
-    "align": get_args(Align),
-    "unpaired": get_args(Unpaired),
-    "survey": get_args(Survey),
-    "statistic": get_args(VideoStatistic),
-    "merge_counts": get_args(MergeCounts),
-    "engine": get_args(Engine),
-    "filter_estimator": get_args(Estimator),
-    "input_format": tuple(FORMATS),
-    "computed_format": (*FORMATS, COUNT_TABLE),
-    "truth_format": (*FORMATS, COUNT_TABLE),
-}
-COLUMNS = (
-    "image", "video", "frame", "left", "top", "right", "bottom", "x", "y", "cx", "cy", "width",
-    "height", "class", "genus", "family", "score", "track", "length", "folder", "count",
-    "image_width", "image_height", "fps", "crowd", "angle", "time",
-)  # fmt: skip
 _AREA = re.compile(r"([1-9][0-9]{0,8})[xX]([1-9][0-9]{0,8})(?:([+-][0-9]{1,9})([+-][0-9]{1,9}))?")
 
 
@@ -54,7 +39,13 @@ _INERT = {"role": "inert"}  # cannot change a score
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The command line's options, under the same names. docs/commands.md explains each."""
+    """The command line's options, under the same names. docs/options.md explains each.
+
+    An option that names a file takes its path, or what the file would say: see docs/python.md.
+
+    >>> Settings(threshold=0.3, per_class=True, labels={"cod": ["gadus"]}).threshold
+    0.3
+    """
 
     # Matching
     match: Match = field(default="auto", metadata=_LEADS)  # "iou", or "cover" for points
@@ -128,6 +119,7 @@ class Settings:
     sweep_interval: int = field(default=100, metadata=_INERT)
 
     @classmethod
+    @public
     def load(cls, path: FilePath) -> "Settings":
         """Read a file of `--settings`, passing over options such as `size` that are no field."""
         from viame_score.core.settings_file import FIELDS, read
@@ -135,6 +127,7 @@ class Settings:
         options = read(Path(path))
         return cls(**{FIELDS[key].name: options[key] for key in options.keys() & FIELDS.keys()})
 
+    @public
     def __post_init__(self) -> None:
         for name in ("drop_class", "dont_care", "missing_count", "by"):
             value = getattr(self, name)

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from viame_score.core import processes, settings_file, threads
+from viame_score.core.callers import public
 from viame_score.core.errors import counted, listing
 from viame_score.core.outputs import writing
 from viame_score.core.results import Method, Results
@@ -74,6 +75,7 @@ def _in_ascii(content: dict[str, Any]) -> str:
     return json.dumps(content, allow_nan=False)
 
 
+@public
 def write(
     results: Results,
     folder: FilePath,
@@ -128,7 +130,8 @@ def write_folder(
             )
         if results.is_for_review or results.is_overview:
             outputs.add(folder, "review", terminal.bar(review.files(results), "Writing", None))
-        suspects = review.suspects_of(results)
+        find = results.methods[0].find_suspects
+        suspects = find() if find and results.is_overview else None
         if suspects is not None:
             outputs.add(folder, "review", [(Path("suspects.csv"), to_csv(suspects))])
         page = view.page_of(results, images, suspects)

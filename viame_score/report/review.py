@@ -6,7 +6,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,7 +20,6 @@ from viame_score.formats.viame_csv.writer import write_each
 from viame_score.report.presenter import method_folders
 from viame_score.report.spreadsheet import ROWS_AT_ONCE, csv_pieces
 from viame_score.scorers.review import EDGES
-from viame_score.scorers.suspects import suspects
 
 
 def files(results: Results) -> Files:
@@ -32,13 +30,6 @@ def files(results: Results) -> Files:
         if matches := method.listings.get("matches"):
             paths = review_paths(results, method).values()
             yield from zip(paths, _files_for_dive(matches), strict=True)
-
-
-def suspects_of(results: Results) -> pd.DataFrame | None:
-    """The rows of `suspects.csv`, which `all` finds among the boxes of the operating point."""
-    listings = {m.name: m.listings.get("matches") for m in results.at_operating_point().methods}
-    rows = {name: listed.rows for name, listed in listings.items() if listed}
-    return suspects(rows) if results.is_overview and rows else None
 
 
 def review_paths(results: Results, method: Method) -> dict[str, Path]:

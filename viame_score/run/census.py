@@ -22,9 +22,9 @@ from viame_score.core.arrays import (
     starts_of,
     texts,
 )
+from viame_score.core.choices import Survey
 from viame_score.core.errors import InputError, Note, counted, listing, quoted
 from viame_score.core.names import is_image_file, path_parts
-from viame_score.core.settings import Survey
 from viame_score.core.tally import take
 from viame_score.fit.check import Fit
 from viame_score.formats.survey.lists import UnitList

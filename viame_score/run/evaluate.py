@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from viame_score.core import threads
+from viame_score.core.callers import public
 from viame_score.core.errors import InputError, Note, counted, listing, quoted
 from viame_score.core.formats import COUNT_TABLE
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, SCORED_MODES
@@ -32,10 +33,12 @@ from viame_score.scene.notes import (
     uncounted_notes,
 )
 from viame_score.scorers.review import LISTERS
+from viame_score.scorers.suspects import suspects
 
 _LISTED_BY = {"matches": "prc", "switches": "mot"}
 
 
+@public
 def score(
     computed: Any,
     truth: Any,
@@ -52,7 +55,7 @@ def score(
     Args:
         computed: One model's output, or a list of them. Each may be a file, a folder, a DataFrame,
             COCO's data, a list with each image's arrays, or a mapping of sequence names to those.
-        truth: The annotations, in any of those forms.
+        truth: The annotations, in any of those forms; or None, for "counts" alone.
         modes: One or several of the command line's modes: "all", "prc", "mot" and so on.
         settings: The command line's options.
         review: Whether to keep each box's outcome and each identity switch. By default "prc"
@@ -61,8 +64,18 @@ def score(
         scheduler: The address of a Dask cluster to use instead.
         progress: May wrap the sequences as they finish, to show a bar.
 
+    Returns:
+        A `Method` for each model. Each of the `notes` is also given as an `InputWarning`.
+
     Raises:
         InputError: For input that cannot be scored. It names the place and the cause.
+
+    One of two animals is found:
+
+    >>> truth = [{"boxes": [[0, 0, 9, 9], [20, 0, 29, 9]], "labels": [1, 1]}]
+    >>> found = [{"boxes": [[0, 0, 9, 9]], "labels": [1], "scores": [0.9]}]
+    >>> score(found, truth, "prc").methods[0].detection.overall["recall"]
+    0.5
     """
     inputs, truth_input = (
         method_inputs(computed),
@@ -157,9 +170,19 @@ def _score(
         return Scored(method, _notes(job, method, mode_names, is_for_review), job.files)
 
     results = score_methods(inputs, score_one, signature, stated, truth_input)
-    results = with_intervals(results, [SCORED_MODES[name] for name in mode_names])
+    results = _with_suspects(with_intervals(results, [SCORED_MODES[name] for name in mode_names]))
     notes += results.notes
     return replace(results, notes=notes, is_overview=is_overview, is_for_review=is_for_review)
+
+
+def _with_suspects(results: Results) -> Results:
+    """Let each method list the suspects, from the boxes of every model's operating point."""
+    points = results.at_operating_point().methods
+    matches = {m.name: m.listings["matches"].rows for m in points if "matches" in m.listings}
+    if not matches:
+        return results
+    find = partial(suspects, matches)
+    return replace(results, methods=[replace(m, find_suspects=find) for m in results.methods])
 
 
 def _for_a_table(rules: Rules) -> Rules:

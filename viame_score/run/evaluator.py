@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from viame_score.core.callers import public
 from viame_score.core.errors import InputError
 from viame_score.core.results import Results
 from viame_score.core.settings import Settings
@@ -30,6 +31,7 @@ class Evaluator:
         self.modes, self.settings = modes, settings
         self.reset()
 
+    @public
     def update(self, computed: Sequence[Any], truth: Sequence[Any]) -> None:
         """Add a batch. Its arrays are copied, so the caller may reuse them.
 
@@ -46,6 +48,7 @@ class Evaluator:
         self._truth += by_image.checked(truth, "truth", len(self._truth))
         self._computed += found
 
+    @public
     def compute(self) -> Results:
         """Score every batch since the last `reset`."""
         if not self._truth:

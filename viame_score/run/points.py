@@ -11,10 +11,12 @@ from typing import Literal, TypeAlias
 import pandas as pd
 
 from viame_score.core.account import Account
+from viame_score.core.callers import public
+from viame_score.core.choices import Unpaired
 from viame_score.core.errors import InputError, Note, listing, quoted
 from viame_score.core.names import SIDES, tidy
 from viame_score.core.results import Method, Results
-from viame_score.core.settings import FilePath, Settings, Unpaired
+from viame_score.core.settings import FilePath, Settings
 from viame_score.formats.survey import points
 from viame_score.inputs.folders import PassedOver, is_folder_of_files, sources_in_folder
 from viame_score.inputs.pairing import pair_sources
@@ -31,6 +33,7 @@ PointInput: TypeAlias = FilePath | pd.DataFrame
 _Table: TypeAlias = Path | pd.DataFrame | None
 
 
+@public
 def clearmot(
     computed: PointInput | Sequence[FilePath] | Mapping[str, PointInput],
     truth: PointInput,
@@ -56,6 +59,10 @@ def clearmot(
         unpaired: What to do with a file that has no partner.
         metadata: A table whose first column names the sequences.
         by: A column of that table, for each of whose values there are results too.
+
+    >>> tag = pd.DataFrame({"id": "seal", "time": [0, 1], "x": [0, 10]})
+    >>> clearmot(tag[:1], tag, max_distance=5).methods[0].clearmot.overall["mota"]
+    0.5
     """
     measure = measure.lower() if isinstance(measure, str) else measure
     _check(max_distance, associations, switches)

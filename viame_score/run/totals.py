@@ -15,6 +15,7 @@ from viame_score.core.arrays import (
     split_by,
     texts,
 )
+from viame_score.core.callers import public
 from viame_score.core.errors import InputError, counted, listing
 from viame_score.core.names import image_path, natural_order
 from viame_score.core.results import Cut, Method, Results, Scores
@@ -34,6 +35,7 @@ from viame_score.survey.sampling import allocate, chances, draw
 FALSE_STOPS = 1e-4  # the most often that an even draw is refused
 
 
+@public
 def sample(
     computed: Any,
     size: int,
@@ -58,6 +60,11 @@ def sample(
         jobs: As for `score`.
         scheduler: As for `score`.
         progress: As for `score`.
+
+    >>> images, box = list("abcdefgh"), {"left": 0, "top": 0, "right": 9, "bottom": 9}
+    >>> found = pd.DataFrame({"image": images, **box, "class": "cod"})
+    >>> sample(found, 4, Settings(survey="stills"), population=images)["probability"].tolist()
+    [0.5, 0.5, 0.5, 0.5]
     """
     if size < 1 or seed < 0:
         raise InputError("--size must be 1 or more, and --seed 0 or more.")
@@ -117,6 +124,7 @@ def _drawn(
     return table
 
 
+@public
 def estimate(
     computed: Any,
     truth: Any,
@@ -140,6 +148,15 @@ def estimate(
         jobs: As for `score`.
         scheduler: As for `score`.
         progress: As for `score`.
+
+    The model finds one cod in each of 20 images. Ten were read, and each has two:
+
+    >>> images = [f"{n}.jpg" for n in range(20)]
+    >>> found = pd.DataFrame({"image": images, "x": 0, "y": 0, "w": 9, "h": 9, "class": "cod"})
+    >>> drawn = pd.DataFrame({"unit": images[:10], "probability": 0.5})
+    >>> read = pd.DataFrame({"image": images[:10], "cod": 2})
+    >>> estimate(found, read, drawn, population=images).methods[0].estimate.overall["total"]
+    40.0
     """
     inputs, truth_input = method_inputs(computed), as_input(truth, "truth")
     settings = _with_lists(settings, sample=sample, population=population)

@@ -24,9 +24,10 @@ from viame_score.core.arrays import (
     scatter,
     texts,
 )
+from viame_score.core.choices import Align
 from viame_score.core.errors import FramesInDoubt, InputError, counted, quoted
 from viame_score.core.names import image_path, is_clock
-from viame_score.core.settings import Align, Settings
+from viame_score.core.settings import Settings
 from viame_score.inputs.rules import Rules
 from viame_score.scene.images import Clock, ImageColumn, image_codes
 

@@ -15,8 +15,9 @@ from viame_score.core.arrays import (
     marked,
     rank_in_run,
 )
+from viame_score.core.choices import Survey
 from viame_score.core.names import SIDES
-from viame_score.core.settings import Settings, Survey
+from viame_score.core.settings import Settings
 from viame_score.inputs.rules import Rules
 from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores

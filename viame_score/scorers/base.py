@@ -7,10 +7,11 @@ from importlib import import_module
 import numpy as np
 
 from viame_score.core.arrays import Array, Ints, Texts, positions, texts
+from viame_score.core.choices import Survey
 from viame_score.core.metrics import Metrics, Sample, Terms
 from viame_score.core.modes import Level, Mode
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.settings import Settings, Survey
+from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, Tally, added_by, stack, take
 from viame_score.inputs.rules import Rules
 from viame_score.matching.matches import Matches

@@ -37,7 +37,8 @@ from viame_score.core.arrays import (
     scatter,
     smallest,
 )
-from viame_score.core.settings import Settings, Survey
+from viame_score.core.choices import Survey
+from viame_score.core.settings import Settings
 from viame_score.core.steps import Steps
 
 # The columns of a count's steps: what a box adds to the error, to the count, and to the number of

@@ -79,15 +79,21 @@ def program_obstacle(mode: str, settings: Settings) -> str | None:
     return None
 
 
+def trackeval_obstacle(settings: Settings) -> str | None:
+    if not settings.matches_by_overlap:
+        return f"TrackEval cannot use --match {settings.match}"
+    if not find_spec("trackeval"):
+        return 'TrackEval is not installed (pip install "viame-score[trackeval]")'
+    return None
+
+
 def obstacle(mode: str, tally: Tally, settings: Settings) -> str | None:
     """Why a mode's stock scorer cannot take a job, if it cannot."""
     stock = STOCK[mode]
     if stock.is_program and (cause := program_obstacle(mode, settings)):
         return cause
-    if mode == "hota" and not settings.matches_by_overlap:
-        return f"TrackEval cannot use --match {settings.match}"
-    if mode == "hota" and not find_spec("trackeval"):
-        return 'TrackEval is not installed (pip install "viame-score[trackeval]")'
+    if mode == "hota" and (cause := trackeval_obstacle(settings)):
+        return cause
     if settings.engine != "stock":  # the limits are those of the libraries
         return None
 

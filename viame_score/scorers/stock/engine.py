@@ -52,7 +52,7 @@ def with_stock_values(
         by_library = {"prc": _by_pycocotools, "mot": _by_motmetrics, "hota": _by_trackeval}[mode]
         if mode == "hota":
             ours = _with_room_for_clear(ours)
-        elif mode == "prc" and not context.settings.spot_check:  # `verify` has its own note
+        elif mode == "prc":
             ours = replace(ours, notes=[*ours.notes, *_notes_on_ties(tally)])
         scores, values, release = ours, by_library(tally, context, progress), version(stock.name)
 
@@ -147,6 +147,8 @@ def _by_trackeval(tally: Tally, context: Context, progress: Progress) -> Values:
         values[name] = libraries.track_eval(shown, settings.iou_thresh)
         if not any(len(true["track"]) for true, _ in sides):  # it divides by 1 instead
             values[name]["mota"] = math.nan
+        if not values[name]["deta"]:  # with no match at all, it calls the fit perfect
+            values[name]["loca"] = math.nan
     return values
 
 
