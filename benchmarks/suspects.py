@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from viame_score import score
-from viame_score.report.review import suspects_of
 
 ANIMALS, SPECIES, PLANTED, FIRST = 2000, 5, 0.05, 50
 
@@ -58,7 +57,8 @@ def trial(seed, frames, models=1, is_rash=False):
     kept = np.setdiff1d(range(ANIMALS), deleted)
     outputs = [model(rng, species, frames, is_rash) for _ in range(models)]
 
-    first = suspects_of(score(outputs, table(kept, slipped[kept], 1, frames)))[:FIRST]
+    results = score(outputs, table(kept, slipped[kept], 1, frames))
+    first = results.methods[0].listing("suspects")[:FIRST]
     clean = (
         score(outputs[0], table(np.arange(ANIMALS), species, 1, frames)).methods[0].operating_point
     )

@@ -137,7 +137,7 @@ def test_the_recipes_add_a_format_a_rival_a_metric_and_a_mode():
     write("c.dots", "0 5 5 cod\n0 55 5 cod\n0 95 5 cod\n")
     write("t.csv", [row(1), row(2, box=(50, 0, 60, 20))])
 
-    words = "-m viame_score all c.dots t.csv --match cover -o out"
+    words = "-m viame_score all c.dots t.csv --match cover -o out --all-files"
     done = run_python(*words.split())
     assert done.returncode == 0, done.stderr
     [method] = json.loads(Path("out/results.json").read_text())["methods"]

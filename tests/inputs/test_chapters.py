@@ -100,6 +100,6 @@ def test_forty_deployments_go_from_eventmeasures_files_to_next_seasons_table():
     write("points.txt", ["OpCode\tPointIndex\tFilename\tFrame\tPeriod\tSpecies\tNumber\n", *marks])
     shared = "--sequences", files["sequences"], "--windows", files["windows"]
     tuned = run("sweep", "c", "points.txt", *shared, "--filter-estimator", "total", "-o", "tuned")
-    assert "is 280, against a true 280" in " ".join(tuned.stdout.split())
+    assert "280 is the sum of MaxN here, against a true 280" in " ".join(tuned.stdout.split())
     run("counts", "c", *shared, "--filter", "tuned/dive.config.json", "-o", "season")
     assert list(pd.read_csv("season/maxn.csv")["cod"]) == [7] * 40

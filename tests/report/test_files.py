@@ -71,3 +71,32 @@ def test_an_interruption_leaves_the_old_files():
 def test_a_place_that_cannot_be_written():
     write("out", "a file")
     assert "cannot be written" in refusal(write_all, [(Path("out/a.txt"), "a")], [])
+
+
+def test_all_writes_few_files_unless_asked_and_clears_the_others():
+    stills = [row(n, n, image=f"{n}.png") for n in range(3)]
+    found = results("all", stills, stills, per_class=True)
+    every = {path.name for path in report.write(found, "out", all_files=True)}
+    assert {"roc.png", "mot.txt", "kwant.txt", "switches.csv", "pr_curves.png"} <= every
+    report.write(found, "out")
+    assert {path.name for path in Path("out").iterdir()} == {
+        "report.html", "results.json", "settings.toml", ".viame-score.json",
+        "metrics.csv", "class_metrics.csv", "pr_curves.csv", "confusion_matrix.csv",
+        "counts.csv", "count_errors.csv", "frame_counts.csv", "matches.csv", "suspects.csv",
+        "review",
+    }  # fmt: skip
+
+
+def test_only_the_commonest_classes_are_drawn_but_each_has_its_tables(monkeypatch):
+    monkeypatch.setattr("viame_score.report.modes.detection.MOST_DRAWN", 1)
+    truth = [row(1), row(2, 1, pairs="ray,1"), row(3, 2, pairs="ray,1")]
+    found = results("prc", truth[:2], truth, per_class=True)
+    report.write(found, "out")
+    assert {path.parent.name for path in Path("out").glob("*/*.png")} == {"ray"}
+    assert Path("out/cod/metrics.csv").read_text().splitlines()[1:] == [
+        "c,cod,1.0,1.0,1.0,1.0,1.0,1,0,0"
+    ]
+    matrix = Path("out/ray/confusion_matrix.csv").read_text()
+    assert matrix == "Truth \\ Computed,ray,(none)\nray,1,1\n(none),0,0\n"
+    report.write(found, "out", all_files=True)
+    assert Path("out/cod/pr_curves.png").exists()

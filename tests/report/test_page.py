@@ -1,11 +1,13 @@
 """The report, as a browser shows it."""
 
+import base64
 import io
 import json
 import re
 import shutil
 import string
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -13,10 +15,9 @@ from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 from scipy.stats import ttest_ind
 
-from tests.helpers import DETECTIONS, GROUNDTRUTH, PROJECT, results, row, run, scores, write
+from tests.helpers import DETECTIONS, GROUNDTRUTH, PROJECT, results, row, run, write
 from viame_score import Settings, report, score
-from viame_score.report.page import view
-from viame_score.scorers.detection.places import examples_of
+from viame_score.report.page import places, view
 
 CHROMIUM = shutil.which("chromium")
 MARKUP = "</script><img src=x onerror=alert(1)>'"
@@ -95,66 +96,185 @@ def test_the_slider_gives_what_threshold_gives(show, files, options, count):
         marks.add(tuple(map(tab.locator(".mark").first.get_attribute, ("cx", "cy"))))
         settings = Settings(threshold=float(threshold), **options)
         [method] = score(*files, ["prc", "counts"], settings).methods
-        for line in tab.locator(".live tbody tr").all_inner_texts():
+        for line in tab.locator(".live tbody tr:not(.divider)").all_inner_texts():
             name, precision, recall, fp, fn, total, _, error = (c.strip() for c in line.split("\t"))
             expected = []
             for of_mode, keys in (
                 (method["prc"], ("precision", "recall", "fp", "fn")),
                 (method["counts"], count),
             ):
-                stats = of_mode.overall if name == "All species" else of_mode.classes.loc[name]
+                stats = (
+                    of_mode.overall
+                    if name.startswith(("All", "Any"))
+                    else of_mode.classes.loc[name]
+                )
                 expected += [of_mode.metrics[key].show(stats[key]) for key in keys]
             assert [precision, recall, fp, fn, total, error] == expected
     assert len(marks) == 3
 
 
-def test_it_fits_a_phone_and_enlarges_by_keyboard(show):
+def test_a_chart_enlarges_whole_and_saves(show):
     tab = show(score([REEF / "old", REEF / "new"], REEF / "truth"))
-    tab.set_viewport_size({"width": 390, "height": 800})
-    assert tab.evaluate("document.documentElement.scrollWidth") <= 390
-    tab.locator(".enlarge").first.press("Enter")
-    assert tab.locator("dialog figure > svg").bounding_box()["width"] > 1.5 * 390
-    tab.keyboard.press("Escape")
-    assert not tab.locator("dialog").is_visible()
-    look = tab.locator("td.look").first.bounding_box()
-    assert 0 <= look["x"] < look["x"] + look["width"] <= 390
+    tab.locator("#species .enlarge").first.press("Enter")
+    box = tab.locator("dialog figure > svg").bounding_box()
+    assert box["width"] > 900
+    assert box["y"] + box["height"] <= tab.viewport_size["height"]
+    for kind in ("SVG", "PNG"):
+        with tab.expect_download() as download:
+            tab.get_by_text(f"Save as {kind}").click()
+        download.value.save_as(f"chart.{kind}")
+        assert not tab.locator("dialog").is_visible()
+        tab.locator("#species .enlarge").first.click()
+    words = set(ElementTree.parse("chart.SVG").getroot().itertext())
+    assert {"red snapper", "Recall", "old", "new"} <= words
+    colours = {colour[:3] for _, colour in Image.open("chart.PNG").getcolors(2**20)}
+    assert {(0x15, 0x83, 0xC4), (0xD5, 0x5E, 0x00)} <= colours  # of the two models
 
 
-def many_species():
-    """Three models, 25 species and eight sites."""
-    names = [f"Pseudocaranx georgianus{letter}" for letter in string.ascii_lowercase[:25]]
-    for folder, step in (("truth", 1), ("a", 1), ("b", 2), ("c", 3)):
-        for video in range(8):
+SPECIES = [f"Pseudocaranx georgianus{letter}" for letter in string.ascii_lowercase[:25]]
+
+
+def many_species(mode="all", truth="truth", **settings):
+    """Three models, 25 species and 30 videos at eight sites."""
+    for video in range(30):
+        for folder, step in (("truth", 1), ("baseline_2026", 2), ("retrained_b", 3), ("c", 5)):
             rows = [
-                row(n, f, 20 * n, f"{name},0.{n + 10}")
-                for n, name in enumerate(names)
+                row(n, f, 20 * n, f"{SPECIES[n if (n + video) % 9 or step == 1 else 0]},0.{n + 10}")
+                for n in range(25)
                 for f in (0, 1)
+                if step == 1 or (n + video) % step
             ]
-            write(f"{folder}/{video}.csv", rows[::step])
-    sites = {str(video): {"site": f"Florida Middle Grounds {video}"} for video in range(8)}
-    return score(list("abc"), "truth", "all", Settings(metadata=sites, by="site"))
+            write(f"{folder}/Reef_site_{video}_camera_left.csv", ["# metadata,fps: 5\n", *rows])
+    sites = {
+        f"Reef_site_{n}_camera_left": {"site": f"Florida Middle Grounds {n % 8}"} for n in range(30)
+    }
+    models = ["baseline_2026", "retrained_b", "c"]
+    return score(models, truth, mode, Settings(metadata=sites, by="site", **settings))
 
 
-def test_nothing_is_hidden_or_cut_on_screen_or_on_paper(show):
+# Gives the texts that overlap another, or that reach out of the page or of what holds them.
+MISPLACED = """() => {
+  const pieces = [], faults = [];
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const node = texts.currentNode, text = node.data.trim(), range = new Range();
+    if (!text || !node.parentElement.checkVisibility()) continue;
+    range.selectNodeContents(node);
+    const holder = node.parentElement.closest("svg, td, th, body").getBoundingClientRect();
+    const scroller = node.parentElement.closest(".scroll")?.getBoundingClientRect() ?? holder;
+    const right = Math.min(holder.right, scroller.right, document.documentElement.clientWidth);
+    for (const box of range.getClientRects()) {
+      if (box.left < holder.left - 1 || box.right > right + 1 || box.top < holder.top - 2
+          || box.bottom > holder.bottom + 2) faults.push(`cut: ${text}`);
+      pieces.push({ text, box, node });
+    }
+  }
+  pieces.sort((a, b) => a.box.top - b.box.top);
+  pieces.forEach((a, first) => {
+    for (let n = first + 1; pieces[n]?.box.top < a.box.bottom - 0.3 * a.box.height; n++) {
+      const b = pieces[n];
+      const shared = Math.min(a.box.right, b.box.right) - Math.max(a.box.left, b.box.left);
+      if (shared > 1 && a.node !== b.node) faults.push(`${a.text} on ${b.text}`);
+    }
+  });
+  return faults.slice(0, 5);
+}"""
+
+
+@pytest.mark.parametrize(
+    "job", [{}, {"mode": "sweep"}, {"mode": "counts", "truth": None, "threshold": 0.1}], ids=str
+)
+def test_no_text_overlaps_or_is_cut_at_real_sizes(show, job):
+    tab = show(many_species(**job))
+    tab.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
+    # The last is A4, less its margins.
+    for media, width in (("screen", 1280), ("screen", 390), ("print", 688)):
+        tab.emulate_media(media=media)
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.evaluate("new Promise(requestAnimationFrame)")
+        assert tab.evaluate(MISPLACED) == [], width
+    tab.add_style_tag(content="h1 { margin-bottom: -2rem }")
+    assert tab.evaluate(MISPLACED), "The check itself must be able to fail."
+
+
+def test_long_tables_open_on_screen_and_keep_their_headings_on_paper(show):
     tab = show(many_species())
     assert tab.locator("#where tbody tr:visible").count() == 24
-    assert tab.evaluate(
-        "[...document.querySelectorAll('.scroll')].every(s => s.scrollHeight <= s.clientHeight + 1)"
-    )
     tab.locator("#threshold .show-all").click()
-    assert tab.locator(".live tbody tr:visible").count() == 3 * 26
-    sites = tab.locator("#groups figure").first.locator(".row").all_text_contents()
-    assert sites == [f"Florida Middle Grounds {video} (1 sequence)" for video in range(8)]
+    assert tab.locator(".live tbody tr:not(.divider):visible").count() == 3 * 26
+    rows = tab.locator("#species figure").filter(has_text="Recall by").locator(".row")
+    assert sorted(rows.all_text_contents()) == SPECIES
 
     sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(tab.pdf(format="A4"))).pages]
-    with_rows = [text for text in sheets if re.search(r"georgianus\w [abc] \d", text)]
-    assert len(with_rows) > 3
-    assert all(re.search("Method|Model", text) for text in with_rows)
+    with_rows = [text for text in sheets if re.search(r"georgianus\w\sc \d", text)]
+    assert len(with_rows) > 2
+    assert all("Model" in text for text in with_rows)
     assert all(word == "Pseudocaranx" for word in re.findall(r"Pseud\w*", " ".join(sheets)))
-    tab.emulate_media(media="print")
-    tab.set_viewport_size({"width": 688, "height": 900})  # A4, less its margins
-    tab.evaluate("document.querySelectorAll('details').forEach((part) => (part.open = true))")
-    assert tab.evaluate("document.documentElement.scrollWidth") <= 688
+
+
+def test_models_stand_side_by_side_with_the_better_marked(show):
+    for video in "abcde":
+        cod, ray = row(1, pairs="cod,0.9"), row(2, x=50, pairs="ray,0.9")
+        write(f"truth/{video}.csv", [cod, ray, row(3, x=70, pairs="ray,0.9")])
+        write(f"old/{video}.csv", [cod, row(3, x=70, pairs="ray,0.9")])
+        write(
+            f"new/{video}.csv",
+            [cod, ray, row(3, x=70, pairs="ray,0.9"), row(4, x=90, pairs="cod,0.9")],
+        )
+    tab = show(score(["old", "new"], "truth"))
+    assert tab.title() == "Two detectors on 5 videos"
+    found, real = (
+        tab.locator(".models tr", has_text=re.compile(f"^{q}")) for q in ("Found", "Real")
+    )
+    assert found.locator("td span").all_inner_texts() == ["67%", "100%"]
+    assert found.locator(".best").inner_text() == "100% (0 missed)"
+    assert real.locator("td span").all_inner_texts() == ["100%", "75%"]
+    assert real.locator(".best").inner_text() == "100% (0 false alarms)"
+    assert (
+        "gained on ray (+0.333), and lost on cod (-0.333)." in tab.locator(".verdict").inner_text()
+    )
+
+
+def test_a_filter_shows_its_thresholds_and_no_slider():
+    computed = [row(pairs="cod,0.9"), row(2, x=50, pairs="cod,0.5")]
+    page = html(results("all", computed, [row()], filter={"default": 0.1, "cod": 0.4123}))
+    assert "<th>cod<td>0.412" in page
+    assert "<th>Any other class<td>0.1" in page
+    assert 'id="slider"' not in page
+
+
+def test_a_right_total_of_wrong_names_says_so():
+    truth = [row(n, x=20 * n) for n in range(4)]
+    computed = [row(n, x=20 * n, pairs="ray,1") for n in range(4)]
+    page = html(results("counts", computed, truth, as_given=True))
+    assert "against a true 4. That hides errors both ways: 4 too many of some species" in page
+
+
+def test_a_rounded_threshold_comes_with_the_one_that_repeats_the_figures():
+    computed = [row(pairs="cod,0.412345"), row(2, x=50, pairs="cod,0.4121")]
+    page = html(results("all", computed, [row()]))
+    assert "Scored at threshold 0.412," in page
+    assert "give --threshold 0.412345." in page
+
+
+def test_a_season_has_its_table_and_passage_the_users_words():
+    write("c/a.csv", [row(1), row(2, x=50), row(3, x=90, pairs="ray,1")])
+    write("c/b.csv", [row(1), row(1, 1, x=50)])
+    page = html(score("c", None, "counts"))
+    assert "<h1>MaxN of 2 species in 2 videos" in page
+    assert re.search(r">a<td[^>]*>2<td[^>]*>1\s*<tr><th[^>]*>b<td[^>]*>1<td[^>]*>\s*</table", page)
+    page = html(score("c", None, "counts", Settings(line="x=30", columns="right=upstream")))
+    assert "The net passage upstream is 1" in page
+    assert "Computed upstream" in page
+
+
+def test_no_one_video_fills_the_list_of_suspects():
+    for video, sure in (("busy", 0.9), ("b", 0.5), ("c", 0.5), ("d", 0.5)):
+        write(f"t/{video}.csv", row())
+        ghosts = [row(70 + n, 10, 50 * n, f"cod,{sure}") for n in range(1, 13)]
+        write(f"c/{video}.csv", ["# metadata,fps: 5\n", row(), *ghosts])
+    listed = html(score("c", "t", "all", Settings(threshold=0))).partition('id="suspects"')[2]
+    assert len(re.findall(r"<th>busy, frame 10 \(0:00:02\)<th>[78]\d<th>nothing", listed)) == 3
 
 
 def test_the_first_screen_has_the_answer_and_a_picture(show):
@@ -191,7 +311,7 @@ def test_a_video_of_wrong_names_ranks_first_and_says_which():
         (([0, 1, 0, 2, 1], [1, 0, 2, 1, 1]), "no clear difference in that ratio by year"),
         (
             ([0, 1, 0, 1, 0], [3, 4, 3, 4, 3]),
-            "counted 440% of the animals in 1, and 140% in 0. That ratio differs by year beyond",
+            "counted 440% of the animals where year is 1, and 140% where it is 0.",
         ),
     ],
 )
@@ -216,15 +336,9 @@ def test_missed_species_take_turns_in_the_pictures():
         row(10, 1, 0, "hake,1"),
         row(10, 2, 0, "hake,1"),
     ]
-    examples = examples_of(scores("prc", [], truth).where, "missed")
-    assert [example.true_name for example in examples] == [
-        "cod",
-        "hake",
-        "ray",
-        "cod",
-        "cod",
-        "cod",
-    ]
+    listing = results("prc", [], truth).methods[0].listings["matches"]
+    examples = places.examples(places.wrong_boxes(listing), "missed")
+    assert examples["class"].tolist() == ["cod", "hake", "ray", "cod", "cod", "cod"]
 
 
 def test_the_answer_is_at_the_operating_point():
@@ -297,9 +411,14 @@ def test_pictures_come_only_on_request_and_a_missing_one_costs_only_its_crop():
     assert "data:image/jpeg" not in Path("out/report.html").read_text("utf-8")
     run(*words, "--images", "images")
     page = Path("out/report.html").read_text("utf-8")
-    assert page.count("data:image/jpeg") == 3  # the miss; and the false alarm, also as a suspect
+    # The whole frame, the miss, and the false alarm, which is a suspect too.
+    whole, *crops = re.findall(r'jpeg;base64,([^"]*)', page)
+    assert len(crops) == 3
     assert "2 pictures were not found" in page
     assert "animals that the truth lacks" in page
+    frame = Image.open(io.BytesIO(base64.b64decode(whole)))  # 99 pixels have become 800
+    (red, _, blue), (other_red, _, other_blue) = frame.getpixel((40, 81)), frame.getpixel((440, 79))
+    assert (blue > 2 * red, other_red > 2 * other_blue) == (True, True)
 
 
 def test_a_notebook_shows_tables():

@@ -10,6 +10,10 @@ from viame_score import Settings, score
 from viame_score.report import verdict
 
 
+def said(results):
+    return list(map(str, verdict.verdicts(results)))
+
+
 def stills(name, found=range(40), right=100, lowest=0.5, species="cod"):
     """A box on each image that is `found`. A true one reaches right to 100."""
     rows = [
@@ -22,7 +26,7 @@ def stills(name, found=range(40), right=100, lowest=0.5, species="cod"):
 def test_a_model_that_is_better_in_one_way_and_worse_in_another_beats_nobody():
     truth, half = stills("truth"), range(20)
     models = [stills("a", half), stills("b", half), stills("misnamer", species="ray")]
-    best, *_ = verdict.verdicts(score(models, truth, "all", Settings(as_given=True)))
+    best, *_ = said(score(models, truth, "all", Settings(as_given=True)))
     assert best.startswith("None of the 3 models")
 
 
@@ -64,7 +68,7 @@ def test_looser_boxes_fail_the_gate():
 @pytest.mark.parametrize(("threshold", "is_reversed"), [(0.5, True), (0.2, False)])
 def test_a_threshold_that_changes_the_order_gets_both_verdicts(threshold, is_reversed):
     models = [stills("old", range(20), lowest=0.9), stills("new", lowest=0.3)]
-    [words] = verdict.verdicts(score(models, stills("truth"), "all", Settings(threshold=threshold)))
+    [words] = said(score(models, stills("truth"), "all", Settings(threshold=threshold)))
     own = "own best threshold, new has the better F1: new 1.000 at 0.3, and old 0.667 at 0.9."
     assert words.endswith(own) == is_reversed
 
@@ -72,7 +76,7 @@ def test_a_threshold_that_changes_the_order_gets_both_verdicts(threshold, is_rev
 def test_likewise_against_a_table_of_counts():
     models = [stills("old", range(20), lowest=0.9), stills("new", lowest=0.3)]
     truth = write("t.csv", ["image,cod\n", *(f"{n}.jpg,1\n" for n in range(40))])
-    [words] = verdict.verdicts(score(models, truth, "all", Settings(threshold=0.5)))
+    [words] = said(score(models, truth, "all", Settings(threshold=0.5)))
     assert words.startswith("new is worse")
     assert words.endswith("new 0.00 at 0.3, and old 0.50 at 0.9.")
 

@@ -97,7 +97,8 @@ def test_the_answer_can_be_cited():
         run("estimate", *files(), "--sample", "s.txt", "--population", "m.csv").stdout.split()
     )
     assert "The number of cod in the survey's 60 images is estimated at 836" in text
-    assert "SE 16; CV 1.9%" in text
+    assert "CV 1.9%" in text
+    assert "The SE is 16." in text
     assert "add --stratum-area" in text
 
 

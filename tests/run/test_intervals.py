@@ -104,7 +104,7 @@ def test_a_model_does_not_differ_from_itself_on_fewer_sequences():
     found = score(["whole", "part"], "t", "prc", Settings(unpaired="skip"))
     difference = found.methods[1]["detection"].intervals.loc["map"]
     assert difference["difference"] == pytest.approx(0, abs=1e-9)
-    assert verdict.verdicts(found) == [
+    assert list(map(str, verdict.verdicts(found))) == [
         "There is no clear difference between part and whole in mAP50 and mAP50-95. "
         "That is on the 5 "
         "sequences that both have."
@@ -117,7 +117,7 @@ def test_errors_over_different_numbers_of_images_are_not_compared():
     listed = [f"t{number}_{n}.png" for number in range(10) for n in range(200)]
     options = Settings(unpaired="skip", frame_list=listed, threshold=0.5)
     found = score(["whole", "part"], "t", "counts", options)
-    assert "cannot be compared" in verdict.verdicts(found)[0]
+    assert "cannot be compared" in verdict.verdicts(found)[0].claim
 
 
 def test_the_gate_stops_at_models_that_cannot_be_compared():

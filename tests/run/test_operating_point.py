@@ -97,7 +97,7 @@ def test_fainter_boxes_would_find_what_pycocotools_finds_with_them(survey, thres
 def test_the_answer_says_how_many_misses_are_only_faint():
     truth = [row(n, x=50 * n) for n in range(3)]
     found = results("all", [row(0), row(1, x=50, pairs="cod,0.2")], truth, threshold=0.5)
-    assert "below the threshold would have found 1 of the 2 missed" in printed(found)
+    assert "A lower threshold could find 1 of the 2 missed" in printed(found)
 
 
 @settings(max_examples=10)
@@ -119,7 +119,7 @@ def test_no_default_has_a_better_f1(survey):
 def test_the_page_the_slider_and_the_review_have_the_same_misses(survey, options):
     found = scored(survey, **options)
     misses = found.methods[0].operating_point["detection"].overall["fn"]
-    assert sum(place.counts[1] for place in where_of(found).rows) == misses
+    assert sum(place.counts[1] for place in where_of(found, None).rows) == misses
     assert dict(review.files(found))[Path("review/t.csv")].count(b",miss,") == misses
     if slider := slider_of(found):
         shown = dict(zip((m.label for m in slider.metrics), slider.rows[0].cells, strict=True))
@@ -150,7 +150,7 @@ def test_a_model_never_beats_its_copy_that_was_cut_below_its_operating_point(see
         last = {box.track: box.score for box in sorted(video.computed, key=lambda box: box.frame)}
         write(f"cut/{n}.csv", as_csv(box for box in video.computed if last[box.track] >= floor))
     [words] = verdict.verdicts(score(["cut", "whole"], "t", "all", options))
-    assert words.startswith("There is no clear difference")
+    assert words.claim.startswith("There is no clear difference")
 
 
 def write_models(**scores_of_hits):
@@ -206,7 +206,7 @@ def test_with_no_match_no_threshold_is_chosen():
         ("precision=1", None),
         ("recall=0.9", "recall at threshold 0.9 is 0.5, under"),
         ("map=0.8", "map over all thresholds is 0.70297, under"),
-        ("operating_point.map=0.8", "cut at threshold 0.9 is 0.50495, under"),
+        ("operating_point.map=0.8", "kept at threshold 0.9 is 0.50495, under"),
     ],
 )
 def test_the_gate_reads_what_the_screen_shows(mark, message):

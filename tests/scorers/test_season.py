@@ -235,7 +235,7 @@ def test_a_reader_is_compared_only_where_both_counted(left_out, words):
     for n in range(7):
         write(f"m/v{n}.csv", row(pairs="ray,1"))
     found = score(["reader.csv", "m"], "t.csv")
-    assert words in verdict.verdicts(found)[0]
+    assert words in verdict.verdicts(found)[0].claim
     assert "A reader left out counts" in " ".join(found.notes)
 
 

@@ -4,7 +4,10 @@ import pytest
 from benchmarks.suspects import trial
 from tests.helpers import row, run, write
 from viame_score import Settings, score
-from viame_score.report.review import suspects_of
+
+
+def suspects_of(results):
+    return results.methods[0].listing("suspects")
 
 
 def track(number, x, pairs, frames=(0, 1)):

@@ -163,4 +163,4 @@ def test_a_note_names_a_total_that_a_lesser_guess_raises(guess, hake, is_noted):
     ]
     swept = results("sweep", computed, truth, filter_estimator="total")
     assert swept.methods[0]["sweep"].classes["filter_computed_total"]["hake"] == hake
-    assert any("totals of: hake" in note for note in swept.notes) == is_noted
+    assert any("more than was expected of: hake" in note for note in swept.notes) == is_noted

@@ -38,7 +38,9 @@ def test_the_total_and_its_error_are_those_of_r():
     scores = found.methods[0]["estimate"]
     assert_includes(scores.overall, expected | {"expanded_density": 917.537746806 / 5000})
     assert scores.groups["N"].overall["expanded_total"] == pytest.approx(22 / 41 * 1000)
-    assert report.to_text(found).startswith("Over the whole whole, the number of clam is estimated")
+    assert report.to_text(found).startswith(
+        "Over the whole of whole, the number of clam is estimated"
+    )
     report.write(found, "o")
     units = pd.read_csv("o/units.csv")
     assert list(units["clam"]) == CLAMS

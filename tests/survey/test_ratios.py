@@ -49,13 +49,13 @@ def test_false_alarms_are_few_where_abundance_triples_and_the_ratio_holds():
     ("counted", "sentence"),
     [
         ([2, 3] * 3 + [6, 9] * 3, "no clear difference"),
-        ([2, 3] * 3 + [11, 17] * 3, "counted 93% of the animals in 2, and 50% in 1. That ratio"),
+        ([2, 3] * 3 + [11, 17] * 3, "93% of the animals where year is 2, and 50% where it is 1"),
     ],
 )
 def test_drift_is_of_the_ratio_and_is_drawn(counted, sentence):
     truth = table("t.csv", [4, 6] * 3 + [12, 18] * 3, years=[1] * 6 + [2] * 6)
     found = score(table("m.csv", counted), truth, "counts", Settings(by="year"))
-    assert sentence in groups.findings(found)[0]
+    assert sentence in str(groups.findings(found)[0])
     [dots] = groups.charts(found)[0].series
     assert list(dots.x) == pytest.approx([0.5, sum(counted[6:]) / 90])
 

@@ -54,6 +54,8 @@ def _box_command(mode: Mode) -> Command:
     chosen = [*options.BOXES, *(one for group in mode.options for one in options.GROUPS[group])]
     if mode.name == "counts":  # counts are not matched, but one line of options serves every mode
         chosen = [one.but(hidden=True) if one in options.MATCHING else one for one in chosen]
+    if mode.name in ("all", "prc"):
+        chosen.append(options.ALL_FILES)
     return mode_command(mode, partial(_run_boxes, mode.name), chosen)
 
 
@@ -75,7 +77,7 @@ def _run_boxes(mode: str, **given: Any) -> None:
     settings = take_settings(given, has_truth=truth is not None)
     given["images"] = settings.images
     jobs, score = given["jobs"], take_scorer(given)
-    review = mode == "all" and bool(given["output"])
+    review = None if given["output"] else False  # only the page and the files need the listings
     present(score(computed, truth, mode, settings, review=review), jobs=jobs, **given)
 
 
@@ -99,18 +101,21 @@ def present(
     fail_if_worse: bool,
     images: Path | None = None,
     jobs: int | None = None,
+    all_files: bool = False,
     **roc_style: Any,
 ) -> None:
     """Write and print the results, and exit with any gate's code."""
     from viame_score.report.gate import judge
     from viame_score.report.output import to_json, to_text, write_folder
+    from viame_score.report.presenter import Wishes
     from viame_score.report.terminal import printable
 
     gates = judge(results, fail_under, fail_over, max_drop, fail_if_worse)
     notes: list[str] = []
     if output:
         results = replace(results, options=given_options())
-        written, notes = write_folder(results, output, RocStyle(**roc_style), force, images, jobs)
+        wishes = Wishes(RocStyle(**roc_style), all_files, images)
+        written, notes = write_folder(results, output, wishes, force, jobs)
     tell([*results.notes, *notes])
     show(to_json(results) if as_json else to_text(results))
     if output:

@@ -183,6 +183,7 @@ WORKERS = [
     Option("Speed", "--scheduler", metavar="ADDRESS", help="Score them on this Dask cluster."),
 ]
 FORCE = Option("Output", "--force", is_flag=True, help="Replace files even if they are yours, or were edited.")
+ALL_FILES = Option("Output", "--all-files", is_flag=True, help="With -o, write every mode's own files and pictures, for every class.")
 JSON = Option("Output", "--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 OUTPUT = [
     JSON,

@@ -69,7 +69,7 @@ def roc_csv(method: Method) -> bytes:
 
 def plot_files(results: Results) -> Files:
     """The curves and the confusion matrix, as tables and as pictures."""
-    from viame_score.report import plots, png
+    from viame_score.report import matrix, png
 
     method = results.methods[0]
     yield Path("pr_curve_overall.csv"), pr_csv(method)
@@ -93,10 +93,10 @@ def plot_files(results: Results) -> Files:
     }
     for name, chart in charts.items():
         yield Path(f"{name}.png"), png.sheet(partial(png.draw, chart, results.signature))
-    size = plots.matrix_size(len(method["detection"].confusion) - 1)
-    matrix = png.sheet(partial(plots.confusion_matrix, results), size=size)
-    yield Path("confusion_matrix.png"), matrix
-    yield Path("confusion_matrix_normalized.png"), matrix  # ours is shaded by share of the row
+    size = matrix.size_for(len(method.detection.confusion) - 1)
+    picture = png.sheet(partial(matrix.draw, results, 0, None), size=size)
+    yield Path("confusion_matrix.png"), picture
+    yield Path("confusion_matrix_normalized.png"), picture  # ours is shaded by share of the row
 
 
 def _curve_stems(names: list[str]) -> dict[str, str]:

@@ -16,11 +16,11 @@ from viame_score.core.errors import InputError, listing
 from viame_score.core.outputs import Files, Outputs, file_names, writing
 from viame_score.core.results import Results
 from viame_score.core.settings import RocStyle
-from viame_score.report import output, terminal
+from viame_score.report import terminal
 from viame_score.report.modes.kwant import hadwav_blocks
 from viame_score.report.modes.sweep import configurations
-from viame_score.report.output import to_json
-from viame_score.report.presenter import method_folders, presenter_of
+from viame_score.report.output import files_of_mode, to_json
+from viame_score.report.presenter import Wishes, method_folders, presenter_of
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, class_summary
 from viame_score.scene.side import ONE_CLASS
@@ -138,10 +138,7 @@ _IMAGE_KINDS = ("png", "jpg", "jpeg", "pdf", "svg", "tif", "tiff")
 def add_prc_folder(outputs: Outputs, results: Results, folder: Path) -> None:
     """Add `results.json` and the files of `prc`."""
     outputs.add(folder, "results", [(Path("results.json"), to_json(results))])
-    outputs.add(folder, "detection", presenter_of(results, "detection").files(results))
-    with output.pictures(results, ["detection"], RocStyle()) as drawn:
-        for part, files in drawn:
-            outputs.add(folder, part, files)
+    outputs.add(folder, "detection", files_of_mode(results, "detection", Wishes(all_files=True)))
 
 
 def roc_image(results: Results, path: Path, look: RocStyle) -> bytes:
@@ -151,7 +148,7 @@ def roc_image(results: Results, path: Path, look: RocStyle) -> bytes:
     kind = path.suffix[1:].lower() or "png"
     if kind not in _IMAGE_KINDS:
         raise InputError(f"{path}: the plot's name must end in one of {listing(_IMAGE_KINDS)}.")
-    return png.render(partial(plots.roc_curves, results, look=look), kind=kind)
+    return png.sheet(partial(plots.roc_curves, results, look=look), kind=kind)
 
 
 def add_kwant_text(outputs: Outputs, results: Results, path: Path) -> None:

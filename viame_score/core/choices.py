@@ -35,5 +35,5 @@ COLUMNS = (
 )  # fmt: skip
 SWITCHES = (
     "per_class", "top_class", "ignore_classes", "aux_confidence", "track_detections", "all_frames",
-    "truth_frames_only", "as_given", "detection_mode", "cache_only", "force",
+    "truth_frames_only", "as_given", "detection_mode", "cache_only", "force", "all_files",
 )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import ROUND_FLOOR, Context
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -16,9 +17,22 @@ HIGH, LOW = "higher is better", "lower is better"
 ZERO, ONE, FACT = "nearer 0 is better", "nearer 1 is better", "neither better nor worse"
 # How a value is printed.
 RATIO, COUNT, AMOUNT, SIGNED, EXACT, TIME = ".3f", ",.0f", ",.2f", "+,.2f", ".10g", ""
+THRESHOLD = "as by score_words"
 
 # Gives a value for each row of the sums.
 Formula = Callable[[Sums], Array]
+
+
+def score_words(threshold: float, digits: int = 3) -> str:
+    """A threshold, rounded down so that typing it keeps the box that set it.
+
+    >>> score_words(0.5), score_words(0.8999999761581421), score_words(0.99985)
+    ('0.5', '0.899', '0.99985')
+    """
+    if 0.999 < threshold < 1:  # some models' scores all lie there
+        digits = 6
+    rounded = Context(prec=digits, rounding=ROUND_FLOOR).create_decimal(repr(float(threshold)))
+    return f"{float(rounded):g}"
 
 
 @dataclass(frozen=True)
@@ -31,7 +45,9 @@ class Metric:
     def show(self, value: Any) -> str:
         if pd.isna(value):
             return "n/a"
-        return value if isinstance(value, str) else format(value, self.style)
+        if isinstance(value, str):
+            return value
+        return score_words(value) if self.style == THRESHOLD else format(value, self.style)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from viame_score.core.account import Account
-from viame_score.core.arrays import Array, Floats, Ints
+from viame_score.core.arrays import Array, Floats, Ints, Mask
 from viame_score.core.choices import Survey
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.formats import is_path
@@ -193,8 +193,12 @@ class Listing:
     rows: pa.Table
     sequences: list[str]
     fps: Floats  # of each; NaN if it is not known
-    row_counts: Ints  # of each
+    in_fractions: Mask  # whether each one's boxes are fractions of its images
+    row_counts: Ints
     notes: Sequence[str] = ()
+
+    def rows_of(self, sequence: int) -> pa.Table:
+        return self.rows.slice(self.row_counts[:sequence].sum(), self.row_counts[sequence])
 
 
 @dataclass(frozen=True)
@@ -243,6 +247,7 @@ class Method:
     group_of: dict[str, str] = field(default_factory=dict, repr=False)  # by sequence, under `--by`
     survey: Survey = "video"
     cut: Cut = Cut()
+    sequence_count: int = 0
     has_tracks: bool = False  # on both sides, so that tracking means something
     inputs: Mapping[str, Account] = field(default_factory=dict, repr=False)  # by side
     # After `all`: the same method as DIVE shows it, with one set of boxes for every mode.
@@ -366,6 +371,7 @@ class Results:
     inputs: list[Path]  # every file that was read, and every folder that was given
     given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
     options: Mapping[str, Any] | None = field(default=None, repr=False)  # for settings.toml
+    filter_thresholds: Mapping[str, float] = field(default_factory=dict, repr=False)  # by class
     is_overview: bool = False  # `all` was asked for
     has_truth: bool = True  # if not, they are a season's counts
     is_of_itself: bool = False  # one file or folder was given on both sides

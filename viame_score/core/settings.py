@@ -237,6 +237,10 @@ class Settings:
         parts = (part.partition("=") for part in str(self.columns or "").split(",") if part.strip())
         return [(ours.strip().lower(), theirs.strip()) for ours, _, theirs in parts]
 
+    def word_for(self, direction: str) -> str:
+        """What a user calls "right" or "left": its heading in `columns`, such as "upstream"."""
+        return dict(self.column_names).get(direction) or direction
+
     @property
     def group_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.by or ()))

@@ -19,7 +19,7 @@ _FOUND = ("table_classes", "lenient", "spot_check", "direction", "keypoint_thres
 FIELDS = {key_of(field.name): field for field in fields(Settings) if field.name not in _FOUND}
 # The options that are no field of `Settings`.
 OTHERS = {
-    "output", "force", "json", "jobs", "scheduler", "size", "seed",
+    "output", "all-files", "force", "json", "jobs", "scheduler", "size", "seed",
     "fail-under", "fail-over", "max-drop", "fail-if-worse",
     "logx", "autoscale", "rangex", "rangey", "title", "associations", "measure", "switches",
 }  # fmt: skip

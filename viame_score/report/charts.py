@@ -102,9 +102,8 @@ def by_row(
         spans = np.asarray(column, float).reshape(len(names), -1)
         y = np.arange(len(names)) + 0.6 * (number - (len(columns) - 1) / 2) / len(columns)
         bars = spans[:, 1:] if spans.shape[1] > 1 else spans * [0, 1]
-        series.append(
-            Series(name * (len(columns) > 1), spans[:, 0], y, number, kind="dots", bars=bars)
-        )
+        key = name if len(columns) > 1 else ""
+        series.append(Series(key, spans[:, 0], y, number, kind="dots", bars=bars))
         ends += [*spans.ravel()]
     across = Axis.fitted(label, ends)
     return first_rows(Chart(title, across, Axis("", names=names), series), MOST_ROWS)
@@ -112,16 +111,19 @@ def by_row(
 
 def first_rows(chart: Chart, most: int) -> Chart:
     """A chart of rows, cut to so many. Its title says if any are left out."""
-    names, series = chart.y.names[:most], []
-    for dots in chart.series:
-        kept = np.round(dots.y) < most
-        bars = None if dots.bars is None else dots.bars[kept]
-        series.append(replace(dots, x=dots.x[kept], y=dots.y[kept], bars=bars))
     title = chart.title
     if len(chart.y.names) > most:
         title = f"{title.partition(_CUT)[0]}{_CUT}{most} rows)"
-    down = Axis("", len(names) - 0.5, -0.5, names, is_exact=True)
-    return replace(chart, title=title, y=down, series=series)
+    return replace(some_rows(chart, 0, most), title=title)
+
+
+def some_rows(chart: Chart, first: int, stop: int) -> Chart:
+    names, series = chart.y.names[first:stop], []
+    for dots in chart.series:
+        kept = (first <= np.round(dots.y)) & (np.round(dots.y) < stop)
+        bars = None if dots.bars is None else dots.bars[kept]
+        series.append(replace(dots, x=dots.x[kept], y=dots.y[kept] - first, bars=bars))
+    return replace(chart, y=Axis("", len(names) - 0.5, -0.5, names, is_exact=True), series=series)
 
 
 def commonest(sizes: pd.Series, most: int) -> tuple[list[str], str]:

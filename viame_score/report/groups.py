@@ -17,22 +17,22 @@ from viame_score.core.outputs import Files
 from viame_score.core.results import OWN, Method, Results, Scores, nested
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, by_row
 from viame_score.report.modes.counts import class_sizes
-from viame_score.report.presenter import Picture, headline_of, shown_keys
+from viame_score.report.presenter import Pictures, headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
-from viame_score.report.wording import all_of, threshold_words, with_interval
+from viame_score.report.wording import Finding, all_of, threshold_words, with_interval
 from viame_score.scorers.base import LEAST_UNITS
 
 
-def findings(results: Results) -> list[str]:
+def findings(results: Results) -> list[Finding]:
     """For each method, whether its ratio to the true count drifts between the groups."""
     if "counts" not in _keys(results) or not results.has_truth:
         return []
     return list(dict.fromkeys(_finding(results, method) for method in results.methods))
 
 
-def _finding(results: Results, method: Method) -> str:
+def _finding(results: Results, method: Method) -> Finding:
     """Drifts can cancel over the species, so the common ones are tested by themselves too."""
     scores, by = method["counts"], results.settings.grouping
     who = method.name if results.methods[1:] else "The model"
@@ -40,9 +40,10 @@ def _finding(results: Results, method: Method) -> str:
     common = list(class_sizes(results).index[:MOST_CLASSES]) if len(scores.seen) > 1 else []
     tested = [name for name in (EVERYTHING, *common) if not pd.isna(chances.get(name))]
     if not tested:
-        return (
+        return Finding(
+            "",
             f"There are too few {scores.statistic.unit}s to test for drift by {by}: that takes two "
-            "groups, each with animals in five or more."
+            "groups, each with animals in five or more.",
         )
     # The total has half of the 5% that chance is allowed, and the species share the rest.
     allowed = dict.fromkeys(common, 0.025 / max(len(common), 1))
@@ -53,15 +54,15 @@ def _finding(results: Results, method: Method) -> str:
     spans = pd.DataFrame({n: _span(group, "ratio", only) for n, group in scores.groups.items()})
     ratio = spans.dropna(axis=1).iloc[0].astype(float).sort_values(ascending=False, kind="stable")
     shares = (
-        f"{who} counted {ratio.iloc[0]:.0%} of the {only or scores.statistic.things} in "
-        f"{ratio.index[0]}, and {ratio.iloc[-1]:.0%} in {ratio.index[-1]}."
+        f"{who} counted {ratio.iloc[0]:.0%} of the {only or scores.statistic.things} where {by} is "
+        f"{ratio.index[0]}, and {ratio.iloc[-1]:.0%} where it is {ratio.index[-1]}."
     )
     if not clear:
-        return (
-            f"{shares} There is no clear difference in that ratio by {by}: chance could explain it."
-        )
+        doubt = f"There is no clear difference in that ratio by {by}: chance could explain it."
+        return Finding("", f"{shares} {doubt}")
     others = f" So it does for {all_of(clear[1:])}." if clear[1:] else ""
-    return f"{shares} That ratio differs by {by} beyond chance, which would bend an index.{others}"
+    bend = "so the model's counts would show a change that is not there"
+    return Finding(shares, f"That ratio differs by {by} beyond chance, {bend}.{others}")
 
 
 def tables(results: Results) -> list[Table | str]:
@@ -128,15 +129,15 @@ def files(results: Results) -> Files:
         yield Path("groups.csv"), to_csv(table.reset_index())
 
 
-def pictures(results: Results) -> list[Picture]:
+def pictures(results: Results) -> Pictures:
     if not _keys(results):
-        return []
+        return {}
     from viame_score.report import png
 
     heading = (
         f"By {results.settings.grouping}, {threshold_words(results)}. A bar is a 95% interval."
     )
-    return [Picture("groups.png", png.panels(charts(results), results.signature, heading))]
+    return {"groups.png": partial(png.panels, charts(results), results.signature, heading)}
 
 
 def charts(results: Results) -> list[Chart]:
@@ -150,8 +151,9 @@ def _chart(results: Results, key: str, metric: str, only: str | None) -> Chart:
     names = sorted(every, key=natural_order)
     groups = {m.name: [m[key].groups.get(name) for name in names] for m in methods}
     spans = {name: [_span(group, metric, only) for group in own] for name, own in groups.items()}
+    title = f"{label}: {glossary_of(results, key)[metric].meaning}"
     rows = [f"{name} ({_size(every[name])})" for name in names]
-    chart = by_row(f"{only}: {label}" if only else label, label, rows, spans)
+    chart = by_row(f"{label} for {only}" if only else title, label, rows, spans)
 
     # A group without an interval shows its sequences, so that chance does not pass for a trend.
     specks: list[Series] = []

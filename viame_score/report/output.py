@@ -1,8 +1,8 @@
 """What the command line prints, and what it writes under `-o`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,11 +13,18 @@ import msgspec
 from viame_score.core import processes, settings_file, threads
 from viame_score.core.callers import public
 from viame_score.core.errors import counted, listing
-from viame_score.core.outputs import writing
+from viame_score.core.outputs import Files, writing
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import FilePath, RocStyle
 from viame_score.report import answer, groups, review, terminal, verdict
-from viame_score.report.presenter import Drawing, Picture, openings, presenter_of, shown_keys
+from viame_score.report.presenter import (
+    Answer,
+    Pictures,
+    Wishes,
+    openings,
+    presenter_of,
+    shown_keys,
+)
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
 
@@ -29,6 +36,8 @@ def to_text(results: Results) -> str:
     if results.is_overview:
         return terminal.render(results, _overview(results))
     tables: list[Table | str] = list(map(terminal.paragraph, openings(results)))
+    for key in results.keys:
+        tables += _answers(results, partial(presenter_of(results, key).answers, results))
     tables += [
         table for key in shown_keys(results) for table in presenter_of(results, key).tables(results)
     ]
@@ -41,16 +50,21 @@ def to_text(results: Results) -> str:
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
 
 
+def _answers(results: Results, answers_of: Callable[[Method], list[Answer]]) -> Iterator[str]:
+    for method in results.methods:
+        lines = [
+            terminal.entry(a.question, f"{a.figure} {a.words}".strip()) for a in answers_of(method)
+        ]
+        if lines and len(results.methods) > 1:
+            lines.insert(0, terminal.printable(method.name))
+        if lines:
+            yield "\n".join(lines)
+
+
 def _overview(results: Results) -> list[Table | str]:
     parts: list[Table | str] = [terminal.paragraph(answer.lead(results))]
     parts += map(terminal.paragraph, verdict.verdicts(results))
-    for method in results.methods:
-        lines = [terminal.printable(method.name)] if len(results.methods) > 1 else []
-        lines += [
-            terminal.entry(a.question, f"{a.figure} {a.words}".strip())
-            for a in answer.answers(results, method)
-        ]
-        parts.append("\n".join(lines))
+    parts += _answers(results, partial(answer.answers, results))
     for table in answer.by_species(results):
         most = MOST_SPECIES_PRINTED * len(results.methods)
         spare = ["true_boxes"] if len(results.methods) > 1 else []  # to fit the model's name
@@ -81,6 +95,7 @@ def write(
     folder: FilePath,
     roc_style: RocStyle | None = None,
     *,
+    all_files: bool = False,
     force: bool = False,
     images: FilePath | None = None,
     jobs: int | None = 1,
@@ -91,57 +106,69 @@ def write(
         results: What to write.
         folder: Where. It loses the files of an earlier run that this one makes out of date.
         roc_style: How to draw any ROC plot.
+        all_files: Whether to write every mode's own files and pictures, for every class.
         force: Whether to replace files that viame-score did not write, or that were edited since.
-        images: A folder of the images or videos, from which the report crops the worst errors.
+        images: A folder of the images or videos, from which the report shows the worst errors.
         jobs: How many cores to use, or None for all.
     """
-    pictures = Path(images) if images else None
-    return write_folder(results, Path(folder), roc_style or RocStyle(), force, pictures, jobs)[0]
+    wishes = Wishes(roc_style or RocStyle(), all_files, Path(images) if images else None)
+    return write_folder(results, Path(folder), wishes, force, jobs)[0]
 
 
 def write_folder(
-    results: Results,
-    folder: Path,
-    roc_style: RocStyle,
-    force: bool,
-    images: Path | None,
-    jobs: int | None,
+    results: Results, folder: Path, wishes: Wishes, force: bool, jobs: int | None
 ) -> tuple[list[Path], list[str]]:
     """As `write`, and also return any note about the folder."""
+    from viame_score.report.page import view
 
-    with (
-        threads.allowed(jobs),
-        pictures(results, results.keys, roc_style) as drawn,
-        writing(results.inputs, force) as outputs,
-    ):
-        from viame_score.report.page import view
+    is_brief = results.is_overview and not wishes.all_files
+    point = results.at_operating_point()
+    with threads.allowed(jobs), writing(results.inputs, force) as outputs:
 
-        outputs.add(folder, "results", [(Path("results.json"), to_json(results))])
+        def add(part: str, files: Files) -> None:
+            outputs.add(folder, part, terminal.bar(files, "Writing", None))
+
+        add("results", [(Path("results.json"), to_json(results))])
         if results.options is not None:
             repeating = settings_file.to_toml(results.options, folder)
-            outputs.add(folder, "results", [(Path(settings_file.NAME), repeating)])
-        outputs.add(folder, "results", verdict.interval_files(results))
-        outputs.add(folder, "results", groups.files(results.at_operating_point()))
+            add("results", [(Path(settings_file.NAME), repeating)])
+        add("results", [*verdict.interval_files(results), *groups.files(point)])
+        add("results", [] if is_brief else drawn(groups.pictures(point)))
         for key in results.keys:
-            outputs.add(
-                folder,
-                key,
-                terminal.bar(presenter_of(results, key).files(results), "Writing", None),
-            )
+            if not is_brief:
+                add(key, files_of_mode(results, key, wishes))
+            elif key in ("detection", "counts"):
+                add(key, presenter_of(results, key).files(results))
+            else:
+                add(key, [])  # so that an earlier run's files of this mode are cleared
         if results.is_for_review or results.is_overview:
-            outputs.add(folder, "review", terminal.bar(review.files(results), "Writing", None))
+            add(
+                "review",
+                review.files(results, has_switches=not is_brief or "mot" in shown_keys(results)),
+            )
         find = results.methods[0].find_suspects
         suspects = find() if find and results.is_overview else None
         if suspects is not None:
-            outputs.add(folder, "review", [(Path("suspects.csv"), to_csv(suspects))])
-        page = view.page_of(results, images, suspects)
-        for part, files in drawn:
-            outputs.add(folder, part, files)
+            add("review", [(Path("suspects.csv"), to_csv(suspects))])
 
+        page = view.page_of(results, wishes.images, suspects)
         notes = list(_about_earlier_files(outputs.earlier_files(folder, still_to_come=["page"])))
-        text = view.render(replace(page, notes=[*page.notes, *notes]))
-        outputs.add(folder, "page", [(Path("report.html"), text)])
+        add(
+            "page", [(Path("report.html"), view.render(replace(page, notes=[*page.notes, *notes])))]
+        )
     return outputs.written, notes
+
+
+def files_of_mode(results: Results, key: str, wishes: Wishes) -> Files:
+    presenter = presenter_of(results, key)
+    yield from presenter.files(results)
+    yield from presenter.class_files(results)
+    yield from drawn(presenter.pictures(results, wishes))
+
+
+def drawn(pictures: Pictures) -> Files:
+    names = list(pictures)
+    return zip(map(Path, names), processes.each(lambda name: pictures[name](), names), strict=True)
 
 
 def _about_earlier_files(is_removed: dict[str, bool]) -> Iterator[str]:
@@ -155,48 +182,3 @@ def _about_earlier_files(is_removed: dict[str, bool]) -> Iterator[str]:
             f"Removed {counted(len(names), 'unedited file')} that an earlier run of this mode "
             f"wrote here: {listing(names, 5)}. To keep both runs, give each its own folder."
         )
-
-
-# Draw the pictures in worker processes, while this one writes the tables.
-
-LEAST_TO_SPAWN = 40  # drawings; a spawned worker must first import everything
-GENERAL = "results"  # the part of a run that belongs to no one mode
-
-
-@contextmanager
-def pictures(
-    results: Results, keys: Sequence[str], roc_style: RocStyle
-) -> Iterator[Iterable[tuple[str, list[tuple[Path, bytes]]]]]:
-    """Start drawing the pictures of some modes.
-
-    It gives each mode's key with some of its files, as they are ready.
-    """
-    results = replace(results, methods=list(map(_without_boxes, results.methods)))
-    parts: list[tuple[str, Drawing]] = []
-    for key in keys:
-        parts.append((key, partial(presenter_of(results, key).pictures, results, roc_style)))
-        parts += [(key, drawing) for drawing in presenter_of(results, key).class_drawings(results)]
-    parts.append((GENERAL, partial(groups.pictures, results.at_operating_point())))
-
-    drawings = {f"{key} pictures {n}": drawing for n, (key, drawing) in enumerate(parts)}
-    work, names, jobs = partial(_draw, drawings), list(drawings), _workers(len(parts))
-    with processes.started(work, names, jobs) if jobs else nullcontext(map(work, names)) as done:
-        finished = zip(parts, terminal.bar(done, "Drawing", len(parts)), strict=True)
-        yield ((key, [(Path(name), png) for name, png in drawn]) for (key, _), drawn in finished)
-
-
-def _workers(drawings: int) -> int:
-    """With few drawings, one core is left to write the tables."""
-    if threads.count() > 1 and drawings >= LEAST_TO_SPAWN:
-        return threads.count()
-    return threads.count() - 1 if processes.start_at_once() else 0
-
-
-def _draw(drawings: Mapping[str, Drawing], name: str) -> list[Picture]:
-    return drawings[name]()
-
-
-def _without_boxes(method: Method) -> Method:
-    """No picture needs the listings, which a spawned worker would be sent."""
-    point = method.operating_point and _without_boxes(method.operating_point)
-    return replace(method, listings={}, operating_point=point)

@@ -3,19 +3,14 @@
 import io
 import math
 import warnings
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Bbox
-from PIL import Image
 
 from viame_score.core.arrays import Floats, distinct_points
 from viame_score.report.charts import Axis, Chart, Series, wrapped
@@ -28,7 +23,6 @@ DASHES = ("-", "--", ":", "-.")
 LEGEND_ROWS, MOST_POINTS = 30, 3000
 SPREAD = 0.12  # counts are whole numbers, so series are set this far around their place
 SIZE, DPI = (6.0, 5.0), 200  # in inches
-_GAP = DPI // 5
 
 Draw = Callable[..., object]  # takes `ax`
 
@@ -175,12 +169,17 @@ def _legend(ax: Axes, entries: Sequence[tuple[Any, str]], title: str, place: str
 # From drawings to image files.
 
 
-def render(drawing: Draw, kind: str) -> bytes:
-    """One drawing as a file of any kind that matplotlib writes, such as "pdf"."""
-    figure, file = _drawn(drawing, SIZE, DPI), io.BytesIO()
-    with _any_glyphs():
-        figure.savefig(file, format=kind, dpi=DPI, bbox_inches="tight")
-    return file.getvalue()
+def sheet(
+    *drawings: Draw, size: tuple[float, float] = SIZE, dpi: int = DPI, kind: str = "png"
+) -> bytes:
+    """A file of drawings, one above another. It may be of any kind that matplotlib writes."""
+    figure = Figure(figsize=(size[0], size[1] * len(drawings)))
+    if len(drawings) > 1:  # room between them for titles and long names
+        figure.set_figheight(1.5 * figure.get_figheight())
+        figure.subplots_adjust(hspace=0.65)
+    for number, drawing in enumerate(drawings, 1):
+        drawing(ax=figure.add_subplot(len(drawings), 1, number))
+    return _saved(figure, format=kind, dpi=dpi, bbox_inches="tight")
 
 
 def panels(charts: Sequence[Chart], signature: str, heading: str) -> bytes:
@@ -189,80 +188,19 @@ def panels(charts: Sequence[Chart], signature: str, heading: str) -> bytes:
     rows = max(math.ceil(len(charts) / columns), 1)
     named_rows = max((len(chart.y.names) for chart in charts), default=0)
     width, height = (4.6, 1.4 + 0.3 * named_rows) if named_rows else (3.4, 3.4)
-    size = (width * columns, height * rows + 0.6)
-    figure = Figure(figsize=size, dpi=DPI, layout="constrained")
+    figure = Figure(figsize=(width * columns, height * rows + 0.6), layout="constrained")
     for number, chart in enumerate(charts, 1):
         place = "best" if number == 1 else None
         draw(replace(chart, legend_place=place), ax=figure.add_subplot(rows, columns, number))
     figure.suptitle(wrapped(heading, 40 * columns), parse_math=False, fontsize=11)
     foot = "\n".join(wrap_signature(printable(signature), 65 * columns))
     figure.supxlabel(foot, fontsize=6, color="0.4", parse_math=False)
-    return _encoded(_pixels(figure), DPI)
+    return _saved(figure, format="png", dpi=DPI)
 
 
-def sheet(
-    *panels: Draw, size: tuple[float, float] = SIZE, dpi: int = DPI, frame: Bbox | None = None
-) -> bytes:
-    """A PNG of drawings in rows of two, each with room for its labels.
-
-    Each is drawn alone, so that no label can run into a neighbour. Measuring the labels is slow,
-    so plots that are alike may share one `frame`.
-    """
-    tiles = [_pixels(_fitted(drawing, size, dpi, frame)) for drawing in panels]
-    if len(tiles) == 1:
-        return _encoded(tiles[0], dpi)
-    width = max(tile.width for tile in tiles) + _GAP
-    height = max(tile.height for tile in tiles) + _GAP
-    whole = Image.new("RGB", (2 * width, math.ceil(len(tiles) / 2) * height), "white")
-    for index, tile in enumerate(tiles):
-        row, column = divmod(index, 2)
-        whole.paste(tile, (column * width, row * height))
-    return _encoded(whole, dpi)
-
-
-def frame_of(draws: Iterable[Draw], size: tuple[float, float], dpi: int) -> Bbox:
-    """The extent in inches that holds any of these drawings, or one with wider letters."""
-    return Bbox.union([_ink(_drawn(drawing, size, dpi)) for drawing in draws]).padded(0.35, 0.1)
-
-
-def _drawn(drawing: Draw, size: tuple[float, float], dpi: int) -> Figure:
-    figure = Figure(figsize=size, dpi=dpi)
-    drawing(ax=figure.subplots())
-    return figure
-
-
-def _ink(figure: Figure) -> Bbox:
-    with _any_glyphs():
-        return figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
-
-
-def _fitted(drawing: Draw, size: tuple[float, float], dpi: int, frame: Bbox | None) -> Figure:
-    """A figure cut or grown to what is drawn. `savefig` can do that too, but draws it all twice."""
-    figure = _drawn(drawing, size, dpi)
-    ax, inches = figure.axes[0], _ink(figure).padded(0.1) if frame is None else frame
-    left, bottom, width, height = ax.get_position(original=True).bounds * np.tile(size, 2)
-    figure.set_size_inches(*inches.size)
-    moved = np.array([left - inches.x0, bottom - inches.y0, width, height])
-    ax.set_position(tuple(moved / np.tile(inches.size, 2)))
-    return figure
-
-
-def _pixels(figure: Figure) -> Image.Image:
-    canvas = FigureCanvasAgg(figure)
-    with _any_glyphs():
-        canvas.draw()
-    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-
-
-def _encoded(picture: Image.Image, dpi: int) -> bytes:
+def _saved(figure: Figure, **options: Any) -> bytes:
     file = io.BytesIO()
-    picture.save(file, "png", dpi=(dpi, dpi), compress_type=zlib.Z_RLE)  # suits flat colour
-    return file.getvalue()
-
-
-@contextmanager
-def _any_glyphs() -> Iterator[None]:
-    """A name may have letters that the font lacks. They show as boxes, without a warning."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings():  # a name may have letters that the font lacks
         warnings.filterwarnings("ignore", "(Glyph .* missing|Matplotlib currently does not)")
-        yield
+        figure.savefig(file, **options)
+    return file.getvalue()

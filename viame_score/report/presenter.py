@@ -1,41 +1,51 @@
 """What a presenter is: one mode's tables, files and pictures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from viame_score.core.metrics import HIGH, LOW, Metric
 from viame_score.core.modes import MODE_OF_KEY
 from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import RocStyle
 from viame_score.report.charts import Chart
 from viame_score.report.tables import Table, overall_keys
+from viame_score.report.wording import Finding
 
 
-class Picture(NamedTuple):
-    file_name: str  # which may be in a folder
+class Wishes(NamedTuple):
+    """How a user wants a folder written."""
 
-    png: bytes
-
-
-def no_pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    """For a mode that draws nothing."""
-    return []
+    roc_style: RocStyle = RocStyle()
+    all_files: bool = False
+    images: Path | None = None  # the footage, for the page's pictures of errors
 
 
-Drawing = Callable[[], list[Picture]]  # it may be sent to a worker, and so must pickle
+# By a picture's file name, which may be in a folder: how to draw it.
+Pictures = Mapping[str, Callable[[], bytes]]
 
 
-def no_drawings(results: Results) -> list[Drawing]:
-    """For a mode that has no pictures of single classes."""
-    return []
+class Answer(NamedTuple):
+    """One figure of the first screen."""
 
+    question: str
+    figure: str
+    words: str  # which follow the figure, to make a sentence
+    # Beside other models, it is one cell of a row, if the row has a meaning.
+    meaning: str = ""
+    remark: str = ""  # under the figure
+    merit: float | None = None  # higher is better
 
-def no_charts(results: Results) -> list[Chart]:
-    """For a mode whose section of the page has only tables."""
-    return []
+    @classmethod
+    def of(cls, metric: Metric, value: float | None) -> "Answer":
+        merit = None
+        if value is not None and metric.better in (HIGH, LOW):
+            merit = value if metric.better == HIGH else -value
+        words = f"({metric.meaning})."
+        return cls(metric.label, metric.show(value), words, metric.meaning, merit=merit)
 
 
 def leading(*keys: str) -> Callable[[Results], Sequence[str]]:
@@ -44,20 +54,20 @@ def leading(*keys: str) -> Callable[[Results], Sequence[str]]:
 
 @dataclass(frozen=True)
 class Presenter:
-    """Its tables are printed, its files are written, and its pictures are written too.
-
-    Its tables and charts make the mode's section of the page.
-    """
+    """Its tables are printed, and with its charts they make its section of the page."""
 
     tables: Callable[[Results], Sequence[Table | str]]  # plain text is a paragraph
     files: Callable[[Results], Files]
-    pictures: Callable[[Results, RocStyle], list[Picture]] = no_pictures
+    pictures: Callable[[Results, Wishes], Pictures] = field(default=lambda results, wishes: {})
     # The overall metrics by which groups and methods are compared; by default the first few.
     headline: Callable[[Results], Sequence[str]] = field(default=leading())
-    charts: Callable[[Results], list[Chart]] = no_charts
-    class_drawings: Callable[[Results], list[Drawing]] = no_drawings
-    # Sentences that open the printed results and the page.
-    opening: Callable[[Results], Sequence[str]] = field(default=leading())
+    charts: Callable[[Results], list[Chart]] = field(default=lambda results: [])
+    class_files: Callable[[Results], Files] = field(default=lambda results: [])
+    # A mode that is not about finding animals has its own first screen.
+    opening: Callable[[Results], Sequence[Finding]] = field(default=lambda results: [])
+    answers: Callable[[Results, Method], list[Answer]] = field(default=lambda results, method: [])
+    # The files that a user goes on to use, with what each holds.
+    take_away: Callable[[Results], Mapping[str, str]] = field(default=lambda results: {})
 
 
 def presenter_of(results: Results, key: str) -> Presenter:
@@ -67,7 +77,7 @@ def presenter_of(results: Results, key: str) -> Presenter:
     ).PRESENTER
 
 
-def openings(results: Results) -> list[str]:
+def openings(results: Results) -> list[Finding]:
     """The sentences with which the modes open."""
     return [words for key in results.keys for words in presenter_of(results, key).opening(results)]
 

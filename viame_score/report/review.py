@@ -22,10 +22,11 @@ from viame_score.report.spreadsheet import ROWS_AT_ONCE, csv_pieces
 from viame_score.scorers.review import EDGES
 
 
-def files(results: Results) -> Files:
+def files(results: Results, has_switches: bool) -> Files:
     """The listings of every box, and for DIVE the boxes that the page counts."""
     for name in results.methods[0].listings:
-        yield Path(f"{name}.csv"), _spreadsheet(results, name)
+        if name != "switches" or has_switches:
+            yield Path(f"{name}.csv"), _spreadsheet(results, name)
     for method in results.at_operating_point().methods:
         if matches := method.listings.get("matches"):
             paths = review_paths(results, method).values()

@@ -1,6 +1,6 @@
 """CSV that a spreadsheet shows as it was meant."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -31,8 +31,30 @@ def to_csv(table: pd.DataFrame) -> bytes:
     >>> to_csv(pd.DataFrame({"class": ["=cod", "ray, young"], "ap": [1.0, None]})).decode()
     'class,ap\\n\\'=cod,1.0\\n"ray, young",NA\\n'
     """
-    columns = _each(_from_pandas, [column for _, column in table.items()], len(table))
-    content = header_line(table.columns) + as_lines([c.fill_null(UNDEFINED) for c in columns], ",")
+    return _marked(header_line(table.columns) + as_lines(_cells(table), ","))
+
+
+def csv_of_each(table: pd.DataFrame, column: str, values: Iterable[str]) -> Iterator[bytes]:
+    """For each value of a column, a file of the rows that have it."""
+    cells, rows_of = _cells(table), table.groupby(column).indices
+    for value in values:
+        rows = pa.array(rows_of.get(value, []), pa.int64())
+        yield _marked(header_line(table.columns) + as_lines([c.take(rows) for c in cells], ","))
+
+
+def small_csv(rows: Iterable[Iterable[Any]]) -> bytes:
+    """Rows of text and counts, the header among them."""
+    return _marked(b"".join(header_line(map(str, row)) for row in rows))
+
+
+def _cells(table: pd.DataFrame) -> list[Strings]:
+    each = threads.each if len(table) > 10_000 else map  # a thread pays only for long columns
+    return [
+        cells.fill_null(UNDEFINED) for cells in each(_from_pandas, [c for _, c in table.items()])
+    ]
+
+
+def _marked(content: bytes) -> bytes:
     return content if content.isascii() else BYTE_ORDER_MARK + content
 
 
@@ -50,11 +72,6 @@ def csv_pieces(table: pa.Table, null: str = UNDEFINED) -> Iterator[bytes]:
     starts, at_once = range(0, len(table), ROWS_AT_ONCE), threads.count()
     for first in range(0, len(starts), at_once):
         yield from threads.each(piece, starts[first : first + at_once])
-
-
-def _each(function: Callable[[Any], Strings], columns: list[Any], rows: int) -> list[Strings]:
-    """A thread pays only for columns of many rows."""
-    return threads.each(function, columns) if rows > 10_000 else list(map(function, columns))
 
 
 def header_line(names: Iterable[str]) -> bytes:

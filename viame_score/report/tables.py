@@ -107,7 +107,7 @@ def by_class(
         return []
     title = _titled("By class", results, where)
     if results.settings.scores_lesser_guesses:
-        title += ", from every box that names the class, even as a lesser guess"
+        title += ", from every box that names the class, even as a second guess"
     return [Table(title, values[list(columns or values)], glossary_of(results, key))]
 
 
@@ -173,14 +173,10 @@ def by_method(results: Results, key: str, pick: Pick) -> pd.DataFrame:
     return pd.concat(filled or tables, names=["method"])
 
 
-def curve_points(results: Results, key: str, only: str | None = None) -> pd.DataFrame:
-    """For a spreadsheet: every point of every curve, or of one class's."""
-
-    def points(scores: Any) -> pd.DataFrame:
-        curves = {name: curve for name, curve in scores.curves.items() if only in (None, name)}
-        return pd.concat(curves or {only: scores.curves[EVERYTHING][:0]}, names=["class", "point"])
-
-    return by_method(results, key, points).droplevel("point").reset_index()
+def curve_points(results: Results, key: str) -> pd.DataFrame:
+    """For a spreadsheet: every point of every curve."""
+    points = by_method(results, key, lambda s: pd.concat(s.curves, names=["class", "point"]))
+    return points.droplevel("point").reset_index()
 
 
 def every_row(

@@ -11,7 +11,7 @@ from typing import TypeVar
 from viame_score.core.errors import listing
 from viame_score.core.results import Results
 from viame_score.report.tables import Table
-from viame_score.report.wording import account_words, accounts_of
+from viame_score.report.wording import account_words, accounts_of, exact_thresholds
 
 WIDTH = 80
 NAMES_WIDTH = 38
@@ -36,6 +36,8 @@ def render(results: Results, tables: Sequence[Table | str], most_rows: int | Non
         foot.append(paragraph(f"{side}: {account_words(account)}{unused}"))
     if "counts" in results.keys and not (results.settings.survey or results.settings.line):
         foot.append(_SURVEYS[results.methods[0].survey])
+    if exact := exact_thresholds(results.at_operating_point().methods):
+        foot.append(paragraph(exact))
     foot += [f"Frames paired by {paired}."] if paired else []
     foot += wrap_signature(printable(results.signature), WIDTH)
     return "\n\n".join([*(block.rstrip("\n") for block in blocks), "\n".join(foot)]) + "\n"
@@ -45,8 +47,8 @@ def table_text(table: Table, most_rows: int | None = None) -> str:
     return "\n".join(_table(table, most_rows))
 
 
-def paragraph(text: str) -> str:
-    return textwrap.fill(printable(text), WIDTH)
+def paragraph(text: object) -> str:
+    return textwrap.fill(printable(str(text)), WIDTH)
 
 
 def entry(label: str, text: str) -> str:

@@ -13,21 +13,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from viame_score.core.metrics import HIGH, LOW, Metric, Metrics
+from viame_score.core.metrics import HIGH, LOW, Metric, Metrics, score_words
 from viame_score.core.outputs import Files
 from viame_score.core.results import DIFFERENCE, OWN, Method, Results
 from viame_score.report.charts import Chart, by_row
-from viame_score.report.presenter import headline_of, shown_keys
+from viame_score.report.presenter import Answer, headline_of, shown_keys
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, has_names, in_species_order, species_order
 from viame_score.report.wording import (
+    Finding,
     all_of,
     curve_words,
-    score_words,
     threshold_words,
     with_interval,
 )
 from viame_score.scene.notes import is_saved_lower, lowest_scores_differ, uncounted_differ
+
+LEAST_CHANGE = 0.005  # in a species' figure, for the verdict to name it
 
 
 class _Measure(NamedTuple):
@@ -68,14 +70,32 @@ class _Comparison(NamedTuple):
         return bool(self.better) and not self.worse
 
 
-def verdicts(results: Results) -> list[str]:
+def verdicts(results: Results) -> list[Finding]:
     """Which method is best, if there are over two; and how each compares with the first."""
     first, *others = results.methods
     measures = [measure for measure in _measures(results) if measure.decides]
     if not measures:
         return []
-    best = [_best(results.methods, measures)] if len(others) > 1 else []
-    return best + [_verdict(m, first, measures) + _at_own_best(m, first) for m in others]
+    findings = [_best(results.methods, measures)] if len(others) > 1 else []
+    for method in others:
+        claim, detail = _verdict(method, first, measures)
+        parts = detail, _by_species(method, first, measures), _at_own_best(method, first)
+        findings.append(Finding(claim, " ".join(filter(None, parts))))
+    return findings
+
+
+def figures(results: Results, method: Method) -> list[Answer]:
+    """The measures of boxes that the verdict rests on, to set beside the other methods'."""
+    shown = []
+    for measure in _measures(results):
+        if measure.mode == "counts":
+            continue
+        answer = Answer.of(measure.metric(method), measure.scores(method).overall[measure.key])
+        if measure.is_of_curve:
+            merit = None if lowest_scores_differ(results.methods) else answer.merit
+            answer = answer._replace(meaning=curve_words(results.methods), merit=merit)
+        shown.append(answer)
+    return shown
 
 
 class Regression(NamedTuple):
@@ -92,7 +112,7 @@ def regression(results: Results) -> Regression:
     if not measures:
         return Regression("This mode has no measure that compares models; all has.", [], False)
     better, worse, unclear, _ = _compare(last, first, measures)
-    verdict = _verdict(last, first, measures) + _at_own_best(last, first)
+    verdict = f"{_verdict(last, first, measures)} {_at_own_best(last, first)}".strip()
     return Regression(verdict, [*better, *worse, *unclear], bool(worse))
 
 
@@ -101,7 +121,7 @@ def charts(results: Results) -> list[list[Chart]]:
     measures, (first, *others) = _measures(results), results.methods
     if not others:
         return []
-    less = f"{others[0].name if len(others) == 1 else 'Each model'} less {first.name}"
+    change = f"Change from {first.name} to {others[0].name if len(others) == 1 else 'each model'}"
     at_point = threshold_words(results.at_operating_point())
 
     def of_boxes(drawn: list[_Measure]) -> str:
@@ -115,10 +135,8 @@ def charts(results: Results) -> list[list[Chart]]:
         columns = {o.name: [_difference(m, o, first) for m in alike] for o in others}
         if any(not math.isnan(span[0]) for spans in columns.values() for span in spans):
             hint = f"{side} of 0 is better; a bar that crosses 0 may be chance"
-            title = f"{less}{of_boxes(alike)}. {hint}"
-            overall.append(
-                by_row(title, "Difference", [m.metric(first).label for m in alike], columns)
-            )
+            title = f"{change}{of_boxes(alike)}. {hint}"
+            overall.append(by_row(title, "Change", [m.metric(first).label for m in alike], columns))
     for measure in filter(lambda measure: measure.class_key, measures):
         gains = {other.name: _class_gains(measure, other, first) for other in others}
         names = species_order(results, (name for table in gains.values() for name in table.index))
@@ -126,8 +144,8 @@ def charts(results: Results) -> list[list[Chart]]:
             label = first[measure.mode].metrics[measure.class_key].label
             columns = {name: table.reindex(names) for name, table in gains.items()}
             where = curve_words(results.methods) if measure.is_of_curve else at_point
-            title = f"{less}: {label} by species, {where}"
-            by_species.append(by_row(title, "Difference", names, columns))
+            title = f"{change}: {label} by species, {where}"
+            by_species.append(by_row(title, "Change", names, columns))
     return [list(map(_without_first_colour, drawn)) for drawn in (overall, by_species)]
 
 
@@ -156,7 +174,7 @@ def tables(results: Results) -> list[Table]:
     glossary = Metrics({m.key: m.metric(first) for m in measures})
     rows = {m.name: {s.key: _own(s, m) for s in measures} for m in results.methods}
     for method in others:
-        rows[f"{method.name} less {first.name}"] = {
+        rows[f"{method.name} minus {first.name}"] = {
             s.key: _gain(s, method, first) for s in measures
         }
     overall = pd.DataFrame.from_dict(rows, "index", object).rename_axis("method")
@@ -174,7 +192,7 @@ def tables(results: Results) -> list[Table]:
     if by_class:
         values = pd.DataFrame.from_dict(by_class, "index", object).rename_axis(["class", "method"])
         later = "each model" if others[1:] else others[0].name
-        title = f"By species: {later} less {first.name}, {where}"
+        title = f"Change from {first.name} to {later}, by species, {where}"
         shown.append(Table(title, in_species_order(results, values), glossary))
     return shown
 
@@ -236,7 +254,7 @@ def _may_lead_by_faint_boxes(measure: _Measure, leader: Method, follower: Method
     return len(kept) == 1 < len(plain)  # the whole lead is in boxes that neither keeps
 
 
-def _best(methods: list[Method], measures: list[_Measure]) -> str:
+def _best(methods: list[Method], measures: list[_Measure]) -> Finding:
     """The method that beats most others beyond chance; of equals, the one with the best figure."""
     beaten = {
         m.name: [o.name for o in methods if o is not m and _compare(m, o, measures).is_win]
@@ -244,49 +262,83 @@ def _best(methods: list[Method], measures: list[_Measure]) -> str:
     }
     figure = next((measure for measure in measures if not measure.is_of_curve), measures[0])
     if figure.is_of_curve and lowest_scores_differ(methods):
-        return f"Their mAP cannot say which of the {len(methods)} models is best; run all."
+        return Finding(f"Their mAP cannot say which of the {len(methods)} models is best; run all.")
     best = max(methods, key=lambda method: (len(beaten[method.name]), figure.merit(method)))
     rivals = [m.name for m in methods if m is not best and m.name not in beaten[best.name]]
     start = f"Of the {len(methods)} models, {best.name}"
     if not rivals:
-        return f"{start} is the best: it beats each of the others, beyond chance."
+        return Finding(f"{start} is the best.", "It beats each of the others, beyond chance.")
     if beaten[best.name]:
-        return (
-            f"{start} seems the best. It beats {all_of(beaten[best.name])} beyond chance, but "
-            f"not {all_of(rivals)}."
-        )
+        detail = f"It beats {all_of(beaten[best.name])} beyond chance, but not {all_of(rivals)}."
+        return Finding(f"{start} seems the best.", detail)
     metric = figure.metric(best)
     leaders = [method.name for method in methods if figure.merit(method) == figure.merit(best)]
-    return (
-        f"None of the {len(methods)} models is shown to be the best beyond chance. "
+    return Finding(
+        f"None of the {len(methods)} models is shown to be the best beyond chance.",
         f"{all_of(leaders)} {'have' if leaders[1:] else 'has'} the best {metric.label}, "
-        f"{metric.show(figure.scores(best).overall[figure.key])}."
+        f"{metric.show(figure.scores(best).overall[figure.key])}.",
     )
 
 
-def _verdict(method: Method, first: Method, measures: list[_Measure]) -> str:
+def _verdict(method: Method, first: Method, measures: list[_Measure]) -> Finding:
     better, worse, unclear, untested = _compare(method, first, measures)
     both = f"{method.name} and {first.name}"
     if not (better or worse or unclear or untested):
-        return f"The mAP of {both} cannot be compared, as their lowest scores differ; run all."
+        return Finding(
+            f"The mAP of {both} cannot be compared, as their lowest scores differ; run all."
+        )
     if not (better or worse or unclear):
         if cause := obstacle(method, first):
-            return cause
-        return (
-            f"Telling {both} apart from chance takes five or more sequences, or still images. "
-            f"{method.name} has {all_of(untested)}."
+            return Finding(cause)
+        return Finding(
+            f"Telling {both} apart from chance takes five or more sequences, or still images.",
+            f"{method.name} has {all_of(untested)}.",
         )
-    ours, theirs = _sequences(method), _sequences(first)
-    where = f" That is on the {len(ours & theirs):,} sequences that both have." * (ours != theirs)
-    if not (better or worse):
-        return f"There is no clear difference between {both} in {all_of(unclear)}.{where}"
-    words = f"{method.name} is {'better' if better else 'worse'} than {first.name}"
+
+    details = []
+    start = f"{method.name} is {'better' if better else 'worse'} than {first.name}"
     if better and worse:
-        words += f" in {all_of(better)}, but worse in {all_of(worse)}."
+        claim = f"{start} in {all_of(better)}, but worse in {all_of(worse)}."
+    elif better or worse:
+        claim = f"{start}, beyond chance, in {all_of(better + worse)}."
     else:
-        words += f", beyond chance, in {all_of(better + worse)}."
-    words += f" The difference in {all_of(unclear)} may be chance." if unclear else ""
-    return words + where
+        claim = f"There is no clear difference between {both} in {all_of(unclear)}."
+    if unclear and (better or worse):
+        details.append(f"The difference in {all_of(unclear)} may be chance.")
+    ours, theirs = _sequences(method), _sequences(first)
+    if ours != theirs:
+        details.append(f"That is on the {len(ours & theirs):,} sequences that both have.")
+    return Finding(claim, " ".join(details))
+
+
+def _by_species(method: Method, first: Method, measures: list[_Measure]) -> str:
+    """The species that gained most and lost most, by the measure nearest to what a user sees."""
+    of_species = [measure for measure in measures if measure.class_key]
+    if not of_species:
+        return ""
+    measure = min(of_species, key=lambda measure: measure.is_of_curve)
+    if measure.is_of_curve and lowest_scores_differ([method, first]):
+        return ""
+    gains = _class_gains(measure, method, first)
+    metric = first[measure.mode].metrics[str(measure.class_key)]
+    merit = -gains["difference"] if metric.better == LOW else gains["difference"]
+    is_clear = (gains["difference_low"] > 0) | (gains["difference_high"] < 0)
+
+    parts, named = [], []
+    for verb, size in (("gained", merit), ("lost", -merit)):
+        changed = size[size >= LEAST_CHANGE].sort_values(ascending=False, kind="stable").index
+        if len(changed):
+            each = [f"{n} ({_signed(metric, gains['difference'][n])})" for n in changed[:3]]
+            each += [f"{len(changed) - 3:,} more"] if len(changed) > 3 else []
+            parts.append(f"{verb} on {all_of(each)}")
+            named += list(changed[:3])
+    if len(gains) < 2 or not parts:
+        return ""
+    words = f"In {metric.label}, {method.name} {', and '.join(parts)}."
+    doubtful = [name for name in named if not is_clear[name]]
+    if len(doubtful) == len(named):
+        return f"{words} That may be chance."
+    return f"{words} For {all_of(doubtful)}, that may be chance." if doubtful else words
 
 
 def _at_own_best(method: Method, first: Method) -> str:
@@ -309,7 +361,7 @@ def _at_own_best(method: Method, first: Method) -> str:
         f"{one.name} {metric.show(best.value)} at {score_words(best.threshold)}"
         for one, best in ((method, ours), (first, theirs))
     )
-    return f" But at each one's own best threshold, {order}: {', and '.join(each)}."
+    return f"But at each one's own best threshold, {order}: {', and '.join(each)}."
 
 
 def _sequences(method: Method) -> frozenset[str]:
@@ -378,8 +430,8 @@ def interval_tables(results: Results) -> list[Table]:
     shown = [Table(title, _spans(table[OWN], glossary, ""), glossary, is_summary=True)]
     if "difference" in table:
         first, second, *rest = (method.name for method in results.methods)
-        later = "each method" if rest else second
-        title = f"Difference: {later} less {first}, on the same resamples"
+        later = "each model" if rest else second
+        title = f"Change from {first} to {later}, with its 95% interval"
         others = table[DIFFERENCE].drop(first, level="method", errors="ignore")
         shown.append(Table(title, _spans(others, glossary, "+"), glossary, is_summary=True))
     return shown

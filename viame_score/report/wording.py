@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from decimal import ROUND_FLOOR, Context
+from typing import NamedTuple
 
 import pandas as pd
 
 from viame_score.core.account import Account
 from viame_score.core.errors import MOST_LISTED, counted, listing
 from viame_score.core.formats import COUNT_TABLE, FORMATS, POINTS
-from viame_score.core.metrics import Metric
+from viame_score.core.metrics import Metric, score_words
 from viame_score.core.names import encodable
-from viame_score.core.results import Method, Results
+from viame_score.core.results import Cut, Method, Results
+from viame_score.core.settings import Settings
+from viame_score.survey.statistics import PASSAGE, Statistic
 
 _TITLES = {COUNT_TABLE: "a table of counts", "by_image": "arrays", POINTS: "timestamped"}
 _THINGS = {COUNT_TABLE: ("animal", "animals"), POINTS: ("point", "points")}
@@ -29,6 +31,16 @@ ERRORS = {
 }
 
 
+class Finding(NamedTuple):
+    """One sentence that a reader could quote, and what qualifies it."""
+
+    claim: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.claim} {self.detail}".strip()
+
+
 # The field's terms that an answer may use, by a pattern that finds each.
 TERMS = {
     "[Tt]hreshold": ("Threshold", "the lowest score that is kept"),
@@ -43,8 +55,8 @@ TERMS = {
     ),
     "IDF1": ("IDF1", "the share of boxes that are found under their animal's one id"),
     "HOTA": ("HOTA", "one number that weighs finding and following equally"),
-    "MOTA": ("MOTA", "1 less the misses, false alarms and changes of id for each true box"),
-    "bias": ("Bias", "the mean of the model's figure less the true one"),
+    "MOTA": ("MOTA", "1 is perfect, and each miss, false positive and change of id lowers it"),
+    "bias": ("Bias", "how far the model is above the truth on average; if negative, below it"),
     "CV": ("SE and CV", "the standard error, and that as a share of the total"),
     "beyond chance": (
         "Beyond chance",
@@ -66,30 +78,43 @@ def threshold_words(results: Results) -> str:
     return cut_words(results.methods)
 
 
-def cut_words(methods: Sequence[Method]) -> str:
+def cut_words(methods: Sequence[Method], lists_each: bool = False) -> str:
     """Which boxes some methods keep, as in "at threshold 0.5"."""
-    cuts, parts = {method.name: method.cut for method in methods}, []
-    chosen = {
-        name: "none" if cut.threshold is None or cut.is_moot else score_words(cut.threshold)
-        for name, cut in cuts.items()
-    }
-    if len(values := set(chosen.values())) > 1:
-        each = listing(f"{name} {threshold}" for name, threshold in chosen.items())
-        parts.append(f"at each model's threshold ({each})")
-    elif values != {"none"}:
-        parts.append(f"at threshold {values.pop()}")
-    if (
-        name := next((cut.filter for cut in cuts.values() if cut.filter is not None), None)
-    ) is not None:
-        parts.append(f"under the filter {name}".strip())
+    parts, thresholds = [], {method.name: cut_threshold(method.cut) for method in methods}
+    if len(distinct := set(thresholds.values())) > 1:
+        each = listing(f"{name} {threshold}" for name, threshold in thresholds.items())
+        parts.append(
+            f"at each model's threshold ({each})" if lists_each else "at each model's threshold"
+        )
+    elif distinct != {"none"}:
+        parts.append(f"at threshold {distinct.pop()}")
+    if filters := [method.cut.filter for method in methods if method.cut.filter is not None]:
+        parts.append(f"under the filter {filters[0]}".strip())
     return " and ".join(parts) or "with no threshold"
+
+
+def cut_threshold(cut: Cut) -> str:
+    """A threshold that we chose is shortened, and one that was given stands as it is."""
+    if cut.threshold is None or cut.is_moot:
+        return "none"
+    return score_words(cut.threshold, 3 if cut.chosen_for else 6)
+
+
+def exact_thresholds(methods: Sequence[Method]) -> str:
+    """How to repeat a run, if the thresholds that it chose are shown rounded."""
+    chosen = {m.name: m.threshold for m in methods if m.cut.chosen_for and not m.cut.is_moot}
+    exact = {name: score_words(t, 6) for name, t in chosen.items() if t is not None}
+    if all(exact[m.name] == cut_threshold(m.cut) for m in methods if m.name in exact):
+        return ""
+    each = [f"{t} for {name}" if len(methods) > 1 else t for name, t in exact.items()]
+    return f"For exactly these figures again, give --threshold {all_of(each)}."
 
 
 def curve_words(methods: Sequence[Method]) -> str:
     """Which boxes an AP, or any other figure of a whole curve, is of."""
     if all(method.cut.keeps_every_box for method in methods):
         return "over all thresholds"
-    return f"cut {cut_words(methods)}".replace("cut under", "cut by")
+    return f"for the boxes kept {cut_words(methods)}"
 
 
 def account_words(account: Account) -> str:
@@ -103,18 +128,17 @@ def account_words(account: Account) -> str:
         for name in sorted(account.formats)
     ]
     things = next((_THINGS[name] for name in account.formats & _THINGS.keys()), ("box", "boxes"))
-    words = counted(account.read, *things) + f" in {counted(account.files, 'file')}" * bool(
-        account.files
-    )
+    words = counted(account.read, *things)
+    if account.files:
+        words += f" in {counted(account.files, 'file')}"
+    if titles:
+        words += f" ({listing(titles)})"
     fates = [f"{count:,} {reason}" for reason, count in account.left_out.items()]
     if account.taken_as_parent:
         fates.insert(0, f"{account.taken_as_parent:,} of those as a parent class")
-    fates = (
-        [f"{account.scored:,} scored", *fates] if fates else ["all scored"] * bool(account.scored)
-    )
-    return (
-        words + f" ({listing(titles)})" * bool(titles) + f"; {', '.join(fates)}" * bool(fates) + "."
-    )
+    if fates:
+        return f"{words}; {account.scored:,} scored, {', '.join(fates)}."
+    return f"{words}; all scored." if account.scored else f"{words}."
 
 
 def account_lines(account: Account, most_paths: int = 50) -> list[str]:
@@ -141,14 +165,20 @@ def accounts_of(results: Results) -> dict[str, Account]:
     return named | {m.name if methods[1:] else "Computed": m.inputs["computed"] for m in methods}
 
 
-def score_words(threshold: float) -> str:
-    """A threshold to six digits, rounded down so that typing it keeps the box that set it.
+def total_words(statistic: Statistic, settings: Settings) -> str:
+    """What a statistic adds up to, as in "sum of MaxN" or "net passage upstream"."""
+    if statistic is PASSAGE and (way := settings.word_for("right")) != "right":
+        return f"net passage {way}"
+    return statistic.total
 
-    >>> score_words(0.5), score_words(0.8999999761581421)
-    ('0.5', '0.899999')
+
+def gap_words(amount: float, style: str = ",.2f") -> str:
+    """A signed error of a count.
+
+    >>> gap_words(-2.42), gap_words(3, ",.0f")
+    ('2.42 too few', '3 too many')
     """
-    rounded = Context(prec=6, rounding=ROUND_FLOOR).create_decimal(repr(float(threshold)))
-    return f"{float(rounded):g}"
+    return f"{abs(amount):{style}} too {'few' if amount < 0 else 'many'}"
 
 
 def clock(frame: int, fps: float) -> str:
@@ -191,3 +221,8 @@ def all_of(names: Sequence[str]) -> str:
     if len(names) > MOST_LISTED:
         return listing(names)
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def with_guesses(results: Results) -> str:
+    """The end of a title, if a box counts for every class that it names."""
+    return ", counting second guesses too" if results.settings.scores_lesser_guesses else ""

@@ -172,6 +172,8 @@ def _score(
     results = score_methods(inputs, score_one, signature, stated, truth_input)
     results = _with_suspects(with_intervals(results, [SCORED_MODES[name] for name in mode_names]))
     notes += results.notes
+    if rules.filter:
+        results = replace(results, filter_thresholds=rules.filter.values)
     return replace(results, notes=notes, is_overview=is_overview, is_for_review=is_for_review)
 
 

@@ -193,7 +193,7 @@ def score_methods(
         methods.append(scored.method)
         notes[name] = scored.notes
         inputs += scored.inputs
-    roles = {f"Computed ({n})" if len(computed) > 1 else "Computed": c for n, c in computed.items()}
+    roles = {f"Model {n}" if len(computed) > 1 else "Computed": c for n, c in computed.items()}
     named = {
         role: described(one) for role, one in (roles | {"Truth": truth}).items() if one is not None
     }

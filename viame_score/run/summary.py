@@ -92,6 +92,7 @@ class Summary:
             survey=context.survey,
             cut=Cut.of(context.settings),
             inputs=self.accounts[tasks[0].level if tasks else "tracks"],
+            sequence_count=len(context.sequence_names),
             has_tracks=len(self.diagnostics.with_tracks) == 2,
         )
 

@@ -20,7 +20,7 @@ def idf1(sums: Sums) -> Array:
     return ratio(2 * sums["idtp"], sums["truth"] + sums["computed"])
 
 
-@METRICS.formula("MOTA", RATIO, HIGH, "1 less the three rates of error; can be < 0")
+@METRICS.formula("MOTA", RATIO, HIGH, "1 is perfect; each error lowers it, even below 0")
 def mota(sums: Sums) -> Array:
     errors = num_misses(sums) + num_false_positives(sums) + num_switches(sums)
     return ratio(sums["truth"] - errors, sums["truth"])
@@ -77,12 +77,12 @@ def mostly_lost(sums: Sums) -> Array:
     return sums["animals"] - sums["followed_20"]
 
 
-@METRICS.formula("Unmatched", COUNT, LOW, "computed boxes or points left unmatched")
+@METRICS.formula("False positives", COUNT, LOW, "computed boxes or points that follow no animal")
 def num_false_positives(sums: Sums) -> Array:
     return sums["computed"] - sums["matches"]
 
 
-@METRICS.formula("Unfollowed", COUNT, LOW, "true boxes or points left unmatched")
+@METRICS.formula("Misses", COUNT, LOW, "true boxes or points that no track follows")
 def num_misses(sums: Sums) -> Array:
     return sums["truth"] - sums["matches"]
 
@@ -122,7 +122,7 @@ def miss_rate(sums: Sums) -> Array:
     return ratio(num_misses(sums), sums["truth"])
 
 
-@METRICS.formula("False alarm rate", RATIO, LOW, "false alarms per true box")
+@METRICS.formula("False positive rate", RATIO, LOW, "false positives per true box")
 def false_positive_rate(sums: Sums) -> Array:
     return ratio(num_false_positives(sums), sums["truth"])
 

@@ -121,6 +121,7 @@ def _with_places(scene: Scene, frame: Ints, rows: Sums) -> Tables:
         "footage": {
             "sequence": np.arange(len(sequences)),
             "fps": sequences.fps,
+            "in_fractions": sequences.in_fractions,
             "has_truths_numbers": sequences.has_truths_numbers,
         },
     }
@@ -138,7 +139,8 @@ def listing_of(name: str, tally: Tally, context: Context) -> Listing:
     }
     table = pa.table(places | LISTERS[name].columns(rows, context.names(tally)))
     counts = np.bincount(rows["sequence"], minlength=len(sequences))
-    listed = Listing(table, sequences.tolist(), tally["footage"]["fps"], counts)
+    footage = tally["footage"]
+    listed = Listing(table, sequences.tolist(), footage["fps"], footage["in_fractions"], counts)
     if name != "matches":
         return listed
 
@@ -149,7 +151,7 @@ def listing_of(name: str, tally: Tally, context: Context) -> Listing:
             f"numbers neither file gives, in: {listing(sequences[has_unplaced])}. matches.csv has "
             "them by image name, and the files for DIVE leave them out."
         )
-    if len(doubtful := sequences[~tally["footage"]["has_truths_numbers"] & ~has_unplaced]):
+    if len(doubtful := sequences[~footage["has_truths_numbers"] & ~has_unplaced]):
         notes.append(
             f"The two sides number their images differently in: {listing(doubtful)}. In the review "
             "files, an image without truth keeps its computed frame number, so go by its name."

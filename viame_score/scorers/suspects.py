@@ -26,7 +26,7 @@ from viame_score.scorers.review import EDGES
 LEAST_AGREEMENT = 0.5  # the overlap at which two models' boxes are of one animal
 COLUMNS = [
     "rank", "kind", "evidence", "sequence", "image", "frame", "first_frame", "last_frame", "boxes",
-    "class", "score", "truth_class", "truth_track", "models", "track", *EDGES,
+    "class", "score", "truth_class", "truth_track", "models", "track", *EDGES, "track_of",
 ]  # fmt: skip
 
 
@@ -57,6 +57,7 @@ def suspects(matches: Mapping[str, pa.Table]) -> pd.DataFrame:
     names = np.array(list(matches))
     tracks = tracks.assign(
         evidence=(1 - np.nanprod(1 - by_model, axis=1)).round(6),
+        track_of=names[tracks["model"]],
         models=[", ".join(names[row]) for row in ~np.isnan(by_model)],
     )[~marked(first[is_second_best], len(tracks))]
 

@@ -5,6 +5,7 @@ the sequences or the frames that were counted, however many of those are empty. 
 of the classes are added up.
 """
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -26,9 +27,10 @@ from viame_score.core.metrics import (
     Metrics,
 )
 from viame_score.core.names import DIRECTIONS, SIDES
+from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, ratio
 from viame_score.inputs.rules import Rules
-from viame_score.survey.statistics import BY_IMAGE, PASSAGE, Statistic, by_video
+from viame_score.survey.statistics import BY_IMAGE, INDIVIDUALS, PASSAGE, Statistic, by_video
 
 # The prefixes of the sums and the keys.
 OF_FRAMES, OF_PASSAGE = BY_IMAGE.prefix, PASSAGE.prefix
@@ -43,10 +45,25 @@ def metrics_of(statistic: Statistic, rules: Rules) -> Metrics:
     every = _totals(statistic).including(*errors)
     if not statistic.is_whole:
         every.described["error"] = replace(every["error"], style=SIGNED)
+    if statistic is INDIVIDUALS:  # a reader's table has no tracks
+        every.described["truth_tracks"] = replace(every["truth_tracks"], label="True individuals")
     if statistic is PASSAGE:
-        every = _PASSAGE.including(every)
+        every = _in_own_words(_PASSAGE, rules.settings).including(every)
     known = {key: formula for key, formula in every.formulas.items() if is_known(key, rules)}
     return Metrics(every.described, known)
+
+
+def _in_own_words(metrics: Metrics, settings: Settings) -> Metrics:
+    """The metrics of passage, with a user's words for right and left."""
+
+    def reworded(text: str) -> str:
+        return re.sub(r"\b(right|left)\b", lambda way: settings.word_for(way[0]), text)
+
+    described = {
+        key: replace(metric, label=reworded(metric.label), meaning=reworded(metric.meaning))
+        for key, metric in metrics.described.items()
+    }
+    return Metrics(described, metrics.formulas)
 
 
 def is_known(key: str, rules: Rules) -> bool:
@@ -164,11 +181,11 @@ def _errors(statistic: Statistic, what: str) -> Metrics:
     metrics = Metrics()
     unit = "an image or frame" if statistic is BY_IMAGE else statistic.a_unit
     for formula, label, style, better, meaning in (
-        (_bias, f"{what} bias", SIGNED, ZERO, f"animals too many in {unit}"),
+        (_bias, f"{what} bias", SIGNED, ZERO, f"mean error in {unit}; if negative, too few"),
         (_mae, f"{what} error", AMOUNT, LOW, f"animals miscounted in {unit}"),
         (_rmse, f"{what} RMSE", AMOUNT, LOW, "the error, weighing large ones more"),
         (_nmae, f"{what} relative error", RATIO, LOW, "animals miscounted for each true one"),
-        (_slope, "Slope", RATIO, ONE, "computed animals for each more true one"),
+        (_slope, "Slope", RATIO, ONE, "rise in the model's count per true animal"),
         (_intercept, "Intercept", SIGNED, ZERO, "the fitted count where there are none"),
         (_r2, "R squared", RATIO, HIGH, "how well that line fits"),
     ):
@@ -249,7 +266,7 @@ METRICS.describe("computed_maxn_seconds", "MaxN at (s)", ",.1f", FACT, "seconds 
 METRICS.describe("computed_first_seconds", "Arrival (s)", ",.1f", FACT, "when it is first seen")
 METRICS.describe("computed_length", "Mean length", AMOUNT, FACT, "of those that are counted")
 METRICS.describe("computed_maxn_file", "In file", TIME, FACT, "the chapter that has that frame")
-METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the true one")
+METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count minus the true one")
 
 
 # Count the tracks that cross a line, as at a fishway or in a sonar beam.
@@ -257,12 +274,12 @@ METRICS.describe("error", "Error", "+,.0f", ZERO, "the computed count less the t
 _PASSAGE = Metrics()
 
 
-@_PASSAGE.formula("True net", COUNT, FACT, "true passages to the right, less those to the left")
+@_PASSAGE.formula("True net", COUNT, FACT, "true passages right, minus those left")
 def truth_net(sums: Sums) -> Array:
     return sums["passage_a"]
 
 
-@_PASSAGE.formula("Computed net", COUNT, FACT, "the model's to the right, less those to the left")
+@_PASSAGE.formula("Computed net", COUNT, FACT, "the model's passages right, minus those left")
 def computed_net(sums: Sums) -> Array:
     return sums["passage_b"]
 
@@ -275,7 +292,7 @@ for _direction, _way in {"right": "greater", "left": "lesser"}.items():
         )
 
 
-@_PASSAGE.formula("Net bias", SIGNED, ZERO, "net passages too many in a video")
+@_PASSAGE.formula("Net bias", SIGNED, ZERO, "mean error in a video; if negative, too few")
 def passage_bias(sums: Sums) -> Array:
     return _bias(OF_PASSAGE, sums)
 

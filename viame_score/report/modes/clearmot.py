@@ -23,4 +23,9 @@ def _files(results: Results) -> Files:
     yield Path("clearmot.csv"), to_csv(every_row(results, KEY).drop(columns="class"))
 
 
-PRESENTER = Presenter(_tables, _files, headline=leading("mota", "motp"))
+PRESENTER = Presenter(
+    _tables,
+    _files,
+    headline=leading("mota", "motp"),
+    take_away=lambda results: {"clearmot.csv": "the figures overall and for each sequence"},
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,10 @@ from viame_score.core.arrays import Floats, Ints, distinct, scatter
 from viame_score.core.names import DIRECTIONS, SIDES
 from viame_score.core.outputs import Files
 from viame_score.core.results import Cut, Method, Results
-from viame_score.core.settings import RocStyle
 from viame_score.formats.text.strings import to_strings
 from viame_score.report import terminal
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, by_row, chosen, class_lines
-from viame_score.report.presenter import Picture, Presenter
+from viame_score.report.presenter import Pictures, Presenter, Wishes
 from viame_score.report.spreadsheet import csv_pieces, to_csv
 from viame_score.report.tables import (
     Table,
@@ -28,7 +28,7 @@ from viame_score.report.tables import (
     side_by_side,
     summary,
 )
-from viame_score.report.wording import threshold_words
+from viame_score.report.wording import threshold_words, total_words
 from viame_score.survey.statistics import BY_IMAGE, MAXN, PASSAGE
 
 KEY = "counts"
@@ -126,7 +126,8 @@ def count_files(results: Results) -> Files:
     yield Path("counts.csv"), to_csv(table)
     if results.is_of_stills:
         every_image = pa.concat_tables(_by_image(method, classes) for method in results.methods)
-        every_image = every_image.drop_columns(["truth_count"] * (not results.has_truth))
+        if not results.has_truth:
+            every_image = every_image.drop_columns("truth_count")
         yield Path("frame_counts.csv"), csv_pieces(every_image)
 
 
@@ -200,17 +201,17 @@ def _class_chart(results: Results, name: str) -> Chart:
             slopes.append(f"{slope:.2f}")
     fit = f", slope {' and '.join(slopes)}" if slopes else ""
     size = max(len(dots.x) for dots in chart.series)
-    return replace(chart, title=f"{name} (n = {size:,}{fit})", series=series)
+    return replace(chart, title=f"{name} ({size:,} counts{fit})", series=series)
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
+def _pictures(results: Results, wishes: Wishes) -> Pictures:
     from viame_score.report import png
 
     sizes, heading = class_sizes(results), _heading(results)
     if len(sizes) > MOST_PANELS:
         heading += f" These are the {MOST_PANELS} commonest of {len(sizes):,} classes."
     charts = [_class_chart(results, name) for name in sizes.nlargest(MOST_PANELS).index]
-    return [Picture("counts.png", png.panels(charts, results.signature, heading))]
+    return {"counts.png": partial(png.panels, charts, results.signature, heading)}
 
 
 def totals_chart(results: Results) -> Chart:
@@ -221,7 +222,7 @@ def totals_chart(results: Results) -> Chart:
     }
     if results.has_truth:
         columns["The truth"] = scores.classes["truth_sum"].reindex(names, fill_value=0)
-    total = scores.statistic.total
+    total = total_words(scores.statistic, results.settings)
     label = total[0].upper() + total[1:]
     chart = by_row(f"{label} by species, {threshold_words(results)}", label, names, columns)
     if results.has_truth:
@@ -235,4 +236,10 @@ def _charts(results: Results) -> list[Chart]:
     return [totals_chart(results), *each] if each else []
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts)
+def _take_away(results: Results) -> dict[str, str]:
+    if results.is_of_stills:
+        return {"frame_counts.csv": "both sides' counts, by image and species"}
+    return {"counts.csv": "both sides' counts, by video and species"}
+
+
+PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts, take_away=_take_away)

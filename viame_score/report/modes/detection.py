@@ -1,9 +1,8 @@
 """The tables and files of `prc`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,9 @@ from viame_score.core.errors import listing
 from viame_score.core.metrics import COUNT, LOW, RATIO, Metrics
 from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Cut, Results
-from viame_score.core.settings import RocStyle
 from viame_score.report.charts import Axis, Chart, Series, chosen, class_lines, in_panels
-from viame_score.report.presenter import Drawing, Picture, Presenter
-from viame_score.report.spreadsheet import to_csv
+from viame_score.report.presenter import Pictures, Presenter, Wishes
+from viame_score.report.spreadsheet import csv_of_each, small_csv, to_csv
 from viame_score.report.tables import (
     Pick,
     Table,
@@ -33,10 +31,11 @@ from viame_score.report.tables import (
     side_by_side,
     summary,
 )
-from viame_score.report.wording import ERRORS, curve_words, threshold_words
+from viame_score.report.wording import ERRORS, curve_words, threshold_words, with_guesses
 from viame_score.scorers.detection import measurements
 
 KEY = "detection"
+MOST_DRAWN = 30  # classes, under --per-class
 CLASS_DPI = 100  # there may be hundreds of these pictures, and they are for a quick look
 # The metrics of finding, and their headings in VIAME's metrics.csv.
 _FINDING = {
@@ -71,18 +70,16 @@ def error_tables(results: Results) -> list[Table]:
 
     glossary = Metrics()
     glossary.describe("count", "Boxes", COUNT, LOW, "how many there are")
-    glossary.describe("cost", "Cost", RATIO, LOW, f"the {mean_ap} that mending these would gain")
+    glossary.describe("cost", "Cost", RATIO, LOW, f"how much {mean_ap} would rise without these")
     counts = side_by_side(point, KEY, lambda scores: by_kind(scores.errors, "count"))
-    tables = [Table(f"Kinds of error, by top class, {threshold_words(point)}", counts, glossary)]
+    tables = [Table(f"Kinds of error, {threshold_words(point)}", counts, glossary)]
     ranked = with_ranking(results)
     if ranked.methods:
         costs = side_by_side(ranked, KEY, lambda scores: by_kind(scores.error_costs, "cost"))
-        each = (
-            f"{method.name} " * (len(results.methods) > 1)
-            + glossary["cost"].show(method[KEY].top_class_map)
-            for method in ranked.methods
-        )
-        title = f"What each kind costs the {mean_ap} by top class ({listing(each)})"
+        now = {m.name: glossary["cost"].show(m.detection.top_class_map) for m in ranked.methods}
+        each = [f"{name} {value}" if results.methods[1:] else value for name, value in now.items()]
+        guesses = " of first guesses" if results.settings.scores_lesser_guesses else ""
+        title = f"How much each kind lowers the {mean_ap}{guesses} ({listing(each)})"
         tables.append(Table(f"{title}, {curve_words(ranked.methods)}", costs, glossary))
     return [table.worst_first() for table in tables]
 
@@ -99,7 +96,7 @@ def _tables(results: Results) -> list[Table]:
     apart = (*_OF_CURVES, *_MEANS, *_NAMING, *measures)
     others = [key for key in overall_keys(results, KEY) if key not in apart]
     counts = list(dict.fromkeys([*_COUNTS, *others]))
-    lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
+    lesser = with_guesses(results)
     tables = [
         summary(results, KEY, f"Found and named{lesser}", _MEANS, curves),
         summary(results, KEY, "Found, whatever the class", _OF_CURVES, curves),
@@ -124,27 +121,38 @@ def _tables(results: Results) -> list[Table]:
 
 
 def _files(results: Results) -> Files:
-    yield from _spreadsheets(results, Path(), only=None)
-    if not results.settings.per_class:
-        return
-    table = _metrics(results, lambda scores: scores.classes)
-    yield Path("class_metrics.csv"), to_csv(table)
-    for name, folder in file_names(table["Class"]).items():
-        yield from _spreadsheets(results, Path(folder), only=name)
-
-
-def _spreadsheets(results: Results, folder: Path, only: str | None) -> Files:
-
-    def rows(scores: Any) -> pd.DataFrame:
-        if only:
-            return scores.classes[scores.classes.index == only]
+    def with_mean(scores: Any) -> pd.DataFrame:
         table = scores.classes.astype(object)
         table.loc["(mean)", "ap"] = scores.overall["map"]
         return table
 
-    yield folder / "metrics.csv", to_csv(_metrics(results, rows))
-    yield folder / "pr_curves.csv", to_csv(curve_points(results, KEY, only))
-    yield folder / "confusion_matrix.csv", to_csv(_matrices(results, only))
+    yield Path("metrics.csv"), to_csv(_metrics(results, with_mean))
+    yield Path("pr_curves.csv"), to_csv(curve_points(results, KEY))
+    yield (
+        Path("confusion_matrix.csv"),
+        _matrices({m.name: m[KEY].confusion for m in results.methods}),
+    )
+    if results.settings.per_class:
+        yield Path("class_metrics.csv"), to_csv(_metrics(results, lambda scores: scores.classes))
+
+
+def _class_files(results: Results) -> Files:
+    folders = _class_folders(results)
+    if not folders:
+        return
+    metrics = csv_of_each(_metrics(results, lambda scores: scores.classes), "Class", folders)
+    curves = csv_of_each(curve_points(results, KEY), "class", folders)
+    for name, folder in folders.items():
+        matrices = {method.name: method[KEY].class_confusion(name) for method in results.methods}
+        yield Path(folder, "metrics.csv"), next(metrics)
+        yield Path(folder, "pr_curves.csv"), next(curves)
+        yield Path(folder, "confusion_matrix.csv"), _matrices(matrices)
+
+
+def _class_folders(results: Results) -> dict[str, str]:
+    if not results.settings.per_class:
+        return {}
+    return file_names(name for method in results.methods for name in method[KEY].classes.index)
 
 
 def _metrics(results: Results, pick: Pick) -> pd.DataFrame:
@@ -152,13 +160,20 @@ def _metrics(results: Results, pick: Pick) -> pd.DataFrame:
     return table.rename_axis(["Method", "Class"]).reset_index()
 
 
-def _matrices(results: Results, only: str | None) -> pd.DataFrame:
-    table = by_method(results, KEY, lambda s: s.class_confusion(only) if only else s.confusion)
-    table = table[sorted(table, key=lambda name: name == "(none)")].fillna(0).astype(int)
-    table = table.rename_axis(["Method", "Truth \\ Computed"])
-    if len(results.methods) == 1:
-        table = table.droplevel("Method")
-    return table.reset_index(allow_duplicates=True)
+def _matrices(by_method: Mapping[str, pd.DataFrame]) -> bytes:
+    """Each method's confusion matrix, one under another."""
+    every = dict.fromkeys(name for matrix in by_method.values() for name in matrix)
+    names = sorted(every, key=lambda name: name == "(none)")
+    rows = [
+        [method, true, *cells]
+        for method, matrix in by_method.items()
+        for true, cells in zip(
+            matrix.index, matrix.reindex(columns=names, fill_value=0).values.tolist(), strict=True
+        )
+    ]
+    first = 0 if len(by_method) > 1 else 1  # one method needs no column
+    header = ["Method", "Truth \\ Computed", *names]
+    return small_csv(row[first:] for row in [header, *rows])
 
 
 def pr_chart(results: Results, classes: Sequence[str] | None) -> Chart:
@@ -193,54 +208,31 @@ def class_sizes(results: Results) -> pd.Series:
     return in_species_order(results, sizes)
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report import plots, png
+def _pictures(results: Results, wishes: Wishes) -> Pictures:
+    from viame_score.report import matrix, png
 
-    panels = in_panels(class_sizes(results), len(results.methods))
-    curves = [partial(plots.pr_curves, results, classes=names) for names in panels]
-    size = plots.matrix_size(max(len(method[KEY].confusion) for method in results.methods) - 1)
-    return [
-        Picture("pr_curves.png", png.sheet(*curves)),
-        Picture("confusion_matrix.png", png.sheet(*_matrix_plots(results, None), size=size)),
-    ]
+    def curves(panels: list[list[str]], dpi: int) -> bytes:
+        drawings = (partial(png.draw, pr_chart(results, n), results.signature) for n in panels)
+        return png.sheet(*drawings, dpi=dpi)
 
+    def matrices(only: str | None, classes: int, dpi: int) -> bytes:
+        numbers = range(len(results.methods))
+        drawings = (partial(matrix.draw, results, number, only, classes) for number in numbers)
+        return png.sheet(*drawings, size=matrix.size_for(classes), dpi=dpi)
 
-def _matrix_plots(results: Results, only: str | None) -> list[Callable[..., object]]:
-    from viame_score.report.plots import confusion_matrix
-
-    numbers = range(len(results.methods))
-    return [partial(confusion_matrix, results, method=number, only=only) for number in numbers]
-
-
-def _class_drawings(results: Results) -> list[Drawing]:
-    """The pictures of all the classes share the frames that the longest names need."""
-    names = file_names(name for method in results.methods for name in method[KEY].classes.index)
-    if not (results.settings.per_class and names):
-        return []
-    from viame_score.report import plots, png
-
-    longest = nlargest(2, names, key=lambda name: len(name.encode(errors="replace")))
-    curves = [partial(plots.pr_curves, results, classes=[name]) for name in longest]
-    matrices = [plot for name in longest for plot in _matrix_plots(results, name)]
-    frames = (
-        png.frame_of(curves, png.SIZE, CLASS_DPI),
-        png.frame_of(matrices, plots.matrix_size(1), CLASS_DPI),
-    )
-    return [partial(_draw_class, results, name, folder, frames) for name, folder in names.items()]
-
-
-def _draw_class(results: Results, name: str, folder: str, frames: tuple[Any, Any]) -> list[Picture]:
-    from viame_score.report import plots, png
-
-    curve = png.sheet(
-        partial(plots.pr_curves, results, classes=[name]), dpi=CLASS_DPI, frame=frames[0]
-    )
-    matrices, size = _matrix_plots(results, name), plots.matrix_size(1)
-    matrix = png.sheet(*matrices, size=size, dpi=CLASS_DPI, frame=frames[1])
-    return [
-        Picture(f"{folder}/pr_curves.png", curve),
-        Picture(f"{folder}/confusion_matrix.png", matrix),
-    ]
+    sizes, folders = class_sizes(results), _class_folders(results)
+    in_matrix = min(max(len(m[KEY].confusion) for m in results.methods) - 1, matrix.MOST_CLASSES)
+    if folders and not wishes.all_files:
+        sizes, in_matrix = sizes[:MOST_DRAWN], min(in_matrix, MOST_DRAWN)
+    panels = in_panels(sizes, len(results.methods))
+    pictures = {
+        "pr_curves.png": partial(curves, panels, png.DPI),
+        "confusion_matrix.png": partial(matrices, None, in_matrix, png.DPI),
+    }
+    for name in sizes.index.intersection(list(folders)):
+        pictures[f"{folders[name]}/pr_curves.png"] = partial(curves, [[name]], CLASS_DPI)
+        pictures[f"{folders[name]}/confusion_matrix.png"] = partial(matrices, name, 1, CLASS_DPI)
+    return pictures
 
 
 def _headline(results: Results) -> list[str]:
@@ -251,4 +243,10 @@ def _headline(results: Results) -> list[str]:
     return ["precision", "recall", "f1"]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, _headline, class_drawings=_class_drawings)
+def _take_away(results: Results) -> dict[str, str]:
+    return {"metrics.csv": "each species' AP, precision and recall"}
+
+
+PRESENTER = Presenter(
+    _tables, _files, _pictures, _headline, class_files=_class_files, take_away=_take_away
+)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -12,14 +13,20 @@ from viame_score.core.metrics import AMOUNT
 from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import Files
 from viame_score.core.results import Method, Results, Scores
-from viame_score.core.settings import RocStyle
 from viame_score.core.version import __version__
 from viame_score.report.charts import Chart, by_row
-from viame_score.report.presenter import Picture, Presenter, method_folders
+from viame_score.report.presenter import Answer, Pictures, Presenter, Wishes, method_folders
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_method, glossary_of, in_species_order, side_by_side
 from viame_score.report.terminal import paragraph
-from viame_score.report.wording import all_of, cut_words, threshold_words, with_interval
+from viame_score.report.wording import (
+    Finding,
+    all_of,
+    cut_words,
+    threshold_words,
+    total_words,
+    with_interval,
+)
 from viame_score.survey import statistics
 from viame_score.survey.estimates import LEAST_FOR_A_LINE, LEAST_SEEN
 
@@ -33,85 +40,103 @@ TOTALS = {
 }
 
 
-def _opening(results: Results) -> list[str]:
-    several = len(results.methods) > 1
-    sentences = []
+def _opening(results: Results) -> list[Finding]:
+    findings = []
     for method in results.methods:
-        if method[KEY].transects is not None:
-            sentences.append(
-                _on_the_ground(results, method, f", by {method.name}" if several else "")
-            )
-        sentences.append(_sentences(results, method, method.name if several else "The model"))
-    return sentences
+        claims = [_in_the_footage(results, method)]
+        if method.estimate.transects is not None:
+            claims.insert(0, _on_the_ground(results, method))
+        start = f"{method.name}: " if len(results.methods) > 1 else ""
+        findings += [Finding(start + claim) for claim in claims]
+    return findings
 
 
-def _on_the_ground(results: Results, method: Method, whose: str) -> str:
-    scores, settings = method[KEY], results.settings
-    stats = scores.overall
+def _on_the_ground(results: Results, method: Method) -> str:
+    stats, whole = method.estimate.overall, f"the whole of {results.settings.stratum_area}"
     if stats["expanded_total"] is None:
-        return f"There is no total for the whole {settings.stratum_area}{whose}."
-    words = f"Over the whole {settings.stratum_area}{whose}, the {_quantity(results, method)} is "
+        return f"There is no total for {whole}."
+    start = f"Over {whole}, the {quantity(results, method)} is"
     if stats["expanded_low"] is None:
-        words += f"roughly {stats['expanded_total']:,.0f}"
-    else:
-        words += (
-            f"estimated at {stats['expanded_total']:,.0f} (95% interval "
-            f"{stats['expanded_low']:,.0f} to {stats['expanded_high']:,.0f}; "
-            f"SE {stats['expanded_se']:,.0f}"
-        )
-        words += ")" if stats["expanded_cv"] is None else f"; CV {stats['expanded_cv']:.1%})"
-    return f"{words}. That is {stats['expanded_density']:.4g} for each unit of {settings.area}."
-
-
-def _sentences(results: Results, method: Method, subject: str) -> str:
-    scores = method[KEY]
-    stats, word = scores.overall, scores.unit
-    show = statistics.chosen(results.settings, method.survey).show
-    what = f"{_quantity(results, method)} in the survey's {counted(stats['units'], word)}"
-    raw = f"{subject} alone counted {show(stats['model_total'])}."
-    if stats["total"] is None:
-        return f"{raw} No {word} that was read has a count of every class."
-    if stats["units_read"] == stats["units"]:
-        return f"The {what} is {show(stats['total'])}: every {word} was read. {raw}"
-    basis = f"from {counted(stats['units_read'], word)} read"
-    if stats["low"] is None:
-        return (
-            f"The {what} is roughly {show(stats['total'])}, {basis}. {raw} An interval needs "
-            f"animals in {LEAST_SEEN} or more {word}s that were drawn by chance."
-        )
-    interval = f"95% interval {show(stats['low'])} to {show(stats['high'])}"
-    if not scores.has_least_width:
-        interval += f"; SE {show(stats['se'])}"
-        interval += f"; CV {stats['cv']:.1%}" if stats["cv"] is not None else ""
-    words = f"The {what} is estimated at {show(stats['total'])} ({interval}), {basis}."
-    if scores.has_least_width:
-        words += (
-            f" Those show little or no error, but the interval allows for errors on the {word}s "
-            "that nobody read."
-        )
-    if "density" in stats and scores.transects is None:
-        taken = "images" if results.is_of_stills else "videos"
-        words += f" In the {taken}, that is {stats['density']:.4g} for each unit of "
-        words += f"{results.settings.area}."
-    words += f" {raw}"
-    if stats["worth"] is not None and stats["worth"] > stats["units_read"]:
-        words += f" Without it, that precision would take about {stats['worth']:,.0f} {word}s."
-    return words
-
-
-def _quantity(results: Results, method: Method) -> str:
-    """What is totalled, as in "number of scallop"."""
-    names = [name for name in _rows(results, method[KEY]).index if name != EVERYTHING]
-    animals = all_of(names) if 0 < len(names) <= 3 else f"{len(names):,} species"
-    animals = (
-        "animals"
-        if results.settings.ignore_classes or names in ([], ["unknown"])
-        else animals + " together" * (len(names) > 1)
-    )
-    statistic = statistics.chosen(results.settings, method.survey)
+        return f"{start} roughly {stats['expanded_total']:,.0f}."
     return (
-        f"number of {animals}" if statistic.unit == "image" else f"{statistic.total} of {animals}"
+        f"{start} estimated at {stats['expanded_total']:,.0f} (95% interval "
+        f"{stats['expanded_low']:,.0f} to {stats['expanded_high']:,.0f})."
     )
+
+
+def _in_the_footage(results: Results, method: Method) -> str:
+    stats, unit = method.estimate.overall, method.estimate.unit
+    show = statistics.chosen(results.settings, method.survey).show
+    start = f"The {quantity(results, method)} in the survey's {counted(stats['units'], unit)} is"
+    if stats["total"] is None:
+        return f"No {unit} that was read has a count of every class."
+    if stats["units_read"] == stats["units"]:
+        return f"{start} {show(stats['total'])}: every {unit} was read."
+    if stats["low"] is None:
+        return f"{start} roughly {show(stats['total'])}."
+    interval = f"95% interval {show(stats['low'])} to {show(stats['high'])}"
+    return f"{start} estimated at {show(stats['total'])} ({interval})."
+
+
+def _answers(results: Results, method: Method) -> list[Answer]:
+    scores, settings = method.estimate, results.settings
+    stats, units = scores.overall, f"{scores.unit}s"
+    show = statistics.chosen(settings, method.survey).show
+
+    def answer(question: str, figure: str, meaning: str, more: str = "") -> Answer:
+        return Answer(question, figure, f"{meaning}. {more}".strip(), meaning)
+
+    caveat = ""
+    if stats["low"] is None:
+        caveat = f"An interval needs animals in {LEAST_SEEN} or more that were drawn by chance."
+    elif scores.has_least_width:
+        caveat = "They show little or no error, but the interval allows for errors on the others."
+    shown = [
+        answer("Read", f"{stats['units_read']:,}", f"{units} were read by a person", caveat),
+        answer(
+            "Model alone", show(stats["model_total"]), f"is its count in the {units}, uncorrected"
+        ),
+    ]
+
+    is_on_ground = scores.transects is not None
+    prefix, total = ("expanded_", "whole total") if is_on_ground else ("", "total")
+    if stats[f"{prefix}cv"] and (is_on_ground or not scores.has_least_width):
+        error = f"The SE is {show(stats[f'{prefix}se'])}."
+        shown.append(
+            answer(
+                "CV", f"{stats[f'{prefix}cv']:.1%}", f"of the {total} is its standard error", error
+            )
+        )
+    if (density := stats.get(f"{prefix}density")) is not None:
+        where = "overall" if is_on_ground else "in the footage"
+        shown.append(answer("Density", f"{density:.4g}", f"per unit of {settings.area}, {where}"))
+    if stats["worth"] is not None and stats["worth"] > stats["units_read"]:
+        meaning = f"{units} would have to be read, with no model, to be as sure"
+        shown.append(answer("By eye alone", f"{stats['worth']:,.0f}", meaning))
+    return shown
+
+
+def _take_away(results: Results) -> dict[str, str]:
+    files = {"estimate.csv": "each species' total, with its interval"}
+    if results.methods[0].estimate.transects is not None:
+        files["units.csv"] = f"each {results.methods[0].estimate.transect_word}'s corrected count"
+    return files
+
+
+def quantity(results: Results, method: Method) -> str:
+    """What is totalled, as in "number of scallop"."""
+    names = [name for name in _rows(results, method.estimate).index if name != EVERYTHING]
+    if results.settings.ignore_classes or names in ([], ["unknown"]):
+        animals = "animals"
+    elif len(names) == 1:
+        animals = names[0]
+    else:
+        animals = f"{all_of(names) if len(names) <= 3 else f'{len(names):,} species'} together"
+    statistic = statistics.chosen(results.settings, method.survey)
+    if statistic.unit == "image":
+        return f"number of {animals}"
+    what = total_words(statistic, results.settings)
+    return what if animals == "animals" else f"{what} of {animals}"
 
 
 def _for_methods(results: Results) -> str:
@@ -129,7 +154,7 @@ def _for_methods(results: Results) -> str:
     return (
         f"For a methods section: \u201cA model counted all {counted(stats['units'], scores.unit)} "
         f"{cut_words([method])}, and a person counted {scores.draw}. "
-        f"We estimated the {_quantity(results, method)} by the survey regression "
+        f"We estimated the {quantity(results, method)} by the survey regression "
         f"estimator, with the model's count as the auxiliary variable and each {scores.unit} "
         f"weighted by the inverse of its inclusion probability{sum_of}. Standard errors are "
         "jackknife estimates with a finite population correction, and 95% intervals use "
@@ -238,7 +263,7 @@ def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
     """For each common species of each method, the three totals side by side."""
     for method in results.methods:
         scores = method[KEY]
-        parts = scores.groups if by_group else {"Whole survey": scores}
+        parts = scores.groups if by_group else {f"In all the {scores.unit}s": scores}
         for name in _rows(results, scores).index[: MOST_SPECIES_DRAWN + 1] if parts else ():
             rows = pd.concat(
                 _overall(part) if name == EVERYTHING else part.classes.loc[[name]]
@@ -246,18 +271,19 @@ def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
             )
             title = "All species" if name == EVERYTHING else name
             title = f"{method.name}: {title}" if len(results.methods) > 1 else title
-            title += f", by {results.settings.grouping}" * by_group
+            if by_group:
+                title += f", by {results.settings.grouping}"
             columns = {kind: rows.reindex(columns=keys) for kind, keys in TOTALS.items()}
             yield by_row(title, "Animals", list(parts), columns)
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
+def _pictures(results: Results, wishes: Wishes) -> Pictures:
     from viame_score.report import png
 
-    pictures, heading = [], f"Totals, {threshold_words(results)}. A line is a 95% interval."
+    pictures, heading = {}, f"Totals, {threshold_words(results)}. A line is a 95% interval."
     for name, by_group in (("estimate.png", False), ("groups.png", True)):
         if charts := list(_totals_charts(results, by_group)):
-            pictures.append(Picture(name, png.panels(charts, results.signature, heading)))
+            pictures[name] = partial(png.panels, charts, results.signature, heading)
     return pictures
 
 
@@ -266,4 +292,12 @@ def _charts(results: Results) -> list[Chart]:
     return [replace(chart, title=f"{chart.title}. A bar is a 95% interval") for chart in charts]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, charts=_charts, opening=_opening)
+PRESENTER = Presenter(
+    _tables,
+    _files,
+    _pictures,
+    charts=_charts,
+    opening=_opening,
+    answers=_answers,
+    take_away=_take_away,
+)

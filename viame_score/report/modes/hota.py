@@ -24,4 +24,9 @@ def _files(results: Results) -> Files:
     yield Path("hota.csv"), to_csv(every_row(results, KEY))
 
 
-PRESENTER = Presenter(_tables, _files, headline=leading("hota"))
+PRESENTER = Presenter(
+    _tables,
+    _files,
+    headline=leading("hota"),
+    take_away=lambda results: {"hota.csv": "the figures overall and for each video"},
+)

@@ -50,4 +50,9 @@ def _files(results: Results) -> Files:
         yield from hadwav_blocks(method, folder / "kwant.txt")
 
 
-PRESENTER = Presenter(_tables, _files, headline=leading("track_pd", "track_fa"))
+PRESENTER = Presenter(
+    _tables,
+    _files,
+    headline=leading("track_pd", "track_fa"),
+    take_away=lambda results: {"kwant.txt": "the figures as KWANT prints them"},
+)

@@ -31,4 +31,9 @@ def _files(results: Results) -> Files:
     yield Path("mot.csv"), to_csv(every_row(results, KEY))
 
 
-PRESENTER = Presenter(_tables, _files, headline=leading("mota", "idf1"))
+PRESENTER = Presenter(
+    _tables,
+    _files,
+    headline=leading("mota", "idf1"),
+    take_away=lambda results: {"mot.csv": "the figures overall and for each video"},
+)

@@ -13,7 +13,7 @@ from viame_score.core.results import Results
 from viame_score.core.settings import RocStyle
 from viame_score.report.charts import MOST_CURVES, Axis, Chart, Series, class_lines, commonest
 from viame_score.report.modes.kwant import engines
-from viame_score.report.presenter import Picture, Presenter
+from viame_score.report.presenter import Pictures, Presenter, Wishes
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_class, curve_points, summary
 from viame_score.report.wording import curve_words
@@ -71,10 +71,11 @@ def chart(results: Results, look: RocStyle) -> Chart:
     )
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report import plots, png
+def _pictures(results: Results, wishes: Wishes) -> Pictures:
+    from viame_score.report import png
 
-    return [Picture("roc.png", png.sheet(partial(plots.roc_curves, results, look=roc_style)))]
+    drawing = partial(png.draw, chart(results, wishes.roc_style), results.signature)
+    return {"roc.png": partial(png.sheet, drawing)}
 
 
 def _charts(results: Results) -> list[Chart]:
@@ -84,4 +85,10 @@ def _charts(results: Results) -> list[Chart]:
     return [replace(whole, series=whole.series[: len(results.methods)])]
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, charts=_charts)
+PRESENTER = Presenter(
+    _tables,
+    _files,
+    _pictures,
+    charts=_charts,
+    take_away=lambda results: {"roc.csv": "every point of the curve"},
+)

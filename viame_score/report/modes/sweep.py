@@ -5,14 +5,13 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from viame_score.core.metrics import score_words
 from viame_score.core.outputs import Files
-from viame_score.core.results import Results
-from viame_score.core.settings import RocStyle
+from viame_score.core.results import Method, Results
 from viame_score.formats.survey import dive_config
 from viame_score.report.charts import (
     MOST_CLASSES,
@@ -24,7 +23,7 @@ from viame_score.report.charts import (
     class_lines,
     in_panels,
 )
-from viame_score.report.presenter import Picture, Presenter, method_folders
+from viame_score.report.presenter import Answer, Pictures, Presenter, Wishes, method_folders
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import (
     Table,
@@ -36,7 +35,7 @@ from viame_score.report.tables import (
     side_by_side,
     summary,
 )
-from viame_score.report.wording import score_words
+from viame_score.report.wording import Finding, gap_words, total_words
 from viame_score.survey import statistics
 
 KEY = "sweep"
@@ -50,11 +49,10 @@ def configurations(results: Results) -> Files:
             yield folder / "dive.config.json", dive_config.write(method[KEY].filters)
 
 
-def _opening(results: Results) -> list[str]:
-    """Each method's thresholds, and what to expect of them in animals."""
-    sentences = []
+def _opening(results: Results) -> list[Finding]:
+    findings = []
     for method in results.methods:
-        scores, subject = method[KEY], f" for {method.name}" * (len(results.methods) > 1)
+        scores = method.sweep
         if scores.filters is None or scores.classes.empty:
             continue
         chosen = in_species_order(results, scores.classes)["filter"]
@@ -63,28 +61,46 @@ def _opening(results: Results) -> list[str]:
             each = (
                 f"from {score_words(chosen.min())} to {score_words(chosen.max())}, as listed below"
             )
-        sentences.append(
-            f"The thresholds{subject}: {each}. {_expectation(results, scores.overall)}"
-        )
-    return sentences
+        whose = f" for {method.name}" if results.methods[1:] else ""
+        if len(chosen) == 1:
+            findings.append(Finding(f"The threshold{whose} is {score_words(chosen.iloc[0])}."))
+        else:
+            findings.append(Finding(f"The thresholds{whose}: {each}."))
+    return findings
 
 
-def _expectation(results: Results, stats: dict[str, Any]) -> str:
-    statistic = statistics.chosen(results.settings, results.methods[0].survey)
-    things, unit = statistic.things, statistic.a_unit
-    total, true = stats["filter_computed_total"], stats["filter_truth_total"]
-    here = f"Here the {statistic.total} is {statistic.show(total)}, "
-    here += f"against a true {statistic.show(true)}."
-    if "held_out" not in stats:
-        return (
-            f"{here} It is out by {stats['filter_count_error']:.2f} {things} {unit}; expect more "
-            "next season. Five or more videos, or sets of images, would tell how much."
+def _answers(results: Results, method: Method) -> list[Answer]:
+    """What to expect of the thresholds, in animals."""
+    if method.sweep.filters is None or method.sweep.classes.empty:
+        return []
+    stats, statistic = method.sweep.overall, statistics.chosen(results.settings, method.survey)
+    against = f"against a true {statistic.show(stats['filter_truth_total'])}"
+    total, what = stats["filter_computed_total"], total_words(statistic, results.settings)
+    shown = [
+        Answer("Counted", statistic.show(total), f"is the {what} here, {against}.", what, against)
+    ]
+    meaning = f"{statistic.things} miscounted in {statistic.a_unit}"
+    if "held_out" in stats:
+        question, error = "Next season", stats["held_out_count_error"]
+        bias = round(stats["held_out_bias"], 2)
+        balance = f"that is {gap_words(bias)}" if bias else "too many and too few cancel out"
+        words = (
+            f"{meaning} is what to expect on footage like this, over all species. On balance, "
+            f"{balance}."
         )
-    return (
-        f"{here} Next season, on footage like this, expect {stats['held_out_count_error']:.2f} "
-        f"{things} {unit} to be miscounted, over all species, with a bias of "
-        f"{stats['held_out_bias']:+.2f}."
-    )
+    else:
+        question, error = "Count error", stats["filter_count_error"]
+        words = (
+            f"{meaning} here; expect more next season. Five or more videos, or sets of images, "
+            "would tell how much."
+        )
+    return [*shown, Answer(question, f"{error:.2f}", words, meaning, merit=-error)]
+
+
+def _take_away(results: Results) -> dict[str, str]:
+    if results.methods[0].sweep.filters is None:
+        return {"class_metrics.csv": "each species' best thresholds"}
+    return {"dive.config.json": "the thresholds, to import into DIVE or to count a season with"}
 
 
 def _tables(results: Results) -> list[Table]:
@@ -108,10 +124,9 @@ def _tables(results: Results) -> list[Table]:
     if tracking := [
         key for key in values if ("idf1" in key or "mota" in key) and _applies(results, key)
     ]:
-        estimator = results.settings.filter_estimator
         title = (
-            "Tracking of each species alone, lesser guesses included: at its best, and at the "
-            f"threshold that {estimator!r} chose"
+            "Tracking of each species alone, counting second guesses too: at its best, and at the "
+            "threshold that was chosen"
         )
         tables.append(Table(title, values[tracking], glossary))
     return tables if results.methods[0][KEY].filters is not None else tables[2:]
@@ -158,7 +173,8 @@ def chart(
         x = np.append(curve["score"], curve["threshold"].iloc[-1])
         y = np.append(curve[measure], curve[measure].iloc[-1])
         threshold, value = method[KEY].classes.loc[name, keys]
-        label += f" ({value:.3f} at {threshold:.4g})"
+        if not at_filter:
+            label += f" ({value:.3f} at {threshold:.4g})"
         series.append(Series(label, x, y, colour, dash, "steps-post", peak=(threshold, value)))
 
     # With no threshold, an error may be huge and MOTA far below 0, which would flatten the rest.
@@ -175,16 +191,16 @@ def _class_sizes(results: Results) -> pd.Series:
     return commonness(results, chain.from_iterable(every))
 
 
-def _pictures(results: Results, roc_style: RocStyle) -> list[Picture]:
-    from viame_score.report import plots, png
+def _pictures(results: Results, wishes: Wishes) -> Pictures:
+    from viame_score.report import png
 
     measures = [key for key in ("idf1", "mota") if _applies(results, key)]
-    measures += dict.fromkeys(
-        ["count_error", results.methods[0][KEY].measure] * results.settings.tunes_counts
-    )
+    if results.settings.tunes_counts:
+        measures += dict.fromkeys(["count_error", results.methods[0][KEY].measure])
     panels = product(in_panels(_class_sizes(results), len(results.methods)), measures)
-    draws = (partial(plots.sweep_curves, results, metric=m, classes=names) for names, m in panels)
-    return [Picture("sweep.png", png.sheet(*draws))]
+    charts = (chart(results, measure, names) for names, measure in panels)
+    drawings = (partial(png.draw, one, results.signature) for one in charts)
+    return {"sweep.png": partial(png.sheet, *drawings)}
 
 
 def _charts(results: Results) -> list[Chart]:
@@ -195,9 +211,19 @@ def _charts(results: Results) -> list[Chart]:
     for method in results.methods:
         own = replace(results, methods=[method])
         names = list(_class_sizes(own).nlargest(MOST_CLASSES).index)
-        title = f"{method.name}: the commonest species. A dot marks each one's threshold"
-        charts.append(replace(chart(own, method[KEY].measure, names, at_filter=True), title=title))
+        drawn = chart(own, method[KEY].measure, names, at_filter=True)
+        whose = f"{method.name}: " if results.methods[1:] else ""
+        charts.append(replace(drawn, title=f"{whose}{drawn.title}. A dot marks the one chosen"))
     return charts
 
 
-PRESENTER = Presenter(_tables, _files, _pictures, _headline, _charts, opening=_opening)
+PRESENTER = Presenter(
+    _tables,
+    _files,
+    _pictures,
+    _headline,
+    _charts,
+    opening=_opening,
+    answers=_answers,
+    take_away=_take_away,
+)

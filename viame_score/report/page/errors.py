@@ -1,14 +1,14 @@
 """Why a model errs, and how well it measures."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from viame_score.core.arrays import Floats
-from viame_score.core.results import Method, Results
+from viame_score.core.results import Results
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series, by_row
 from viame_score.report.modes.detection import error_kinds, error_tables, with_ranking
+from viame_score.report.page import matrices
 from viame_score.report.tables import (
     Numbers,
     Table,
@@ -17,26 +17,15 @@ from viame_score.report.tables import (
     species_order,
     summary,
 )
-from viame_score.report.wording import ERRORS, curve_words, threshold_words
+from viame_score.report.wording import ERRORS, curve_words, threshold_words, with_guesses
 from viame_score.scorers.detection.measurements import LENGTH_KEYS, MEAN_KEYS
-
-# Why a model errs: the kinds of error, its confusions, the animals' size, and calibration.
-
-MOST_CONFUSED = 12
-
-
-@dataclass(frozen=True)
-class Matrix:
-    title: str
-    columns: list[str]
-    rows: dict[str, list[tuple[str, int]]]  # each cell's text, and its percentage of the row
 
 
 def why_parts(results: Results) -> list[Any]:
     point = results.at_operating_point()
     meanings = " ".join(f"{label}: {meaning}." for label, meaning in ERRORS.values())
     sizes, ranked = ("map_small", "map_medium", "map_large"), with_ranking(results)
-    lesser = ", lesser guesses included" * results.settings.scores_lesser_guesses
+    lesser = with_guesses(results)
     numbers: list[Table] = error_tables(results)
     kinds, charts = error_kinds(results), []
     counts = {m.name: list(map(m["detection"].errors.get, kinds)) for m in point.methods}
@@ -44,10 +33,10 @@ def why_parts(results: Results) -> list[Any]:
     charts.append(by_row(f"Kinds of error, {threshold_words(point)}", "Boxes", labels, counts))
     if ranked.methods:
         costs = {m.name: list(map(m["detection"].error_costs.get, kinds)) for m in ranked.methods}
-        gain = f"Gain in {glossary_of(results, 'detection')['map'].label}"
+        gain = f"Rise in {glossary_of(results, 'detection')['map'].label}"
         charts.append(
             by_row(
-                f"What mending each kind would gain, {curve_words(ranked.methods)}",
+                f"How much mAP would rise without each kind, {curve_words(ranked.methods)}",
                 gain,
                 labels,
                 costs,
@@ -61,37 +50,23 @@ def why_parts(results: Results) -> list[Any]:
         f"{meanings} These judge each box within its own species, so they do not add up to the "
         "misses and false alarms above.",
         Numbers(numbers),
-        *(_matrix(point, m) for m in point.methods if m["detection"].has_several_classes),
+        *(
+            matrices.of_confusion(point, m)
+            for m in point.methods
+            if m["detection"].has_several_classes
+        ),
     ]
     return shown
-
-
-def _matrix(results: Results, method: Method) -> Matrix:
-    table = method["detection"].confusion
-    sizes = (table.sum(axis=0) + table.sum(axis=1)).iloc[:-1]
-    names = [*species_order(results, sizes.nlargest(MOST_CONFUSED).index), table.index[-1]]
-    totals, rows = table.sum(axis=1).clip(lower=1), {}
-    for label, name in zip([*names[:-1], "No animal"], names, strict=True):
-        counts = table.loc[name, names].tolist()
-        rows[label] = [(f"{n:,}" if n else "", round(100 * n / totals[name])) for n in counts]
-    part = f", for the {MOST_CONFUSED} commonest" if len(sizes) > MOST_CONFUSED else ""
-    where = threshold_words(replace(results, methods=[method]))
-    return Matrix(
-        f"What {method.name} called each true species{part}, {where}",
-        [*names[:-1], "Not found"],
-        rows,
-    )
 
 
 def _calibration(results: Results) -> Chart:
     where = threshold_words(results)
     title = f"Calibration, {where}. Below the grey line, scores promise too much"
-    chart = Chart(title, Axis("Score"), Axis("Share found and rightly named"), has_diagonal=True)
+    chart = Chart(title, Axis("Score"), Axis("Share of boxes that are right"), has_diagonal=True)
     for number, method in enumerate(results.methods):
         scores = method["detection"]
-        label = f"{method.name} (error {scores.metrics['ece'].show(scores.overall['ece'])})"
         points = scores.calibration["score"], scores.calibration["precision"]
-        chart.series.append(Series(label, *points, number, number))
+        chart.series.append(Series(method.name, *points, number))
         chart.series.append(Series("", *points, number, kind="dots"))
     return chart
 
@@ -127,16 +102,23 @@ def length_parts(results: Results) -> list[Any]:
             y = np.concatenate([[0], share, [0]])
             series.append(
                 Series(
-                    f"{label} ({len(length):,})",
+                    label,
                     np.append(edges[0], edges),
                     y,
                     colour,
-                    colour or 0,
+                    0,
                     "steps-post",
                 )
             )
         up = Axis.fitted("Share of measured boxes", [line.y for line in series])
-        charts.append(Chart(f"{name}: lengths", Axis("Length", edges[0], edges[-1]), up, series))
+        charts.append(
+            Chart(
+                f"{name}: lengths, of {len(sides[0][2]):,} true boxes",
+                Axis("Length", edges[0], edges[-1]),
+                up,
+                series,
+            )
+        )
     return [charts, Numbers([Table(title, values, glossary_of(results, "detection"))])]
 
 

@@ -1,30 +1,34 @@
-"""Crops of the plainest errors of each kind, with the true and the computed box drawn."""
+"""Pictures of errors: a whole frame or a crop of one, with every box of both sides drawn."""
 
 import base64
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from PIL import Image, ImageDraw
 
+from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted
 from viame_score.core.names import encodable
-from viame_score.core.results import Method, Results, records
+from viame_score.core.results import Listing, Results, records
 from viame_score.formats.media import Media
+from viame_score.report.page import places
 from viame_score.report.wording import ERRORS, clock, threshold_words
-from viame_score.scorers.detection.places import Example, examples_of
 from viame_score.scorers.review import EDGES
 
-WIDTH, HEIGHT = 480, 360
-TRUE_COLOUR, COMPUTED_COLOUR = "#3ee6ff", "#ff9d1e"
+CROP, LONGEST_SIDE = np.array([480, 360]), 800  # in pixels; the second is of a whole frame
+COLOURS = {"truth": "#3ee6ff", "computed": "#ff9d1e"}
+KEY = "The truth's boxes are blue, and the model's are orange."
 
 
 @dataclass(frozen=True)
-class Crop:
+class Picture:
     jpeg: str  # in base 64
     caption: str
 
@@ -32,107 +36,136 @@ class Crop:
 @dataclass(frozen=True)
 class Gallery:
     title: str
-    crops: list[Crop]
+    pictures: list[Picture]
 
 
-class Cropper:
-    """Crops pictures from a folder, and counts those that it lacks."""
+class Illustrator:
+    """Draws on the pictures in a folder, and counts those that it lacks."""
 
     def __init__(self, images: Path) -> None:
-        self.images, self.missing = images, 0
-        self._picture = lru_cache(maxsize=1)(Media(images).picture)
+        self._images, self._missing = images, 0
+        self._frame = lru_cache(maxsize=1)(Media(images).picture)
 
-    def gallery(
-        self, title: str, method: Method, examples: Iterable[tuple[Example, str]]
-    ) -> list[Gallery]:
-        """Each example comes with the start of its caption."""
-        scores, crops = method["detection"], []
-        names, footage = scores.sequences.index, scores.where["footage"]
-        for example, caption in examples:
-            sequence, fps = names[example.sequence], np.nan_to_num(footage["fps"][example.sequence])
-            whole = self._picture(sequence, example.image, example.frame, fps, len(names) == 1)
-            if whole is None:
-                self.missing += 1
-                continue
-            place = example.image or f"{sequence}, frame {example.frame}"
-            place += f" ({clock(example.frame, fps)})" if fps else ""
-            jpeg = _cropped(whole, example, footage["in_fractions"][example.sequence])
-            crops.append(Crop(jpeg, f"{caption} {place}"))
-        return [Gallery(title, crops)] if crops else []
+    def whole(self, listing: Listing, sequence: int, image: str, frame: int) -> Picture | None:
+        """A whole frame. Its wrong boxes are drawn thick."""
+        if not (opened := self._opened(listing, sequence, image, frame)):
+            return None
+        picture, boxes, place = opened
+        zoom = LONGEST_SIDE / max(picture.size)
+        size = (np.array(picture.size) * zoom).round().clip(min=1).astype(int).tolist()
+        is_wrong = boxes["outcome"] != "hit"
+        return Picture(_drawn(picture.resize(size), boxes, is_wrong, np.zeros(2), zoom), place)
+
+    def crop(self, listing: Listing, box: dict[str, Any], caption: str) -> Picture | None:
+        """One box, which is drawn thick, among its neighbours."""
+        if not (opened := self._opened(listing, box["sequence"], box["image"], box["frame"])):
+            return None
+        picture, boxes, place = opened
+        corners = np.array([box[edge] for edge in EDGES])
+        if listing.in_fractions[box["sequence"]]:
+            corners = corners * np.tile(picture.size, 2)
+        points = corners.reshape(2, 2).clip(0, picture.size)
+        zoom = 1 / max((2.5 * np.ptp(points, axis=0) / CROP).max(), 0.2)
+        origin = points.mean(axis=0) - CROP / zoom / 2
+        extent = [*origin, *(origin + CROP / zoom)]
+        part = picture.transform(
+            tuple(CROP), Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC
+        )
+        is_subject = np.isclose(boxes[EDGES], corners).all(axis=1)
+        return Picture(_drawn(part, boxes, is_subject, origin, zoom), f"{caption} {place}")
 
     def about_missing(self) -> str:
-        amount, self.missing = self.missing, 0
-        words = counted(amount, "picture was", "pictures were")
-        return f" {words} not found in {encodable(str(self.images))}, or could not be read." * bool(
-            amount
-        )
+        """Of the pictures since this was last asked."""
+        amount, self._missing = self._missing, 0
+        if not amount:
+            return ""
+        pictures = counted(amount, "picture was", "pictures were")
+        return f"{pictures} not found in {encodable(str(self._images))}, or could not be read."
+
+    def _opened(
+        self, listing: Listing, sequence: int, image: str, frame: int
+    ) -> tuple[Image.Image, pd.DataFrame, str] | None:
+        """A frame's picture, its boxes in pixels, and its place in words."""
+        name, fps = listing.sequences[sequence], np.nan_to_num(listing.fps[sequence])
+        picture = self._frame(name, image, frame, fps, len(listing.sequences) == 1)
+        if picture is None:
+            self._missing += 1
+            return None
+        rows = listing.rows_of(sequence)
+        is_here = pc.equal(rows["image"], image) if image else pc.equal(rows["frame"], frame)
+        boxes = rows.filter(is_here).select(["side", "outcome", *EDGES]).to_pandas()
+        if listing.in_fractions[sequence]:
+            boxes[EDGES] *= np.tile(picture.size, 2)
+        return picture, boxes, place_words(name, image, frame, fps)
 
 
-def of_errors(results: Results, cropper: Cropper) -> list[Gallery | str]:
+def place_words(sequence: str, image: str, frame: int, fps: float) -> str:
+    """
+    >>> place_words("dive1", "", 305, 5), place_words("dive1", "a.jpg", 305, 0)
+    ('dive1, frame 305 (0:01:01)', 'a.jpg')
+    """
+    place = image or f"{sequence}, frame {frame}"
+    return f"{place} ({clock(frame, fps)})" if fps and frame >= 0 else place
+
+
+def _drawn(
+    picture: Image.Image, boxes: pd.DataFrame, is_thick: Any, origin: Floats, zoom: float
+) -> str:
+    pen = ImageDraw.Draw(picture)
+    corners = ((boxes[EDGES].to_numpy() - np.tile(origin, 2)) * zoom).clip(-9, 2 * LONGEST_SIDE)
+    for side, box, thick in zip(boxes["side"], corners, is_thick, strict=True):
+        if side == "truth":  # a little larger, so that it shows round a box that fits exactly
+            box = box + np.array([-2, -2, 2, 2])
+        pen.rectangle(box.tolist(), outline=COLOURS[side], width=5 if thick else 2)
+    file = io.BytesIO()
+    picture.save(file, "jpeg", quality=75)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def of_errors(results: Results, illustrator: Illustrator) -> list[Gallery | str]:
     """Crops for each method and kind of error."""
     galleries = []
     for method in results.methods:
-        scores = method["detection"]
-        for kind, (label, _) in ERRORS.items():
-            examples = [(e, _names(e, scores.shown)) for e in examples_of(scores.where, kind)]
+        listing = method.listings["matches"]
+        wrong = places.wrong_boxes(listing)
+        for kind, (title, _) in ERRORS.items():
+            boxes = records(places.examples(wrong, kind))
+            crops = [crop for box in boxes if (crop := illustrator.crop(listing, box, _names(box)))]
             if kind == "background":
-                label += ": check whether these are animals that the truth lacks"
-            title = f"{method.name}: {label}" if results.methods[1:] else label
-            galleries += cropper.gallery(title, method, examples)
+                title += ": check whether these are animals that the truth lacks"
+            if len(results.methods) > 1:
+                title = f"{method.name}: {title}"
+            if crops:
+                galleries.append(Gallery(title, crops))
     about = (
         f"The plainest errors of each kind, {threshold_words(results)}. Species take turns, from "
-        "the one with most. The truth's box is blue, and the model's is orange."
+        f"the one with most. {KEY} The error is drawn thick."
     )
-    return [about + cropper.about_missing(), *galleries]
+    return [about, illustrator.about_missing(), *galleries]
 
 
-def of_suspects(results: Results, suspects: pd.DataFrame, cropper: Cropper) -> list[Gallery | str]:
-    method, examples = results.methods[0], []
-    sequences = method["detection"].sequences.index
-    for row in records(suspects[suspects["sequence"].isin(sequences)]):
-        corners, true = np.array([row[edge] for edge in EDGES]), row["truth_class"]
-        example = Example(
-            sequences.get_loc(row["sequence"]),
-            row["score"],
-            row["frame"] or 0,
-            row["image"],
-            row["class"],
-            corners,
-            None,
-            None,
+def of_suspects(
+    results: Results, suspects: pd.DataFrame, illustrator: Illustrator
+) -> Iterator[Gallery | str]:
+    crops = []
+    for row in records(suspects):
+        listing = results[row["track_of"]].listings["matches"]
+        box = row | {
+            "sequence": listing.sequences.index(row["sequence"]),
+            "frame": row["frame"] or 0,
+        }
+        caption = (
+            f"True: {row['truth_class'] or 'nothing'}. Model: {row['class']} {row['score']:.2f}."
         )
-        examples.append(
-            (example, f"{row['rank']}. True: {true or 'nothing'}. {_names(example, {})}")
-        )
-    return [
-        *cropper.gallery("The surest, with the model's box", method, examples),
-        cropper.about_missing(),
-    ]
+        if crop := illustrator.crop(listing, box, caption):
+            crops.append(crop)
+    if crops:
+        yield Gallery("The same, with the model's box drawn thick", crops)
+    yield illustrator.about_missing()
 
 
-def _names(example: Example, shown: Mapping[str, str]) -> str:
-    true, name = (shown.get(key or "", key) for key in (example.true_name, example.name))
-    sides = [f"True: {true}."] * bool(true) + [f"Model: {name} {example.score:.2f}."] * bool(name)
-    return " ".join(sides)
-
-
-def _cropped(whole: Image.Image, example: Example, in_fractions: bool) -> str:
-    drawn = {TRUE_COLOUR: example.true_corners, COMPUTED_COLOUR: example.corners}
-    scale = np.tile(whole.size, 2) if in_fractions else 1
-    boxes = {colour: corners * scale for colour, corners in drawn.items() if corners is not None}
-    points = np.reshape(list(boxes.values()), (-1, 2)).clip(0, whole.size)
-    centre, shape = (points.min(axis=0) + points.max(axis=0)) / 2, np.array([WIDTH, HEIGHT])
-    zoom = 1 / max((1.8 * np.ptp(points, axis=0) / shape).max(), 0.2)
-    corner = centre - shape / zoom / 2
-    extent = [*corner, *(corner + shape / zoom)]
-    crop = whole.transform(
-        (WIDTH, HEIGHT), Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC
-    )
-    pen = ImageDraw.Draw(crop)
-    for (colour, box), width in zip(boxes.items(), (6, 5), strict=False):
-        pen.rectangle(
-            ((box - np.tile(corner, 2)) * zoom).clip(-9, 999).tolist(), outline=colour, width=width
-        )
-    file = io.BytesIO()
-    crop.save(file, "jpeg", quality=80)
-    return base64.b64encode(file.getvalue()).decode()
+def _names(box: dict[str, Any]) -> str:
+    if box["outcome"] == "miss":
+        return f"True: {box['class']}."
+    model = f"Model: {box['class']} {box['score']:.2f}."
+    return f"True: {box['partner_class']}. {model}" if box["partner_class"] else model

@@ -1,6 +1,4 @@
-"""The threshold slider: every value at every stop, worked out here so that the page only looks
-up.
-"""
+"""The threshold slider. Its values at every stop are worked out here, for the page to look up."""
 
 import json
 from collections.abc import Mapping
@@ -9,13 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from viame_score.core.arrays import Floats, Ints
-from viame_score.core.metrics import Metric
+from viame_score.core.metrics import Metric, score_words
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results
 from viame_score.core.steps import Steps
 from viame_score.report.charts import MOST_CLASSES, Axis, Chart, Series
 from viame_score.report.tables import species_order
-from viame_score.report.wording import score_words
 from viame_score.scorers.detection import scorer as detection
 
 MOST_ROWS = 150
@@ -36,8 +33,10 @@ class Slider:
     headings: list[str]
     metrics: list[Metric]
     rows: list[Row]
+    # The first row in which a wrong name counts as an error, if that is not so of those above.
+    first_named_row: int | None
     species_left_out: int
-    charts: list[Chart]
+    charts: list[list[Chart]]
 
 
 def slider_of(results: Results) -> Slider | None:
@@ -68,10 +67,12 @@ def slider_of(results: Results) -> Slider | None:
                 cells = [
                     (texts[start], json.dumps(texts, separators=(",", ":"))) for texts in shown
                 ]
-                label = "All species" if name == EVERYTHING else name
+                label = _label(name, "detection" in keys and len(names) > 1)
                 rows.append(Row([label, method] if len(values) > 1 else [label], cells))
     return Slider(
-        thresholds=[repr(stop).removesuffix(".0") for stop in stops.tolist()],
+        thresholds=[
+            score_words(stop, 3 if stop in best.values() else 6) for stop in stops.tolist()
+        ],
         start=start,
         basis=_basis(results),
         marked={
@@ -81,6 +82,7 @@ def slider_of(results: Results) -> Slider | None:
         headings=["Species", "Model"][: len(rows[0].names)],
         metrics=[glossary[key] for key in values[first.name][EVERYTHING]],
         rows=rows,
+        first_named_row=len(values) if "detection" in keys and len(names) > 1 else None,
         species_left_out=left_out,
         charts=_charts(
             values, names, stops, {key: m.label for key, m in glossary.described.items()}
@@ -88,10 +90,16 @@ def slider_of(results: Results) -> Slider | None:
     )
 
 
+def _label(name: str, ignores_names: bool) -> str:
+    if name != EVERYTHING:
+        return name
+    return "Any animal, names ignored" if ignores_names else "All species"
+
+
 def _basis(results: Results) -> str:
     if results.is_overview and results.settings.filter_by == "track":
-        return "As DIVE's does, it keeps or drops a track whole, under its top class."
-    return "Its values are those of --threshold, by each box's top class."
+        return "Like DIVE's, it keeps or drops whole tracks."
+    return "It gives what --threshold would."
 
 
 def _steps(method: Method) -> list[Mapping[str, Steps]]:
@@ -166,15 +174,19 @@ def _charts(
     names: list[str],
     stops: Floats,
     labels: dict[str, str],
-) -> list[Chart]:
+) -> list[list[Chart]]:
+    """The curves of finding, and then that of counting."""
+    counting: list[Chart] = []
     charts, keys = [], list(next(iter(values.values()))[EVERYTHING])
-    for method, by_class in values.items() if "recall" in keys else ():
+    for method, by_class in values.items():
+        if "recall" not in keys:
+            break
         title = f"{method}: precision against recall. Higher and further right is better"
         charts.append(Chart(title, Axis("Recall"), Axis("Precision")))
         for colour, name in enumerate(names[: MOST_CLASSES + 1], -1):
             if name in by_class:
                 points = by_class[name]["recall"], by_class[name]["precision"]
-                label = "All species" if name == EVERYTHING else name
+                label = _label(name, len(names) > 1)
                 ink = None if colour < 0 else colour
                 charts[-1].series.append(Series(label, *points, ink, follows_slider=True))
     if (error := keys[-1]).endswith("mae"):
@@ -182,11 +194,10 @@ def _charts(
         # With no threshold the error may be huge, which would flatten the part that matters.
         top = [min(curve.max(), 2 * max(curve[-1], curve.min())) for curve in curves.values()]
         across, down = Axis.fitted("Threshold", stops), Axis.fitted(labels[error], top)
-        charts.append(
-            Chart(f"{labels[error]} against the threshold. Lower is better", across, down)
-        )
-        for number, (method, curve) in enumerate(curves.items()):
-            charts[-1].series.append(
-                Series(method, stops, curve, number, number, follows_slider=True)
-            )
-    return charts
+        lines = [
+            Series(method, stops, curve, number, number, follows_slider=True)
+            for number, (method, curve) in enumerate(curves.items())
+        ]
+        title = f"{labels[error]} against the threshold. Lower is better"
+        counting.append(Chart(title, across, down, lines))
+    return [charts + counting] if len(charts) == 1 else [charts, counting]

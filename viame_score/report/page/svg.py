@@ -2,17 +2,20 @@
 
 import json
 import math
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from viame_score.core.arrays import Floats, distinct_points
-from viame_score.report.charts import Axis, Chart, Series
+from viame_score.report.charts import Axis, Chart, Series, some_rows
 from viame_score.report.terminal import printable
 
-# The plot's edges, within a picture 360 wide. A chart of rows is as tall as they need.
-LEFT, RIGHT, TOP, BOTTOM = 52, 346, 12, 236
-LEFT_OF_ROWS, NAME_HEIGHT, DOT_HEIGHT, NAME_LETTERS = 14, 17, 10, 52
+# The plot's edges, within a picture 440 wide. A chart of rows is as tall as they need.
+LEFT, RIGHT, TOP, BOTTOM = 62, 418, 12, 290
+LEFT_OF_ROWS, NAME_HEIGHT, DOT_HEIGHT, NAME_LETTERS = 18, 18, 8, 48
+TALLEST = 400  # of a chart of rows, so that all of it fits a screen or a third of a sheet
 MOST_POINTS = 250
 
 
@@ -51,6 +54,19 @@ def svg_of(chart: Chart) -> Svg:
             for series in chart.series
         ],
     )
+
+
+def in_parts(chart: Chart) -> list[Chart]:
+    """A chart of many rows as several even ones, which share its scale."""
+    rows = len(chart.y.names)
+    count = math.ceil(rows / max(TALLEST // _row_height(chart), 1))
+    if count < 2:
+        return [chart]
+    bounds = [math.ceil(rows * part / count) for part in range(count + 1)]
+    return [
+        replace(some_rows(chart, *span), title=f"{chart.title} (part {part} of {count})")
+        for part, span in enumerate(pairwise(bounds), 1)
+    ]
 
 
 def shortened(text: str, most: int) -> str:
@@ -122,4 +138,10 @@ def _ticks(axis: Axis) -> dict[float, str]:
         step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough * (1 - 1e-9))
         steps = range(math.ceil(axis.low / step), math.floor(axis.high / step + 1e-9) + 1)
         values = [step * n for n in steps]
-    return {v: f"{v / 1000:g}k" if abs(v) >= 10_000 else f"{v:.4g}" for v in values}
+    return {value: _tick_text(value) for value in values}
+
+
+def _tick_text(value: float) -> str:
+    if abs(value) >= 1e6:
+        return f"{value / 1e6:g}M"
+    return f"{value / 1000:g}k" if abs(value) >= 10_000 else f"{value:.4g}"

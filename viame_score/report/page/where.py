@@ -1,31 +1,23 @@
 """Where the models err: the worst videos or images, and when in each."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from itertools import chain
-from pathlib import Path
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted
-from viame_score.core.results import Method, Results, records
-from viame_score.core.tally import take
+from viame_score.core.results import Listing, Method, Results
+from viame_score.report.page import places
+from viame_score.report.page.gallery import Illustrator, Picture
+from viame_score.report.page.places import Stretch
 from viame_score.report.review import review_paths
 from viame_score.report.wording import clock, threshold_words
-from viame_score.scorers.detection.places import Stretch, stretches_of
 
-MOST_PLACES, STRIP_CELLS, STRIP_HEIGHT = 100, 60, 16
-# What a stretch is mostly of, from the true and the computed class.
-CAUSES = {
-    "missed": "missed {true}",
-    "wrong_class": "{true} taken for {name}",
-    "wrong_class_and_loose": "loose boxes that take {true} for {name}",
-    "loose_box": "loose boxes on {true}",
-    "duplicate": "second boxes on {true}",
-    "background": "background taken for {name}",
-}
+MOST_ROWS, MOST_ILLUSTRATED = 100, 24
+STRIP_CELLS, STRIP_HEIGHT = 60, 16
 
 
 @dataclass(frozen=True)
@@ -33,8 +25,9 @@ class Row:
     names: list[str]
     counts: list[int]  # all wrong boxes; and the misses, false alarms and wrong names
     lines: list[str]  # its worst stretches, or for an image its cause
+    pictures: list[Picture]
     file: str  # to open in DIVE, if there is one
-    strip: str = ""  # an SVG path of the wrong boxes along the video
+    strip: str  # an SVG path of the wrong boxes along a video
 
 
 @dataclass(frozen=True)
@@ -42,63 +35,124 @@ class Where:
     title: str
     headings: list[str]
     rows: list[Row]
+    unit: str
     places_left_out: int
-    has_strips: bool
 
 
-def where_of(results: Results) -> Where | None:
+class _Errors(NamedTuple):
+    """One method's wrong boxes, by place: a video's name, and for stills an image's too."""
+
+    method: Method
+    listing: Listing
+    wrong: pd.DataFrame
+    counts: pd.DataFrame
+    files: dict[str, str]
+
+
+def where_of(results: Results, illustrator: Illustrator | None) -> Where | None:
     """The places with most wrong boxes at the operating point, each with every model's row."""
-    if "detection" not in results.keys:
-        return None
     point = results.at_operating_point()
-    files = [review_paths(results, method) for method in results.methods]
-    rows, left_out = (_images if results.is_of_stills else _videos)(point.methods, files)
-    unit = "Image" if results.is_of_stills else "Video"
-    title = f"{unit}s by all their wrong boxes, {threshold_words(point)}"
-    headings = [unit, "Model"][: 1 + (len(results.methods) > 1)]
-    rows = [replace(row, names=row.names[: len(headings)]) for row in rows]
-    return Where(title, headings, rows, left_out, not results.is_of_stills)
+    if "matches" not in point.methods[0].listings:
+        return None
+    every = [_errors_of(results, method) for method in point.methods]
+    most = pd.concat([errors.counts["all"] for errors in every], axis=1, sort=False).max(axis=1)
+    worst = most.sort_values(ascending=False, kind="stable").index[: MOST_ROWS // len(every) or 1]
+    headings = ["Image" if results.is_of_stills else "Video"]
+    if len(every) > 1:
+        headings.append("Model")
+
+    rows: list[Row] = []
+    for place in worst:
+        own = illustrator if len(rows) < MOST_ILLUSTRATED else None
+        rows += _image_rows(every, place, own) if results.is_of_stills else _rows(every, place, own)
+    unit = headings[0].lower()
+    title = f"The {unit}s with most wrong boxes, {threshold_words(point)}"
+    return Where(title, headings, rows, unit, 0 if results.is_of_stills else len(most) - len(worst))
 
 
-def _videos(methods: list[Method], files: list[dict[str, Path]]) -> tuple[list[Row], int]:
-    tables = {}
-    for number, method in enumerate(methods):
-        scores = method["detection"]
-        table = scores.sequences[["fn", "fp"]].assign(**scores.where["footage"])
-        tables[number] = table.assign(
-            wrong=table["fn"] + table["fp"] + table["wrong_names"]
-        ).rename_axis("name")
-    every = pd.concat(tables, names=["model"])
-    by_video = every.groupby(level="name", sort=False).agg(
-        {"wrong": "max", "first": "min", "last": "max"}
-    )
-    worst = by_video.sort_values("wrong", ascending=False, kind="stable")[:MOST_PLACES]
+def _errors_of(results: Results, method: Method) -> _Errors:
+    listing = method.listings["matches"]
+    wrong = places.wrong_boxes(listing)
+    wrong["video"] = np.array(listing.sequences, object)[wrong["sequence"]]
+    if results.is_of_stills:  # an image goes by its name, if it has one
+        wrong["unnamed_frame"] = wrong["frame"].where(wrong["image"] == "", -1)
+        counts = places.counts_by(wrong, ["video", "image", "unnamed_frame"]).nlargest(
+            MOST_ROWS, "all"
+        )
+    else:
+        counts = places.counts_by(wrong, ["video"]).reindex(listing.sequences, fill_value=0)
+    files = {name: path.as_posix() for name, path in review_paths(results, method).items()}
+    return _Errors(method, listing, wrong, counts, files)
+
+
+def _rows(every: list[_Errors], video: str, illustrator: Illustrator | None) -> list[Row]:
+    scored = [(e, e.listing.sequences.index(video)) for e in every if video in e.counts.index]
+    ends = [
+        end for e, n in scored for end in pc.min_max(e.listing.rows_of(n)["frame"]).as_py().values()
+    ]
+    known = [end for end in ends if end is not None] or [0]
+    own = [errors.wrong[errors.wrong["sequence"] == number] for errors, number in scored]
+    along = [_along(wrong["frame"].to_numpy(), min(known), max(known)) for wrong in own]
 
     rows = []
-    for name, _, first, last in worst.itertuples():
-        own = {
-            n: records(table.loc[[name]])[0] for n, table in tables.items() if name in table.index
-        }
-        cells = {n: _along(methods[n], row["sequence"], first, last) for n, row in own.items()}
-        for n, row in own.items():
-            tally = methods[n]["detection"].where
-            stretches = take(tally["stretches"], tally["stretches"]["sequence"] == row["sequence"])
-            lines = [_line(s, methods[n], row["fps"]) for s in stretches_of(tally, stretches)]
-            counts = [row[key] for key in ("wrong", "fn", "fp", "wrong_names")]
-            strip = _strip(cells[n], max(map(max, cells.values())))
-            rows.append(Row([name, methods[n].name], counts, lines, _file(files[n], name), strip))
-    return rows, len(by_video) - len(worst)
+    for (errors, number), wrong, cells in zip(scored, own, along, strict=True):
+        fps = np.nan_to_num(errors.listing.fps[number])
+        stretches = places.worst_stretches(wrong, errors.listing.fps[number])
+        rows.append(
+            Row(
+                [video, errors.method.name] if len(every) > 1 else [video],
+                errors.counts.loc[video].tolist(),
+                [_line(stretch, fps) for stretch in stretches],
+                _pictures(errors.listing, number, stretches, illustrator),
+                errors.files.get(video, ""),
+                _strip(cells, tallest=max(map(max, along))),
+            )
+        )
+    return rows
 
 
-def _along(method: Method, sequence: int, first: int, last: int) -> Floats:
+def _image_rows(
+    every: list[_Errors], place: tuple[str, str, int], illustrator: Illustrator | None
+) -> list[Row]:
+    (video, image, frame), rows = place, []
+    for errors in every:
+        if video not in errors.listing.sequences:
+            continue
+        wrong, number = errors.wrong, errors.listing.sequences.index(video)
+        wrong = wrong[(wrong["image"] == image) if image else (wrong["unnamed_frame"] == frame)]
+        wrong = wrong[wrong["sequence"] == number]
+        stretches = [places.as_stretch(wrong)] if len(wrong) else []
+        name = image or f"frame {frame}"
+        if len(errors.listing.sequences) > 1:
+            name = f"{video}: {name}"
+        rows.append(
+            Row(
+                [name, errors.method.name] if len(every) > 1 else [name],
+                [len(wrong), *(stretches[0].counts if stretches else [0, 0, 0])],
+                [_cause(stretch) or "Open for more." for stretch in stretches],
+                _pictures(errors.listing, number, stretches, illustrator),
+                errors.files.get(video, ""),
+                strip="",
+            )
+        )
+    return rows
+
+
+def _pictures(
+    listing: Listing, sequence: int, stretches: list[Stretch], illustrator: Illustrator | None
+) -> list[Picture]:
+    if not illustrator:
+        return []
+    found = (illustrator.whole(listing, sequence, s.image, s.worst) for s in stretches)
+    return [picture for picture in found if picture]
+
+
+def _along(frames: Floats, first: int, last: int) -> Floats:
     """The wrong boxes on a frame, in each of some even parts of a video."""
-    table = method["detection"].where["wrong frames"]
-    table, frames = take(table, table["sequence"] == sequence), max(int(last) - int(first), 0) + 1
-    size = min(frames, STRIP_CELLS)
-    cell = ((table["number"] - first) / frames * size + 1e-9).astype(int).clip(0, size - 1)
-    return np.bincount(cell, table["boxes"], size) / np.diff(
-        np.ceil(np.linspace(0, frames, size + 1))
-    )
+    length = last - first + 1
+    size = min(length, STRIP_CELLS)
+    cell = ((frames[frames >= first] - first) / length * size + 1e-9).astype(int).clip(0, size - 1)
+    return np.bincount(cell, minlength=size) / np.diff(np.ceil(np.linspace(0, length, size + 1)))
 
 
 def _strip(cells: Floats, tallest: float) -> str:
@@ -114,47 +168,14 @@ def _strip(cells: Floats, tallest: float) -> str:
     )
 
 
-def _images(methods: list[Method], files: list[dict[str, Path]]) -> tuple[list[Row], int]:
-    by_image: dict[str, list[Row]] = defaultdict(list)
-    for method, paths in zip(methods, files, strict=True):
-        tally, names = method["detection"].where, method["detection"].sequences.index
-        table = tally["worst images"]
-        wrong = table["misses"] + table["false_alarms"] + table["wrong_names"]
-        table = take(table, np.argsort(-wrong, kind="stable")[:MOST_PLACES])
-        for sequence, image in zip(
-            names[table["sequence"]], stretches_of(tally, table), strict=True
-        ):
-            name = f"{sequence}: " * (len(names) > 1) + (image.image or f"frame {image.first}")
-            counts = [image.misses, image.false_alarms, image.wrong_names]
-            by_image[name].append(
-                Row(
-                    [name, method.name],
-                    [sum(counts), *counts],
-                    [_cause(image, method)],
-                    _file(paths, sequence),
-                )
-            )
-    worst = sorted(by_image.values(), key=lambda rows: -max(row.counts[0] for row in rows))
-    return list(chain(*worst[:MOST_PLACES])), 0
-
-
-def _file(paths: dict[str, Path], sequence: str) -> str:
-    return paths[sequence].as_posix() if sequence in paths else ""
-
-
-def _line(stretch: Stretch, method: Method, fps: float | None) -> str:
+def _line(stretch: Stretch, fps: float) -> str:
     when = f"Frames {stretch.first} to {stretch.last}"
-    when += f" ({clock(stretch.first, fps)} to {clock(stretch.last, fps)})" if fps else ""
-    counts = [
-        counted(stretch.misses, "miss", "misses"),
-        counted(stretch.false_alarms, "false alarm"),
-        counted(stretch.wrong_names, "wrong name"),
-    ]
-    found = ", ".join(words for words in counts if not words.startswith("0"))
-    return f"{when}: {found}. {_cause(stretch, method)}"
+    if fps:
+        when += f" ({clock(stretch.first, fps)} to {clock(stretch.last, fps)})"
+    nouns = ("miss", "misses"), ("false alarm", "false alarms"), ("wrong name", "wrong names")
+    found = [counted(n, *noun) for n, noun in zip(stretch.counts, nouns, strict=True) if n]
+    return f"{when}: {', '.join(found)}. {_cause(stretch)}".strip()
 
 
-def _cause(stretch: Stretch, method: Method) -> str:
-    true, name = (method["detection"].shown.get(key) for key in (stretch.true_name, stretch.name))
-    cause = stretch.cause if stretch.cause != "missed" or true else "background"
-    return f"Mostly {CAUSES[cause].format(true=true or 'an animal', name=name)}."
+def _cause(stretch: Stretch) -> str:
+    return stretch.cause and f"Mostly {stretch.cause}."

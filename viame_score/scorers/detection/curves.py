@@ -21,7 +21,7 @@ from viame_score.core.arrays import (
     stable_order,
     starts_of,
 )
-from viame_score.core.metrics import EXACT, FACT, HIGH, RATIO, Metrics
+from viame_score.core.metrics import FACT, HIGH, RATIO, THRESHOLD, Metrics
 from viame_score.core.settings import Settings
 from viame_score.core.steps import Steps
 from viame_score.core.tally import Sums, ratio, take
@@ -173,7 +173,7 @@ def rank(
 METRICS.describe("ap", "AP", RATIO, HIGH, "area under the precision-recall curve")
 METRICS.describe("max_f1", "Max F1", RATIO, HIGH, "best balance of precision and recall")
 METRICS.describe(
-    "max_f1_threshold", "Best threshold", EXACT, FACT, "lowest score kept at that balance"
+    "max_f1_threshold", "Best threshold", THRESHOLD, FACT, "lowest score kept at that balance"
 )
 
 

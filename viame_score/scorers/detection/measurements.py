@@ -124,7 +124,9 @@ def errors(totals: Mapping[str, float]) -> dict[str, float | None]:
     return means
 
 
-METRICS.describe("length_bias", "Length bias", SIGNED, ZERO, "mean of computed less true length")
+METRICS.describe(
+    "length_bias", "Length bias", SIGNED, ZERO, "mean error; if negative, lengths are too short"
+)
 METRICS.describe(
     "length_mae", "Length error", AMOUNT, LOW, "mean size of the error, in the files' unit"
 )

@@ -3,7 +3,6 @@
 `overall` ignores classes ("found"), except for its `map` values ("found and named").
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viame_score.core import threads
 from viame_score.core.arrays import Array, Floats, Mask, Texts, split_by
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.names import EVERYTHING, NONE, SIDES
@@ -25,7 +23,7 @@ from viame_score.matching.matches import Matches
 from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import MatchProblem, Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
-from viame_score.scorers.detection import confusion, curves, diagnosis, measurements, places
+from viame_score.scorers.detection import confusion, curves, diagnosis, measurements
 from viame_score.scorers.detection.curves import Curves
 from viame_score.scorers.detection.resampling import sample_of
 
@@ -83,8 +81,6 @@ class DetectionScores(Scores):
     # By side: each box's class and length.
     lengths: dict[str, tuple[Texts, Floats]] = field(repr=False)
     recall_by_length: Sums = field(repr=False)
-    where: Tally = field(repr=False)  # the tables of `places.py`
-    shown: Mapping[str, str] = field(repr=False)  # the folded names in those
 
     @cached_property
     def curves(self) -> dict[str, pd.DataFrame]:
@@ -140,8 +136,8 @@ class DetectionScores(Scores):
 
     def class_confusion(self, name: str) -> pd.DataFrame:
         """One class against `(none)`, from that class's own matching."""
-        row = self.classes.reindex([name], fill_value=0)
-        hits, misses, false_alarms = row[["tp", "fn", "fp"]].iloc[0]
+        columns, is_own = self.class_figures.columns, self.classes.index == name
+        hits, misses, false_alarms = (columns[key][is_own].sum() for key in ("tp", "fn", "fp"))
         names = [name, self.confusion.index[-1]]
         cells = [[hits, misses], [false_alarms, 0]]
         return pd.DataFrame(cells, pd.Index(names, name="truth"), names)
@@ -164,17 +160,12 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
     matched = {least: matches.named if whole is scene.by_top_class else coco.match(whole, least)}
     sizes = size_bits(scene, whole)
     animals = {"frame": scene.frame_in_sequence[whole.truth.frame], "size_bits": sizes[0]}
-
-    def rank_by_class() -> Sums:
-        others = coco.match_at_each(whole, curves.thresholds_of(settings)[1:])
-        return curves.rank(scene, whole, matched | others, sizes)
-
-    ranking, error_places = threads.together(rank_by_class, lambda: places.tables(scene, matches))
+    matched |= coco.match_at_each(whole, curves.thresholds_of(settings)[1:])
     tables = {
         "sums": stack([count(overall, classless), count(by_class, matched[least])]),
         "top sums": count(scene.by_top_class, matches.named),
         "classless": curves.rank(scene, overall, {least: classless}),
-        "by class": ranking,
+        "by class": curves.rank(scene, whole, matched, sizes),
         "animals": whole.keys(whole.truth.cell) | animals,
         "judged": diagnosis.judge(scene, matches.errors),
         "confusion": confusion.count_cells(scene, classless),
@@ -183,7 +174,6 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
             **measurements.sums(scene, classless),
         },
         **measurements.length_tables(scene, classless),
-        **error_places,
     }
     if scene.may_be_stills:
         tables["frames"] = {"sequence": scene.frames.sequence, "key": scene.image_keys()}
@@ -272,8 +262,6 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
             for s in SIDES
         },
         recall_by_length=measurements.recall_by_length(tally["truth lengths"]),
-        where=replace(tally, tables={n: t for n, t in tally.tables.items() if n in places.TABLES}),
-        shown=context.shown,
     )
 
 

@@ -190,9 +190,10 @@ def _notes(scores: SweepScores, given: pd.DataFrame) -> list[str]:
     plain = [name for name in scores.count_curves if name not in scores.parents]
     if swollen := [name for name in plain if _exceeds_curve(scores, name, given)]:
         notes.append(
-            "The search goes by each track's top class, but DIVE shows a track that fails under "
-            f"any lesser guess that passes. That adds to the totals of: {listing(swollen)}. "
-            "The figures here include it; a higher threshold for such a class may count better."
+            f"The filter counts more than was expected of: {listing(swollen)}. "
+            "When a track's best guess is below its threshold, DIVE shows it under its second "
+            "guess, if that passes. The figures here include those tracks. A higher threshold for "
+            "such a class may count better."
         )
     tuned = {*scores.curves, *scores.count_curves}
     if lost := [name for name in scores.classes.index if name in tuned and not kept[name]]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from viame_score.core.arrays import Floats, Ints, largest, texts
-from viame_score.core.metrics import AMOUNT, COUNT, EXACT, FACT, HIGH, LOW, RATIO, SIGNED, ZERO
+from viame_score.core.metrics import AMOUNT, COUNT, FACT, HIGH, LOW, RATIO, SIGNED, THRESHOLD, ZERO
 from viame_score.core.settings import Settings
 from viame_score.core.steps import Steps, StepsByClass, above
 from viame_score.core.tally import Tally, added_by
@@ -94,17 +94,17 @@ def _table(scores: Floats, floor: float | None) -> pd.DataFrame:
 
 METRICS = mot.METRICS.only(["idf1", "mota"])
 METRICS.describe(
-    "idf1_thresh", "IDF1 threshold", EXACT, FACT, "the threshold that gives the best IDF1"
+    "idf1_thresh", "IDF1 threshold", THRESHOLD, FACT, "the threshold that gives the best IDF1"
 )
 METRICS.describe(
-    "mota_thresh", "MOTA threshold", EXACT, FACT, "the threshold that gives the best MOTA"
+    "mota_thresh", "MOTA threshold", THRESHOLD, FACT, "the threshold that gives the best MOTA"
 )
-METRICS.describe("filter", "Threshold", EXACT, FACT, "the threshold chosen for DIVE")
+METRICS.describe("filter", "Threshold", THRESHOLD, FACT, "the threshold chosen for DIVE")
 METRICS.describe("filter_idf1", "IDF1 there", RATIO, HIGH, "IDF1 at the filter")
 METRICS.describe("filter_mota", "MOTA there", RATIO, HIGH, "MOTA at the filter")
 METRICS.describe("filter_f1", "F1 there", RATIO, HIGH, "F1 at the filter")
 _COUNT_ERROR = "animals miscounted in a video, or in a still image"
-_BIAS = "animals too many in a video, or in a still image"
+_BIAS = "mean error of a count; if negative, too few"
 METRICS.describe("count_error", "Count error", AMOUNT, LOW, _COUNT_ERROR)
 METRICS.describe("filter_count_error", "Count error there", AMOUNT, LOW, _COUNT_ERROR)
 METRICS.describe("filter_bias", "Bias there", SIGNED, ZERO, _BIAS)
@@ -121,7 +121,9 @@ METRICS.describe(
 _UNSEEN = ", on videos that the thresholds did not see"
 METRICS.describe("held_out_count_error", "Held-out error", AMOUNT, LOW, f"count error{_UNSEEN}")
 METRICS.describe("held_out_bias", "Held-out bias", SIGNED, ZERO, f"bias{_UNSEEN}")
-METRICS.describe("default_filter", "Default filter", EXACT, FACT, "for a class that is not listed")
+METRICS.describe(
+    "default_filter", "Default filter", THRESHOLD, FACT, "for a class that is not listed"
+)
 
 # Each estimator's filter, from the threshold that is `best` for each measure.
 ESTIMATORS: dict[str, Callable[[dict[str, float]], float]] = {
