@@ -411,9 +411,7 @@ def test_pictures_come_only_on_request_and_a_missing_one_costs_only_its_crop():
     assert "data:image/jpeg" not in Path("out/report.html").read_text("utf-8")
     run(*words, "--images", "images")
     page = Path("out/report.html").read_text("utf-8")
-    # The whole frame, the miss, and the false alarm, which is a suspect too.
-    whole, *crops = re.findall(r'jpeg;base64,([^"]*)', page)
-    assert len(crops) == 3
+    _false_alarm, _miss, whole, _suspect = re.findall(r'jpeg;base64,([^"]*)', page)
     assert "2 pictures were not found" in page
     assert "animals that the truth lacks" in page
     frame = Image.open(io.BytesIO(base64.b64decode(whole)))  # 99 pixels have become 800

@@ -120,7 +120,7 @@ def test_the_page_the_slider_and_the_review_have_the_same_misses(survey, options
     found = scored(survey, **options)
     misses = found.methods[0].operating_point["detection"].overall["fn"]
     assert sum(place.counts[1] for place in where_of(found, None).rows) == misses
-    assert dict(review.files(found))[Path("review/t.csv")].count(b",miss,") == misses
+    assert dict(review.files(found, False))[Path("review/t.csv")].count(b",miss,") == misses
     if slider := slider_of(found):
         shown = dict(zip((m.label for m in slider.metrics), slider.rows[0].cells, strict=True))
         assert shown["Missed"][0] == f"{misses:,}"
