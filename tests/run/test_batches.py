@@ -101,3 +101,32 @@ def test_a_file_name_that_is_not_utf_8():
         write(f"{folder}/r\udce9cif.csv", row())
     assert run("all", "c\udce9", "t", "-o", "out").exit_code == 0
     assert r"c\udce9,r\udce9cif" in Path("out/matches.csv").read_text()
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 999), st.sampled_from(["all", "sweep"]), st.sampled_from(["iou", "cover"]))
+def test_classes_in_bands_score_as_they_do_together(seed, mode, match):
+    for video in range(5):
+        survey = make_survey(seed + video, 5, 8, 15, species=5, row_scores=seed % 2, ties=True)
+        for folder, boxes in zip("ct", survey, strict=True):
+            write(f"{folder}/v{video}.csv", as_csv(boxes))
+
+    def scored(entries_at_once):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("viame_score.scene.scene.ENTRIES_AT_ONCE", entries_at_once)
+            options = Settings(per_class=True, match=match, as_given=True)
+            return flattened(score("c", "t", mode, options).to_dict())
+
+    assert scored(150) == pytest.approx(scored(10**9), abs=1e-11)
+
+
+def test_a_batch_of_tracks_among_stills_is_counted_by_image(monkeypatch):
+    """One cod stays for 10 images, and 100 others have an image each. The model finds 101."""
+    monkeypatch.setattr("viame_score.run.batches.BATCH_BYTES", 1)
+    write("t/a.csv", [row(1, n, image=f"a{n}.png") for n in range(10)])
+    write("c/a.csv", [row(1, 0, image="a0.png")])
+    for side in "ct":
+        write(f"{side}/b.csv", [row(n, n, image=f"b{n}.png") for n in range(100)])
+    [method] = score("c", "t", "counts").methods
+    assert method.survey == "stills"
+    assert method.counts.overall["frame_mae"] == pytest.approx(9 / 110)

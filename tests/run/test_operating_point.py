@@ -114,8 +114,11 @@ def test_no_default_has_a_better_f1(survey):
     assert best == max(f1s)
 
 
+DIVE_FILTER = {"cod": 0.7, "hake": 0.1, "ray": 0.1, "default": 0.1}
+
+
 @settings(max_examples=20)
-@given(WANDERING, st.sampled_from([{}, {"threshold": 0.5}, {"filter": {"cod": 0.7}}]))
+@given(WANDERING, st.sampled_from([{}, {"threshold": 0.5}, {"filter": DIVE_FILTER}]))
 def test_the_page_the_slider_and_the_review_have_the_same_misses(survey, options):
     found = scored(survey, **options)
     misses = found.methods[0].operating_point["detection"].overall["fn"]

@@ -130,10 +130,11 @@ def _stopping_cleanly() -> Iterator[None]:
             signal.signal(stop, handler)
 
 
-def show(text: str) -> None:
+def show(*pieces: str | bytes) -> None:
     """Print on stdout. If that is a full disk, say so once."""
     try:
-        click.echo(text, nl=False)
+        for piece in pieces:
+            click.echo(piece, nl=False)
     except BrokenPipeError:
         raise  # click ends quietly, as `| head` expects
     except OSError as error:

@@ -106,7 +106,7 @@ def present(
 ) -> None:
     """Write and print the results, and exit with any gate's code."""
     from viame_score.report.gate import judge
-    from viame_score.report.output import to_json, to_text, write_folder
+    from viame_score.report.output import json_pieces, to_text, write_folder
     from viame_score.report.presenter import Wishes
     from viame_score.report.terminal import printable
 
@@ -117,7 +117,10 @@ def present(
         wishes = Wishes(RocStyle(**roc_style), all_files, images)
         written, notes = write_folder(results, output, wishes, force, jobs)
     tell([*results.notes, *notes])
-    show(to_json(results) if as_json else to_text(results))
+    if as_json:
+        show(*json_pieces(results))
+    else:
+        show(to_text(results))
     if output:
         click.echo(f"Wrote {len(written)} files; open {output / 'report.html'}", err=True)
     for line in gates.lines():

@@ -7,10 +7,11 @@ import numpy as np
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.results import Figures, Scores, records
 from viame_score.core.steps import Steps
-from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
+from viame_score.core.tally import Sums, Tally, added_by, ratio, stack_each, take
 from viame_score.matching import coco
 from viame_score.matching.matches import Matches
-from viame_score.scene.geometry.boxes import area, centres, polygon
+from viame_score.scene.geometry.boxes import area, centres
+from viame_score.scene.geometry.rules import polygon
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables, by_sequence
 from viame_score.scorers.detection import curves, measurements
@@ -41,17 +42,17 @@ def _overlaps(least: float) -> list[float]:
 
 
 def _tally(scene: Scene, matches: Matches) -> Tables:
-    rankings, truth, frames = [], [], scene.frames
+    parts, frames = [], scene.frames
     for problem in (scene.overall, scene.by_class):
         whole = problem.whole or problem  # a crowd takes other boxes at each overlap
         matched = coco.match_at_each(whole, _overlaps(problem.min_similarity))
-        rankings.append(curves.rank(scene, whole, matched))
-        truth.append(problem.keys() | {"truth": problem.total(problem.truth.cell)})
+        boxes, flags = curves.rank(scene, whole, matched)
+        truth = problem.keys() | {"truth": problem.total(problem.truth.cell)}
+        parts.append({"boxes": boxes, "flags": flags, "truth": truth})
     scored = by_sequence(scene, frames.sequence, frames=frames.is_scored)
     read = scene.sequences.frames_read
     return {
-        "ranking": stack(rankings),
-        "truth": stack(truth),
+        **stack_each(parts),
         "matches": _measures(scene, matches),
         "frame counts": scored | {"frames": np.where(read > 0, read, scored["frames"])},
         "frame names": _frame_names(scene),
@@ -110,7 +111,8 @@ def _outline_overlaps(scene: Scene, true_box: Ints, computed_box: Ints) -> Float
 
 def _summarize(tally: Tally, context: Context) -> FitScores:
     labels, totals = added_by(tally["truth"]["label"], tally["truth"])
-    ranked, names = Curves(tally["ranking"], labels, totals["truth"]), context.names(tally)[labels]
+    ranked = Curves(tally["boxes"], tally["flags"], labels, totals["truth"])
+    names = context.names(tally)[labels]
     overlaps = _overlaps(context.settings.min_similarity)
     aps = dict(zip(overlaps, ranked.aps(range(len(overlaps))), strict=True))
     table = {"ap_any": aps[0], "ap50": aps[0.5], "ap75": aps[0.75]}
@@ -135,7 +137,7 @@ def _summarize(tally: Tally, context: Context) -> FitScores:
     return FitScores(
         overall=overall,
         class_figures=Figures({"class": names[:-1]}, take(table, slice(-1))),
-        steps={name: Steps.of_hits(*ranked.of_class(code)) for code, name in enumerate(names)},
+        steps={name: ranked.steps(code) for code, name in enumerate(names)},
         frame_names=frame_names,
     )
 

@@ -49,7 +49,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
 
 def _sums(scene: Scene) -> dict[str, Sums]:
     matches = Matches(scene)
-    found = [detection.count(p, coco.match(p, p.min_similarity)) for p in scene.problems]
+    found = [detection.count(p, coco.match(p, p.min_similarity)) for p in scene.problems()]
     return {
         "mot": mot.SCORER.tally(scene, matches)["sums"],
         "hota": hota.SCORER.tally(scene, matches)["sums"],

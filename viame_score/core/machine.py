@@ -1,7 +1,9 @@
 """How much memory a job needs, and the memory and cores that it may count on."""
 
+import ctypes
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -39,10 +41,9 @@ def free_memory() -> int:
 
 
 def release_memory() -> None:
-    """Return freed memory to the system. The C library keeps what threads have freed for them."""
-    import pyarrow
-
-    pyarrow.system_memory_pool().release_unused()
+    """Return freed memory to the system. GNU's C library keeps what threads have freed for them."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)
 
 
 def cores() -> int:

@@ -15,7 +15,7 @@ from typing import Any
 from viame_score.core import threads
 from viame_score.core.errors import InputError, listing
 
-LEAST_ITEMS = 25  # for each process of `each`
+LEAST_ITEMS, SHARE = 25, 5  # of `each`: for each process, and for one to take at a time
 MOST_JOBS = 61  # Windows allows no more
 
 # In a worker: its function and items, which a fork inherits, and whether it is at work.
@@ -34,7 +34,7 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     jobs = min(threads.count(), len(items) // LEAST_ITEMS) if start_at_once() else 1
     if jobs < 2:
         return list(map(function, items))
-    shares = [items[len(items) * n // jobs : len(items) * (n + 1) // jobs] for n in range(jobs)]
+    shares = [items[first : first + SHARE] for first in range(0, len(items), SHARE)]
     with started(lambda share: list(map(function, share)), shares, jobs) as done:
         return list(chain.from_iterable(done))
 

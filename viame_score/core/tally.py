@@ -4,6 +4,7 @@ A batch of sequences is reduced to one `Tally`, and the batches' tallies are joi
 the whole job, of a sequence or of a group are then all sums over some of its rows.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -11,6 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from viame_score.core import machine
 from viame_score.core.arrays import Array, Floats, Ints, run_starts, scatter, split_by, starts_of
 from viame_score.core.names import ALL
 
@@ -18,6 +20,7 @@ from viame_score.core.names import ALL
 Sums: TypeAlias = Mapping[str, Array]
 
 NO_GROUP = -1
+LARGE_COLUMN_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Tally:
 
     @staticmethod
     def join(parts: Sequence["Tally"], more_classes: Iterable[str] = ()) -> "Tally":
-        """The rows of all the parts, in the tables that all of them have."""
+        """The rows of all the parts, in the tables and columns that all of them have."""
         classes = sorted(set(more_classes).union(*(part.classes for part in parts)))
         if len(parts) == 1 and classes == parts[0].classes:
             return parts[0]
@@ -70,7 +73,11 @@ class Tally:
             return np.concatenate(columns)
 
         tables = {
-            table: {name: joined(table, name) for name in columns}
+            table: {
+                name: joined(table, name)
+                for name in columns
+                if all(name in part[table] for part in parts)
+            }
             for table, columns in parts[0].tables.items()
             if all(table in part.tables for part in parts)
         }
@@ -122,6 +129,28 @@ def stack(tables: Sequence[Sums]) -> dict[str, Array]:
     if len(tables) == 1:
         return dict(tables[0])
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def stack_each(parts: Iterable[Mapping[str, Sums]]) -> dict[str, Sums]:
+    """For each name, the rows of the tables of that name. A column is freed once it is joined."""
+    pieces: dict[str, dict[str, list[Array]]] = defaultdict(lambda: defaultdict(list))
+    for tables in parts:
+        for table, columns in tables.items():
+            for name, column in columns.items():
+                pieces[table][name].append(column)
+    return {
+        table: {name: _joined_and_freed(column) for name, column in columns.items()}
+        for table, columns in pieces.items()
+    }
+
+
+def _joined_and_freed(pieces: list[Array]) -> Array:
+    column = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    is_large = len(pieces) > 1 and column.nbytes > LARGE_COLUMN_BYTES
+    pieces.clear()
+    if is_large:
+        machine.release_memory()
+    return column
 
 
 def added_by(code: Ints, table: Sums) -> tuple[Ints, dict[str, Array]]:

@@ -35,19 +35,21 @@ def count() -> int:
     return _allowed.get()
 
 
-def each(function: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    """Map in threads, keeping the order. Of several errors, the first is raised.
+def each(
+    function: Callable[[_Item], _Result], items: Iterable[_Item], is_worth_it: bool = True
+) -> list[_Result]:
+    """Map, in threads if that `is_worth_it`. The order is kept, and the first error is raised.
 
     >>> with allowed(2):
     ...     each(abs, [-1, -2])
     [1, 2]
     """
-    return list(in_turn(function, items))
+    return list(in_turn(function, items, MOST if is_worth_it else 1))
 
 
-def together(*functions: Callable[[], Any]) -> list[Any]:
+def together(*functions: Callable[[], Any], is_worth_it: bool = True) -> list[Any]:
     """Call independent functions at once, and give their results in order."""
-    return each(lambda function: function(), functions)
+    return each(lambda function: function(), functions, is_worth_it)
 
 
 def in_turn(
@@ -63,16 +65,23 @@ def in_turn(
 
 
 @contextmanager
-def meanwhile(function: Callable[[], object]) -> Iterator[None]:
-    """Call a function while the block runs or, with one core, after it."""
+def meanwhile(function: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]:
+    """Call a function while the block runs or, with one core, after it. Then its result is had.
+
+    >>> with meanwhile(lambda: 7) as result:
+    ...     pass
+    >>> result()
+    7
+    """
+    results: list[_Result] = []
     if count() < 2:
-        yield
-        function()
+        yield results.pop
+        results.append(function())
         return
     with _pool(1) as pool:
         done = pool.submit(function)
-        yield
-        done.result()
+        yield results.pop
+        results.append(done.result())
 
 
 @contextmanager

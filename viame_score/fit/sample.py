@@ -23,6 +23,7 @@ from viame_score.core.arrays import (
 from viame_score.core.settings import Settings
 from viame_score.scene.geometry import boxes as geometry
 from viame_score.scene.geometry.boxes import Layer, Overlaps
+from viame_score.scene.geometry.rules import RULES
 from viame_score.scene.scene import Scene
 
 SEED, MOST_BOXES = 0, 600
@@ -180,7 +181,7 @@ class Sample:
             own = geometry.Boxes(boxes.row, frame, boxes.track, boxes.track, boxes.corners)
             return Layer(Annotations(self.whole_computed.title), own)
 
-        rule = geometry.RULES["iou" if settings.match == "polygon" else settings.match]
+        rule = RULES["iou" if settings.match == "polygon" else settings.match]
         pairs = rule(layer(first), layer(second), settings)
         return pairs[pairs.similarity >= settings.min_similarity]
 

@@ -36,6 +36,7 @@ class Rules:
     modes: tuple[str, ...] = ()  # by name
     may_choose_match: bool = False  # no --match was given
     untracked: frozenset[str] = frozenset()  # the sides whose ids proved to be no tracks
+    proved_stills: bool = False  # though some batch, by itself, looks like video
     has_truth: bool = True
     only: frozenset[str] | None = None  # the sequences to score, if a second reader read just those
     # In place of `filter`, when a sweep tries its own: one for each sequence's number and group.

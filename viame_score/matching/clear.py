@@ -125,10 +125,9 @@ class Links(Columns):
 
 def tie_costs(scene: Scene, problem: MatchProblem, pairs: Overlaps) -> Floats:
     """The tie-breaker of some pairs. It is the same in every problem, threshold and batch."""
-    return tie_scale(scene.settings) * tie_breaker(
-        scene.truth.boxes.serial[pairs.truth],
-        scene.computed.boxes.serial[problem.computed.scene_box[pairs.computed]],
-    )
+    true_box, box = problem.scene_boxes(pairs)
+    serials = scene.truth.boxes.serial[true_box], scene.computed.boxes.serial[box]
+    return tie_scale(scene.settings) * tie_breaker(*serials)
 
 
 def tie_scale(settings: Settings) -> float:

@@ -97,28 +97,28 @@ def _unopposed(pairs: Overlaps, queue: Ints) -> tuple[Ints, Ints]:
     return queue[sure], queue[~is_closed]
 
 
-def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
-    """pycocotools' 101-point AP of boxes sorted by descending score; NaN without truth.
+def average_precision(false_alarms: Ints, truth_count: int) -> float:
+    """pycocotools' 101-point AP; NaN without truth.
+
+    For each hit, best first, it takes the false alarms that score as much or more. So those go
+    first among equal scores, which makes a tie one point on the curve.
 
     One of two true boxes is found, by the second box, so precision is 0.5 at 51 of the 101 recalls:
 
-    >>> round(average_precision(np.array([0.9, 0.8]), np.array([False, True]), 2), 4)
+    >>> round(average_precision(np.array([1]), 2), 4)
     0.2525
     """
     if not truth_count:
         return np.nan
-    # False alarms go first among equal scores, which makes a tie one point on the curve.
-    stop = np.count_nonzero(score >= score[is_hit].min(initial=np.inf))  # the rest change nothing
-    score, is_hit = score[:stop], is_hit[:stop]
-    is_hit = is_hit[np.argsort(2 * np.cumsum(run_starts(score)) + is_hit, kind="stable")]
     evaluator = _evaluator()
-    length = _deciding_length(is_hit, truth_count, evaluator.params.recThrs)
+    rank = np.arange(len(false_alarms)) + false_alarms
+    length = _deciding_length(rank + 1, truth_count, evaluator.params.recThrs)
     evaluator.params.maxDets = [max(length, 1)]
     evaluator._paramsEval = evaluator.params
     evaluator.evalImgs = [
         {
-            "dtScores": score[:length],
-            "dtMatches": is_hit[None, :length],
+            "dtScores": np.zeros(length),  # equal scores keep their order
+            "dtMatches": marked(rank[rank < length], length)[None],
             "dtIgnore": np.zeros((1, length), bool),
             "gtIgnore": np.zeros(truth_count, bool),
         }
@@ -129,13 +129,12 @@ def average_precision(score: Floats, is_hit: Mask, truth_count: int) -> float:
     return round(float(evaluator.eval["precision"].mean()), 14)
 
 
-def _deciding_length(is_hit: Mask, truth_count: int, recall_steps: Floats) -> int:
-    """How many of the best boxes decide the AP.
+def _deciding_length(boxes_so_far: Ints, truth_count: int, recall_steps: Floats) -> int:
+    """How many of the best boxes decide the AP, given how many there are down to each hit.
 
     At each step of recall, AP reads the best precision there or beyond. So boxes after the peak
     that serves the last step reached change nothing, and COCOeval need not loop over them.
     """
-    boxes_so_far = np.flatnonzero(is_hit) + 1
     if not len(boxes_so_far):
         return 0
     hits_so_far = np.arange(1, len(boxes_so_far) + 1)
@@ -189,9 +188,10 @@ def size_bits(scene: Scene, problem: MatchProblem) -> tuple[Ints, Ints]:
         found = np.zeros(len(areas), np.uint8)
         for bit, (low, high) in enumerate(SIZES.values()):
             found[(low <= areas) & (areas <= high)] |= 1 << bit
-        return found * ~scene.sequences.in_fractions[problem.sequence][entries.cell]
+        in_fractions = scene.sequences.in_fractions[problem.sequence][entries.cell]
+        return np.where(in_fractions, np.uint8(0), found[entries.scene_box])
 
-    areas = area(scene.computed.boxes.corners)[problem.computed.scene_box]
+    areas = area(scene.computed.boxes.corners)
     return bits(scene.truth.stated_areas(), problem.truth), bits(areas, problem.computed)
 
 

@@ -15,7 +15,8 @@ from viame_score.matching.clear import Changes, Links, tie_breaker
 from viame_score.matching.errors import MISSED, NO_ERROR, Errors, classify
 from viame_score.scene import regions
 from viame_score.scene.classes import ClassScores
-from viame_score.scene.geometry.boxes import Overlaps, iou
+from viame_score.scene.geometry.boxes import Overlaps
+from viame_score.scene.geometry.rules import iou
 from viame_score.scene.regions import Distractors
 from viame_score.scene.scene import BY_CLASS, BY_TOP_CLASS, OVERALL, MatchProblem, Scene
 
@@ -51,7 +52,6 @@ class Matches:
 
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._tracks: dict[MatchProblem, TrackMatches] = {}
 
     @cached_property
     def detections(self) -> Overlaps:
@@ -72,12 +72,17 @@ class Matches:
 
     def tracks(self, problem: MatchProblem) -> TrackMatches:
         """CLEAR's matches in one of the scene's problems."""
-        if problem not in self._tracks:
-            links = Links.of(self._scene, problem)
-            is_matched = clear.match(links, problem.job)
-            matched = links[is_matched]
-            self._tracks[problem] = TrackMatches(links, is_matched, matched, clear.changes(matched))
-        return self._tracks[problem]
+        return self._classless_tracks if problem is self._scene.overall else self._tracks(problem)
+
+    @cached_property
+    def _classless_tracks(self) -> TrackMatches:
+        return self._tracks(self._scene.overall)
+
+    def _tracks(self, problem: MatchProblem) -> TrackMatches:
+        links = Links.of(self._scene, problem)
+        is_matched = clear.match(links, problem.job)
+        matched = links[is_matched]
+        return TrackMatches(links, is_matched, matched, clear.changes(matched))
 
     @cached_property
     def table(self) -> MatchTable:
@@ -154,6 +159,7 @@ def _with_crowds_settled(scene: Scene) -> ClassScores:
     """Mark the class scores that a crowd takes. A higher threshold would take the same ones."""
     scores, width = scene.class_scores, scene.all_label
     in_crowd = np.zeros_like(scores.in_crowd)
+    key = scores.scene_box.astype(np.int64) * width + scores.label
     for kind, problem in {
         OVERALL: scene.overall,
         BY_TOP_CLASS: scene.by_top_class,
@@ -163,9 +169,7 @@ def _with_crowds_settled(scene: Scene) -> ClassScores:
         matched = coco.match(whole, whole.min_similarity)
         taken = whole.computed[in_crowds(whole, matched, whole.min_similarity, scene.settings)]
         label = scene.top_label[taken.scene_box] if kind == OVERALL else whole.label[taken.cell]
-        in_crowd[
-            np.isin(scores.scene_box * width + scores.label, taken.scene_box * width + label)
-        ] |= kind
+        in_crowd[np.isin(key, taken.scene_box * width + label)] |= kind
     return replace(scores, in_crowd=in_crowd)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -27,6 +27,9 @@ from viame_score.report.presenter import (
 )
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
+
+if TYPE_CHECKING:
+    from viame_score.report.page.view import Page
 
 MOST_SEQUENCES_PRINTED, MOST_SPECIES_PRINTED = 20, 15
 
@@ -79,14 +82,20 @@ def _overview(results: Results) -> list[Table | str]:
 
 def to_json(results: Results) -> str:
     """The content of `results.json`."""
-    return msgspec.json.format(_in_ascii(results.to_dict()), indent=2) + "\n"
+    return b"".join(json_pieces(results)).decode()
 
 
-def _in_ascii(content: dict[str, Any]) -> str:
+def json_pieces(results: Results) -> list[bytes]:
+    """The same in ASCII. It may be over 100 MB, so it is not copied to add its last line break."""
+    return [msgspec.json.format(_in_ascii(results.to_dict()), indent=2), b"\n"]
+
+
+def _in_ascii(content: dict[str, Any]) -> bytes:
     with suppress(UnicodeError, TypeError):
-        return msgspec.json.encode(content).decode("ascii")
+        if (encoded := msgspec.json.encode(content)).isascii():
+            return encoded
     # This is slower, but escapes the letters that a Windows code page would lose.
-    return json.dumps(content, allow_nan=False)
+    return json.dumps(content, allow_nan=False).encode()
 
 
 @public
@@ -128,7 +137,7 @@ def write_folder(
         def add(part: str, files: Files) -> None:
             outputs.add(folder, part, terminal.bar(files, "Writing", None))
 
-        add("results", [(Path("results.json"), to_json(results))])
+        add("results", [(Path("results.json"), json_pieces(results))])
         if results.options is not None:
             repeating = settings_file.to_toml(results.options, folder)
             add("results", [(Path(settings_file.NAME), repeating)])
@@ -141,22 +150,26 @@ def write_folder(
                 add(key, presenter_of(results, key).files(results))
             else:
                 add(key, [])  # so that an earlier run's files of this mode are cleared
-        if results.is_for_review or results.is_overview:
-            add(
-                "review",
-                review.files(results, has_switches=not is_brief or "mot" in shown_keys(results)),
-            )
-        find = results.methods[0].find_suspects
-        suspects = find() if find and results.is_overview else None
-        if suspects is not None:
-            add("review", [(Path("suspects.csv"), to_csv(suspects))])
-
-        page = view.page_of(results, wishes.images, suspects)
+        with threads.meanwhile(partial(_page_and_suspects, results, wishes)) as made:
+            if results.is_for_review or results.is_overview:
+                has_switches = not is_brief or "mot" in shown_keys(results)
+                add("review", review.files(results, has_switches))
+        page, suspects = made()
+        add("review", suspects)
         notes = list(_about_earlier_files(outputs.earlier_files(folder, still_to_come=["page"])))
-        add(
-            "page", [(Path("report.html"), view.render(replace(page, notes=[*page.notes, *notes])))]
-        )
+        page = replace(page, notes=[*page.notes, *notes])
+        add("page", [(Path("report.html"), view.render(page))])
     return outputs.written, notes
+
+
+def _page_and_suspects(results: Results, wishes: Wishes) -> tuple["Page", Files]:
+    from viame_score.report.page.view import page_of
+
+    find = results.methods[0].find_suspects
+    if not (find and results.is_overview):
+        return page_of(results, wishes.images), []
+    suspects = find()
+    return page_of(results, wishes.images, suspects), [(Path("suspects.csv"), to_csv(suspects))]
 
 
 def files_of_mode(results: Results, key: str, wishes: Wishes) -> Files:

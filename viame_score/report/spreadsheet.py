@@ -48,10 +48,9 @@ def small_csv(rows: Iterable[Iterable[Any]]) -> bytes:
 
 
 def _cells(table: pd.DataFrame) -> list[Strings]:
-    each = threads.each if len(table) > 10_000 else map  # a thread pays only for long columns
-    return [
-        cells.fill_null(UNDEFINED) for cells in each(_from_pandas, [c for _, c in table.items()])
-    ]
+    columns = [column for _, column in table.items()]
+    cells = threads.each(_from_pandas, columns, is_worth_it=len(table) > 10_000)
+    return [column.fill_null(UNDEFINED) for column in cells]
 
 
 def _marked(content: bytes) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from viame_score.core import threads
+from viame_score.core import machine, threads
 from viame_score.core.account import Account
 from viame_score.core.annotations import Annotations, CountTable
 from viame_score.core.arrays import Ints, run_starts, starts_of
@@ -150,6 +150,8 @@ def tally_batch(
     witnesses: list[Witnesses] = []
     misfits: list[tuple[str, Witnesses]] = []
     for level in sorted(levels):  # one at a time, as a scene's problems may be large
+        if batch.size > 2 * BATCH_BYTES:
+            machine.release_memory()
         own = [task for task in dict.fromkeys(stand_in.values()) if task.level == level]
         scene = settled(replace(built.pop(level), settings=rules.settings))
         accounts[level] = accounting.closed(scene)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from viame_score.core import processes, threads
+from viame_score.core import processes
 from viame_score.core.arrays import Floats, Ints
 from viame_score.core.metrics import Sample
 from viame_score.core.modes import Mode
@@ -260,10 +260,8 @@ def _evaluate(
         sums = _Weighted(pooled, some)
         return [sample.formulas[key](sums).reshape(-1, len(some)).T for key in keys]
 
-    first, *others = np.array_split(
-        weights, min(len(weights) * len(sample.classes) // ROWS_AT_ONCE + 1, len(weights))
-    )
-    rows = [values(first), *threads.each(values, others)]  # the first fills the cache
+    parts = min(len(weights) * len(sample.classes) // ROWS_AT_ONCE + 1, len(weights))
+    rows = list(map(values, np.array_split(weights, parts)))
     return {key: np.concatenate([row[n] for row in rows]) for n, key in enumerate(keys)}
 
 

@@ -137,7 +137,8 @@ def first_pass(job: Job, work: Work) -> tuple[Job, list[tuple[BatchInput, Any]]]
     """A job's first pass, and the job as its files proved to be.
 
     Some rare things show only as the files are read, and cost a second reading: a file in a folder
-    that holds several videos, ids that are no tracks, and a line of labels that is one class.
+    that holds several videos, ids that are no tracks, a line of labels that is one class, and a
+    batch of tracks in a survey of stills.
     """
     try:
         done = job.each(work)
@@ -155,7 +156,11 @@ def first_pass(job: Job, work: Work) -> tuple[Job, list[tuple[BatchInput, Any]]]
         job = replace(job, rules=replace(assumed, labels=labels), notes=[*job.notes, *labels.notes])
         if any(class_of(name, job.rules) != class_of(name, assumed) for name in spellings):
             done = job.each(work)
-    return replace(job, diagnostics=InputDiagnostics.total(p.diagnostics for _, p in done)), done
+    found = InputDiagnostics.total(part.diagnostics for _, part in done)
+    if found.survey_under(job.rules.settings) == "stills" and not found.may_be_stills(job.rules):
+        job = replace(job, rules=replace(job.rules, proved_stills=True))
+        done = job.each(work)
+    return replace(job, diagnostics=found), done
 
 
 def _absolute(given: Any) -> Any:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from viame_score.core import machine
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Best, Cut, Method
 from viame_score.core.steps import Steps
@@ -25,9 +24,10 @@ def overview(job: Job, tasks: list[Task], is_compared: bool) -> tuple[Job, Metho
 
     # The cut is known, so one pass serves. A tally that is shared need not be scored again.
     summary = evaluate(job, [*tasks, *slider, *at_point])
-    plain, settings = summary.method(tasks, is_overview=True), summary.context.settings
-    tally = summary.by_task
+    settings, tally = summary.context.settings, summary.by_task
     differing = [t for t in at_point if tally[t] is not tally[Task.of(t.name, settings)]]
+    plain = summary.method(tasks, is_overview=True)
+    summary.forget(set(tally) - {*differing, *slider})
     point = _joined(plain, summary.method(differing, is_overview=True))
     point = replace(point, inputs=summary.accounts["tracks"])
     if slider:
@@ -50,8 +50,7 @@ def _at_best_threshold(
     summary = evaluate(job, [*tasks, *slider], keep=True)
     job, plain = summary.job, summary.method(tasks, is_overview=True)
     steps = steps_of(summary.by_task[SLIDER], summary.context) if slider else {}
-    del summary  # its tallies are most of a large job's memory
-    machine.release_memory()
+    summary.forget(list(summary.by_task))
 
     cut = _best_cut(plain, steps.get(EVERYTHING))
     there = evaluate(job.at(cut.threshold), at_point).method(at_point, is_overview=True)

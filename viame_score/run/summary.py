@@ -1,7 +1,7 @@
 """`evaluate`: one pass over a job, whose tallies become scores of the whole and of each group."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -96,6 +96,12 @@ class Summary:
             has_tracks=len(self.diagnostics.with_tracks) == 2,
         )
 
+    def forget(self, tasks: Iterable[Task]) -> None:
+        """Free some tasks' tallies, which are most of a large job's memory."""
+        for task in tasks:
+            del self.by_task[task]
+        machine.release_memory()
+
     def groups(self, task: Task) -> dict[str, Tally]:
         """The rows of a task's tally that are of each value of `--by`."""
         if not (metadata := self.job.rules.metadata):
@@ -121,6 +127,7 @@ class Summary:
             found[SCORED_MODES[task.name].key] = whole = whole.with_groups(
                 {name: scores[number] for name, scores in groups.items()}
             )
+            machine.release_memory()
             if cause:
                 whole.notes.append(f"{cause}, so {task.name} is by the built-in engine.")
         return found

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from viame_score.core import threads
 from viame_score.core.account import (
@@ -29,7 +30,8 @@ from viame_score.scene.classes import ClassScores, Filters, class_scores, parent
 from viame_score.scene.diagnostics import (
     InputDiagnostics,
 )
-from viame_score.scene.geometry.boxes import RULES, Layer
+from viame_score.scene.geometry.boxes import Layer
+from viame_score.scene.geometry.rules import RULES
 from viame_score.scene.scene import Scene
 from viame_score.scene.side import Naming, Side, Unscored, labels_of, scored_classes
 
@@ -90,10 +92,6 @@ def build_scenes(
     diagnostics.describe(truth, computed, batch, rules)
     # The class scores now stand for the file's pairs, of which there may be 150 on a row.
     layer = replace(computed.layer, file=replace(computed.file, pairs=ClassPairs.of()))
-    if settings.survey:
-        may_be_stills = settings.survey == "stills"
-    else:
-        may_be_stills = "video" not in diagnostics.surveys
     scenes = {}
     for level in levels:
         reasons, filtered = unscored[level]
@@ -109,7 +107,7 @@ def build_scenes(
             class_scores=scores[level],
             overlaps=overlaps,
             accounts={"truth": true_account, "computed": computed_account.leaving_out(reasons)},
-            may_be_stills=may_be_stills,
+            may_be_stills=diagnostics.may_be_stills(rules),
             taken_as=taken,
             has_truth=rules.has_truth,
             crowds=crowds,
@@ -185,10 +183,11 @@ def _filters(batch: Batch, rules: Rules) -> Filters | None:
 def _spellings(side: Side) -> Sums:
     """A row for each way in which each sequence spells a scored class."""
     naming = side.naming
-    sequence = np.repeat(naming.file.rows.sequence, naming.pair_count)
-    both = group_codes(sequence, naming.pair_spelling)
-    spelling = scatter(both, naming.pair_spelling)
-    table = {"sequence": scatter(both, sequence), "spelling": texts(naming.spellings)[spelling]}
+    width = np.int64(max(len(naming.spellings), 1))
+    both = np.repeat(naming.file.rows.sequence.astype(np.int64) * width, naming.pair_count)
+    both += naming.pair_spelling
+    sequence, spelling = np.divmod(np.sort(pd.unique(both)), width)
+    table = {"sequence": sequence, "spelling": texts(naming.spellings)[spelling]}
     return take(table | {"label": side.labels[spelling]}, side.labels[spelling] >= 0)
 
 

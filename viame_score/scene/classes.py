@@ -33,7 +33,10 @@ PAIRS_AT_ONCE = 200_000
 
 @dataclass(frozen=True)
 class ClassScores(Columns):
-    """A row for each scored class of each box. Sorted by box, with its best class first."""
+    """A row for each scored class of each box. Sorted by box, with its best class first.
+
+    It is a scene's largest table, so its indices have 32 bits. Widen them before you multiply.
+    """
 
     scene_box: Ints
     label: Ints
@@ -46,6 +49,7 @@ class ClassScores(Columns):
     def of(cls, scene_box: Ints, label: Ints, score: Floats) -> "ClassScores":
         """From pairs that have each box's best first."""
         is_parent, in_crowd = np.zeros(len(label), bool), np.zeros(len(label), np.uint8)
+        scene_box, label = scene_box.astype(np.int32), label.astype(np.int32)
         return cls(scene_box, label, score, run_starts(scene_box), is_parent, in_crowd)
 
     @cached_property
@@ -123,7 +127,7 @@ def class_scores(
         scores = _scored(scene_box, label, score, label != named)
         if not rules.needs_every_class:
             scores = scores[rank_in_run(scores.scene_box) < MOST_GUESSES]
-        return replace(scores, scene_box=boxes[scores.scene_box])
+        return replace(scores, scene_box=boxes[scores.scene_box].astype(np.int32))
 
     # A model may score 150 classes on every row, so they are taken a block at a time.
     blocks = int(naming.pair_count[deciding].sum()) // PAIRS_AT_ONCE + 1
@@ -163,7 +167,7 @@ def _deepest_first(scene_box: Ints, spelling: Ints, spellings: list[str], config
 
 def _merge_synonyms(scores: ClassScores) -> ClassScores:
     """Keep a box's first, and so its best, score for each class."""
-    box_and_class = scores.scene_box * count_of(scores.label) + scores.label
+    box_and_class = scores.scene_box.astype(np.int64) * count_of(scores.label) + scores.label
     if run_starts(np.sort(box_and_class)).all():
         return scores
     order = np.argsort(box_and_class, kind="stable")

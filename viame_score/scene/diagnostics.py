@@ -114,6 +114,7 @@ class InputDiagnostics:
             names_images &= rows["computed"] > 0
         self.signs["linked"] = int(is_linked[telling].sum())
         self.signs["alone"] = int((~is_linked[telling]).sum())
+        self.signs["batches of tracks"] = int(not self._are_mostly_alone)
         if names_images.any():
             self.surveys.add("stills")
         if (~names_images & (rows[telling] > 0)).any():
@@ -144,11 +145,26 @@ class InputDiagnostics:
 
     def survey_under(self, settings: Settings) -> Survey:
         """Stills, if every truth names its images and nearly every box is alone in its track."""
+        if settings.survey:
+            return settings.survey
+        return "stills" if self.surveys == {"stills"} and self._are_mostly_alone else "video"
+
+    def may_be_stills(self, rules: Rules) -> bool:
+        """Whether a batch should be tallied by image too.
+
+        One that is mostly of tracks is not, until the whole job has proved to be of stills.
+        """
+        if rules.settings.survey:
+            return rules.settings.survey == "stills"
+        if "video" in self.surveys:
+            return False
+        is_plain_video = self.signs["batches of tracks"] and rules.frame_list is None
+        return rules.proved_stills or not is_plain_video
+
+    @property
+    def _are_mostly_alone(self) -> bool:
         alone, linked = self.signs["alone"], self.signs["linked"]
-        are_alone = alone >= 9 * linked or linked < 10 <= alone
-        return settings.survey or (
-            "stills" if self.surveys == {"stills"} and are_alone else "video"
-        )
+        return alone >= 9 * linked or linked < 10 <= alone
 
     @property
     def is_of_both_surveys(self) -> bool:

@@ -17,7 +17,8 @@ import numpy as np
 from viame_score.core.annotations import Role
 from viame_score.core.arrays import Columns, Floats, Ints, Mask, marked
 from viame_score.core.settings import Settings
-from viame_score.scene.geometry.boxes import RULES, Layer, area, share_inside
+from viame_score.scene.geometry.boxes import Layer, area
+from viame_score.scene.geometry.rules import RULES, share_inside
 from viame_score.scene.side import Side, Unscored
 from viame_score.scene.stated import flagged_suppressed
 

@@ -7,7 +7,7 @@ A box is numbered three ways on its way here, and an index is named after what i
     entry       a row of a `MatchProblem`'s `Entries`: a scene box in one cell
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -25,11 +25,13 @@ from viame_score.core.arrays import (
     count_of,
     group_codes,
     largest,
+    narrowed,
     positions,
     rank_in_run,
     rows_with,
     run_starts,
     scatter,
+    starts_of,
     texts,
 )
 from viame_score.core.limits import Limited
@@ -42,6 +44,7 @@ from viame_score.scene.geometry.boxes import Layer, Overlaps, iou_of
 from viame_score.scene.regions import Crowds, Distractors
 
 HAIR = 5e-9  # below any real difference in similarity
+ENTRIES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -62,14 +65,30 @@ class Entries(Columns):
     def track_cells(self) -> Ints:
         return scatter(self.track, self.cell)
 
+    def merged(self, rows: Ints, kind: Ints | None = None) -> tuple[Ints, Ints]:
+        """Of some entries, one for each track, score and `kind`; and how many each stands for.
+
+        A track's boxes often share one score, and then a curve needs only one step for them all.
+
+        >>> track, score = np.array([0, 0, 1, 1]), np.array([0.5, 0.5, 0.7, 0.8])
+        >>> Entries(track, track, track, track, score).merged(np.arange(4))
+        (array([1, 3, 2]), array([2, 1, 1], dtype=int8))
+        """
+        track, score = self.track[rows], self.score[rows]
+        is_usual = score == scatter(track, score)[track]
+        keys = [track[is_usual]] if kind is None else [track[is_usual], kind[is_usual]]
+        group, others = group_codes(*keys), rows[~is_usual]
+        sizes = np.append(np.bincount(group), np.ones(len(others), int))
+        return np.append(scatter(group, rows[is_usual]), others), narrowed(sizes)
+
 
 @dataclass(frozen=True, eq=False)
 class MatchProblem:
     """It has a cell for each class in each sequence or, if it ignores classes, for each sequence.
 
     A box has an entry in each cell that it belongs to, and pairs never cross cells. So a scorer
-    matches all classes in one pass, and adds its counts up by cell. The truth has one entry for
-    each box, in the same order.
+    matches many classes in one pass, and adds its counts up by cell. Unless it is of one band of
+    classes, the truth has one entry for each box, in the same order.
     """
 
     job: Limited
@@ -91,8 +110,11 @@ class MatchProblem:
         """What a matching maximizes: the similarity, and a hair more for a greater IoU."""
         if self.corners is None:
             return pairs.similarity
-        iou = iou_of(*self.corners, pairs.truth, self.computed.scene_box[pairs.computed])
-        return pairs.similarity + HAIR * iou
+        return pairs.similarity + HAIR * iou_of(*self.corners, *self.scene_boxes(pairs))
+
+    def scene_boxes(self, pairs: Overlaps) -> tuple[Ints, Ints]:
+        """The true and the computed box of some pairs of entries."""
+        return self.truth.scene_box[pairs.truth], self.computed.scene_box[pairs.computed]
 
     @cached_property
     def candidates(self) -> Overlaps:
@@ -160,9 +182,7 @@ class Scene:
     # By kind of region: the computed boxes that it excuses, if they pass the threshold.
     excused: Mapping[str, Mask] = field(default_factory=dict)
     filtered: ClassScores | None = None  # the top class of each box that a filter removed
-    spellings: Sums | None = (
-        None  # for a sweep: each sequence's computed classes, as it spells them
-    )
+    spellings: Sums | None = None  # for a sweep: how each sequence spells its computed classes
 
     @cached_property
     def overall(self) -> MatchProblem:
@@ -191,10 +211,32 @@ class Scene:
         """Each frame's place in its own sequence, by which a tally's tables refer to it."""
         return rank_in_run(self.frames.sequence).astype(np.int32)
 
-    @property
-    def problems(self) -> list[MatchProblem]:
+    def problems(self) -> Iterator[MatchProblem]:
         """What a mode that matches across classes reports."""
-        return [self.overall, self.by_class] if self.settings.per_class else [self.overall]
+        yield self.overall
+        if self.settings.per_class:
+            yield from self.bands()
+
+    def bands(self) -> Iterator[MatchProblem]:
+        """The problem behind each class's figures, a band of neighbouring classes at a time.
+
+        With 150 scores on every row there are 150 entries for each box, too many to hold at once.
+        """
+        scores = self.class_scores
+        if not self.settings.per_class or self.settings.top_class:
+            yield self.by_top_class
+        elif len(scores) <= ENTRIES_AT_ONCE:
+            yield self.by_class
+        else:
+            band = starts_of(self._scores_by_label) // ENTRIES_AT_ONCE
+            for number in np.unique(band):
+                first, last = np.flatnonzero(band == number)[[0, -1]].tolist()
+                own = scores[(first <= scores.label) & (scores.label <= last)]
+                yield self._problem(own, BY_CLASS, band[self.truth_label] == number)
+
+    @cached_property
+    def _scores_by_label(self) -> Ints:
+        return np.bincount(self.class_scores.label, minlength=len(self.classes))
 
     @cached_property
     def top_label(self) -> Ints:
@@ -218,54 +260,51 @@ class Scene:
     def tally(self, tables: Mapping[str, Sums]) -> Tally:
         return Tally(self.sequences.number, self.sequences.group, self.classes, tables)
 
-    def _problem(self, scores: ClassScores, kind: int) -> MatchProblem:
-        width = self.all_label + 1
+    def _problem(self, scores: ClassScores, kind: int, is_true: Mask | None = None) -> MatchProblem:
+        """Of these class scores, and of every true box unless `is_true` picks some."""
+        width = np.int64(self.all_label + 1)
 
         def label_of(label: Ints) -> Ints:
             return np.full_like(label, self.all_label) if kind == OVERALL else label
 
         def key(scene_box: Ints, label: Ints) -> Ints:
-            """One sortable number for a computed box in a group."""
-            return scene_box if kind == OVERALL else scene_box * width + label
+            """One sortable number for a computed box in a class."""
+            return scene_box if kind == OVERALL else scene_box.astype(np.int64) * width + label
 
         # Each class score that passes the threshold becomes a computed entry.
         scores = scores.reaching(self.settings.threshold)
         if kind == BY_CLASS:
             scores = scores[np.argsort(key(scores.scene_box, scores.label), kind="stable")]
+        box, label = scores.scene_box.astype(np.int64), scores.label.astype(np.int64)
+        pairs, true_box = self.overlaps, np.arange(len(self.truth_label))
+        if is_true is not None:
+            pairs, true_box = pairs[is_true[pairs.truth]], true_box[is_true]
+            pairs = replace(pairs, truth=positions(true_box, pairs.truth))
+        true_label = self.truth_label[true_box]
 
         # The cells are the classes in use in each sequence, or else every sequence.
-        frame = np.concatenate(
-            [self.truth.boxes.frame, self.computed.boxes.frame[scores.scene_box]]
-        )
+        frame = np.append(self.truth.boxes.frame[true_box], self.computed.boxes.frame[box])
+        sequence = self.frames.sequence[frame].astype(np.int64)
         if kind == OVERALL:
-            cell = self.frames.sequence[frame].astype(np.int64)
-            cells = np.arange(len(self.sequences)) * width + self.all_label
+            cell, cells = sequence, np.arange(len(self.sequences)) * width + self.all_label
         else:
-            code = self.frames.sequence[frame] * np.int64(width) + np.append(
-                self.truth_label, scores.label
-            )
+            code = sequence * width + np.append(true_label, label)
             cell = group_codes(code)
             cells = scatter(cell, code)
-        truth_cell, computed_cell = np.split(cell, [len(self.truth_label)])
+        truth_cell, computed_cell = np.split(cell, [len(true_box)])
 
         # An overlap stays if its computed box has an entry in its true box's class.
-        pairs, entry_key = self.overlaps, key(scores.scene_box, scores.label)
-        computed_entry = positions(entry_key, key(pairs.computed, self.truth_label[pairs.truth]))
+        entry_key = key(box, label)
+        computed_entry = positions(entry_key, key(pairs.computed, true_label[pairs.truth]))
 
-        true_box, certain = np.arange(len(truth_cell)), np.ones(len(truth_cell))
+        certain = np.ones(len(true_box))
         problem = MatchProblem(
             job=Limited(self.computed.file.source, self.settings.advice_on_crowding),
             sequence=(cells // width).astype(np.int32),
             label=(cells % width).astype(np.int32),
-            truth=self._entries(
-                self.truth, true_box, truth_cell, label_of(self.truth_label), certain
-            ),
+            truth=self._entries(self.truth, true_box, truth_cell, label_of(true_label), certain),
             computed=self._entries(
-                self.computed,
-                scores.scene_box,
-                computed_cell,
-                label_of(scores.label),
-                scores.score,
+                self.computed, box, computed_cell, label_of(label), scores.score
             ),
             overlaps=replace(pairs, computed=computed_entry)[computed_entry >= 0],
             min_similarity=self.settings.min_similarity,

@@ -142,7 +142,7 @@ class Naming:
         pairs = (ClassPairs.join([file.pairs, defaults]) if len(bare) else file.pairs).best_first()
         # As `distinct`, but with no spare array, since there may be 150 pairs on every row.
         code_of = {name: code for code, name in enumerate(dict.fromkeys(pairs.name))}
-        spelling = np.fromiter(map(code_of.__getitem__, pairs.name), np.int64, len(pairs))
+        spelling = np.fromiter(map(code_of.__getitem__, pairs.name), np.int32, len(pairs))
         spellings = list(code_of)
         count = np.bincount(pairs.row, minlength=len(file))
         return cls(file, tracks, spellings, spelling, pairs.score, starts_of(count), count)
@@ -176,8 +176,11 @@ class Naming:
 
     def count_spellings(self, spelling: Ints) -> Counter[str]:
         """Count spellings by name."""
-        counts = np.bincount(spelling, minlength=len(self.spellings)).tolist()
-        return Counter({name: n for name, n in zip(self.spellings, counts, strict=True) if n})
+        counts = np.zeros(len(self.spellings), np.int64)
+        np.add.at(counts, spelling, 1)  # `bincount` would make a copy in 64 bits
+        return Counter(
+            {name: n for name, n in zip(self.spellings, counts.tolist(), strict=True) if n}
+        )
 
 
 # Decide which class a name is scored under, or why it is not scored.

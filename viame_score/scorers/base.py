@@ -79,7 +79,8 @@ def sums_by_cell(scene: Scene, count: Callable[[MatchProblem], Sums]) -> dict[st
 
     `count` takes a problem, and gives named columns with a row for each of its cells.
     """
-    return {"sums": stack([problem.keys() | dict(count(problem)) for problem in scene.problems])}
+    parts = [problem.keys() | dict(count(problem)) for problem in scene.problems()]
+    return {"sums": stack(parts)}
 
 
 def add_up(

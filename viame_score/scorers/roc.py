@@ -10,9 +10,9 @@ import pandas as pd
 from viame_score.core.arrays import Array, best_rows, marked
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.steps import Steps, StepsByClass
-from viame_score.core.tally import Sums, Tally, stack
+from viame_score.core.tally import Sums, Tally, stack_each
 from viame_score.matching.matches import Matches
-from viame_score.scene.scene import Scene
+from viame_score.scene.scene import MatchProblem, Scene
 from viame_score.scorers.base import Context, Scorer, Tables, add_up
 from viame_score.scorers.kwant import KwantScores, or_zero
 
@@ -42,25 +42,28 @@ class RocScores(KwantScores):
 
 
 def _tally(scene: Scene, matches: Matches) -> Tables:
-    sums, steps = [], []
-    for problem in scene.problems:
-        pairs, computed = problem.candidates, problem.computed
-        # A true box is found as soon as the best-scoring box that matches it is kept.
-        best_pair = best_rows(pairs.truth, computed.score[pairs.computed], len(problem.truth))
-        finder = pairs.computed[best_pair[best_pair >= 0]]
-        is_false = ~marked(pairs.computed, len(computed))
-        every_step = Steps.of(
-            computed.score, np.bincount(finder, minlength=len(computed)), is_false
-        )
-        steps.append(problem.keys(computed.cell) | every_step.columns)
-        columns = {
-            "truth": problem.total(problem.truth.cell),
-            "computed": problem.total(computed.cell),
-            "found": problem.total(computed.cell[finder]),
-            "false": problem.total(computed.cell[is_false]),
-        }
-        sums.append(problem.keys() | columns)
-    return {"sums": stack(sums), "steps": stack(steps)}
+    return stack_each(map(_count, scene.problems()))
+
+
+def _count(problem: MatchProblem) -> Tables:
+    pairs, computed = problem.candidates, problem.computed
+    # A true box is found as soon as the best-scoring box that matches it is kept.
+    best_pair = best_rows(pairs.truth, computed.score[pairs.computed], len(problem.truth))
+    finder = pairs.computed[best_pair[best_pair >= 0]]
+    found = np.bincount(finder, minlength=len(computed))
+    is_false = ~marked(pairs.computed, len(computed))
+    rows, boxes = computed.merged(np.arange(len(computed)), kind=2 * found + is_false)
+    steps = Steps.of(computed.score[rows], found[rows] * boxes, is_false[rows] * boxes)
+    sums = {
+        "truth": problem.total(problem.truth.cell),
+        "computed": problem.total(computed.cell),
+        "found": problem.total(computed.cell[finder]),
+        "false": problem.total(computed.cell[is_false]),
+    }
+    return {
+        "sums": problem.keys() | sums,
+        "steps": problem.keys(computed.cell[rows]) | steps.columns,
+    }
 
 
 def _summarize(tally: Tally, context: Context) -> RocScores:

@@ -16,7 +16,7 @@ from viame_score.core.steps import Steps, StepsByClass
 from viame_score.core.tally import Sums, Tally, stack
 from viame_score.matching.matches import Matches, settled
 from viame_score.scene.classes import ClassScores
-from viame_score.scene.geometry.boxes import RULES
+from viame_score.scene.geometry.rules import RULES
 from viame_score.scene.scene import Scene
 from viame_score.scorers.base import Context, Scorer, Tables
 
@@ -47,8 +47,10 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
         (scene.by_top_class, matches.named),
     ):
         boxes = problem.computed
-        every = Steps.of_hits(boxes.score, marked(matched.computed, len(boxes)))
-        steps.append(problem.keys(boxes.cell) | every.columns)
+        is_hit = marked(matched.computed, len(boxes))
+        rows, count = boxes.merged(np.arange(len(boxes)), kind=is_hit.astype(np.int8))
+        every = Steps.of(boxes.score[rows], is_hit[rows] * count, count)
+        steps.append(problem.keys(boxes.cell[rows]) | every.columns)
         classes.append(problem.keys())
     return {"steps": stack(steps), "classes": stack(classes), "fainter": _fainter(scene, matches)}
 

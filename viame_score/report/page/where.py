@@ -61,6 +61,10 @@ def where_of(results: Results, illustrator: Illustrator | None) -> Where | None:
     if len(every) > 1:
         headings.append("Model")
 
+    if results.is_of_stills:  # so that each row need not search every image's boxes
+        images = {image for _, image, _ in worst}
+        every = [e._replace(wrong=e.wrong[e.wrong["image"].isin(images)]) for e in every]
+
     rows: list[Row] = []
     for place in worst:
         own = illustrator if len(rows) < MOST_ILLUSTRATED else None

@@ -41,7 +41,8 @@ class Shapes:
         file = layer.file
         file.check_outlines(layer.boxes.file_row)
         is_wanted = marked(layer.boxes.file_row, len(file))[file.outlines.row]
-        return cls(layer, _by_row(file.outlines[is_wanted], len(file))[layer.boxes.file_row])
+        outlines = file.outlines if is_wanted.all() else file.outlines[is_wanted]
+        return cls(layer, _by_row(outlines, len(file))[layer.boxes.file_row])
 
     @classmethod
     def none(cls, layer: Layer) -> "Shapes":
@@ -120,9 +121,13 @@ def _enclosed(points: Floats, sizes: Ints) -> Array:
     enclosed = np.full(len(sizes), shapely.Polygon())
     rings = np.flatnonzero(sizes >= 3)
     if len(rings):
-        ring, step = ranges(np.zeros_like(rings), sizes[rings] + 1)
-        vertex = starts_of(sizes)[rings][ring] + step % sizes[rings][ring]  # back to the first
-        enclosed[rings] = shapely.polygons(shapely.linearrings(points[vertex], indices=ring))
+        # A ring must end where it starts.
+        first, closed_sizes = starts_of(sizes)[rings], sizes[rings] + 1
+        vertex, ends = ranges(first, closed_sizes)[1], np.cumsum(closed_sizes)
+        vertex[ends - 1] = first
+        offsets = np.append(0, ends), np.arange(len(rings) + 1)
+        closed = points.take(vertex, axis=0)
+        enclosed[rings] = shapely.from_ragged_array(shapely.GeometryType.POLYGON, closed, offsets)
     is_crossed = ~shapely.is_valid(enclosed)
     # Mending may leave stray lines, which a buffer of nothing removes.
     enclosed[is_crossed] = shapely.buffer(shapely.make_valid(enclosed[is_crossed]), 0)
@@ -175,8 +180,12 @@ class _Segments:
         self.outlines = Shapes.of(layer)
         self.outlines.geometry[self.is_mask] = None
         self.present = self.is_mask | self.outlines.present
-        self.bounds = shapely.bounds(self.outlines.geometry).reshape(-1, 4)
-        self.bounds[self.is_mask] = mask_corners(rles)
+
+    @cached_property
+    def bounds(self) -> Floats:
+        bounds = shapely.bounds(self.outlines.geometry).reshape(-1, 4)
+        bounds[self.is_mask] = mask_corners(list(self.rles.values()))
+        return bounds
 
     @cached_property
     def _rings(self) -> dict[int, list[list[Floats]]]:

@@ -7,16 +7,17 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pandas as pd
 
-from viame_score.core import threads
 from viame_score.core.arrays import (
+    Array,
     Floats,
     Ints,
     Mask,
     best_rows,
-    largest,
+    marked,
     positions,
     run_ends,
     run_starts,
+    scatter,
     split_by,
     stable_order,
     starts_of,
@@ -37,18 +38,24 @@ from viame_score.scene.scene import MatchProblem, Scene
 # slow for some forty variants of each class in each group, so those follow its rule here.
 
 RECALLS = np.linspace(0, 1, 101)
-CELLS_AT_ONCE = 500_000
+CELLS_AT_ONCE, FEW_ROWS = 500_000, 2_000
 
 
 def best_first(label: Ints, score: Floats, size: int) -> Ints:
     """The rows by label, and then by falling score. Equal scores keep their order."""
-    each = threads.each if len(score) > CELLS_AT_ONCE else map
-    orders = each(lambda rows: rows[stable_order(-score[rows])], split_by(label, size))
-    return np.concatenate([np.zeros(0, np.int64), *orders])
+    if len(label) < FEW_ROWS:
+        return np.lexsort((-score, label))
+    order = np.argsort(label.astype(np.min_scalar_type(size)), kind="stable")
+    for rows in np.split(order, np.bincount(label).cumsum()[:-1]):
+        rows[:] = rows[stable_order(-score[rows])]
+    return order
 
 
 class RankedBoxes:
-    """Boxes in the order of `best_first`, with labels below `size`.
+    """Boxes in the order of `best_first`, with labels below `size`. Only ties in `score` matter.
+
+    False alarms that count in every variant need no rows: `ahead` gives each box the number of
+    those in its class that score as much or more.
 
     One of two animals is found, by the second box. So precision is 0.5 at 51 of the 101 recalls;
     or 1, in a variant in which the first box does not count:
@@ -59,8 +66,9 @@ class RankedBoxes:
     [[0.2525], [0.505]]
     """
 
-    def __init__(self, label: Ints, score: Floats, size: int) -> None:
+    def __init__(self, label: Ints, score: Array, size: int, ahead: Ints | None = None) -> None:
         self._label, self._size = label, size
+        self._ahead = np.zeros(len(label), np.int32) if ahead is None else ahead
         self._first = np.searchsorted(label, np.arange(size))
         # Equal scores are kept together, so each box is judged at the end of its tie.
         tie = np.cumsum(run_starts(label, score)) - 1
@@ -72,12 +80,10 @@ class RankedBoxes:
             [_hits_needed(max(n, 1)) for n in truth_counts.tolist()], (-1, 101)
         ).astype(int)
         step = max(CELLS_AT_ONCE // (len(self._label) + needed.size + 1), 1)
-        chunks = threads.each(
-            lambda first: self._aps(
-                is_hit[first : first + step], counts[first : first + step], needed
-            ),
-            range(0, len(is_hit), step),
-        )
+        chunks = [
+            self._aps(is_hit[first : first + step], counts[first : first + step], needed)
+            for first in range(0, len(is_hit), step)
+        ]
         return np.where(truth_counts > 0, np.concatenate(chunks).round(14), np.nan)
 
     def _aps(self, is_hit: Mask, counts: Mask, needed: Ints) -> Floats:
@@ -90,15 +96,16 @@ class RankedBoxes:
         kept = counted[variant, self._tie_end[row] + 1] - counted[:, self._first].ravel()[curve]
         hit_count = np.bincount(curve, minlength=variants * self._size)
         first_hit = starts_of(hit_count)
-        precision = (np.arange(1, len(curve) + 1) - first_hit[curve]) / kept
+        precision = (np.arange(1, len(curve) + 1) - first_hit[curve]) / (kept + self._ahead[row])
 
         # 2. The best precision from each of the 101 recalls to the next, and then beyond.
-        shape = variants, self._size, 1
-        found = hit_count.reshape(shape)
-        reached_at = first_hit.reshape(shape) + np.minimum(needed - 1, found)
+        has_hits = np.flatnonzero(hit_count)
+        found, needed = hit_count[has_hits, None], needed[has_hits % self._size]
+        reached_at = first_hit[has_hits, None] + np.minimum(needed - 1, found)
         best = np.maximum.reduceat(np.append(precision, 0), reached_at.ravel())
-        best = best.reshape(reached_at.shape) * (needed <= found)
-        return np.maximum.accumulate(best[..., ::-1], axis=2).sum(axis=2) / len(RECALLS)
+        best = np.where(needed <= found, best.reshape(reached_at.shape), 0)
+        areas = np.maximum.accumulate(best[:, ::-1], axis=1).sum(axis=1) / len(RECALLS)
+        return scatter(has_hits, areas, len(hit_count)).reshape(variants, self._size)
 
 
 @lru_cache(maxsize=4096)
@@ -132,42 +139,84 @@ def rank(
     problem: MatchProblem,
     matched: Mapping[float, Overlaps],
     sizes: tuple[Ints, Ints] | None = None,
-) -> Sums:
-    """A *ranking*: a row for each computed entry, from the matches at each overlap.
+) -> tuple[Sums, Sums]:
+    """The *boxes* and the *contenders* of a problem, from its matches at each overlap.
 
-    Its `hit_bits` say whether the box was matched, with bit k for the kth overlap. Its
-    `ignored_bits` say whether it counts for nothing, as it fell in a crowd or is of another size.
+    AP has a variant for each overlap and size. A *contender* is an entry that is a hit, or is in a
+    crowd, in some variant. The others are *strays*: false alarms wherever they count. They are
+    most of the entries, so only contenders have a row of flags for the variants:
+
+        hit_bits       Bit k is set if it is matched at the kth overlap. So 0b011 is a box that is
+                       a hit at the first two, and too loose for the third.
+        ignored_bits   Bit k is set if it counts for nothing there, being in a crowd or of another
+                       size.
+
     Both have a column for animals of any size and, given the entries' `sizes`, one for each size.
+
+    The table of boxes starts with the contenders, in the same order, and then has the strays:
+
+        count          How many boxes the row stands for, at the first overlap.
+        hit_bits       As above, for animals of any size.
+        stray_bits     Bit c is set if it is a stray that counts in column c; 0 for a contender.
     """
-    settings = scene.settings
-    count = len(problem.computed)
-    hits = np.zeros((1 + len(SIZES) * bool(sizes), count), np.uint16)
-    ignored = np.zeros_like(hits)
+    entries = problem.computed
+    is_near = marked(problem.overlaps.computed, len(entries))
+    if problem.crowd_share is not None:
+        is_near |= problem.crowd_share > 0
+    near = np.flatnonzero(is_near)
+    hits, ignored = _flags(problem, near, matched, sizes, scene.settings)
+    contends = hits.any(axis=1) | (ignored[:, 0] > 0)
+    contender, hits, ignored = near[contends], hits[contends], ignored[contends]
+
+    stray = np.flatnonzero(~marked(contender, len(entries)))
+    stray_bits = 1 | sizes[1] << 1 if sizes else np.ones(len(entries), np.uint8)
+    if scene.may_be_stills:  # then images may be resampled, so each box keeps its frame
+        count = np.ones(len(stray), np.int8)
+    else:
+        stray, count = entries.merged(stray, kind=stray_bits[stray])
+
+    rows = np.append(contender, stray)
+    boxes = problem.keys(entries.cell[rows]) | {
+        "score": entries.score[rows],
+        "count": np.append(ignored[:, 0] & 1 == 0, count),
+        "hit_bits": np.append(hits[:, 0], np.zeros(len(stray), np.uint16)),
+        "stray_bits": np.append(np.zeros(len(contender), np.uint8), stray_bits[stray]),
+    }
+    if scene.may_be_stills:
+        boxes["frame"] = scene.frame_in_sequence[entries.frame[rows]]
+    flags = {"hit_bits": hits, "ignored_bits": ignored}
+    return boxes, {"sequence": problem.sequence[entries.cell[contender]], **flags}
+
+
+def _flags(
+    problem: MatchProblem,
+    near: Ints,
+    matched: Mapping[float, Overlaps],
+    sizes: tuple[Ints, Ints] | None,
+    settings: Settings,
+) -> tuple[Ints, Ints]:
+    """The `hit_bits` and `ignored_bits` of some entries, among which are all that are matched."""
     by_column: list[Sequence[Overlaps]] = [list(matched.values())]
     if sizes:
-        by_column += zip(
-            *(matches_by_size(problem, p, o, sizes[0]) for o, p in matched.items()), strict=True
-        )
+        by_overlap = (matches_by_size(problem, pairs, o, sizes[0]) for o, pairs in matched.items())
+        by_column += zip(*by_overlap, strict=True)
+    hits = np.zeros((len(by_column), len(near)), np.uint16)
+    ignored = np.zeros_like(hits)
+    row_of = scatter(near, np.arange(len(near)))
 
     for column, pair_lists in enumerate(by_column):
-        pairs = Overlaps.join(pair_lists)
-        flag = np.repeat(1 << np.arange(len(matched), dtype=np.uint16), list(map(len, pair_lists)))
-        np.add.at(hits[column], pairs.computed, flag)
-        if problem.crowd_share is not None:
-            for bit, (overlap, taken) in enumerate(zip(matched, pair_lists, strict=True)):
-                ignored[column] |= np.uint16(1 << bit) * in_crowds(
-                    problem, taken, overlap, settings
-                )
-        if sizes and column:  # a hit goes by its animal's size, and any other box by its own
-            animal_is_other, box_is_other = (bits & (1 << column - 1) == 0 for bits in sizes)
-            ignored[column] |= box_is_other * (np.uint16(2 ** len(matched) - 1) ^ hits[column])
-            np.add.at(ignored[column], pairs.computed, flag * animal_is_other[pairs.truth])
-    return problem.keys(problem.computed.cell) | {
-        "frame": scene.frame_in_sequence[problem.computed.frame],
-        "score": problem.computed.score,
-        "hit_bits": hits.T,
-        "ignored_bits": ignored.T,
-    }
+        if sizes and column:  # a box goes by its own size, unless it is a hit
+            is_other_animal, is_other_box = (bits & (1 << column - 1) == 0 for bits in sizes)
+            ignored[column, is_other_box[near]] = 2 ** len(matched) - 1
+        for bit, (overlap, pairs) in enumerate(zip(matched, pair_lists, strict=True)):
+            flag, rows = np.uint16(1 << bit), row_of[pairs.computed]
+            hits[column, rows] |= flag
+            if sizes and column:  # a hit goes by its animal's size
+                ignored[column, rows] &= ~flag
+                ignored[column, rows[is_other_animal[pairs.truth]]] |= flag
+            if problem.crowd_share is not None:
+                ignored[column, in_crowds(problem, pairs, overlap, settings)[near]] |= flag
+    return hits.T, ignored.T
 
 
 METRICS.describe("ap", "AP", RATIO, HIGH, "area under the precision-recall curve")
@@ -181,48 +230,56 @@ METRICS.describe("ap50_95", "AP50-95", RATIO, HIGH, "AP averaged over COCO's ten
 
 
 class Curves:
-    """The curves of some classes, from a ranking. `labels` are theirs, and are sorted."""
+    """The curves of the classes with these sorted `labels`, from the tables of `rank`."""
 
     def __init__(
-        self, ranking: Sums, labels: Ints, truth_counts: Ints, overlap_count: int = 1
+        self, boxes: Sums, flags: Sums, labels: Ints, truth_counts: Ints, overlap_count: int = 1
     ) -> None:
         self.size, self.truth_counts, self.overlap_count = len(labels), truth_counts, overlap_count
-        code = positions(labels, ranking["label"]).astype(np.int32)
-        ranking, order = {**ranking, "label": code}, best_first(code, ranking["score"], self.size)
+        code = scatter(labels, np.arange(self.size, dtype=np.int32))[boxes["label"]]
+        order = best_first(code, boxes["score"], self.size)
+        self.bounds = np.append(0, np.bincount(code, minlength=self.size).cumsum())
+        self.boxes = {name: column[order] for name, column in boxes.items() if name != "label"}
 
-        # Boxes below a class's last hit change no AP, and they are most of a model's faint ones.
-        hits = np.flatnonzero(ranking["hit_bits"].any(axis=1))
-        lowest = -largest(code[hits], -ranking["score"][hits], self.size, floor=-np.inf)
-        score, label = (
-            ranking["score"][order],
-            np.repeat(np.arange(self.size, dtype=np.int32), np.bincount(code, minlength=self.size)),
-        )
-        self.ranking = take(ranking, order[score >= lowest[label]])
+        # The contenders in the same order, and the end of each one's tie among the boxes.
+        place = np.flatnonzero(self.boxes["stray_bits"] == 0)
+        row = order[place]
+        self._flags = take(flags, positions(np.flatnonzero(boxes["stray_bits"] == 0), row))
+        self._label = code[row]
+        ends_tie = run_ends(self.boxes["score"])
+        ends_tie[self.bounds[self.bounds > 0] - 1] = True
+        tie_ends = np.flatnonzero(ends_tie)
+        self._tie_end = tie_ends[np.searchsorted(tie_ends, place)].astype(np.int32)
 
-        # The boxes that count at the first overlap, which is the one that the user chose.
-        boxes = {
-            "row": order,
-            "label": label,
-            "score": score,
-            "is_hit": (ranking["hit_bits"][:, 0] & 1 > 0)[order],
-        }
-        counts = ranking["ignored_bits"][:, 0] & 1 == 0
-        self.boxes = boxes = boxes if counts.all() else take(boxes, counts[order])
-        self.bounds = np.searchsorted(boxes["label"], np.arange(self.size + 1))
+    def of_class(self, code: int) -> Sums:
+        """Its boxes, by falling score."""
+        boxes = take(self.boxes, slice(*self.bounds[code : code + 2]))
+        return boxes if boxes["count"].all() else take(boxes, boxes["count"] > 0)
 
-    def of_class(self, code: int) -> tuple[Floats, Mask]:
-        """Its scores, falling, and which are hits."""
-        rows = slice(*self.bounds[code : code + 2])
-        return self.boxes["score"][rows], self.boxes["is_hit"][rows]
+    def steps(self, code: int) -> Steps:
+        """Of one class's hits, and of its boxes."""
+        boxes = self.of_class(code)
+        return Steps.of(boxes["score"], boxes["hit_bits"] & 1, boxes["count"])
 
-    def aps(self, bits: Sequence[int], column: int = 0, truth_counts: Ints | None = None) -> Floats:
-        """AP by overlap and class, for one column of sizes."""
+    def aps(
+        self,
+        bits: Sequence[int],
+        column: int = 0,
+        truth_counts: Ints | None = None,
+        is_kept: Mask | None = None,
+    ) -> Floats:
+        """AP by overlap and class, for one column of sizes. `is_kept` may pick some boxes."""
+        strays = self.boxes["count"] * (self.boxes["stray_bits"] >> column & 1 > 0)
         flags = np.array([1 << bit for bit in bits], np.uint16)[:, None]
-        ignored = self.ranking["ignored_bits"][:, column]
-        rows = np.flatnonzero(ignored & flags.sum() != flags.sum())  # the others never count
-        boxes = RankedBoxes(self.ranking["label"][rows], self.ranking["score"][rows], self.size)
-        return boxes.aps(
-            self.ranking["hit_bits"][rows, column] & flags > 0,
+        ignored = self._flags["ignored_bits"][:, column]
+        counts = ignored & flags.sum() != flags.sum()  # in some variant
+        if is_kept is not None:
+            strays = np.where(is_kept, strays, 0)
+            counts &= is_kept[self.boxes["stray_bits"] == 0]
+        rows = np.flatnonzero(counts)
+        ahead = self._down_to_each_contender(strays)[rows]
+        return RankedBoxes(self._label[rows], self._tie_end[rows], self.size, ahead).aps(
+            self._flags["hit_bits"][rows, column] & flags > 0,
             ignored[rows] & flags == 0,
             self.truth_counts if truth_counts is None else truth_counts,
         )
@@ -234,32 +291,39 @@ class Curves:
 
     def recalls(self, bits: Sequence[int]) -> Floats:
         """Each class's recall, averaged over these overlaps."""
-        found = sum((self.ranking["hit_bits"][:, 0] >> bit & 1) for bit in bits)
-        hits = np.bincount(self.ranking["label"], found, self.size)
-        return ratio(hits, len(bits) * self.truth_counts)
+        found = sum((self._flags["hit_bits"][:, 0] >> bit & 1) for bit in bits)
+        return ratio(np.bincount(self._label, found, self.size), len(bits) * self.truth_counts)
 
     def peaks(self, by_pycocotools: bool) -> dict[str, Floats]:
         """Each class's AP; its highest F1; and the lowest score kept at the first such point."""
-        label, score, truth = self.boxes["label"], self.boxes["score"], self.truth_counts
+        is_hit, truth = self._flags["hit_bits"][:, 0] & 1 > 0, self.truth_counts
+        label, score = self._label[is_hit], self.boxes["score"][self._tie_end[is_hit]]
+        kept = self._down_to_each_contender(self.boxes["count"])[is_hit]
+        found = self._down_to_each_contender(self.boxes["hit_bits"] & 1)[is_hit]
         if by_pycocotools:
-            each = (coco.average_precision(*self.of_class(n), truth[n]) for n in range(self.size))
-            ap = np.fromiter(each, float)
+            by_class = split_by(label, self.size)
+            false_alarms = [kept[rows] - found[rows] for rows in by_class]
+            ap = np.fromiter(map(coco.average_precision, false_alarms, truth), float)
         else:
             ap = self.by_overlap[0]
-        # F1 peaks at the end of a tie that has a hit; or without one, at a class's first tie.
-        is_hit, tie_ends = self.boxes["is_hit"], np.flatnonzero(run_ends(label, score))
-        hits_so_far = np.append(0, is_hit.cumsum())
-        is_rise = np.diff(hits_so_far[tie_ends + 1], prepend=0) > 0
-        ends = tie_ends[is_rise | run_starts(label[tie_ends])][::-1]  # so the first of equals wins
-        first = self.bounds[label[ends]]
-        found = hits_so_far[ends + 1] - hits_so_far[first]
-        f1 = 2 * found / (ends + 1 - first + truth[label[ends]])
-        best = best_rows(label[ends], f1, self.size)  # -1 for a class without boxes
+
+        # F1 peaks at a hit. Without one it is 0 throughout, from the class's best score on.
+        f1 = 2 * found / (kept + truth[label])
+        best = best_rows(label[::-1], f1[::-1], self.size)  # reversed, so the first of equals wins
+        threshold = np.append(score[::-1], np.nan)[best]
+        for code in np.flatnonzero((best < 0) & (truth > 0)).tolist():
+            threshold[code] = next(iter(self.of_class(code)["score"]), np.nan)
         return {
             "ap": ap,
-            "max_f1": np.where(truth > 0, np.append(f1, 0)[best], np.nan),
-            "max_f1_threshold": np.where(truth > 0, np.append(score[ends], np.nan)[best], np.nan),
+            "max_f1": np.where(truth > 0, np.append(f1[::-1], 0)[best], np.nan),
+            "max_f1_threshold": threshold,
         }
+
+    def _down_to_each_contender(self, amounts: Ints) -> Ints:
+        """A column's total over the boxes of its class that score as much or more."""
+        so_far = np.zeros(len(amounts) + 1, np.int32)
+        np.cumsum(amounts, out=so_far[1:])
+        return so_far[self._tie_end + 1] - so_far[self.bounds[self._label]]
 
 
 def points(steps: Steps, truth_count: int) -> pd.DataFrame:

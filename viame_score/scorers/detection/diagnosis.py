@@ -57,7 +57,7 @@ def oracle_aps(judged: Sums, labels: Ints, truth_counts: Ints) -> Floats:
     >>> oracle_aps(judged, np.array([0]), truth_counts=np.array([2])).round(2).ravel().tolist()
     [0.25, 0.25, 1.0, 0.25, 0.25, 0.25, 0.25]
     """
-    code, size = positions(labels, judged["label"]), len(labels)
+    code, size = positions(labels, judged["label"]).astype(np.int32), len(labels)
     left = truth_counts - np.bincount(code[judged["kind"] == MISSED], minlength=size)
     order = best_first(code, judged["score"], size)
     order = order[judged["kind"][order] != MISSED]

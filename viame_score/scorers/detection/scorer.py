@@ -3,6 +3,7 @@
 `overall` ignores classes ("found"), except for its `map` values ("found and named").
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,12 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Array, Floats, Mask, Texts, split_by
+from viame_score.core import threads
+from viame_score.core.arrays import Array, Floats, Ints, Texts
 from viame_score.core.metrics import COUNT, HIGH, LOW, RATIO, Metrics
 from viame_score.core.names import EVERYTHING, NONE, SIDES
 from viame_score.core.results import Figures, Scores, records
-from viame_score.core.steps import Steps
-from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, take
+from viame_score.core.steps import Steps, StepsByClass
+from viame_score.core.tally import Sums, Tally, added_by, ratio, stack, stack_each, take
 from viame_score.matching import coco
 from viame_score.matching.coco import SIZES, size_bits
 from viame_score.matching.errors import KINDS, NO_ERROR
@@ -75,9 +77,9 @@ class DetectionScores(Scores):
     top_class_figures: Figures = field(repr=False)
     kept_top_n: dict[str, float | None] = field(repr=False)  # of guesses that reach the threshold
     has_lesser_guesses: bool
-    # By class and "(all)": the boxes' scores, and which are hits. The second is by top class.
-    hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
-    top_hits: dict[str, tuple[Floats, Mask]] = field(repr=False)
+    classless_curve: Curves = field(repr=False)
+    class_curves: Curves = field(repr=False)
+    top_steps: Mapping[str, Steps] = field(repr=False)  # by top class
     # By side: each box's class and length.
     lengths: dict[str, tuple[Texts, Floats]] = field(repr=False)
     recall_by_length: Sums = field(repr=False)
@@ -85,13 +87,16 @@ class DetectionScores(Scores):
     @cached_property
     def curves(self) -> dict[str, pd.DataFrame]:
         """For "(all)" and each class: threshold, precision, recall and f1."""
-        truth = dict(zip([*self.classes.index, EVERYTHING], self.totals["truth"], strict=True))
-        return {n: curves.points(Steps.of_hits(*hits), truth[n]) for n, hits in self.hits.items()}
+        *truths, every_truth = self.totals["truth"]
+        tables = {EVERYTHING: curves.points(self.classless_curve.steps(0), every_truth)}
+        for code, name in enumerate(self.classes.index):
+            tables[name] = curves.points(self.class_curves.steps(code), truths[code])
+        return tables
 
     @cached_property
     def steps(self) -> dict[str, Steps]:
         """By top class and "(all)": of hits, and of boxes."""
-        return {name: Steps.of_hits(*hits) for name, hits in self.top_hits.items()}
+        return {**self.top_steps, EVERYTHING: self.classless_curve.steps(0)}
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
@@ -114,12 +119,13 @@ class DetectionScores(Scores):
 
     @property
     def lowest_score(self) -> float:
-        return float(self.hits[EVERYTHING][0].min(initial=np.inf))
+        return float(self.classless_curve.of_class(0)["score"].min(initial=np.inf))
 
     @property
     def has_one_score(self) -> bool:
         """Then AP ranks nothing, and no threshold can be chosen."""
-        return bool(self.hits[EVERYTHING][0].max(initial=-np.inf) == self.lowest_score)
+        highest = self.classless_curve.of_class(0)["score"].max(initial=-np.inf)
+        return bool(highest == self.lowest_score)
 
     @property
     def has_several_classes(self) -> bool:
@@ -147,26 +153,15 @@ class DetectionScores(Scores):
         return super().to_dict(by_sequence) | {"confusion": self.confusion_figures.nested()} | why
 
 
-def class_problem(scene: Scene) -> MatchProblem:
-    """The problem behind each class's figures."""
-    return scene.by_class if scene.settings.per_class else scene.by_top_class
-
-
 def _tally(scene: Scene, matches: Matches) -> Tables:
-    settings, overall, classless = scene.settings, scene.overall, matches.detections
-    by_class = class_problem(scene)
-    whole = by_class.whole or by_class  # a crowd takes other boxes at each overlap
-    least = settings.min_similarity
-    matched = {least: matches.named if whole is scene.by_top_class else coco.match(whole, least)}
-    sizes = size_bits(scene, whole)
-    animals = {"frame": scene.frame_in_sequence[whole.truth.frame], "size_bits": sizes[0]}
-    matched |= coco.match_at_each(whole, curves.thresholds_of(settings)[1:])
-    tables = {
-        "sums": stack([count(overall, classless), count(by_class, matched[least])]),
+    overall, classless = scene.overall, matches.detections
+    boxes, flags = curves.rank(scene, overall, {scene.settings.min_similarity: classless})
+    tables = stack_each(_of_classes(scene, matches, problem) for problem in scene.bands())
+    tables |= {
+        "sums": stack([count(overall, classless), tables["sums"]]),
         "top sums": count(scene.by_top_class, matches.named),
-        "classless": curves.rank(scene, overall, {least: classless}),
-        "by class": curves.rank(scene, whole, matched, sizes),
-        "animals": whole.keys(whole.truth.cell) | animals,
+        "classless boxes": boxes,
+        "classless flags": flags,
         "judged": diagnosis.judge(scene, matches.errors),
         "confusion": confusion.count_cells(scene, classless),
         "matches": {
@@ -180,6 +175,22 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
     return tables
 
 
+def _of_classes(scene: Scene, matches: Matches, problem: MatchProblem) -> Tables:
+    least, *coco_overlaps = curves.thresholds_of(scene.settings)
+    whole = problem.whole or problem  # a crowd takes other boxes at each overlap
+    matched = {least: matches.named if whole is scene.by_top_class else coco.match(whole, least)}
+    matched |= coco.match_at_each(whole, coco_overlaps)
+    sizes = size_bits(scene, whole)
+    boxes, flags = curves.rank(scene, whole, matched, sizes)
+    animals = {"frame": scene.frame_in_sequence[whole.truth.frame], "size_bits": sizes[0]}
+    return {
+        "sums": count(problem, matched[least]),
+        "boxes": boxes,
+        "flags": flags,
+        "animals": whole.keys(whole.truth.cell) | animals,
+    }
+
+
 def count(problem: MatchProblem, matched: Overlaps) -> Sums:
     """Count each cell's true boxes, computed boxes and matches."""
     return problem.keys() | {
@@ -189,36 +200,49 @@ def count(problem: MatchProblem, matched: Overlaps) -> Sums:
     }
 
 
+def _class_curves(
+    tally: Tally, labels: Ints, truth: Ints, context: Context
+) -> tuple[Curves, dict[str, Floats], dict[str, Floats]]:
+    """The curves, their peaks, and each class's share of the overall figures."""
+    settings, animals = context.settings, tally["animals"]
+    found = Curves(
+        tally["boxes"], tally["flags"], labels, truth, len(curves.thresholds_of(settings))
+    )
+    by_size = []
+    for bit in range(len(SIZES)):
+        of_size = animals["label"][animals["size_bits"] >> bit & 1 > 0]
+        by_size.append(np.bincount(of_size, minlength=len(tally.keys))[labels])
+    peaks = found.peaks(by_pycocotools=not context.is_group)
+    return found, peaks, {"map": peaks["ap"]} | curves.coco_figures(found, by_size, settings)
+
+
+def _classless_curve(
+    tally: Tally, labels: Ints, truth: Ints, context: Context
+) -> tuple[Curves, dict[str, Floats]]:
+    found = Curves(tally["classless boxes"], tally["classless flags"], labels, truth)
+    return found, found.peaks(by_pycocotools=not context.is_group)
+
+
 def _summarize(tally: Tally, context: Context) -> DetectionScores:
     names, counts = context.names(tally), add_up(tally, METRICS, context)
     matrix = confusion.matrix(tally["confusion"], names, context.shown[NONE])
     over_matches = {name: float(column.sum()) for name, column in tally["matches"].items()}
     assert counts.sample
 
-    # The curves: of each class, and whatever the class.
-    labels, truth, animals = counts.totals["label"], counts.totals["truth"], tally["animals"]
-    by_class = Curves(
-        tally["by class"], labels[:-1], truth[:-1], len(curves.thresholds_of(context.settings))
-    )
-    classless = Curves(tally["classless"], labels[-1:], truth[-1:])
-    peaks, overall_peaks = (part.peaks(not context.is_group) for part in (by_class, classless))
-    by_size = [
-        np.bincount(animals["label"][animals["size_bits"] >> bit & 1 > 0], None, len(names))[
-            labels[:-1]
-        ]
-        for bit in range(len(SIZES))
-    ]
-    of_classes = {"map": peaks["ap"]} | curves.coco_figures(by_class, by_size, context.settings)
-    hits = {EVERYTHING: classless.of_class(0)}
-    hits |= {name: by_class.of_class(code) for code, name in enumerate(names[labels[:-1]])}
-
-    # The diagnosis, which goes by top class.
+    labels, truth = counts.totals["label"], counts.totals["truth"]
     top_labels, top_totals = added_by(tally["top sums"]["label"], tally["top sums"])
-    plain, *oracle = diagnosis.oracle_aps(tally["judged"], top_labels, top_totals["truth"])
+
+    # The curves: of each class, whatever the class, and by top class with each error mended.
+    (by_class, peaks, of_classes), (classless, overall_peaks), (plain, *oracle) = threads.together(
+        lambda: _class_curves(tally, labels[:-1], truth[:-1], context),
+        lambda: _classless_curve(tally, labels[-1:], truth[-1:], context),
+        lambda: diagnosis.oracle_aps(tally["judged"], top_labels, top_totals["truth"]),
+        is_worth_it=not context.is_group,
+    )
     boxes = take(tally["judged"], ~tally["judged"]["is_gain"])
-    is_hit, rows = boxes["kind"] == NO_ERROR, split_by(boxes["label"], len(names))
+    is_hit = boxes["kind"] == NO_ERROR
     bins, ece = diagnosis.calibration(boxes["score"], is_hit)
-    top_hits = {names[n]: (boxes["score"][rows[n]], is_hit[rows[n]]) for n in top_labels.tolist()}
+    top_steps = {"label": boxes["label"], **Steps.of_hits(boxes["score"], is_hit).columns}
 
     columns = {"ap": peaks["ap"], **counts.class_figures.columns, **peaks}
     means = measurements.mean_lengths(tally, labels[:-1])
@@ -255,8 +279,9 @@ def _summarize(tally: Tally, context: Context) -> DetectionScores:
         ),
         kept_top_n=confusion.top_n(over_matches, counts.overall["tp"], "kept "),
         has_lesser_guesses=over_matches["lesser_guesses"] > 0,
-        hits=hits,
-        top_hits=top_hits | {EVERYTHING: hits[EVERYTHING]},
+        classless_curve=classless,
+        class_curves=by_class,
+        top_steps=StepsByClass(top_steps, names, top_labels),
         lengths={
             s: (names[tally[f"{s} lengths"]["label"]], tally[f"{s} lengths"]["length"])
             for s in SIDES

@@ -1,6 +1,6 @@
 """Which stock scorer takes each mode, and whether it can take a job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from viame_score.core.arrays import group_codes, scatter
 from viame_score.core.settings import Settings
 from viame_score.core.tally import Sums, Tally, take
 from viame_score.scene.scene import MatchProblem, Scene
-from viame_score.scorers.detection.scorer import class_problem
 from viame_score.scorers.kwant import as_asked
 from viame_score.scorers.stock import handover, programs
 
@@ -22,16 +21,16 @@ MOST_BOXES_FOR_AUTO, MOST_PAIRS_FOR_AUTO, MOST_RUNS_FOR_AUTO = 3_000, 10_000, 10
 
 class Stock(NamedTuple):
     name: str
-    problems: Callable[[Scene], list[MatchProblem]]
+    problems: Callable[[Scene], Iterable[MatchProblem]]
     is_program: bool = False
 
 
 STOCK = {
-    "prc": Stock("pycocotools", lambda s: [p.whole or p for p in (s.overall, class_problem(s))]),
-    "mot": Stock("motmetrics", lambda scene: scene.problems),
-    "hota": Stock("trackeval", lambda scene: scene.problems),
-    "kwant": Stock("score_tracks", lambda scene: as_asked(scene).problems, is_program=True),
-    "roc": Stock("score_events", lambda scene: scene.problems, is_program=True),
+    "prc": Stock("pycocotools", lambda s: [p.whole or p for p in (s.overall, *s.bands())]),
+    "mot": Stock("motmetrics", Scene.problems),
+    "hota": Stock("trackeval", Scene.problems),
+    "kwant": Stock("score_tracks", lambda scene: as_asked(scene).problems(), is_program=True),
+    "roc": Stock("score_events", Scene.problems, is_program=True),
 }
 
 

@@ -1,6 +1,6 @@
 """A scene's boxes as a tally's tables, for the scorers that must be given every one of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from viame_score.scene.scene import Entries, MatchProblem, Scene
 SIDES = TRUTH, COMPUTED = "true boxes", "computed boxes"
 
 
-def tables(scene: Scene, problems: Sequence[MatchProblem]) -> dict[str, Sums]:
+def tables(scene: Scene, problems: Iterable[MatchProblem]) -> dict[str, Sums]:
     """The entries of some problems, with their crowds, and the overlaps that we found.
 
     A `box` number tells a sequence's boxes apart, and `frame` counts from its first.
@@ -23,13 +23,14 @@ def tables(scene: Scene, problems: Sequence[MatchProblem]) -> dict[str, Sums]:
         true, computed, pairs = problem.truth, problem.computed, problem.overlaps
         share = np.zeros(len(computed)) if problem.crowd_share is None else problem.crowd_share
         parts[TRUTH].append(
-            _boxes(scene, problem, true, scene.truth) | {"area": scene.truth.stated_areas()}
+            _boxes(scene, problem, true, scene.truth)
+            | {"area": scene.truth.stated_areas()[true.scene_box]}
         )
         parts[COMPUTED].append(
             _boxes(scene, problem, computed, scene.computed)
             | {"tier": _tiers(problem), "crowd_share": share}
         )
-        ends = {"true_box": pairs.truth, "box": computed.scene_box[pairs.computed]}
+        ends = dict(zip(("true_box", "box"), problem.scene_boxes(pairs), strict=True))
         parts["pairs"].append(
             problem.keys(true.cell[pairs.truth]) | ends | {"similarity": problem.merit(pairs)}
         )

@@ -2,13 +2,22 @@
 
 import numpy as np
 
-from viame_score.core.arrays import Ints, Mask, best_rows, count_of, group_codes, marked, scatter
+from viame_score.core.arrays import (
+    Ints,
+    Mask,
+    count_of,
+    group_codes,
+    largest,
+    marked,
+    scatter,
+)
 from viame_score.core.limits import Limited
 from viame_score.core.steps import Steps
+from viame_score.core.tally import Sums, stack_each
 from viame_score.matching.assignment import max_weight_matching
 from viame_score.matching.clear import Links
 from viame_score.matching.matches import Matches
-from viame_score.scene.scene import Entries, Scene
+from viame_score.scene.scene import Entries, MatchProblem, Scene
 from viame_score.scorers.base import Tables
 from viame_score.scorers.sweep import clear_replay, identity_replay
 from viame_score.survey import tally as counting
@@ -16,27 +25,34 @@ from viame_score.survey import tally as counting
 
 def tally(scene: Scene, matches: Matches) -> Tables:
     """The steps of each class. Matches at one threshold are no help here."""
-    problem, scores, boxes = scene.by_class, scene.class_scores, scene.by_class.computed
+    assert scene.spellings is not None
+    tables = stack_each(_steps(scene, problem) for problem in scene.bands())
+    tables |= {"highest": _highest_scores(scene), "spellings": scene.spellings}
+    if scene.settings.tunes_counts:
+        tables |= counting.tally(scene)
+    return tables
+
+
+def _steps(scene: Scene, problem: MatchProblem) -> Tables:
+    """What each cut adds to the boxes kept, the matches, the switches and IDTP."""
+    boxes = problem.computed
     links, cut = Links.of(scene, problem), _cuts(boxes)
-    # What each cut adds to the boxes kept, the matches, the switches and IDTP.
     changes = np.bincount(cut), *_changes(links, cut[links.computed], count_of(cut), problem.job)
     steps = Steps.of(scatter(cut, boxes.score), *changes)
-
-    sequence = scene.frames.sequence[scene.computed.boxes.frame][scores.scene_box]
-    cell = group_codes(sequence, scores.label)
-    best = best_rows(cell, scores.score, count_of(cell))  # of any rank, whatever the threshold
-    assert scene.spellings is not None
-    tables = {
+    return {
         "truth": problem.keys() | {"boxes": problem.total(problem.truth.cell)},
-        "highest": {
-            "sequence": sequence[best],
-            "label": scores.label[best],
-            "score": scores.score[best],
-        },
         "cuts": problem.keys(scatter(cut, boxes.cell)) | steps.columns,
-        "spellings": scene.spellings,
     }
-    return tables | counting.tally(scene) if scene.settings.tunes_counts else tables
+
+
+def _highest_scores(scene: Scene) -> Sums:
+    """Of each class in each sequence: at any rank, and whatever the threshold."""
+    scores, width = scene.class_scores, max(scene.all_label, 1)
+    cell = scene.frames.sequence[scene.computed.boxes.frame][scores.scene_box] * np.int64(width)
+    cell += scores.label
+    highest = largest(cell, scores.score, len(scene.sequences) * width, floor=-np.inf)
+    cells = np.flatnonzero(highest > -np.inf)
+    return {"sequence": cells // width, "label": cells % width, "score": highest[cells]}
 
 
 def _changes(links: Links, cut: Ints, cut_count: int, job: Limited) -> tuple[Ints, Ints, Ints]:
