@@ -15,7 +15,7 @@ from viame_score.survey.estimates import (
     effective_sample_size,
     on_the_ground,
 )
-from viame_score.survey.sampling import allocate, chances, draw
+from viame_score.survey.sampling import allocate, draw, inclusion_probabilities
 
 
 class Population(NamedTuple):
@@ -89,9 +89,14 @@ def trial(population, evenly, repeats, seed=0):
     rng, size = np.random.default_rng(seed), 15 if isinstance(population, Transects) else 200
     true, model, stratum = population.counts(rng)
     weighed = np.zeros(len(model)) if evenly else model
-    sizes = allocate(np.bincount(stratum, chances(weighed, size)), np.bincount(stratum), size)
+    sizes = allocate(
+        np.bincount(stratum, inclusion_probabilities(weighed, size)), np.bincount(stratum), size
+    )
     strata = [np.flatnonzero(stratum == number) for number in range(len(sizes))]
-    chance = [chances(weighed[units], own) for units, own in zip(strata, sizes, strict=True)]
+    chance = [
+        inclusion_probabilities(weighed[units], own)
+        for units, own in zip(strata, sizes, strict=True)
+    ]
     rows = []
     for _ in range(repeats):
         reads, totals = [], []
@@ -155,11 +160,13 @@ def ground_trial(survey, size, by_transect, repeats, seed=0):
         if by_transect:
             true, model = np.bincount(transect, true), np.bincount(transect, model)
             transect, stratum = np.arange(len(area)), own_stratum
-        sizes = allocate(np.bincount(stratum, chances(model, size)), np.bincount(stratum), size)
+        sizes = allocate(
+            np.bincount(stratum, inclusion_probabilities(model, size)), np.bincount(stratum), size
+        )
         count, imaged = np.zeros(len(area)), []
         for number, own_size in enumerate(sizes):
             units = np.flatnonzero(stratum == number)
-            probability = chances(model[units], own_size)
+            probability = inclusion_probabilities(model[units], own_size)
             drawn = draw(probability, rng)
             read = Read(true[units[drawn]], model[units[drawn]], probability[drawn])
             imaged.append(corrected(read, len(units), model[units].sum()))

@@ -26,13 +26,17 @@ def year(rng, videos, mean, share):
 
 def trial(years, videos, draws=4_000):
     """The shares of surveys that were tested and that showed drift, and of intervals that held."""
-    rng, chances, held = np.random.default_rng(0), [], []
+    rng, p_values, held = np.random.default_rng(0), [], []
     for _ in range(draws):
         found = [year(rng, videos, *own) for own in years]
-        chances += drift(found).values()
+        p_values += drift(found).values()
         for own, (_, share) in zip(found, years, strict=True):
             held += [low <= share <= high for low, high in (r.interval for r in own.values())]
-    return len(chances) / draws, np.mean(np.array(chances) < 0.05), np.mean(held)
+    return (
+        len(p_values) / draws,
+        np.mean(np.array(p_values) < 0.05),
+        np.mean(held),
+    )
 
 
 if __name__ == "__main__":

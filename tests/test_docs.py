@@ -1,6 +1,7 @@
 """The docs' examples run and print what they show, and the recipes for extending it work."""
 
 import json
+import os
 import re
 import runpy
 import shlex
@@ -71,7 +72,7 @@ def test_the_examples_run(page, capsys):
                 assert [program, words[0]] == ["python", "scripts/score_results.py"]
                 done = CliRunner().invoke(score_results.main, words[1:])
             assert done.exit_code == 0, done.stderr
-            printed = done.stdout
+            printed = done.stdout.replace(os.sep, "/")
             if page.parent.name == "guides" and program == "viame-score":
                 assert_its_settings_repeat_it(words, printed)
 
@@ -79,7 +80,8 @@ def test_the_examples_run(page, capsys):
 def assert_its_settings_repeat_it(words, printed):
     if "-o" in words and (folder := Path(words[words.index("-o") + 1])).is_dir():
         inputs = takewhile(lambda word: not word.startswith("-"), words)
-        assert run(*inputs, "--settings", folder / "settings.toml").stdout == printed
+        again = run(*inputs, "--settings", folder / "settings.toml")
+        assert again.stdout.replace(os.sep, "/") == printed
 
 
 def test_the_python_examples_pass_a_type_check():

@@ -46,7 +46,7 @@ class Verification:
     notes: list[str]
     signature: str
     files: list[tuple[Path, FileContent]]  # what the stock scorers were given
-    inputs: list[Path]
+    paths_read: list[Path]
 
     @property
     def agrees(self) -> bool:
@@ -124,7 +124,7 @@ def verify(
         notes += [f"{our.name}: {note}" if len(folders) > 1 else note for note in own_notes]
         rows += compared
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"ours": float, "stock": float})
-    return Verification(table, [*ours.notes, *notes], rules.signature, files, ours.inputs)
+    return Verification(table, [*ours.notes, *notes], rules.signature, files, ours.paths_read)
 
 
 def _compared(mode: str, ours: Method, theirs: Method) -> Iterator[tuple[Any, ...]]:
@@ -158,7 +158,7 @@ def _values(scores: Scores, keys: Mapping[str, list[str]]) -> dict[str, dict[str
 
 def _files(theirs: Method, notes: list[str]) -> Files:
     """What the stock scorers were given, as files; and notes on them, added to the list."""
-    _, *sides = next(programs.jobs(*theirs["mot"].stock_input))
+    _, *sides = next(programs.jobs(*theirs.mot.stock_input))
     for name, rows in zip(SIDES, sides, strict=True):
         yield Path("kw18", f"{name}.kw18"), kw18.table(rows)
 
@@ -232,7 +232,7 @@ def to_json(done: Verification) -> str:
 def write_files(
     done: Verification, folder: Path, force: bool, options: Mapping[str, Any]
 ) -> list[Path]:
-    with writing(done.inputs, force) as outputs:
+    with writing(done.paths_read, force) as outputs:
         outputs.add(folder, "verify", [(Path("verify.csv"), to_csv(done.table)), *done.files])
         repeating = settings_file.to_toml(options, folder)
         outputs.add(folder, "verify", [(Path(settings_file.NAME), repeating)])

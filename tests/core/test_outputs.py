@@ -239,3 +239,12 @@ def test_an_earlier_result_that_is_now_an_input_is_kept_without_a_word():
     run("counts", "c", "-o", "out")
     assert "Removed" not in run("counts", "c", "out/maxn.csv", "-o", "out").stderr
     assert "maxn.csv" in read_record(Path("out"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems cannot hold both sources")
+def test_convert_writes_no_two_names_that_differ_only_in_case():
+    for name in ("Dive", "dive"):
+        write(f"in/{name}.csv", row())
+    done = run("convert", "in", "out", "--to", "dive")
+    assert (done.exit_code, "differ only in case" in done.stderr) == (2, True)
+    assert not Path("out").exists()

@@ -58,7 +58,7 @@ def test_an_input_is_never_overwritten_even_through_a_link():
 
 def test_an_interruption_leaves_the_old_files():
     def pieces():
-        yield "half"
+        yield b"half"
         raise KeyboardInterrupt
 
     old = write("a.txt", "old")

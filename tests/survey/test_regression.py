@@ -12,7 +12,7 @@ from viame_score.survey.estimates import (
     effective_sample_size,
     without_model,
 )
-from viame_score.survey.sampling import chances, draw
+from viame_score.survey.sampling import draw, inclusion_probabilities
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -79,7 +79,7 @@ def test_a_useless_model_is_worth_about_what_was_read():
 @given(st.lists(st.integers(0, 10_000), min_size=1, max_size=40), st.data())
 def test_a_draw_has_its_size_and_leaves_no_unit_without_a_chance(counts, data):
     size = data.draw(st.integers(1, len(counts)))
-    probability = chances(np.array(counts), size)
+    probability = inclusion_probabilities(np.array(counts), size)
     assert probability.sum() == pytest.approx(size)
     assert 0 < probability.min() <= probability.max() <= 1
     assert len(draw(probability, np.random.default_rng(data.draw(SEEDS)))) == size

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from viame_score.compat.fit import FitScores
+from viame_score.compat.grid import GridScores
 from viame_score.core.names import EVERYTHING
 from viame_score.core.results import Method, Results, nested, records
 from viame_score.core.tally import ratio
@@ -73,7 +75,7 @@ def metrics(results: Results, swept: Results | None, has_curves: bool) -> dict[s
 
 
 def _detection(method: Method) -> dict[str, Any]:
-    ours = method["detection"].overall
+    ours = method.detection.overall
     true, computed = ours["tp"] + ours["fn"], ours["tp"] + ours["fp"]
     return {
         **{key: ours[name] for key, name in _DETECTION.items()},
@@ -86,8 +88,8 @@ def _detection(method: Method) -> dict[str, Any]:
 
 
 def _tracking(method: Method) -> dict[str, Any]:
-    ours = method["mot"].overall | method["hota"].overall | method["kwant"].overall
-    sums, animals = method["kwant"].totals, ours["num_unique_objects"]
+    ours = method.mot.overall | method.hota.overall | method.kwant.overall
+    sums, animals = method.kwant.totals, ours["num_unique_objects"]
     tracks = int(sums["computed_tracks"][-1])
     return {
         **{key: ours[name] for key, name in _TRACKING.items()},
@@ -102,19 +104,19 @@ def _tracking(method: Method) -> dict[str, Any]:
 
 
 def _per_class(method: Method) -> pd.DataFrame:
-    ours = method["detection"].classes
+    ours = method.detection.classes
     table = _renamed(ours, FINDING | {"average_precision": "ap"}).join(method["fit"].classes)
     return table.assign(total_gt=ours["tp"] + ours["fn"], total_computed=ours["tp"] + ours["fp"])
 
 
 def classes_with_truth(method: Method) -> list[str]:
-    table = method["detection"].classes
+    table = method.detection.classes
     return list(table.index[table["tp"] + table["fn"] > 0])
 
 
 def confusion_table(method: Method) -> pd.DataFrame:
     """The confusion matrix, with the background as its last row and column."""
-    table = method["detection"].confusion
+    table = method.detection.confusion
     names = [*table.index[:-1], BACKGROUND]
     return pd.DataFrame(table.to_numpy(), pd.Index(names, name="gt_class"), names)
 
@@ -143,7 +145,7 @@ def pr_points(method: Method, name: str) -> pd.DataFrame:
     """A class's precision-recall curve, with a row for each distinct score."""
     ours = _row(method, name)
     true = ours["tp"] + ours["fn"]
-    confidence, totals = method["fit"].steps[name].running_totals()
+    confidence, totals = method.of_kind(FitScores).steps[name].running_totals()
     hits, kept = totals.T
     return pd.DataFrame(
         {
@@ -191,7 +193,7 @@ def sweep_curves(swept: Results) -> dict[str, pd.DataFrame]:
 
     All classes together are "overall", or "default" if they are the only curve.
     """
-    curves = dict(swept.methods[0]["grid"].curves)
+    curves = dict(swept.methods[0].of_kind(GridScores).curves)
     together = "overall" if swept.settings.per_class else "default"
     if together in curves:  # a real class has that name
         curves[f'"{together}"'] = curves.pop(together)
@@ -201,7 +203,7 @@ def sweep_curves(swept: Results) -> dict[str, pd.DataFrame]:
 
 def sweep_best(swept: Results) -> pd.DataFrame:
     """Each class's best thresholds, among all its scores."""
-    scores = swept.methods[0]["sweep"]
+    scores = swept.methods[0].sweep
     # DIVE takes an undefined threshold for 0, which would keep all of a class that has no truth.
     keeping_nothing = pd.Series(scores.keeping_nothing, dtype=float)
     table = scores.classes[BEST].fillna(dict.fromkeys(BEST[1::2], keeping_nothing))
@@ -226,7 +228,7 @@ def _best_on_grid(curve: pd.DataFrame) -> dict[str, float | None]:
 
 
 def _row(method: Method, name: str) -> dict[str, Any]:
-    scores = method["detection"]
+    scores = method.detection
     return scores.overall if name == EVERYTHING else records(scores.classes.loc[[name]])[0]
 
 

@@ -91,7 +91,7 @@ def _run(
 
     metrics = metrics_json.metrics(results, swept, json_curves and "metrics" in outputs)
     summary = metrics_json.summary_text(metrics)
-    with writing(results.inputs, force) as files:
+    with writing(results.paths_read, force) as files:
         _add_files(files, outputs, results, swept, summary, metrics)
 
     tell(dict.fromkeys(results.notes + (swept.notes if swept else [])))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from viame_score.compat import metrics_json
+from viame_score.compat.fit import FitScores
 from viame_score.core.names import EVERYTHING
 from viame_score.core.outputs import Files, file_names
 from viame_score.core.results import Method, Results
@@ -43,7 +44,7 @@ def matches_json(method: Method) -> str:
         "computed_class": np.where(is_true, "", name),
         "gt_class": np.where(is_true, name, partner_name),
     }
-    names = [method["fit"].frame_names[sequence] for sequence in sequences]
+    names = [method.of_kind(FitScores).frame_names[sequence] for sequence in sequences]
     content = {
         "columns": list(columns),
         "sequences": sequences,
@@ -130,6 +131,6 @@ def sweep_files(swept: Results) -> Files:
         Path("sweep_curves.csv"),
         with_class(curves[[*first, *metrics_json.FOLLOWING]], "threshold"),
     )
-    if (filters := swept.methods[0]["sweep"].filters) is not None:
+    if (filters := swept.methods[0].sweep.filters) is not None:
         wanted = filters if swept.settings.per_class else {"default": filters["default"]}
         yield Path("dive.config.json"), dive_config.write(wanted)

@@ -60,7 +60,7 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
         swept = score(
             computed, truth, "sweep", replace(settings, threshold=None, ignore_classes=classless)
         )
-    with threads.allowed(jobs), writing(results.inputs, force) as files:
+    with threads.allowed(jobs), writing(results.paths_read, force) as files:
         for mode, path in outputs.items():
             thresholds = swept if mode == "mot" else None
             if mode == "prc":
@@ -178,7 +178,7 @@ def class_files(results: Results, key: str, swept: Results | None) -> Files:
         yield Path(f"{safe}.txt"), terminal.render(results, [table, *_best_thresholds(swept, name)])
     if swept:
         for method, folder in method_folders(swept):
-            best = method["sweep"].classes[_BEST].rename_axis("# class").reset_index()
+            best = method.sweep.classes[_BEST].rename_axis("# class").reset_index()
             yield folder / "class_metrics.csv", to_csv(best)
         yield from configurations(swept)
 

@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-# These names say what an array holds; NumPy's own types are too coarse to check it.
 Array = NDArray[Any]
-Ints = NDArray[Any]
-Floats = NDArray[Any]
-Mask = NDArray[Any]
-Texts = NDArray[Any]
+Ints = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Texts = NDArray[np.object_]  # of Python's strings
 
 # A lookup table beats sorting or searching while it has at most so many slots for each row.
 _SLOTS_PER_ROW = 16
@@ -146,6 +145,15 @@ def first_of(codes: Ints, values: Array) -> Array:
     array([8, 7])
     """
     return scatter(codes[::-1], values[::-1])
+
+
+def total_of(codes: Ints, values: Array, size: int = 0) -> Floats:
+    """The sum of each code's values.
+
+    >>> total_of(np.array([0, 0, 2]), np.array([3, 5, 1]))
+    array([8., 0., 1.])
+    """
+    return np.bincount(codes, values, size).astype(np.float64, copy=False)
 
 
 def largest(codes: Ints, values: Array, size: int, floor: Any = 0) -> Array:
@@ -306,9 +314,8 @@ def split_by(codes: Ints, size: int) -> list[Ints]:
     >>> split_by(np.array([1, 0, 1]), size=2)
     [array([1]), array([0, 2])]
     """
-    order = np.argsort(
-        codes.astype(np.min_scalar_type(size)), kind="stable"
-    )  # short ones sort fast
+    short_codes = codes.astype(np.min_scalar_type(size))  # which sort faster
+    order = np.argsort(short_codes, kind="stable")
     ends = np.cumsum(np.bincount(codes, minlength=size)).tolist()
     return [order[start:stop] for start, stop in pairwise([0, *ends[:size]])]
 
@@ -337,9 +344,8 @@ class Columns:
     def __getitem__(self: _Table, rows: Ints | Mask | slice) -> _Table:
         if isinstance(rows, slice):
             return type(self)(*[column[rows] for column in self._columns()])
-        if rows.dtype == bool:
-            rows = rows.nonzero()[0]  # once, and not again for each column
-        return type(self)(*[_take(column, rows) for column in self._columns()])
+        indices = np.flatnonzero(rows) if rows.dtype == bool else rows  # once, for every column
+        return type(self)(*[_take(column, indices) for column in self._columns()])
 
     @classmethod
     def join(cls: type[_Table], parts: Sequence[_Table]) -> _Table:
@@ -351,6 +357,6 @@ class Columns:
         return [getattr(self, name) for name in self.__dataclass_fields__]
 
 
-def _take(column: Array, rows: Ints) -> Array:
+def _take(column: Array, rows: Array) -> Array:
     """`take` is the faster, but would first copy the whole of a column that is not contiguous."""
     return column.take(rows, axis=0) if column.flags.c_contiguous else column[rows]

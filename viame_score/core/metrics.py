@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts
+from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts, total_of
 from viame_score.core.tally import Sums
 
 # Which way is better.
@@ -116,7 +116,7 @@ class Terms:
 
     unit: Ints
     label: Ints
-    value: Floats
+    value: Array
 
 
 class ApSample(Protocol):
@@ -162,9 +162,9 @@ class Sample:
         slot = (block[terms.unit] + 1) * class_count + terms.label
         columns = terms.value.T if terms.value.ndim > 1 else [terms.value]
         totals = np.stack(
-            [np.bincount(slot, c, (block_count + 1) * class_count) for c in columns], axis=1
+            [total_of(slot, c, (block_count + 1) * class_count) for c in columns], axis=1
         )
-        totals = totals.astype(float).reshape(-1, class_count, len(columns))[1:]
+        totals = totals.reshape(-1, class_count, len(columns))[1:]
         if name in self.shared:
             totals = np.repeat(totals[:, -1:], class_count, axis=1)
         return totals if terms.value.ndim > 1 else totals[..., 0]

@@ -101,6 +101,7 @@ class Outputs:
         self._inputs, self._force = inputs, force
         self._unrecorded: list[Path] = []  # files that would be replaced, and that we did not write
         self._staged: dict[Path, Path] = {}  # each place, past any link, and its temporary file
+        self._by_folded_name: dict[str, Path] = {}
         self._folders: dict[Path, _Folder] = {}
         self._in_the_way: list[str] = []
         self._made_folders: list[Path] = []
@@ -177,6 +178,11 @@ class Outputs:
         self.current, place = path, Path(os.path.realpath(path))
         if place in self._staged:
             raise InputError(f"{path}: two outputs would have this name.")
+        if (twin := self._by_folded_name.setdefault(str(place).casefold(), path)) != path:
+            raise InputError(
+                f"{twin} and {path} differ only in case, so on Windows and macOS one would replace "
+                "the other. Rename the source of one."
+            )
         if (path.exists() or place.is_symlink()) and not place.is_file():
             raise InputError(f"{path}: cannot be written: it exists, and is not a file.")
         self._made_folders += [folder for folder in reversed(place.parents) if not folder.exists()]
@@ -184,12 +190,9 @@ class Outputs:
         self._staged[place] = place.with_name(f".{secrets.token_hex(8)}.tmp")
         digest = hashlib.sha256()
         with self._staged[place].open("xb") as file:
-            for piece in [content] if isinstance(content, str | bytes) else content:
-                data = (
-                    piece if isinstance(piece, bytes) else piece.encode(errors="backslashreplace")
-                )
-                file.write(data)
-                digest.update(data)
+            for piece in _in_pieces(content):
+                file.write(piece)
+                digest.update(piece)
         return digest.hexdigest()
 
     def _guard(self, path: Path, new_digest: str, recorded: Entry | None) -> None:
@@ -222,6 +225,12 @@ class Outputs:
         if folder.added or stale:
             self._stage(folder.path / RECORD, json.dumps(content, indent=1) + "\n")
         return sorted(stale)
+
+
+def _in_pieces(content: FileContent) -> Iterable[bytes]:
+    if isinstance(content, str):
+        return [content.encode(errors="backslashreplace")]
+    return [content] if isinstance(content, bytes) else content
 
 
 def _remove(folder: Path, name: Path) -> None:

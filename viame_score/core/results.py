@@ -26,6 +26,7 @@ from viame_score.core.version import __version__
 if TYPE_CHECKING:
     from viame_score.scorers.counts import CountScores
     from viame_score.scorers.detection.scorer import DetectionScores
+    from viame_score.scorers.kwant import KwantScores
     from viame_score.scorers.roc import RocScores
     from viame_score.scorers.sweep.scorer import SweepScores
     from viame_score.survey.estimates import EstimateScores
@@ -84,9 +85,8 @@ def _plain(column: Array, is_whole: bool) -> list[Any]:
     if column.dtype.kind in "iub":
         return column.tolist()
     if column.dtype.kind != "f":
-        return [
-            None if pd.isna(v) else v.item() if isinstance(v, np.generic) else v for v in column
-        ]
+        values = (value.item() if isinstance(value, np.generic) else value for value in column)
+        return [None if pd.isna(value) else value for value in values]
     if is_whole:
         return [int(value) if value == value else None for value in column.tolist()]
     return [value if value == value else None for value in column.tolist()]
@@ -277,7 +277,7 @@ class Method:
         return self._of_mode("mot")
 
     @property
-    def kwant(self) -> "Scores":
+    def kwant(self) -> "KwantScores":
         return self._of_mode("kwant")
 
     @property
@@ -307,8 +307,13 @@ class Method:
             )
         return self.scores[key]
 
-    def __getitem__(self, key: str) -> Any:
+    def __getitem__(self, key: str) -> Scores:
+        """A mode's scores by its name or key. Its attribute, such as `counts`, has a finer type."""
         return self.scores[MODES[key].key if key in MODES else key]
+
+    def of_kind(self, kind: type[_Scores]) -> _Scores:
+        """The scores of a mode that has a class of its own, and no attribute here."""
+        return next(scores for scores in self.scores.values() if type(scores) is kind)
 
     def to_dict(self) -> dict[str, Any]:
         """This method as `results.json` holds it."""
@@ -368,7 +373,7 @@ class Results:
     notes: list[str]
     signature: str
     settings: Settings
-    inputs: list[Path]  # every file that was read, and every folder that was given
+    paths_read: list[Path]  # every file that was read, and every folder that was given
     given: dict[str, str] = field(default_factory=dict)  # what each input was, by its role
     options: Mapping[str, Any] | None = field(default=None, repr=False)  # for settings.toml
     filter_thresholds: Mapping[str, float] = field(default_factory=dict, repr=False)  # by class

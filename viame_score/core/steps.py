@@ -44,12 +44,12 @@ class Steps(Columns):
         """As a tally's table holds them."""
         return {"score": self.score, "adds": self.adds}
 
-    def at(self, thresholds: Floats) -> Ints:
+    def at(self, thresholds: Floats) -> Array:
         """The totals at some thresholds."""
         scores, totals = self.running_totals()
         return np.pad(totals, ((1, 0), (0, 0)))[np.searchsorted(-scores, -thresholds, "right")]
 
-    def running_totals(self) -> tuple[Floats, Ints]:
+    def running_totals(self) -> tuple[Floats, Array]:
         """The distinct scores, falling, and the totals when each is the lowest score kept.
 
         Equal scores are kept or dropped together, so they make one point:

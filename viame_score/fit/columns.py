@@ -112,7 +112,9 @@ def as_reader(sample: Sample) -> Iterator[Doubt]:
         if not (_headings(witness) and len(boxes)) or sample.settings.match == "frame":
             continue
         first, second = _twins(sample, boxes)
-        for heading in _headings(witness) if len(first) >= max(4, len(boxes) / 2) else ():
+        if len(first) < max(4, len(boxes) / 2):
+            continue
+        for heading in _headings(witness):
             code, values = _coded(witness, heading, boxes)
             is_few = len(values) <= min(MOST_READERS, len(boxes) / 2)
             if is_few and (code[first] != code[second]).mean() >= 0.9:

@@ -18,8 +18,9 @@ def doubts(found: InputDiagnostics, rules: Rules) -> Iterator[Doubt]:
             f"{signs['linked']:,} are not, as in video.",
             "Add --survey stills to count each image, or --survey video for MaxN",
         )
-    for side in SIDES if settings.statistic == "individuals" else ():
-        if (count := signs[f"{side} boxes"]) >= LEAST_GAIN and side not in found.with_tracks:
+    for side in SIDES:
+        count, is_untracked = signs[f"{side} boxes"], side not in found.with_tracks
+        if settings.statistic == "individuals" and is_untracked and count >= LEAST_GAIN:
             yield Doubt(
                 f"No id has two of the {count:,} {side} boxes, so each counts as an individual.",
                 "Give a tracker's output, and not a detector's",

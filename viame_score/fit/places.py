@@ -192,7 +192,7 @@ def _scaled(sample: Sample) -> Iterator[Rival]:
 
     def is_near(slope: Floats, shift: Floats) -> Mask:
         reach = sample.settings.max_distance or np.maximum(true_size, abs(slope) * size) / 3
-        return (np.abs(slope * at + shift - true_at) <= reach).all(axis=-1)
+        return (np.abs(slope * at + shift - true_at) - reach).max(axis=-1) <= 0
 
     near = max(is_near(slope, shift), key=np.sum, default=np.zeros(len(truth), bool))
     for _ in range(2):
@@ -208,7 +208,9 @@ def _scaled(sample: Sample) -> Iterator[Rival]:
     is_only_shifted = bool(np.abs(slope - 1).max() < 0.03)  # which may be the model's own fault
     if is_only_shifted and (np.abs(shift) <= true_size.mean() / 10).all():
         return  # that is how they were read
-    how = "flipped" if slope.min() < 0 else "shifted" if is_only_shifted else "scaled"
+    how = "shifted" if is_only_shifted else "scaled"
+    if slope.min() < 0:
+        how = "flipped"
     lines = " and ".join(
         f"{a:.3g}{x} {'-' if b < 0 else '+'} {abs(b):,.0f}"
         for x, a, b in zip("xy", slope, shift, strict=True)

@@ -124,7 +124,8 @@ def read(document: Document) -> list[Annotations]:
                 image, size = holder.attributes.get("name", "").strip(), _image_size(holder)
                 if image in listed:
                     raise ValueError(f"two images have the name {quoted(image)}")
-                listed |= {image: (holder_id, size)} if image else {}
+                if image:
+                    listed[image] = holder_id, size
         held.append(_Holder(holder, holder_id, image, size))
 
     shapes = _Shapes(path, held)

@@ -134,12 +134,12 @@ def _unused(content: Entry, tracks: Entry) -> tuple[str, ...]:
         for shape in shapes
     )
     whole = [] if content is tracks else [content]
-    return (
+    unused = (
         *unused_fields(whole, {"tracks", "version", "fps"}, "the file"),
         *unused_fields(tracks.values(), _TRACK_FIELDS, "each track"),
         *unused_fields(features, _FEATURE_FIELDS, "each feature"),
-        *["lines"] * has_lines,
     )
+    return (*unused, "lines") if has_lines else unused
 
 
 def _add_track(records: Records, track_id: int, track: _Track) -> list[int]:

@@ -44,8 +44,10 @@ class Document:
     def read(self, format_name: str | None = None) -> list[Annotations]:
         """Read the boxes of each of its videos. By default, its content tells the format."""
         if isinstance(self.path, Value):  # a format's option is for the files beside it
-            is_arrays = isinstance(self.path.data, Annotations)
-            format_name = "by_image" if is_arrays else None if self.is_json else "table"
+            if isinstance(self.path.data, Annotations):
+                format_name = "by_image"
+            else:
+                format_name = None if self.is_json else "table"
         format_name = format_name or self.format_name()
         videos, sheets = module_of(format_name).read(self), other_sheets(self.path)
         return [
@@ -150,8 +152,9 @@ class Document:
     @property
     def first_lines(self) -> str:
         """The start of its text, up to the end of a line."""
-        end = self.text.find("\n", SAMPLE_CHARACTERS, SAMPLE_CHARACTERS + limits.LINE_CHARACTERS)
-        return self.text[: end if end >= 0 else SAMPLE_CHARACTERS + limits.LINE_CHARACTERS]
+        most = SAMPLE_CHARACTERS + limits.LINE_CHARACTERS
+        end = self.text.find("\n", SAMPLE_CHARACTERS, most)
+        return self.text[:end] if end >= 0 else self.text[:most]
 
     @cached_property
     def first_rows(self) -> list[list[str]]:

@@ -267,7 +267,8 @@ class Headed:
             ]
             names = [c for c in fitting if not self.values(c).are(NUMBER)]  # a name wins over an id
             self.refuse_rivals(role, names or fitting)
-            roles |= {role: list(dict.fromkeys(names + fitting))} if fitting else {}
+            if fitting:
+                roles[role] = list(dict.fromkeys(names + fitting))
         return roles
 
     def refuse_rivals(self, role: str, columns: Sequence[int]) -> None:

@@ -68,7 +68,8 @@ class Media:
         self._videos: dict[Parts, Path] = {}
         self._folders: dict[Parts, list[Path]] = defaultdict(list)
         root = root.absolute()
-        for file in walk(root, {}) if root.is_dir() else [root]:
+        files = walk(root, {}) if root.is_dir() else [root]
+        for file in files:
             parts = folded(file.relative_to(root.parent).parts)
             if is_image_file(file.name) and file.name[0] != ".":
                 self._images[image_path("/".join(parts))] = file

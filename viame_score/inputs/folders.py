@@ -117,7 +117,8 @@ def _name_of(file: Path, folder: Path, extension: str | None) -> tuple[Parts, st
     stem = file.name[: -len(extension or "")].removesuffix(".") if has_it else ""
     stem, kind = split_name(stem or file.stem)
     if stem == "gt" and below:  # MOTChallenge keeps truth in SEQUENCE/gt/gt.txt, or SEQUENCE/gt.txt
-        return below[: -1 if below[-1] == "gt" else None] or (sequence_name(folder),), kind
+        name = below[:-1] if below[-1] == "gt" else below
+        return name or (sequence_name(folder),), kind
     return (*below, stem), kind
 
 
@@ -167,7 +168,9 @@ def files_below(
     kinds = [extension] if extension else [kind for kind in by_kind if kind]
     if len(kinds) > 1:
         kinds = [kind for kind in kinds if _has_boxes(by_kind[kind], settings)]
-    chosen = ".csv" if ".csv" in kinds else kinds[0] if len(kinds) == 1 else None
+    if ".csv" in kinds:
+        kinds = [".csv"]
+    chosen = kinds[0] if len(kinds) == 1 else None
     if not (chosen and by_kind.get(chosen)):
         others = listing(sorted({f.suffix for files in by_kind.values() for f in files} - {""}))
         advice = f" It holds {others} files; choose with --input-ext." if others else ""

@@ -168,12 +168,14 @@ def _pair_paths(
     if truth is None:
         alone = pair_sources(sides["computed"], [], replace(settings, unpaired="empty"))
         return alone._replace(notes=notes)
-    for side, other in permutations(SIDES) if settings.unpaired != "skip" else ():
-        _check_no_partner_passed_over(sides[other], sides[side], passed_over[side], settings)
+    if settings.unpaired != "skip":
+        for side, other in permutations(SIDES):
+            _check_no_partner_passed_over(sides[other], sides[side], passed_over[side], settings)
     pairing = pair_sources(sides["computed"], sides["truth"], settings)
-    for side in SIDES if pairing.skipped else ():
-        scored = {id(getattr(sequence, side)) for sequence in pairing.sequences}
-        passed_over[side] |= {str(s): NO_PARTNER for s in sides[side] if id(s) not in scored}
+    if pairing.skipped:
+        for side in SIDES:
+            scored = {id(getattr(sequence, side)) for sequence in pairing.sequences}
+            passed_over[side] |= {str(s): NO_PARTNER for s in sides[side] if id(s) not in scored}
     return pairing._replace(notes=notes + pairing.notes)
 
 
@@ -397,7 +399,9 @@ def _column_of_videos(own: list[SequenceInput], others: list[SequenceInput]) -> 
     names, paired = {fold(one.name) for one in others}, defaultdict[str, set[str]](set)
     for source in (source for one in own for source in one.sources):
         spare = source.tracks.content.spare if isinstance(source.tracks, InMemory) else None
-        for heading, column in zip(spare.column_names, spare.columns, strict=True) if spare else ():
+        if not spare:
+            continue
+        for heading, column in zip(spare.column_names, spare.columns, strict=True):
             values = column.unique()[:10_000].to_pylist()
             paired[heading] |= names & {fold(video_name(value or " ")[-1]) for value in values}
     best = max(paired, key=lambda heading: len(paired[heading]), default="")

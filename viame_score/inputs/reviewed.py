@@ -68,9 +68,10 @@ def deal(
     finder, listed = SequenceFinder([*scored, *skipped]), rules.frame_list
     windows = _windows(scored, skipped, rules) if rules.windows else {}
     entries_by_owner: dict[str | None, dict[Parts, str]] = defaultdict(dict)
-    for entry in listed.entries if listed else ():
-        path = image_path(entry)
-        entries_by_owner[finder.holding(path)][path] = entry
+    if listed:
+        for entry in listed.entries:
+            path = image_path(entry)
+            entries_by_owner[finder.holding(path)][path] = entry
     shared = list(entries_by_owner[None].values())
 
     reviewed = {}

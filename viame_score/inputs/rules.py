@@ -158,7 +158,8 @@ class Rules:
             contents["metadata"] = table.groups
         digests = {key: _digest(value) for key, value in contents.items()}
         for key, listed in (("sample", self.sample), ("population", self.population)):
-            digests |= {key: listed.digest} if listed else {}
+            if listed:
+                digests[key] = listed.digest
         return self.settings.signature(digests)
 
 

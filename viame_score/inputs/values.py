@@ -74,7 +74,9 @@ def with_named_ids(settings: Settings, inputs: Iterable[Input | None]) -> Settin
     names = settings.labels
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
         return settings
-    places = (p for one in inputs for p in (one.values() if isinstance(one, dict) else [one]))
+    places: list[Any] = []
+    for one in inputs:
+        places.extend(one.values() if isinstance(one, dict) else [one])
     files = [p.data for p in places if isinstance(p, Value)]
     arrays = [file for file in files if isinstance(file, by_image.ArraysByImage)]
     ids = set().union(*(file.pairs.name for file in arrays if file.has_only_ids))
@@ -199,9 +201,9 @@ def _windows(given: Any, settings: Settings) -> Value:
         return _table("windows", given)
     rows = []
     for name, spans in given.items():
-        rows += [
-            [name, *span] for span in (spans if isinstance(spans[0], list | tuple) else [spans])
-        ]
+        if not isinstance(spans[0], list | tuple):
+            spans = [spans]
+        rows += [[name, *span] for span in spans]
     return _table("windows", [["sequence", "first", "last"], *rows])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from viame_score.core import limits
 from viame_score.core.arrays import (
+    Array,
     Floats,
     Ints,
     Mask,
@@ -90,7 +91,7 @@ def batches(part: Ints, size: int, stage: Ints | None = None) -> list[Ints]:
 ASSIGNMENT_BATCH = 200
 
 
-def max_weight_matching(left: Ints, right: Ints, weight: Floats) -> Mask:
+def max_weight_matching(left: Ints, right: Ints, weight: Array) -> Mask:
     """Choose edges with no node in common, of the greatest total weight.
 
     >>> max_weight_matching(np.array([0, 0, 1]), np.array([0, 1, 0]), np.array([5, 4, 3]))

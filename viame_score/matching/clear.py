@@ -102,9 +102,7 @@ class Links(Columns):
 
         # A component repeats if the predecessors of its links are, together, one whole component.
         this_component = component[order]
-        earlier_component = np.roll(
-            this_component, 1
-        )  # nonsense without a predecessor, and then unused
+        earlier_component = np.roll(this_component, 1)  # unused if there is no predecessor
         size = np.bincount(component)
         # `largest` only picks one of a component's earlier components, for all its links to agree
         # with.

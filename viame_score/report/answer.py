@@ -97,7 +97,7 @@ def by_species(results: Results) -> list[Table]:
         counts = side_by_side(point, "counts", lambda s: s.seen)
         keys = headline_of(results, "counts")
         wanted = [*keys[:2], keys[-2]] if parts else keys
-        if parts and results.methods[0]["counts"].statistic.unit == "image":
+        if parts and results.methods[0].counts.statistic.unit == "image":
             parts[0] = parts[0].drop(columns="true_boxes")
         parts.append(counts[wanted])
         glossary = glossary_of(results, "counts").including(glossary)
@@ -111,7 +111,7 @@ def _is_raw(method: Method) -> bool:
     """Nobody runs a model with no threshold, so the precision of every faint box is no answer."""
     if method.operating_point or "detection" not in method.scores:
         return False
-    return method.cut.keeps_every_box and not method["detection"].has_one_score
+    return method.cut.keeps_every_box and not method.detection.has_one_score
 
 
 def _ranked_classes(scores: Any) -> pd.DataFrame:
@@ -257,7 +257,7 @@ def _tracked(method: Method) -> list[Answer]:
 
 
 def _weakest(method: Method, by: str) -> list[Answer]:
-    scores = method["detection"]
+    scores = method.detection
     table = (scores.classes if by == "ap" else scores.top_classes).assign(
         true=lambda rows: rows["tp"] + rows["fn"]
     )
@@ -286,7 +286,7 @@ def _weakest(method: Method, by: str) -> list[Answer]:
 
 
 def _commonest_error(method: Method) -> list[Answer]:
-    errors = method["detection"].errors
+    errors = method.detection.errors
     kind = max(errors, key=errors.__getitem__)
     label, meaning = ERRORS[kind]
     words = f"({counted(errors[kind], 'box', 'boxes')}): {meaning}."
@@ -334,7 +334,7 @@ def _costliest(method: Method, has_other_map: bool) -> list[Answer]:
 
 
 def _worst_counted(method: Method) -> list[Answer]:
-    scores = method["counts"]
+    scores = method.counts
     statistic, table = scores.statistic, scores.classes
     error = table[scores.key("mae")].fillna(0)
     if len(table) < 2 or not error.any():

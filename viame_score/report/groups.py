@@ -34,11 +34,11 @@ def findings(results: Results) -> list[Finding]:
 
 def _finding(results: Results, method: Method) -> Finding:
     """Drifts can cancel over the species, so the common ones are tested by themselves too."""
-    scores, by = method["counts"], results.settings.grouping
+    scores, by = method.counts, results.settings.grouping
     who = method.name if results.methods[1:] else "The model"
-    chances = {EVERYTHING: scores.overall["drift_p"], **scores.classes["drift_p"].to_dict()}
+    p_values = {EVERYTHING: scores.overall["drift_p"], **scores.classes["drift_p"].to_dict()}
     common = list(class_sizes(results).index[:MOST_CLASSES]) if len(scores.seen) > 1 else []
-    tested = [name for name in (EVERYTHING, *common) if not pd.isna(chances.get(name))]
+    tested = [name for name in (EVERYTHING, *common) if not pd.isna(p_values.get(name))]
     if not tested:
         return Finding(
             "",
@@ -48,7 +48,7 @@ def _finding(results: Results, method: Method) -> Finding:
     # The total has half of the 5% that chance is allowed, and the species share the rest.
     allowed = dict.fromkeys(common, 0.025 / max(len(common), 1))
     allowed[EVERYTHING] = 0.025 if common else 0.05
-    clear = [name for name in tested if chances[name] < allowed[name]]
+    clear = [name for name in tested if p_values[name] < allowed[name]]
 
     only = clear[0] if clear and clear[0] != EVERYTHING else None
     spans = pd.DataFrame({n: _span(group, "ratio", only) for n, group in scores.groups.items()})

@@ -132,7 +132,7 @@ def write_folder(
 
     is_brief = results.is_overview and not wishes.all_files
     point = results.at_operating_point()
-    with threads.allowed(jobs), writing(results.inputs, force) as outputs:
+    with threads.allowed(jobs), writing(results.paths_read, force) as outputs:
 
         def add(part: str, files: Files) -> None:
             outputs.add(folder, part, terminal.bar(files, "Writing", None))

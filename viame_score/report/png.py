@@ -49,7 +49,8 @@ def draw(chart: Chart, signature: str = "", *, ax: Axes) -> Axes:
             handle = _dots(ax, series, look, radius * np.array([np.cos(turn), np.sin(turn)]))
         else:
             handle = _line(ax, series, look)
-        entries += [(handle, wrapped(series.label, 72))] if series.label else []
+        if series.label:
+            entries.append((handle, wrapped(series.label, 72)))
     _scale(ax, "x", chart.x)
     _scale(ax, "y", chart.y)
     if chart.has_diagonal:
@@ -68,9 +69,8 @@ def draw(chart: Chart, signature: str = "", *, ax: Axes) -> Axes:
 
 def label(ax: Axes, title: str, x_label: str, y_label: str, signature: str) -> Axes:
     lines = (wrapped(line, 60 if signature else 36) for line in title.split("\n"))
-    ax.set_title(
-        "\n".join(lines), parse_math=False, fontsize=10.5, pad=10, y=1
-    )  # finding y is slow
+    # It is slow to find a title's height, so that is given.
+    ax.set_title("\n".join(lines), parse_math=False, fontsize=10.5, pad=10, y=1)
     ax.set_xlabel(printable(x_label), parse_math=False)
     ax.set_ylabel(printable(y_label), parse_math=False)
     ax.annotate(

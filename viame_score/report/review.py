@@ -36,8 +36,9 @@ def files(results: Results, has_switches: bool) -> Files:
 def review_paths(results: Results, method: Method) -> dict[str, Path]:
     """The path of each sequence's file for DIVE, if any are written."""
     folder = next(folder for other, folder in method_folders(results) if other.name == method.name)
-    matches = method.listings.get("matches") if results.is_for_review else None
-    names = {sequence: sequence.split("/") for sequence in (matches.sequences if matches else ())}
+    if not (results.is_for_review and "matches" in method.listings):
+        return {}
+    names = {sequence: sequence.split("/") for sequence in method.listings["matches"].sequences}
     safe = file_names(part for parts in names.values() for part in parts)
     return {
         sequence: folder / "review" / f"{'/'.join(safe[part] for part in parts)}.csv"
@@ -46,7 +47,6 @@ def review_paths(results: Results, method: Method) -> dict[str, Path]:
 
 
 def _spreadsheet(results: Results, name: str) -> Iterator[bytes]:
-
     parts = []
     for method in results.methods:
         rows = method.listings[name].rows

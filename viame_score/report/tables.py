@@ -142,7 +142,7 @@ def side_by_side(results: Results, key: str, pick: Pick) -> pd.DataFrame:
 
 def has_names(results: Results) -> bool:
     """Whether there are several classes for a box to be named as."""
-    return any(method["detection"].has_several_classes for method in results.methods)
+    return any(method.detection.has_several_classes for method in results.methods)
 
 
 def species_order(results: Results, names: Iterable[str]) -> list[str]:

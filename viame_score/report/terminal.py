@@ -38,7 +38,8 @@ def render(results: Results, tables: Sequence[Table | str], most_rows: int | Non
         foot.append(_SURVEYS[results.methods[0].survey])
     if exact := exact_thresholds(results.at_operating_point().methods):
         foot.append(paragraph(exact))
-    foot += [f"Frames paired by {paired}."] if paired else []
+    if paired:
+        foot.append(f"Frames paired by {paired}.")
     foot += wrap_signature(printable(results.signature), WIDTH)
     return "\n\n".join([*(block.rstrip("\n") for block in blocks), "\n".join(foot)]) + "\n"
 

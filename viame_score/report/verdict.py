@@ -35,7 +35,7 @@ LEAST_CHANGE = 0.005  # in a species' figure, for the verdict to name it
 class _Measure(NamedTuple):
     mode: str
     key: str
-    class_key: str | None
+    class_key: str = ""  # if classes have such a figure
     decides: bool = True
 
     @property
@@ -180,9 +180,9 @@ def tables(results: Results) -> list[Table]:
     overall = pd.DataFrame.from_dict(rows, "index", object).rename_axis("method")
     shown = [Table(f"With 95% intervals, {where}", overall, glossary, is_summary=True)]
 
-    by_class: dict[tuple[str, str], dict[str | None, str]] = {}
+    by_class: dict[tuple[str, str], dict[str, str]] = {}
     for measure in filter(lambda measure: measure.class_key, measures):
-        metric = glossary.described[str(measure.class_key)] = first[measure.mode].metrics[
+        metric = glossary.described[measure.class_key] = first[measure.mode].metrics[
             measure.class_key
         ]
         for method in others:
@@ -200,26 +200,26 @@ def tables(results: Results) -> list[Table]:
 def _measures(results: Results) -> list[_Measure]:
     keys, measures = shown_keys(results), []
     if "detection" in keys:
-        are_ranked = not any(method["detection"].has_one_score for method in results.methods)
+        are_ranked = not any(method.detection.has_one_score for method in results.methods)
         if are_ranked:
             measures.append(_Measure("detection", "map", "ap"))
             if results.settings.matches_by_overlap:
-                measures.append(_Measure("detection", "map50_95", None))
+                measures.append(_Measure("detection", "map50_95"))
         if results.has_operating_point or not (results.keeps_every_box and are_ranked):
             measures.append(_Measure("detection", "f1", "f1"))
             if has_names(results) and (not are_ranked or lowest_scores_differ(results.methods)):
-                measures.append(_Measure("detection", "mean_f1", None))
+                measures.append(_Measure("detection", "mean_f1"))
     if all(method.has_tracks for method in results.methods):
         if "mot" in keys:
-            measures.append(_Measure("mot", "idf1", None))
+            measures.append(_Measure("mot", "idf1"))
         if "hota" in keys and not measures:
-            measures.append(_Measure("hota", "hota", None))
+            measures.append(_Measure("hota", "hota"))
     if "counts" in keys and results.has_truth:
-        key = results.methods[0]["counts"].key("mae")
+        key = results.methods[0].counts.key("mae")
         decides = not measures
         measures.append(_Measure("counts", key, key, decides))
         if decides:  # errors that all go one way spoil a total, though they are no larger
-            measures.append(_Measure("counts", "bias_size", None))
+            measures.append(_Measure("counts", "bias_size"))
     return measures
 
 
@@ -248,7 +248,7 @@ def _may_lead_by_faint_boxes(measure: _Measure, leader: Method, follower: Method
     if not (leader.operating_point and follower.operating_point):
         return False
     plain, kept = (
-        {method["detection"].overall[measure.key] for method in pair}
+        {method.detection.overall[measure.key] for method in pair}
         for pair in ((leader, follower), (leader.operating_point, follower.operating_point))
     )
     return len(kept) == 1 < len(plain)  # the whole lead is in boxes that neither keeps
@@ -320,7 +320,7 @@ def _by_species(method: Method, first: Method, measures: list[_Measure]) -> str:
     if measure.is_of_curve and lowest_scores_differ([method, first]):
         return ""
     gains = _class_gains(measure, method, first)
-    metric = first[measure.mode].metrics[str(measure.class_key)]
+    metric = first[measure.mode].metrics[measure.class_key]
     merit = -gains["difference"] if metric.better == LOW else gains["difference"]
     is_clear = (gains["difference_low"] > 0) | (gains["difference_high"] < 0)
 
@@ -329,7 +329,8 @@ def _by_species(method: Method, first: Method, measures: list[_Measure]) -> str:
         changed = size[size >= LEAST_CHANGE].sort_values(ascending=False, kind="stable").index
         if len(changed):
             each = [f"{n} ({_signed(metric, gains['difference'][n])})" for n in changed[:3]]
-            each += [f"{len(changed) - 3:,} more"] if len(changed) > 3 else []
+            if len(changed) > 3:
+                each.append(f"{len(changed) - 3:,} more")
             parts.append(f"{verb} on {all_of(each)}")
             named += list(changed[:3])
     if len(gains) < 2 or not parts:
@@ -444,11 +445,11 @@ def interval_files(results: Results) -> Files:
 
 def _intervals(results: Results, every: bool = False) -> pd.DataFrame | None:
     """A row for each method and metric: the headline ones, or all."""
-    by_method = {}
+    by_method, keys = {}, results.keys if every else shown_keys(results)
     for method in results.methods:
         parts = [
             table if every else table[table.index.isin(headline_of(results, key))]
-            for key in (results.keys if every else shown_keys(results))
+            for key in keys
             if (table := method[key].intervals) is not None
         ]
         if parts:

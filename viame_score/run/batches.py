@@ -160,10 +160,10 @@ def tally_batch(
         if rules.settings.spot_check:
             scene = part_for_stock(scene, batch.share)
         by_task |= tally_scene(scene, own)
-        if rules.metadata and rules.metadata.is_by_image:
-            modes = [task for task in own if task.name not in (*LISTERS, SLIDER.name)]
+        modes = [task for task in own if task.name not in (*LISTERS, SLIDER.name)]
+        if modes and rules.metadata and rules.metadata.is_by_image:
             listed = [sequence.reviewed.groups for sequence in batch.sequences]
-            by_group |= tally_scene(split_by_group(scene, listed), modes) if modes else {}
+            by_group |= tally_scene(split_by_group(scene, listed), modes)
         del scene
 
     def shared(done: dict[Task, Tally]) -> dict[Task, Tally]:
@@ -200,7 +200,10 @@ def build(
     """Read some sequences, build their scene at each level, and add to the diagnostics."""
     is_written_twice = any(source.is_written_twice for s in sequences for source in s.sources)
     scenes: Scenes = {}
-    for together in [[level] for level in sorted(levels)] if is_written_twice else [sorted(levels)]:
+    readings = [sorted(levels)]  # the levels that one reading of the files serves
+    if is_written_twice:
+        readings = [[level] for level in sorted(levels)]
+    for together in readings:
         sides = read(sequences, together[0], rules)
         try:
             built, more, _ = scenes_of(sequences, *sides, together, rules)
@@ -226,19 +229,12 @@ def _tried(
         own = replace(rules, settings=replace(rules.settings, **changes))
         with suppress(InputError):
             scenes, *_ = scenes_of(sequences, *sides, ["detections"], own)
-            hits, true = (
-                len(Matches(scenes["detections"]).detections),
-                len(scenes["detections"].truth_label),
-            )
-            option = f"--{name.replace('_', '-')} {value}"
-            found.append(
-                (
-                    hits,
-                    f"with {option}, {hits:,} of {true:,} true boxes match"
-                    if true
-                    else f"with {option}",
-                )
-            )
+            scene = scenes["detections"]
+            hits, true = len(Matches(scene).detections), len(scene.truth_label)
+            words = f"with --{name.replace('_', '-')} {value}"
+            if true:
+                words += f", {hits:,} of {true:,} true boxes match"
+            found.append((hits, words))
     found.sort(key=lambda one: -one[0])
     return f" Say how frames pair: {'; '.join(words for _, words in found)}." if found else ""
 
@@ -249,12 +245,16 @@ def read(
     """The truth and the computed side of each sequence. A side without a source is empty."""
 
     def side(name: str, sources: list[Source | None], partners: list[Source | None]) -> list[Any]:
-        is_table = name in rules.settings.sides_of_counts
         pairs = [(own, other) for own, other in zip(sources, partners, strict=True) if own]
         paths = [other.loader(level).path if other else None for _, other in pairs]
         loaded = iter(load_all([own.loader(level) for own, _ in pairs], paths))
+
+        def empty(video: str) -> Content:
+            is_table = name in rules.settings.sides_of_counts
+            return CountTable(video, video) if is_table else Annotations(video)
+
         return [
-            next(loaded) if own else CountTable(s.name, s.name) if is_table else Annotations(s.name)
+            next(loaded) if own else empty(s.name)
             for own, s in zip(sources, sequences, strict=True)
         ]
 

@@ -47,7 +47,7 @@ from viame_score.scene.side import scored_classes
 from viame_score.survey import statistics
 from viame_score.survey.estimates import UnitCounts
 from viame_score.survey.readers import scenes_of
-from viame_score.survey.tally import Counts
+from viame_score.survey.tally import SceneCounts
 
 # Count the two sides of a batch. This is all that `sample` and `estimate` run in a worker.
 #
@@ -129,7 +129,7 @@ def _rate_for_windows(truth: Content, computed: Annotations, rules: Rules) -> fl
 
 
 def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[SideCounts]:
-    found, frames, size = Counts(scene), scene.frames, len(files)
+    found, frames, size = SceneCounts(scene), scene.frames, len(files)
     rows, cells = found.places, take(found.keys, found.places.cell)
     count = rows.truth if is_truth else rows.computed
     boxes = (scene.truth if is_truth else scene.computed).boxes
@@ -151,8 +151,9 @@ def _counts(scene: Scene, files: list[Annotations], is_truth: bool) -> list[Side
         strict=True,
     ):
         scored = amount(np.nansum(count[own]))
-        names = frames.image[images] if all(frames.image[images]) else texts(())
-        own = own[: len(own) if len(names) else 0]
+        names = frames.image[images]
+        if not (len(names) and all(names)):
+            names, own = names[:0], own[:0]
         sides.append(
             SideCounts(
                 classes=scene.classes,
@@ -184,7 +185,7 @@ def _lists_every_image(file: Annotations) -> bool:
 OUTSIDE = -1  # in place of a unit, for a name that the population lacks
 
 
-class Side(NamedTuple):
+class SideUnits(NamedTuple):
     """The images or videos that the truth or the model has, and its counts in them."""
 
     names: Texts
@@ -225,7 +226,7 @@ def survey_of(
 
 def side_of(
     parts: Sequence[tuple[str, SideCounts]], classes: list[str], survey: Survey, needs_folder: bool
-) -> Side:
+) -> SideUnits:
     """Join one side's counts over all its sequences.
 
     In a `survey` of stills, images of different sequences may have one name. If the side
@@ -249,10 +250,10 @@ def side_of(
     starts = starts_of(np.array(list(map(len, names))))
     counts = UnitCounts.join(tables)
     unit = counts.unit + np.repeat(starts, list(map(len, tables)))
-    return Side(np.concatenate(names), UnitCounts(unit, counts.label, counts.count))
+    return SideUnits(np.concatenate(names), UnitCounts(unit, counts.label, counts.count))
 
 
-def find_units(survey: Survey, computed: Side, truth: Side, rules: Rules) -> Units:
+def find_units(survey: Survey, computed: SideUnits, truth: SideUnits, rules: Rules) -> Units:
     """List a survey's units: the population's, or else those of the computed files.
 
     The names in the `truth`, and in any sample or metadata, are looked up among them.
@@ -308,7 +309,9 @@ def _first_repeat(unit: Ints) -> int | None:
     return int(last_row[first_true(is_repeated)]) if is_repeated.any() else None
 
 
-def _check_population(population: UnitList, computed: Side, units: Units, rules: Rules) -> None:
+def _check_population(
+    population: UnitList, computed: SideUnits, units: Units, rules: Rules
+) -> None:
     if len(computed.names) and (units.of_computed == OUTSIDE).all():
         raise InputError(
             f"{population.source} lists none of the computed {units.word}s: it has "
@@ -430,6 +433,6 @@ def take_census(
     )
 
 
-def _in_units(side: Side, unit_of_name: Ints) -> UnitCounts:
+def _in_units(side: SideUnits, unit_of_name: Ints) -> UnitCounts:
     unit = unit_of_name[side.counts.unit]
     return replace(side.counts, unit=unit)[unit != OUTSIDE]

@@ -21,6 +21,7 @@ from viame_score.core.arrays import (
     scatter,
     split_by,
     texts,
+    total_of,
 )
 from viame_score.core.errors import InputError, counted, listing, quoted
 from viame_score.core.names import natural_order
@@ -82,7 +83,7 @@ class Design:
         return replace(counts, unit=self.of_unit[counts.unit])
 
     def model_counts(self, census: Census) -> Floats:
-        return np.bincount(self.of_unit[census.model.unit], census.model.count, len(self.names))
+        return total_of(self.of_unit[census.model.unit], census.model.count, len(self.names))
 
 
 def _numbered(table: Metadata, word: str, units: Units, rules: Rules) -> tuple[Ints, Texts]:
@@ -119,10 +120,10 @@ def _transects(design: Design, units: Units, area: Floats, rules: Rules) -> tupl
         name = quoted(design.names[design.of_unit[first_true(is_split)]])
         raise InputError(f"The {design.word} {name} is in more than one {word}.")
     stratum = design.stratum[design.of_unit]
-    whole = _stratum_areas(design, units, np.bincount(stratum, area), rules)
+    whole = _stratum_areas(design, units, total_of(stratum, area), rules)
     own = first_of(of_unit, stratum)
     strata = texts(design.strata or [""])
-    return transect, Transects(word, names, strata[own], np.bincount(of_unit, area), whole[own])
+    return transect, Transects(word, names, strata[own], total_of(of_unit, area), whole[own])
 
 
 def _stratum_areas(design: Design, units: Units, imaged: Floats, rules: Rules) -> Floats:
@@ -181,7 +182,7 @@ def sampled(census: Census, design: Design, rules: Rules, false_stops: float) ->
         true=design.added(census.true[np.isin(census.true.unit, units.of_sample)]),
         drawn=drawn,
         probability=probability,
-        area=None if area is None else np.bincount(design.of_unit, area),
+        area=None if area is None else total_of(design.of_unit, area),
         transect=transect,
         transects=transects,
         word=design.word,
@@ -314,7 +315,7 @@ def draw_words(survey: SampledSurvey, design: Design, units: Units, rules: Rules
 def sample_notes(survey: SampledSurvey, census: Census, rules: Rules) -> Iterator[str]:
     units, word = census.units, census.units.word
     if rules.sample and rules.sample.probability is None and len(survey.drawn) < survey.size:
-        within = f" within its {rules.settings.grouping}" * bool(rules.metadata)
+        within = f" within its {rules.settings.grouping}" if rules.metadata else ""
         yield f"The sample gives no probabilities, so every {survey.word} had the same{within}."
     if spare := int((~np.isin(units.of_truth, [OUTSIDE, *units.of_sample])).sum()):
         yield f"Left out, as not in the sample: the truth of {counted(spare, word)}."

@@ -198,7 +198,7 @@ def _single(job: Job, tasks: list[Task]) -> tuple[Job, Method]:
     summary = evaluate(job, tasks)
     job, method = summary.job, summary.method(tasks)
     del summary
-    if not job.rules.has_truth and method.cut.keeps_every_box and method["counts"].scores_vary:
+    if not job.rules.has_truth and method.cut.keeps_every_box and method.counts.scores_vary:
         raise InputError(
             "The model's scores vary, so every faint box would be counted as an animal. Give "
             "--threshold, or --filter with the dive.config.json that sweep chose where you have "
@@ -207,7 +207,7 @@ def _single(job: Job, tasks: list[Task]) -> tuple[Job, Method]:
     if "sweep" in method.scores:
         from viame_score.run.trials import tried
 
-        method.scores["sweep"] = tried(job, method["sweep"])
+        method.scores["sweep"] = tried(job, method.sweep)
     return job, method
 
 

@@ -116,7 +116,8 @@ def _intervals(
                 wanted = rows if other == first else overall
                 spread = _differences(resampled(name, units), resampled(other, units), wanted)
                 differences[other] = Figures({"metric": metrics[:size]}, take(spread, slice(size)))
-                table |= spread if other == first else {}
+                if other == first:
+                    table |= spread
         by_class = Figures(
             {"class": classes[size:], "metric": metrics[size:]}, take(table, slice(size, None))
         )
@@ -246,7 +247,9 @@ def _weights(count: int) -> Floats:
     rows: list[Floats] = [np.ones((1, count))]
     for _ in range(RESAMPLES // BATCH):
         slot = rng.integers(count, size=(BATCH, count)) + count * np.arange(BATCH)[:, None]
-        rows.append(np.bincount(slot.ravel(), minlength=slot.size).reshape(slot.shape) * 1.0)
+        rows.append(
+            np.bincount(slot.ravel(), minlength=slot.size).reshape(slot.shape).astype(float)
+        )
     return np.concatenate(rows)
 
 

@@ -105,8 +105,10 @@ class Job:
 
         # Some content plays a part only if both sides have it, or under some rule.
         used = (totals["truth"].holds & totals["computed"].holds) - {"outlines", "attributes"}
-        used |= set() if self.rules.has_truth else {"lengths"}
-        used |= {"outlines"} if settings.match == "polygon" else set()
+        if not self.rules.has_truth:
+            used |= {"lengths"}
+        if settings.match == "polygon":
+            used |= {"outlines"}
         return {
             side: replace(
                 total,
@@ -177,7 +179,7 @@ _Input = TypeVar("_Input")
 class Scored(NamedTuple):
     method: Method
     notes: Sequence[Note | str]
-    inputs: list[Path]  # the files that were read
+    paths_read: list[Path]
 
 
 def score_methods(
@@ -191,17 +193,17 @@ def score_methods(
 
     They carry the `signature` and the `settings` that they were scored under, and name the `truth`.
     """
-    methods, notes, inputs = [], {}, list(settings.files)
-    inputs += [Path(p) for p in (*computed.values(), truth, settings.images) if is_path(p)]
+    methods, notes, paths = [], {}, list(settings.files)
+    paths += [Path(p) for p in (*computed.values(), truth, settings.images) if is_path(p)]
     for name, given in computed.items():
         scored = score_one(name, given)
         methods.append(scored.method)
         notes[name] = scored.notes
-        inputs += scored.inputs
+        paths += scored.paths_read
     roles = {f"Model {n}" if len(computed) > 1 else "Computed": c for n, c in computed.items()}
     named = {
         role: described(one) for role, one in (roles | {"Truth": truth}).items() if one is not None
     }
     return Results(
-        methods, said_once(notes), signature, settings, inputs, named, has_truth=truth is not None
+        methods, said_once(notes), signature, settings, paths, named, has_truth=truth is not None
     )

@@ -64,17 +64,17 @@ def _at_best_threshold(
 def _best_cut(plain: Method, steps: Steps | None) -> Cut:
     """The threshold of the best F1 or, against a table, of the least count error."""
     if steps is None:
-        threshold, aim = plain["counts"].least_error_threshold(), "least count error"
-        scores = np.concatenate([[], *(part.score for part in plain["counts"].steps.values())])
+        threshold, aim = plain.counts.least_error_threshold(), "least count error"
+        scores = np.concatenate([[], *(part.score for part in plain.counts.steps.values())])
     else:
         best = _best_f1(plain, steps)
-        threshold, aim, scores = best and best.threshold, "best F1", steps.score
+        threshold, aim, scores = best.threshold if best else None, "best F1", steps.score
     is_moot = len(scores) > 0 and not np.ptp(scores)
     return Cut(float(scores[0]) if is_moot else threshold, chosen_for=aim, is_moot=is_moot)
 
 
 def _best_f1(method: Method, steps: Steps) -> Best | None:
-    overall = method["detection"].overall
+    overall = method.detection.overall
     peak = best_f1(steps, overall["tp"] + overall["fn"])
     return Best("detection", "f1", peak.f1, peak.threshold) if peak else None
 

@@ -101,7 +101,7 @@ def clearmot(
             parts = {
                 g: summarize({n: tallies[n] for n in own}) for g, own in members.items() if own
             }
-            method.scores["clearmot"] = replace(method["clearmot"], groups=parts)
+            method.scores["clearmot"] = replace(method.clearmot, groups=parts)
         return Scored(method, notes, files)
 
     rule = "associations" if max_distance is None else f"distance<={max_distance:.15g}"

@@ -14,6 +14,7 @@ from viame_score.core.arrays import (
     count_of,
     split_by,
     texts,
+    total_of,
 )
 from viame_score.core.callers import public
 from viame_score.core.errors import InputError, counted, listing
@@ -30,7 +31,7 @@ from viame_score.run.design import Design, draw_words, sample_notes, sampled
 from viame_score.run.job import Progress, Scored, no_progress, score_methods
 from viame_score.run.workers import Workers
 from viame_score.survey.estimates import SampledSurvey, summarize
-from viame_score.survey.sampling import allocate, chances, draw
+from viame_score.survey.sampling import allocate, draw, inclusion_probabilities
 
 FALSE_STOPS = 1e-4  # the most often that an even draw is refused
 
@@ -100,11 +101,11 @@ def _drawn(
             "strata."
         )
     counts, strata = design.model_counts(census), split_by(design.stratum, count_of(design.stratum))
-    wanted = np.bincount(design.stratum, chances(counts, size))
+    wanted = total_of(design.stratum, inclusion_probabilities(counts, size))
     sizes = allocate(wanted, np.bincount(design.stratum), size) if design.strata else [size]
     probability, is_drawn = np.zeros(design.size), np.zeros(design.size, bool)
     for members, own_size in zip(strata, sizes, strict=True):
-        probability[members] = chances(counts[members], own_size)
+        probability[members] = inclusion_probabilities(counts[members], own_size)
         is_drawn[members[draw(probability[members], rng)]] = True
 
     names = census.units.names
@@ -206,7 +207,7 @@ def _estimate(
         return Scored(method, [*census.notes, *notes, *scores.notes], census.files)
 
     results = score_methods(inputs, score_one, rules.signature, settings, truth_input)
-    sizes = {method.name: method["estimate"].overall["units"] for method in results.methods}
+    sizes = {method.name: method.estimate.overall["units"] for method in results.methods}
     if len(set(sizes.values())) > 1:
         each = listing(f"{name} {size:,}" for name, size in sizes.items())
         raise InputError(

@@ -29,11 +29,12 @@ def opened(files: Sequence[Annotations], whole: Annotations | None = None) -> Ac
     for file in files:
         if file.left_out:
             left_out.update(file.left_out)
+    holders = files if whole is None else [whole]
     return Account(
         formats=frozenset(file.format for file in files) - {""},
         columns=frozenset(chain.from_iterable(file.columns for file in files)),
         unused=frozenset(chain.from_iterable(file.unused for file in files)),
-        holds=frozenset().union(*(file.holds for file in (files if whole is None else [whole]))),
+        holds=frozenset().union(*(file.holds for file in holders)),
         read=sum(map(len, files)) + left_out.total(),
         left_out=+left_out,
     )

@@ -27,9 +27,7 @@ from viame_score.inputs.rules import Rules
 from viame_score.scene import accounting, regions
 from viame_score.scene.batch import Batch
 from viame_score.scene.classes import ClassScores, Filters, class_scores, parents_taken
-from viame_score.scene.diagnostics import (
-    InputDiagnostics,
-)
+from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.geometry.boxes import Layer
 from viame_score.scene.geometry.rules import RULES
 from viame_score.scene.scene import Scene
@@ -135,9 +133,8 @@ def _labelled(
             if "tracks" in levels:
                 naming.tracks.check_one_box_a_frame(file, frame, name)
         except RepeatedIds as repeat:
-            if (
-                repeat.is_common or rules.needs_places or rules.sweeps or rules.needs_tracks
-            ):  # MaxN can ignore a slip
+            # MaxN can ignore a slip.
+            if repeat.is_common or rules.needs_places or rules.sweeps or rules.needs_tracks:
                 raise
         return naming
 

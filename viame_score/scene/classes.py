@@ -48,7 +48,7 @@ class ClassScores(Columns):
     @classmethod
     def of(cls, scene_box: Ints, label: Ints, score: Floats) -> "ClassScores":
         """From pairs that have each box's best first."""
-        is_parent, in_crowd = np.zeros(len(label), bool), np.zeros(len(label), np.uint8)
+        is_parent, in_crowd = np.zeros(len(label), bool), np.zeros(len(label), np.int8)
         scene_box, label = scene_box.astype(np.int32), label.astype(np.int32)
         return cls(scene_box, label, score, run_starts(scene_box), is_parent, in_crowd)
 
@@ -60,8 +60,9 @@ class ClassScores(Columns):
         return all(map(np.array_equal, self._columns(), other._columns()))
 
     def reaching(self, threshold: float | None) -> "ClassScores":
-        keeps_all = threshold is None or self.score.min(initial=threshold) >= threshold
-        return self if keeps_all else self[self.score >= threshold]
+        if threshold is None or self.score.min(initial=threshold) >= threshold:
+            return self
+        return self[self.score >= threshold]
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,9 @@ class InputDiagnostics:
             self.faint_kept = computed.naming.count_spellings(computed.top_spelling[faint])
 
     def describe_spare(self, side: str, spare: pa.Table | None) -> None:
-        for heading, values in spare.slice(0, SPARE_ROWS).to_pydict().items() if spare else ():
+        if not spare:
+            return
+        for heading, values in spare.slice(0, SPARE_ROWS).to_pydict().items():
             self.spare.update((side, heading, value) for value in values if value)
 
     def spare_values(self, side: str) -> dict[str, set[str]]:

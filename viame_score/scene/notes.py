@@ -85,11 +85,11 @@ def method_notes(method: Method, rules: Rules) -> Iterator[Note | str]:
     if "detection" not in method.scores:
         return
     has_keypoints = len(sides) == 2 and all("keypoints" in a.holds for a in sides.values())
-    if has_keypoints and method["detection"].overall["keypoint_error"] is None:
+    if has_keypoints and method.detection.overall["keypoint_error"] is None:
         yield "No keypoint was scored: only those named head and tail are. AP is of the boxes."
     if rules.settings.match == "iou" and all("outlines" in a.holds for a in method.inputs.values()):
         yield "Both sides have outlines, but boxes were matched. For outlines, use --match polygon."
-    scores = method["detection"]
+    scores = method.detection
     if scores.has_one_score and scores.lowest_score == 1 and scores.overall["fp"]:
         yield Note(
             "The computed boxes have no scores, or all have 1.",
@@ -168,7 +168,7 @@ def trackless_notes(diagnostics: InputDiagnostics) -> Iterator[str]:
 
 def is_saved_lower(method: Method, other: Method) -> bool:
     """Whether a method's boxes go down to a much lower score, which alone can raise its mAP."""
-    gap = other["detection"].lowest_score - method["detection"].lowest_score
+    gap = other.detection.lowest_score - method.detection.lowest_score
     return math.isfinite(gap) and round(gap, 9) > LOWEST_SCORE_GAP
 
 
@@ -178,7 +178,7 @@ def lowest_scores_differ(methods: Sequence[Method]) -> bool:
 
 def lowest_score_notes(methods: Sequence[Method]) -> Iterator[str]:
     if "detection" in methods[0].scores and lowest_scores_differ(methods):
-        lowest = {method.name: method["detection"].lowest_score for method in methods}
+        lowest = {method.name: method.detection.lowest_score for method in methods}
         each = (f"{name} {score:.3g}" for name, score in lowest.items() if math.isfinite(score))
         yield (
             f"The models differ in their lowest score: {listing(each)}. Fainter "

@@ -73,7 +73,15 @@ class PointScene:
         truth_states, truth_ids = _states(truth, truth_moment, truth.state)
         states, ids = _states(computed, computed_moment, _in_truths_axes(computed, truth))
         notes = _notes(truth, computed, truth_states, states)
-        return cls(computed.source, times, clock, truth_states, states, (truth_ids, ids), notes)
+        return cls(
+            computed.source,
+            times.astype(float),
+            clock,
+            truth_states,
+            states,
+            (truth_ids, ids),
+            notes,
+        )
 
     @property
     def job(self) -> Limited:

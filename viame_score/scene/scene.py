@@ -65,7 +65,7 @@ class Entries(Columns):
     def track_cells(self) -> Ints:
         return scatter(self.track, self.cell)
 
-    def merged(self, rows: Ints, kind: Ints | None = None) -> tuple[Ints, Ints]:
+    def merged(self, rows: Ints, kind: Array | None = None) -> tuple[Ints, Ints]:
         """Of some entries, one for each track, score and `kind`; and how many each stands for.
 
         A track's boxes often share one score, and then a curve needs only one step for them all.

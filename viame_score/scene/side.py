@@ -28,6 +28,7 @@ from viame_score.core.arrays import (
     stable_order,
     starts_of,
     texts,
+    total_of,
 )
 from viame_score.core.errors import RepeatedIds
 from viame_score.core.names import EMPTY_CLASSES, REGION_CLASS, fold
@@ -108,7 +109,7 @@ def _fingerprint_of_pairs(file: Annotations) -> Floats:
     sequence = file.rows.sequence[pairs.row]
     rank = numbered_within(sequence, group_codes(sequence, _alphabetical_rank(pairs.name)))
     weights = (pairs.score + np.pi) * np.sqrt(rank + 2)
-    return np.bincount(pairs.row, weights, len(file))
+    return total_of(pairs.row, weights, len(file))
 
 
 def _alphabetical_rank(names: Texts) -> Ints:

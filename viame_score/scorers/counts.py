@@ -47,13 +47,15 @@ class CountScores(Scores):
         """With `--by`, the scores gain the test for drift."""
         if not (groups and self.sample):
             return replace(self, groups=dict(groups))
-        chance = ratios.drift([_ratios(group.sample, self.statistic) for group in groups.values()])
-        by_class = np.array([chance.get(name, np.nan) for name in self.classes.index], float)
+        p_values = ratios.drift(
+            [_ratios(group.sample, self.statistic) for group in groups.values()]
+        )
+        by_class = np.array([p_values.get(name, np.nan) for name in self.classes.index], float)
         columns = {**self.class_figures.columns, "drift_p": by_class}
         return replace(
             self,
             groups=dict(groups),
-            overall=self.overall | {"drift_p": chance.get(EVERYTHING)},
+            overall=self.overall | {"drift_p": p_values.get(EVERYTHING)},
             class_figures=self.class_figures.with_columns(columns),
         )
 
@@ -326,7 +328,7 @@ def _by_image(tally: Tally, images: Sums, counts: Sums, scores: Scores, frames: 
         "frame_left_out": Terms(unit, label, is_left_out),
         "frame_units": Terms(read, np.full(len(read), len(classes) - 1), weight),
     }
-    units = images["sequence"] + "/" + images["key"]
+    units: Array = images["sequence"] + "/" + images["key"]
     served = {key: scores.metrics.formulas[key] for key in _RESAMPLED if key not in _OF_VIDEOS}
     return Sample(
         units, classes, terms, served, ["frame_units"], scores.sample.sequences, is_of_images=True

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scatter
+from viame_score.core.arrays import Array, Floats, Ints, Mask, group_codes, scatter, total_of
 from viame_score.core.metrics import HIGH, RATIO, Metrics
 from viame_score.core.results import Scores
 from viame_score.core.tally import Sums, Tally
@@ -89,7 +89,7 @@ def _count(scene: Scene, problem: MatchProblem) -> dict[str, Array]:
     sums["boxes"] = problem.total(truth.cell) + problem.total(computed.cell)
     for column, alpha in enumerate(ALPHAS):
         reaches_alpha = similarity >= alpha - EPSILON
-        shared = np.bincount(track_pair, reaches_alpha)
+        shared = total_of(track_pair, reaches_alpha)
         association = shared * shared / (pair_lengths - shared)
         sums["matches"][:, column] = problem.total(pair_cell, shared)
         sums["association"][:, column] = problem.total(pair_cell, association)

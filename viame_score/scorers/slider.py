@@ -48,7 +48,7 @@ def _tally(scene: Scene, matches: Matches) -> Tables:
     ):
         boxes = problem.computed
         is_hit = marked(matched.computed, len(boxes))
-        rows, count = boxes.merged(np.arange(len(boxes)), kind=is_hit.astype(np.int8))
+        rows, count = boxes.merged(np.arange(len(boxes)), kind=is_hit.astype(int))
         every = Steps.of(boxes.score[rows], is_hit[rows] * count, count)
         steps.append(problem.keys(boxes.cell[rows]) | every.columns)
         classes.append(problem.keys())

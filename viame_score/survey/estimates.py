@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 
 from viame_score.core.account import amount
 from viame_score.core.arrays import (
+    Array,
     Columns,
     Floats,
     Ints,
@@ -20,6 +21,7 @@ from viame_score.core.arrays import (
     positions,
     scatter,
     split_by,
+    total_of,
 )
 from viame_score.core.errors import listing
 from viame_score.core.metrics import AMOUNT, COUNT, FACT, Metrics
@@ -46,21 +48,23 @@ class Read(Columns):
 class Total(NamedTuple):
     value: float
     variance: float = math.nan
-    freedom: float = math.inf  # the degrees of freedom of that variance
+    degrees_of_freedom: float = math.inf  # of that variance
     least: float = -math.inf  # what was counted in the units read
     seen: float = math.inf  # in how many of them
     allowance: float = 0  # for errors that are too rare for the sample to have met
 
     @classmethod
     def of_strata(cls, strata: Sequence["Total"]) -> "Total":
-        """Strata are drawn apart, so their variances add. The freedom is Satterthwaite's."""
-        value, variance, freedom, least, seen, allowance = np.array(strata).T
+        """Strata are drawn apart, so variances add. The degrees of freedom are Satterthwaite's."""
+        value, variance, degrees_of_freedom, least, seen, allowance = np.array(strata).T
         variance = np.where(seen == 0, 0, variance) if seen.any() else variance
-        unsureness = (variance**2 / freedom).sum()
-        freedom = variance.sum() ** 2 / unsureness if unsureness else math.inf
+        denominator = (variance**2 / degrees_of_freedom).sum()
+        degrees_of_freedom = variance.sum() ** 2 / denominator if denominator else math.inf
         seen = seen[np.isfinite(seen)].sum() if np.isfinite(seen).any() else math.inf
         # Unseen errors do most harm if all are in the stratum that was read most thinly.
-        return cls(value.sum(), variance.sum(), freedom, least.sum(), seen, allowance.max())
+        return cls(
+            value.sum(), variance.sum(), degrees_of_freedom, least.sum(), seen, allowance.max()
+        )
 
     @property
     def margin(self) -> float:
@@ -76,7 +80,7 @@ class Total(NamedTuple):
 
     @property
     def _students_t(self) -> float:
-        return float(stdtrit(min(self.freedom, 1e9), 0.975))
+        return float(stdtrit(min(self.degrees_of_freedom, 1e9), 0.975))
 
     @property
     def low(self) -> float:
@@ -112,10 +116,13 @@ def corrected(read: Read, units: int, model_total: float) -> Total:
     pull = weight * offset / (weight @ offset**2) if np.ptp(read.model) else np.zeros(len(read))
     share = weight / weight.sum()  # likewise, for the line's height at the mean
 
-    # So the total is a weighted sum too: each unit read *stands for* so many of the survey's.
-    stands_for = units * share + (model_total - units * mean_model) * pull
+    # So the total is a weighted sum too: each unit read stands for so many of the survey's.
+    calibration_weights = units * share + (model_total - units * mean_model) * pull
     least = animals if read.true.min() >= 0 else -math.inf  # net passage has no floor
-    total, seen = max(float(stands_for @ read.true), least), int(np.count_nonzero(read.true))
+    total, seen = (
+        max(float(calibration_weights @ read.true), least),
+        int(np.count_nonzero(read.true)),
+    )
     # The rule of three: n units can all miss a fault that 3 in n have, one time in twenty.
     # That fault is one animal; or a usual count if that is less, as a MeanCount may be.
     fault = min(np.abs(read.true).sum() / seen, 1) if seen else 1
@@ -126,14 +133,14 @@ def corrected(read: Read, units: int, model_total: float) -> Total:
 
     # The jackknife: how far the total moves when each unit is left out.
     size = int(is_open.sum())
-    error = (stands_for * _left_out_errors(read.true, offset, share, pull))[is_open]
+    error = (calibration_weights * _left_out_errors(read.true, offset, share, pull))[is_open]
     squares = error**2 * (1 - read.probability[is_open]) * (size - 1) / size
     variance = float(squares.sum())
     if variance < 1e-12:
         return Total(total, 0, least=least, seen=seen, allowance=allowance)
     # A few schools may carry most of the variance, and then it is as uncertain as a few units'.
-    freedom = variance**2 / (squares**2).sum()
-    return Total(total, variance, freedom, least, seen, allowance)
+    degrees_of_freedom = variance**2 / (squares**2).sum()
+    return Total(total, variance, degrees_of_freedom, least, seen, allowance)
 
 
 def without_model(read: Read, units: int) -> Total:
@@ -315,7 +322,7 @@ def _transects(
             counts[:, label] += by_transect(
                 part.transect, model, drawn, true[drawn], probability, size
             )
-    about = {"stratum": every.stratum, "transect": every.names}
+    about: dict[str, Array] = {"stratum": every.stratum, "transect": every.names}
     about |= {"area": every.area, "stratum_area": every.stratum_area}
     table = pd.concat([pd.DataFrame(about), pd.DataFrame(counts.round(9), columns=names)], axis=1)
     return table.iloc[np.unique(survey.transect)]
@@ -368,7 +375,7 @@ def _by_class(survey: SampledSurvey) -> list[_Counted]:
 
     def in_units_drawn(counts: UnitCounts) -> Floats:
         place = positions(survey.drawn, counts.unit)
-        return np.bincount(place[place >= 0], counts.count[place >= 0], len(survey.drawn))
+        return total_of(place[place >= 0], counts.count[place >= 0], len(survey.drawn))
 
     def counted(model: UnitCounts, true: UnitCounts) -> _Counted:
         read = Read(in_units_drawn(true), in_units_drawn(model), survey.probability)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viame_score.core.arrays import Floats, Ints, Texts
+from viame_score.core.arrays import Floats, Ints, Texts, total_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def expanded(count: Floats, area: Floats, whole: float) -> Expansion:
 def by_transect(
     transect: Ints, model: Floats, drawn: Ints, true: Floats, probability: Floats, size: int
 ) -> Floats:
-    """Each transect's corrected count: its fitted values, and its residuals over their chances.
+    """Each transect's corrected count: its fitted values, and its weighted residuals.
 
     `transect` and `model` are of every unit, and `true` and `probability` of those `drawn`.
     """
@@ -64,4 +64,4 @@ def by_transect(
     slope = (weight * offset) @ true / (weight @ offset**2) if np.ptp(seen) else 0
     fitted = np.average(true - slope * seen, weights=weight) + slope * model
     residuals = (true - fitted[drawn]) * weight
-    return np.bincount(transect, fitted, size) + np.bincount(transect[drawn], residuals, size)
+    return total_of(transect, fitted, size) + total_of(transect[drawn], residuals, size)

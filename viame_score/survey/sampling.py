@@ -6,19 +6,19 @@ from scipy.special import betaln, logsumexp
 from viame_score.core.arrays import Floats, Ints
 
 
-def chances(model_count: Floats, size: int) -> Floats:
+def inclusion_probabilities(model_count: Floats, size: int) -> Floats:
     """Each unit's inclusion probability, from the model's count in it.
 
     Errors grow about as the root of a count, so that is a unit's weight. Half the mean weight is
     added, so that a unit which the model calls empty can still be drawn. Here the roots are 0, 0,
     0 and 8, and so the weights are 1, 1, 1 and 9:
 
-    >>> chances(np.array([0, 0, 0, 64]), size=1) * 12
+    >>> inclusion_probabilities(np.array([0, 0, 0, 64]), size=1) * 12
     array([1., 1., 1., 9.])
 
     A unit whose share would pass 1 is always drawn, and the others share what is left:
 
-    >>> chances(np.array([0, 0, 0, 64]), size=2) * 3
+    >>> inclusion_probabilities(np.array([0, 0, 0, 64]), size=2) * 3
     array([1., 1., 1., 3.])
     """
     root = np.sqrt(np.abs(model_count))  # net passage may be below 0

@@ -36,6 +36,7 @@ from viame_score.core.arrays import (
     rank_in_run,
     scatter,
     smallest,
+    total_of,
 )
 from viame_score.core.choices import Survey
 from viame_score.core.settings import Settings
@@ -106,7 +107,7 @@ def _is_best(boxes: Animals, within: Ints) -> Mask:
 
 
 def _total(animals: Animals, size: int) -> Floats:
-    return np.bincount(animals.cell, animals.count, size)
+    return total_of(animals.cell, animals.count, size)
 
 
 def _image_steps(boxes: Animals, true: Array) -> Steps:
@@ -147,7 +148,7 @@ def _mean_steps(boxes: Animals, true: Array) -> Steps:
 
 
 def _net_passage(animals: Animals, size: int) -> Floats:
-    return np.bincount(animals.cell, animals.count * animals.way, size)
+    return total_of(animals.cell, animals.count * animals.way, size)
 
 
 def _passage_steps(boxes: Animals, true: Array) -> Steps:

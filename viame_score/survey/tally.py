@@ -81,7 +81,7 @@ class _Rows(Columns):
         return cls(sequence, boxes.frame, label, boxes.track, way, np.ones(len(way)), boxes.score)
 
 
-class Counts:
+class SceneCounts:
     """The animals of a scene, by top class. What one side did not count is left out on both."""
 
     def __init__(self, scene: Scene) -> None:
@@ -91,7 +91,7 @@ class Counts:
 
         # Number the cells, and then the frames within each.
         sequence = np.append(both.sequence, every_sequence)
-        label = np.append(both.label, every_sequence * 0 + scene.all_label)
+        label = np.append(both.label, np.full(len(every_sequence), scene.all_label))
         cell = group_codes(sequence, label)
         self.keys = {"sequence": scatter(cell, sequence), "label": scatter(cell, label)}
         self.size, self.total_cell, cell = count_of(cell), cell[len(both) :], cell[: len(both)]
@@ -138,10 +138,11 @@ class Counts:
     def steps(self, statistic: Statistic, true: Array) -> Sums:
         """What keeping each of the model's boxes adds, given the true count that each meets."""
         boxes = self.animals["computed"]
-        kept = slice(0 if "computed" in self.scene.stated else None)  # a table has no scores
-        steps = statistic.steps(boxes[kept], true[kept])
+        if "computed" in self.scene.stated:  # a table has no scores
+            boxes, true = boxes[:0], true[:0]
+        steps = statistic.steps(boxes, true)
         keys = {name: column.astype(np.int32) for name, column in self.keys.items()}
-        return take(keys, boxes.cell[kept]) | steps.columns
+        return take(keys, boxes.cell) | steps.columns
 
 
 def tally(scene: Scene) -> dict[str, Sums]:
@@ -149,7 +150,7 @@ def tally(scene: Scene) -> dict[str, Sums]:
 
     Only all the sequences together tell whether a survey is of stills, so this may serve both.
     """
-    counted, statistic = Counts(scene), statistics.by_video(scene.settings)
+    counted, statistic = SceneCounts(scene), statistics.by_video(scene.settings)
     size, boxes = counted.size, counted.animals["computed"]
     is_counted = ~np.isnan(counted.places.truth)
     places = counted.places[is_counted]
@@ -187,14 +188,14 @@ def tally(scene: Scene) -> dict[str, Sums]:
     return tables
 
 
-def _rivals(counted: Counts, true: Floats) -> dict[str, Sums]:
+def _rivals(counted: SceneCounts, true: Floats) -> dict[str, Sums]:
     """The steps of what else a table's counts might be, for the check of the fit."""
     boxes = counted.animals["computed"]
     rivals = [INDIVIDUALS] if np.isnan(boxes.frames).any() else [INDIVIDUALS, MEAN]
     return {f"{rival.name} steps": counted.steps(rival, true[boxes.cell]) for rival in rivals}
 
 
-def _with_totals(counted: Counts, sums: Sums) -> dict[str, Array]:
+def _with_totals(counted: SceneCounts, sums: Sums) -> dict[str, Array]:
     """Fill in the cell of all classes, which alone says how many videos and frames there are."""
     scene = counted.scene
     size, frames = len(scene.sequences), scene.frames
@@ -218,7 +219,7 @@ def _with_totals(counted: Counts, sums: Sums) -> dict[str, Array]:
     return columns
 
 
-def _describe(counted: Counts, places: Places) -> dict[str, Array]:
+def _describe(counted: SceneCounts, places: Places) -> dict[str, Array]:
     """Each side's MaxN, MeanCount, tracks and telling frames, by cell."""
     scene, size = counted.scene, counted.size
     numbers = np.append(np.where(scene.frames.is_made_up, np.nan, scene.frames.number), np.nan)
@@ -283,7 +284,7 @@ def _published(a: Floats, b: Floats) -> dict[str, Array]:
     }
 
 
-def _images(counted: Counts) -> dict[str, Sums]:
+def _images(counted: SceneCounts) -> dict[str, Sums]:
     """The scored images, and the counts on them. An `image` counts from its sequence's first."""
     scene, places = counted.scene, counted.places
     frames = scene.frames
@@ -307,7 +308,7 @@ def _images(counted: Counts) -> dict[str, Sums]:
 # What a season's table adds, where there is no truth.
 
 
-def _of_the_season(counted: Counts, counts: Sums) -> tuple[Sums, Sums]:
+def _of_the_season(counted: SceneCounts, counts: Sums) -> tuple[Sums, Sums]:
     """The lengths of the animals that are counted; and each cell's times and mean length."""
     scene, places, size = counted.scene, counted.places, counted.size
     is_fullest = places.computed == counts["computed_maxn"][places.cell]
@@ -327,7 +328,7 @@ def _of_the_season(counted: Counts, counts: Sums) -> tuple[Sums, Sums]:
     }
 
 
-def _lengths(counted: Counts, maxn_frame: Ints) -> dict[str, Array]:
+def _lengths(counted: SceneCounts, maxn_frame: Ints) -> dict[str, Array]:
     """A row for each counted animal that has a length. A track's is the mean of its boxes'."""
     scene, animals = counted.scene, counted.animals["computed"]
     boxes, statistic = scene.by_top_class.computed, statistics.chosen(scene.settings, "video")

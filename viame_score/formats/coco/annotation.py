@@ -281,10 +281,9 @@ def _category(catalogue: Catalogue, entry: Entry) -> str | None:
 
 
 def _other_score(entry: Entry) -> float:
-    attributes = entry.get("attributes")
-    for holder in (entry, attributes) if isinstance(attributes, dict) else (entry,):
+    for holder in (entry, entry.get("attributes")):
         for key in _SCORE_KEYS:
-            if type(holder.get(key)) in (int, float):
+            if isinstance(holder, dict) and type(holder.get(key)) in (int, float):
                 return number(holder[key], key)
     return math.nan
 

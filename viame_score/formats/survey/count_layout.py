@@ -176,7 +176,8 @@ def _wide(layout: Layout, columns: list[int], known: list[int]) -> Layout:
     classes = tuple([c for c in numeric if c in known or not _is_metadata(table, c)] or numeric)
     if not classes:
         worded = listing(quoted(table.header[c]) for c in columns if is_text(table, c))
-        raise table.error("no column holds counts" + f"; {worded} has text" * bool(worded))
+        cause = "no column holds counts"
+        raise table.error(f"{cause}; {worded} has text" if worded else cause)
     return replace(layout, classes=classes)
 
 

@@ -78,8 +78,8 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         entries = _fullest_frames(layout, entries, unit)
     elif not settings.merge_counts:
         _check_counted_once(layout, entries, unit, units, classes)
-    for heading in classes if layout.classes else ():
-        if SUM.search(fold(heading)):
+    for heading in classes:
+        if layout.classes and SUM.search(fold(heading)):
             raise layout.table.error(
                 f"the column {quoted(heading)} is a sum, not a class. Remove it"
             )
@@ -107,7 +107,8 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         *layout.classes,
         *map(layout.column, map(plain, settings.group_columns)),
     }
-    used |= {layout.column("filename"), layout.column("frame")} if layout.is_of_points else set()
+    if layout.is_of_points:
+        used |= {layout.column("filename"), layout.column("frame")}
     table = layout.table
     unused = [c for c, name in enumerate(table.header) if name and c not in used]
     others = set(range(len(table.header))) - {layout.key, *layout.classes, *layout.ways.values()}
@@ -194,7 +195,7 @@ def _column(
         )
         cause = f"{what} is not a whole number. If the table is of MeanCount, add --statistic mean"
         cells.refuse(is_fraction, cause)
-        values = cells.typed_integers(column, what, empty=empty)
+        values = cells.typed_integers(column, what, empty=empty).astype(float)
     is_code = np.isin(values, settings.missing_count)
     is_impossible = ((values < 0) | (values > MOST_ANIMALS)) & ~is_code
     if is_impossible.any():

@@ -73,7 +73,8 @@ class Labels:
                 above_it += [p for p in parents.get(ancestor, ()) if p not in above_it]
             if name in above_it:
                 raise InputError(f"{self.source}: {quoted(name)} is among its own parents.")
-            found |= {name: above_it} if above_it else {}
+            if above_it:
+                found[name] = above_it
         return found
 
     def settled(self, spellings: Iterable[str]) -> "Labels":

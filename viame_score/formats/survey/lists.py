@@ -183,16 +183,16 @@ def read_sample(path: Place) -> UnitList:
     """Read a plain list, or a table with each unit's probability of being drawn."""
     table, column = _table(path)
     cells, header = table.cells, list(map(plain, table.header))
-    chances = [index for index, word in enumerate(header) if _PROBABILITY.fullmatch(word)]
-    if not chances and any(cells.is_filled(i).any() for i in range(column + 1, cells.width.max())):
+    columns = [index for index, word in enumerate(header) if _PROBABILITY.fullmatch(word)]
+    if not columns and any(cells.is_filled(i).any() for i in range(column + 1, cells.width.max())):
         raise InputError(
             f"{path}: no column is headed probability. If every unit had the same chance of being "
             "drawn, give only their names."
         )
-    if not chances:
+    if not columns:
         return _units(cells, column)
 
-    units = _units(cells, column, cells.numbers(chances[0], "the probability"))
+    units = _units(cells, column, cells.numbers(columns[0], "the probability"))
     assert units.probability is not None
     is_impossible = (units.probability < 1e-12) | (units.probability > 1 + 1e-9)
     if is_impossible.any():

@@ -70,7 +70,7 @@ def read(table: Path | pd.DataFrame, title: str) -> Points:
             cause = f"column {column + 1} has a value, but no name at its head"
             cells.refuse(cells.is_filled(column), cause)
     state = np.column_stack([cells.numbers(i, f"the {name} value") for i, name in axes.items()])
-    is_huge = (np.abs(state) > limits.COORDINATE).any(axis=1)
+    is_huge = np.abs(state).max(axis=1) > limits.COORDINATE
     cells.refuse(is_huge, f"a coordinate is over the limit of {limits.COORDINATE:g}")
     ids, time = _ids(cells, header.index("id")), _times(cells, header.index("time"))
     used = ["id", "time", *(header[column] for column in axes)]

@@ -135,7 +135,8 @@ def roles_in(table: Headed, document: Document) -> Roles:
         videos = [column for column in table.spare(roles) if _is_video(table, column, roles)]
         if len({table.names(column)[0].tobytes() for column in videos}) > 1:
             table.refuse_rivals("video", videos)
-        roles |= {"video": videos} if videos else {}
+        if videos:
+            roles["video"] = videos
     if len(shape) == 2 and "count" not in dict(named):
         _check_points_are_animals(table, roles, document)
     return roles

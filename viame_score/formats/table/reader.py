@@ -168,7 +168,8 @@ def _shapes(columns: RoleColumns, name: Texts, settings: Settings) -> tuple[Mask
     shape = columns.shape
     values = np.column_stack([columns.numbers(role, np.nan) for role in shape])
     is_blank = np.isnan(values)
-    columns.cells.refuse(is_blank.any(axis=1) & ~is_blank.all(axis=1), "a coordinate is empty")
+    blanks = is_blank.sum(axis=1)
+    columns.cells.refuse((blanks > 0) & (blanks < is_blank.shape[1]), "a coordinate is empty")
     first, second = np.nan_to_num(values[:, :2]), np.nan_to_num(values[:, -2:])
     if "width" in shape:
         first = first - second / 2 if "cx" in shape else first

@@ -153,7 +153,7 @@ def _keypoints(tags: _Tags) -> tuple[Keypoints, Mask]:
     first = starts_of(count)[complete]
     name = map_distinct(lambda name: " ".join(name.split()), words.take(first))
     point = np.column_stack([to_floats(words.take(first + axis)) for axis in (1, 2)])
-    is_sound = (np.abs(point) <= limits.COORDINATE).all(axis=1)
+    is_sound = np.abs(point).max(axis=1) <= limits.COORDINATE
     keypoints = Keypoints(tags.row[complete], to_texts(name), point)[is_sound]
     return keypoints, marked(complete[is_sound], len(count))
 

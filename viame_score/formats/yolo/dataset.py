@@ -98,8 +98,8 @@ def _may_list_images(file: Path) -> bool:
 def _images_for(labels_folder: Path) -> dict[str, Path]:
     """By stem: those in the matching `images` folder, and those beside the labels."""
     images = {}
-    for home in (_swap(labels_folder, "labels", "images"), labels_folder):
-        for file in sorted(os.listdir(home)) if home.is_dir() else ():
+    for home in filter(Path.is_dir, [_swap(labels_folder, "labels", "images"), labels_folder]):
+        for file in sorted(os.listdir(home)):
             if is_image_file(file) and file[0] != ".":
                 images[stem_of(file)] = home / file
     return images
@@ -185,14 +185,17 @@ def dataset_of(path: Path, scored_image: str = "") -> Dataset:
 def _split(configuration: Path, content: dict[str, Any], key: str) -> list[Item]:
     """The images of one split, in any sub-folder, even if that has no labels."""
     items = []
-    for part in content[key] if isinstance(content[key], list) else [content[key]]:
+    parts = content[key] if isinstance(content[key], list) else [content[key]]
+    for part in parts:
         images = _resolved(configuration, content, part)
         own = items_of(labels_for(images))
         known = {item.image.absolute() for item in own if item.image}
-        for file in walk(images, {}) if images.is_dir() else ():
-            if is_image_file(file.name) and file.absolute() not in known:
-                own.append(Item(encodable(file.relative_to(images).as_posix()), None, file))
         items += own
+        if not images.is_dir():
+            continue
+        for file in walk(images, {}):
+            if is_image_file(file.name) and file.absolute() not in known:
+                items.append(Item(encodable(file.relative_to(images).as_posix()), None, file))
     return items
 
 
@@ -240,7 +243,8 @@ def _resolved(configuration: Path, content: dict[str, Any], split: Any) -> Path:
     tails = [home.joinpath(*parts[start:]) for start in range(max(len(parts) - 1, 1))]
     as_written = [home / root / written, home / written]
     tails += [root / written, "datasets" / root / written]  # from the working folder
-    for place in [*tails[:1], *as_written] if ".." in written.parts else [*as_written, *tails]:
+    places = [*tails[:1], *as_written] if ".." in written.parts else [*as_written, *tails]
+    for place in places:
         if os.path.exists(place) or os.path.exists(labels_for(place)):
             return place
     raise ValueError(f"its val set, {quoted(split, 200)}, was not found")

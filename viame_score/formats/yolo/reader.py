@@ -148,12 +148,13 @@ def _as_videos(file: Annotations, items: list[Item], document: Document) -> list
         return [file]
     is_video = (file.rows.track >= 0).any() or document.settings.survey == "video"
     if len(names) > 1 and not (is_video or _partner_names(document) & set(map(fold, names))):
+        if document.partner is not None or document.settings.survey:
+            return [file]
         doubt = (
             f"{file.source}: its files are taken for still images. If they are frames of the "
             f"videos {listing(names, 3)}, add --survey video."
         )
-        is_in_doubt = document.partner is None and not document.settings.survey
-        return [replace(file, notes=(*file.notes, *[doubt] * is_in_doubt))]
+        return [replace(file, notes=(*file.notes, doubt))]
     frame = np.array([int(match[2]) - 1 for match in found], np.int64)
     rows, images = (
         replace(file.rows, frame=frame[file.rows.frame]),

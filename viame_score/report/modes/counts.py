@@ -42,18 +42,18 @@ _OCCURRENCE = ["truth_occurrence", "computed_occurrence"]
 
 
 def _headline(results: Results) -> list[str]:
-    errors = map(results.methods[0][KEY].key, ("bias", "mae", "nmae"))
+    errors = map(results.methods[0].counts.key, ("bias", "mae", "nmae"))
     return ["truth_sum", "computed_sum", "ratio", *errors]
 
 
 def _ways(results: Results) -> list[str]:
     every = (f"{side}_{way}" for way in DIRECTIONS for side in SIDES)
-    return [key for key in every if key in results.methods[0][KEY].overall]
+    return [key for key in every if key in results.methods[0].counts.overall]
 
 
 def _tables(results: Results) -> list[Table | str]:
     settings, headline = results.settings, _headline(results)
-    statistic = results.methods[0][KEY].statistic
+    statistic = results.methods[0].counts.statistic
     if statistic is PASSAGE:
         what, detail, fit = f"passages across {settings.line}", _ways(results), []
     elif statistic is BY_IMAGE:
@@ -61,7 +61,7 @@ def _tables(results: Results) -> list[Table | str]:
     else:
         what, detail, fit = f"{statistic.label} by video", _VIDEO_DETAIL, ["slope", "r2"]
     tables: list[Table | str] = [summary(results, KEY, f"Counted: {what}", headline + detail)]
-    if any(method.cut == Cut() and method[KEY].scores_vary for method in results.methods):
+    if any(method.cut == Cut() and method.counts.scores_vary for method in results.methods):
         options = {"line": settings.line, "statistic": settings.statistic}
         given = "".join(f" --{name} {value}" for name, value in options.items() if value)
         tables.append(terminal.paragraph(ADVICE.format(given)))
@@ -79,7 +79,7 @@ def _by_class(results: Results, columns: list[str]) -> list[Table]:
 
 def worst_counts(results: Results) -> list[Table]:
     """Each class in each sequence or still image, with the largest errors first."""
-    statistic = results.methods[0][KEY].statistic
+    statistic = results.methods[0].counts.statistic
     if statistic is BY_IMAGE:
         values, unit = side_by_side(results, KEY, _wrong_images), "image"
     else:
@@ -118,7 +118,7 @@ def _files(results: Results) -> Files:
 
 
 def count_files(results: Results) -> Files:
-    classes = sorted({name for method in results.methods for name in method[KEY].classes.index})
+    classes = sorted({name for method in results.methods for name in method.counts.classes.index})
     table = by_method(results, KEY, lambda scores: scores.with_zeros(classes)).reset_index()
     groups = {name: group for method in results.methods for name, group in method.group_of.items()}
     if any(groups.values()):
@@ -133,7 +133,8 @@ def count_files(results: Results) -> Files:
 
 def _by_image(method: Method, classes: list[str]) -> pa.Table:
     """A row for every image and class."""
-    images, counts = method[KEY].images, method[KEY].image_counts
+    images, counts = method.counts.images, method.counts.image_counts
+    assert images is not None and counts is not None
     image = np.repeat(np.arange(len(images), dtype=np.int32), len(classes))
     label = np.tile(np.arange(len(classes), dtype=np.int32), len(images))
     row = counts["image"].to_numpy() * len(classes) + pd.Index(classes).get_indexer(counts["class"])
@@ -160,15 +161,15 @@ def _by_image(method: Method, classes: list[str]) -> pa.Table:
 
 def class_sizes(results: Results) -> pd.Series:
     """For each class that either side has, a number that is higher for the commoner."""
-    return commonness(results, (name for m in results.methods for name in m[KEY].seen.index))
+    return commonness(results, (name for m in results.methods for name in m.counts.seen.index))
 
 
 def counts_chart(results: Results, classes: Sequence[str] | None) -> Chart:
     """Computed against true counts: by video or by image."""
     names, remark = chosen(class_sizes(results), classes, len(results.methods))
-    statistic, series = results.methods[0][KEY].statistic, []
+    statistic, series = results.methods[0].counts.statistic, []
     for name, method, label, colour, dash in class_lines(results, names):
-        if name in (scores := method[KEY]).classes.index:
+        if name in (scores := method.counts).classes.index:
             true, computed = scores.pairs(name).T
             bias = scores.classes.loc[name, scores.key("bias")]
             label += f" (bias {bias:+.2f})"
@@ -192,8 +193,8 @@ def _class_chart(results: Results, name: str) -> Chart:
     for dots in chart.series:
         method = results.methods[dots.dash]
         series.append(replace(dots, label=method.name if len(results.methods) > 1 else ""))
-        keys = [method[KEY].key(key) for key in ("slope", "intercept")]
-        slope, intercept = method[KEY].classes.loc[name].reindex(keys).astype(float)
+        keys = [method.counts.key(key) for key in ("slope", "intercept")]
+        slope, intercept = method.counts.classes.loc[name].reindex(keys).astype(float)
         if not np.isnan(slope):
             x = np.linspace(0, chart.x.high, 40)
             y = np.where(intercept + slope * x <= chart.y.high, intercept + slope * x, np.nan)
@@ -216,9 +217,10 @@ def _pictures(results: Results, wishes: Wishes) -> Pictures:
 
 def totals_chart(results: Results) -> Chart:
     """Each species' true total, beside each model's."""
-    names, scores = list(class_sizes(results).index), results.methods[0][KEY]
+    names, scores = list(class_sizes(results).index), results.methods[0].counts
     columns = {
-        m.name: m[KEY].classes["computed_sum"].reindex(names, fill_value=0) for m in results.methods
+        m.name: m.counts.classes["computed_sum"].reindex(names, fill_value=0)
+        for m in results.methods
     }
     if results.has_truth:
         columns["The truth"] = scores.classes["truth_sum"].reindex(names, fill_value=0)

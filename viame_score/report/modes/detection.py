@@ -86,7 +86,7 @@ def error_tables(results: Results) -> list[Table]:
 
 def with_ranking(results: Results) -> Results:
     """Only the methods whose scores differ, since AP ranks nothing for the others."""
-    return replace(results, methods=[m for m in results.methods if not m[KEY].has_one_score])
+    return replace(results, methods=[m for m in results.methods if not m.detection.has_one_score])
 
 
 def _tables(results: Results) -> list[Table]:
@@ -103,12 +103,12 @@ def _tables(results: Results) -> list[Table]:
         summary(point, KEY, "Found, whatever the class", counts),
     ]
     if has_names(point):
-        has_guesses = any(method[KEY].has_lesser_guesses for method in point.methods)
+        has_guesses = any(method.detection.has_lesser_guesses for method in point.methods)
         naming = [key for key in _NAMING if has_guesses or key not in _OF_GUESSES]
         tables.append(summary(point, KEY, "Named", naming))
     elif with_ranking(results).methods:
         tables.append(summary(point, KEY, "Scores", ["ece"]))
-    overalls = [method[KEY].overall for method in point.methods]
+    overalls = [method.detection.overall for method in point.methods]
     if carried := [key for key in measures if any(o[key] is not None for o in overalls)]:
         tables.append(summary(point, KEY, "Found and measured", carried))
     return [
@@ -130,7 +130,7 @@ def _files(results: Results) -> Files:
     yield Path("pr_curves.csv"), to_csv(curve_points(results, KEY))
     yield (
         Path("confusion_matrix.csv"),
-        _matrices({m.name: m[KEY].confusion for m in results.methods}),
+        _matrices({m.name: m.detection.confusion for m in results.methods}),
     )
     if results.settings.per_class:
         yield Path("class_metrics.csv"), to_csv(_metrics(results, lambda scores: scores.classes))
@@ -143,7 +143,9 @@ def _class_files(results: Results) -> Files:
     metrics = csv_of_each(_metrics(results, lambda scores: scores.classes), "Class", folders)
     curves = csv_of_each(curve_points(results, KEY), "class", folders)
     for name, folder in folders.items():
-        matrices = {method.name: method[KEY].class_confusion(name) for method in results.methods}
+        matrices = {
+            method.name: method.detection.class_confusion(name) for method in results.methods
+        }
         yield Path(folder, "metrics.csv"), next(metrics)
         yield Path(folder, "pr_curves.csv"), next(curves)
         yield Path(folder, "confusion_matrix.csv"), _matrices(matrices)
@@ -152,7 +154,7 @@ def _class_files(results: Results) -> Files:
 def _class_folders(results: Results) -> dict[str, str]:
     if not results.settings.per_class:
         return {}
-    return file_names(name for method in results.methods for name in method[KEY].classes.index)
+    return file_names(name for method in results.methods for name in method.detection.classes.index)
 
 
 def _metrics(results: Results, pick: Pick) -> pd.DataFrame:
@@ -181,16 +183,19 @@ def pr_chart(results: Results, classes: Sequence[str] | None) -> Chart:
     names, remark = chosen(sizes, classes, len(results.methods))
     series, show = [], glossary["ap"].show
     for name, method, label, colour, dash in class_lines(results, names):
-        if name in (scores := method[KEY]).classes.index:
+        if name in (scores := method.detection).classes.index:
             ap, max_f1 = scores.classes.loc[name, ["ap", "max_f1"]]
             values = f"{glossary['ap'].label} {show(ap)}, max F1 {show(max_f1)}"
             label += f" ({values if sizes[name] else 'no truth'})"
             series.append(Series(label, *_envelope(scores.curves[name]), colour, dash, "steps-pre"))
     lines = [
-        f"{m.name}: {glossary['map'].label} {show(m[KEY].overall['map'])}" for m in results.methods
+        f"{m.name}: {glossary['map'].label} {show(m.detection.overall['map'])}"
+        for m in results.methods
     ]
     lines = names if len(names) == 1 < len(sizes) else lines
-    title = "\n".join([*lines, *[curve_words(results.methods)] * (not results.keeps_every_box)])
+    title = "\n".join(lines)
+    if not results.keeps_every_box:
+        title += f"\n{curve_words(results.methods)}"
     return Chart(title, Axis("Recall"), Axis("Precision"), series, legend_title=remark)
 
 
@@ -221,7 +226,9 @@ def _pictures(results: Results, wishes: Wishes) -> Pictures:
         return png.sheet(*drawings, size=matrix.size_for(classes), dpi=dpi)
 
     sizes, folders = class_sizes(results), _class_folders(results)
-    in_matrix = min(max(len(m[KEY].confusion) for m in results.methods) - 1, matrix.MOST_CLASSES)
+    in_matrix = min(
+        max(len(m.detection.confusion) for m in results.methods) - 1, matrix.MOST_CLASSES
+    )
     if folders and not wishes.all_files:
         sizes, in_matrix = sizes[:MOST_DRAWN], min(in_matrix, MOST_DRAWN)
     panels = in_panels(sizes, len(results.methods))

@@ -142,7 +142,7 @@ def quantity(results: Results, method: Method) -> str:
 def _for_methods(results: Results) -> str:
     """A sentence for a paper's methods."""
     method = results.methods[0]
-    scores = method[KEY]
+    scores = method.estimate
     stats, sum_of = scores.overall, ", fitted in each stratum and summed" if scores.strata else ""
     ground = ""
     if scores.transects is not None:
@@ -175,8 +175,10 @@ def _tables(results: Results) -> list[Table | str]:
 
     def shown(rows: pd.DataFrame) -> pd.DataFrame:
         table = rows[["model_total"]].copy()
-        spans = [*list(TOTALS.values())[1:], ["density", "density_low", "density_high"]]
-        for span in spans if "density" in rows else spans[:-1]:
+        spans = list(TOTALS.values())[1:]
+        if "density" in rows:
+            spans.append(["density", "density_low", "density_high"])
+        for span in spans:
             values = rows[span].to_numpy(float)
             table[span[0]] = [with_interval(glossary[span[0]], v) or v[0] for v in values]
         table.insert(2, "cv", rows["cv"])
@@ -205,7 +207,7 @@ def _tables(results: Results) -> list[Table | str]:
         by_group = side_by_side(results, KEY, lambda scores: shown(_rows_by_group(results, scores)))
         tables.append(Table(f"By {results.settings.grouping}", by_group, glossary, is_ordered=True))
     if on_ground:
-        word = results.methods[0][KEY].transect_word
+        word = results.methods[0].estimate.transect_word
         basis = f"The whole totals take each {word} as placed at random in its stratum. "
     else:
         basis = f"These are of the {taken} that were taken; for the ground or the time between "
@@ -214,7 +216,7 @@ def _tables(results: Results) -> list[Table | str]:
         "The intervals rest on two things: the sample was drawn at random, and the reader's counts "
         "are right. Each species is corrected by itself, so the species need not add up."
     )
-    if results.settings.by and not results.methods[0][KEY].strata:
+    if results.settings.by and not results.methods[0].estimate.strata:
         basis += (
             f" Nor need the strata, as some have under {LEAST_FOR_A_LINE} units read. Reading "
             "that many in each may narrow the total's interval a great deal."
@@ -255,16 +257,18 @@ def _files(results: Results) -> Files:
 
     yield Path("estimate.csv"), to_csv(by_method(results, KEY, rows).reset_index())
     for method, folder in method_folders(results):
-        if method[KEY].transects is not None:
-            yield folder / "units.csv", to_csv(method[KEY].transects)
+        if method.estimate.transects is not None:
+            yield folder / "units.csv", to_csv(method.estimate.transects)
 
 
 def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
     """For each common species of each method, the three totals side by side."""
     for method in results.methods:
-        scores = method[KEY]
+        scores = method.estimate
         parts = scores.groups if by_group else {f"In all the {scores.unit}s": scores}
-        for name in _rows(results, scores).index[: MOST_SPECIES_DRAWN + 1] if parts else ():
+        if not parts:
+            continue
+        for name in _rows(results, scores).index[: MOST_SPECIES_DRAWN + 1]:
             rows = pd.concat(
                 _overall(part) if name == EVERYTHING else part.classes.loc[[name]]
                 for part in parts.values()

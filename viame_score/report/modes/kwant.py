@@ -17,7 +17,7 @@ _ENGINES = {"builtin": "built-in engine", "kwant": "KWANT's binaries"}
 
 def hadwav_blocks(method: Method, path: Path) -> Files:
     """A method's HADWAV block, and beside it one for each class."""
-    scores = method[KEY]
+    scores = method.kwant
     yield path, _block(scores.overall)
     for name, safe in file_names(scores.classes.index).items():
         yield path.with_name(f"{path.stem}.{safe}{path.suffix}"), _block(scores.classes.loc[name])
@@ -25,7 +25,8 @@ def hadwav_blocks(method: Method, path: Path) -> Files:
 
 def engines(results: Results, key: str) -> str:
     """Which engine gave a mode's results, in words."""
-    return " and ".join(dict.fromkeys(_ENGINES[method[key].engine] for method in results.methods))
+    each = (method.roc if key == "roc" else method.kwant for method in results.methods)
+    return " and ".join(dict.fromkeys(_ENGINES[scores.engine] for scores in each))
 
 
 def _block(values: Mapping[str, Any]) -> str:

@@ -32,7 +32,7 @@ def _files(results: Results) -> Files:
 
 def chart(results: Results, look: RocStyle) -> Chart:
     """For each method, the curve of all classes together and of any that were scored apart."""
-    curves = {method.name: method[KEY].curves for method in results.methods}
+    curves = {method.name: method.roc.curves for method in results.methods}
     sizes = {name: len(curve) for by_class in curves.values() for name, curve in by_class.items()}
     del sizes[EVERYTHING]
     classes, remark = commonest(pd.Series(sizes, dtype=int), max(MOST_CURVES // len(curves) - 1, 1))
@@ -42,8 +42,11 @@ def chart(results: Results, look: RocStyle) -> Chart:
             continue
         points = curves[method.name][name][::-1]
         x, y = (np.append([0][: len(points)], points[key]) for key in ("fa", "pd"))  # from nothing
-        words = [shown[method.name]] * (len(curves) > 1 or not classes)
-        words += ["all classes" if name == EVERYTHING else name] * bool(classes)
+        words = []
+        if len(curves) > 1 or not classes:
+            words.append(shown[method.name])
+        if classes:
+            words.append("all classes" if name == EVERYTHING else name)
         is_black = name == EVERYTHING and (classes or len(curves) == 1)
         ink = None if is_black else colour - bool(classes)
         series.append(Series(": ".join(words), x, y, ink, dash, width=look.line_width))

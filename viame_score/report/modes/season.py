@@ -80,7 +80,7 @@ def _by_species(scores: Any) -> pd.DataFrame:
 
 def _tables(results: Results) -> list[Table]:
     glossary, where = glossary_of(results, KEY), threshold_words(results)
-    statistic = results.methods[0][KEY].statistic
+    statistic = results.methods[0].counts.statistic
     species = side_by_side(results, KEY, _by_species)
     if species.empty:
         return []
@@ -99,7 +99,7 @@ def _files(results: Results) -> Files:
     """The tables are laid out so that they read back as tables of counts."""
     yield from count_files(results)
     for method, folder in method_folders(results):
-        scores = method[KEY]
+        scores = method.counts
         statistic = by_video(results.settings)
         wide = by_unit_and_class(scores, results.is_of_stills, statistic).reset_index(
             allow_duplicates=True
@@ -137,7 +137,7 @@ def by_unit_and_class(scores: Any, is_of_stills: bool, statistic: Statistic) -> 
 
 
 def _charts(results: Results) -> list[Chart]:
-    return [totals_chart(results)] if any(len(m[KEY].seen) for m in results.methods) else []
+    return [totals_chart(results)] if any(len(m.counts.seen) for m in results.methods) else []
 
 
 PRESENTER = Presenter(

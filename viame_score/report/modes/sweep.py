@@ -45,8 +45,8 @@ MOST_NAMED = 8
 def configurations(results: Results) -> Files:
     """A `dive.config.json` for each method that has a filter."""
     for method, folder in method_folders(results):
-        if method[KEY].filters is not None:
-            yield folder / "dive.config.json", dive_config.write(method[KEY].filters)
+        if method.sweep.filters is not None:
+            yield folder / "dive.config.json", dive_config.write(method.sweep.filters)
 
 
 def _opening(results: Results) -> list[Finding]:
@@ -129,7 +129,7 @@ def _tables(results: Results) -> list[Table]:
             "threshold that was chosen"
         )
         tables.append(Table(title, values[tracking], glossary))
-    return tables if results.methods[0][KEY].filters is not None else tables[2:]
+    return tables if results.methods[0].sweep.filters is not None else tables[2:]
 
 
 def _applies(results: Results, key: str) -> bool:
@@ -166,13 +166,13 @@ def chart(
         else [f"{measure}_thresh", measure]
     )
     for name, method, label, colour, dash in class_lines(results, names):
-        curve = (method[KEY].count_curves if of_counts else method[KEY].curves).get(name)
+        curve = (method.sweep.count_curves if of_counts else method.sweep.curves).get(name)
         if curve is None:
             continue
         # A cut holds from its lowest score down to the next; the last, down to its threshold.
         x = np.append(curve["score"], curve["threshold"].iloc[-1])
         y = np.append(curve[measure], curve[measure].iloc[-1])
-        threshold, value = method[KEY].classes.loc[name, keys]
+        threshold, value = method.sweep.classes.loc[name, keys]
         if not at_filter:
             label += f" ({value:.3f} at {threshold:.4g})"
         series.append(Series(label, x, y, colour, dash, "steps-post", peak=(threshold, value)))
@@ -187,7 +187,7 @@ def chart(
 
 def _class_sizes(results: Results) -> pd.Series:
     """For each class that has a curve, a number that is higher for the commoner."""
-    every = (method[KEY].curves or method[KEY].count_curves for method in results.methods)
+    every = (method.sweep.curves or method.sweep.count_curves for method in results.methods)
     return commonness(results, chain.from_iterable(every))
 
 
@@ -196,7 +196,7 @@ def _pictures(results: Results, wishes: Wishes) -> Pictures:
 
     measures = [key for key in ("idf1", "mota") if _applies(results, key)]
     if results.settings.tunes_counts:
-        measures += dict.fromkeys(["count_error", results.methods[0][KEY].measure])
+        measures += dict.fromkeys(["count_error", results.methods[0].sweep.measure])
     panels = product(in_panels(_class_sizes(results), len(results.methods)), measures)
     charts = (chart(results, measure, names) for names, measure in panels)
     drawings = (partial(png.draw, one, results.signature) for one in charts)
@@ -205,13 +205,13 @@ def _pictures(results: Results, wishes: Wishes) -> Pictures:
 
 def _charts(results: Results) -> list[Chart]:
     names, charts = list(_class_sizes(results).index), []
-    if names and results.methods[0][KEY].filters is not None:
-        columns = {m.name: m[KEY].classes["filter"].reindex(names) for m in results.methods}
+    if names and results.methods[0].sweep.filters is not None:
+        columns = {m.name: m.sweep.classes["filter"].reindex(names) for m in results.methods}
         charts.append(by_row("Each species' threshold", "Threshold", names, columns, high=1))
     for method in results.methods:
         own = replace(results, methods=[method])
         names = list(_class_sizes(own).nlargest(MOST_CLASSES).index)
-        drawn = chart(own, method[KEY].measure, names, at_filter=True)
+        drawn = chart(own, method.sweep.measure, names, at_filter=True)
         whose = f"{method.name}: " if results.methods[1:] else ""
         charts.append(replace(drawn, title=f"{whose}{drawn.title}. A dot marks the one chosen"))
     return charts

@@ -28,11 +28,11 @@ def why_parts(results: Results) -> list[Any]:
     lesser = with_guesses(results)
     numbers: list[Table] = error_tables(results)
     kinds, charts = error_kinds(results), []
-    counts = {m.name: list(map(m["detection"].errors.get, kinds)) for m in point.methods}
+    counts = {m.name: list(map(m.detection.errors.get, kinds)) for m in point.methods}
     labels = [ERRORS[kind][0] for kind in kinds]
     charts.append(by_row(f"Kinds of error, {threshold_words(point)}", "Boxes", labels, counts))
     if ranked.methods:
-        costs = {m.name: list(map(m["detection"].error_costs.get, kinds)) for m in ranked.methods}
+        costs = {m.name: list(map(m.detection.error_costs.get, kinds)) for m in ranked.methods}
         gain = f"Rise in {glossary_of(results, 'detection')['map'].label}"
         charts.append(
             by_row(
@@ -53,7 +53,7 @@ def why_parts(results: Results) -> list[Any]:
         *(
             matrices.of_confusion(point, m)
             for m in point.methods
-            if m["detection"].has_several_classes
+            if m.detection.has_several_classes
         ),
     ]
     return shown
@@ -64,7 +64,7 @@ def _calibration(results: Results) -> Chart:
     title = f"Calibration, {where}. Below the grey line, scores promise too much"
     chart = Chart(title, Axis("Score"), Axis("Share of boxes that are right"), has_diagonal=True)
     for number, method in enumerate(results.methods):
-        scores = method["detection"]
+        scores = method.detection
         points = scores.calibration["score"], scores.calibration["precision"]
         chart.series.append(Series(method.name, *points, number))
         chart.series.append(Series("", *points, number, kind="dots"))
@@ -86,14 +86,14 @@ def length_parts(results: Results) -> list[Any]:
     if values.empty:
         return []
     title = f"Errors of length, and mean lengths, by species, {threshold_words(results)}"
-    true_class, true_length = results.methods[0]["detection"].lengths["truth"]
+    true_class, true_length = results.methods[0].detection.lengths["truth"]
     charts = [_recall_by_length(results)]
     for name in species_order(results, true_class)[:MOST_CLASSES]:
         sides: list[tuple[str, int | None, Floats]] = [
             ("Truth", None, true_length[true_class == name])
         ]
         for number, method in enumerate(results.methods):
-            classes, length = method["detection"].lengths["computed"]
+            classes, length = method.detection.lengths["computed"]
             sides.append((method.name, number, length[classes == name]))
         edges = np.histogram_bin_edges(np.concatenate([side[2] for side in sides]), LENGTH_BINS)
         series = []
@@ -123,7 +123,7 @@ def length_parts(results: Results) -> list[Any]:
 
 
 def _recall_by_length(results: Results) -> Chart:
-    parts = {method.name: method["detection"].recall_by_length for method in results.methods}
+    parts = {method.name: method.detection.recall_by_length for method in results.methods}
     first = parts[results.methods[0].name]
     rows = [
         f"{shortest:.4g} to {longest:.4g} ({boxes:,})"

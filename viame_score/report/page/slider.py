@@ -104,9 +104,12 @@ def _basis(results: Results) -> str:
 
 def _steps(method: Method) -> list[Mapping[str, Steps]]:
     """Those of finding and then of counting, as far as it has them."""
-    steps = [method[key].steps for key in ("detection", "counts") if key in method.scores]
-    if method.operating_point and method.operating_point.steps:
-        steps[0] = method.operating_point.steps
+    steps: list[Mapping[str, Steps]] = []
+    if "detection" in method.scores:
+        at_point = method.operating_point and method.operating_point.steps
+        steps.append(at_point or method.detection.steps)
+    if "counts" in method.scores:
+        steps.append(method.counts.steps)
     return steps
 
 
@@ -114,15 +117,15 @@ def _best(method: Method) -> float | None:
     if point := method.operating_point:
         return point.threshold if point.cut.chosen_for and not point.cut.is_moot else None
     if "detection" in method.scores:
-        scores = method["detection"]
+        scores = method.detection
         return None if scores.has_one_score else scores.overall["max_f1_threshold"]
-    return method["counts"].least_error_threshold()
+    return method.counts.least_error_threshold()
 
 
 def _hits_and_boxes(method: Method, name: str, stops: Floats) -> Ints:
     """From the operating point up they are its own, as distractors take other boxes there."""
-    point, nothing = method.operating_point or method, Steps.of_hits(np.zeros(0), np.zeros(0))
-    kept = point["detection"].steps.get(name, nothing).at(stops)
+    point, nothing = method.operating_point or method, Steps.of_hits(np.zeros(0), np.zeros(0, bool))
+    kept = point.detection.steps.get(name, nothing).at(stops)
     if point.threshold is None:
         return kept
     return np.where(
@@ -146,10 +149,10 @@ def _stops(scores: Floats, best: list[float], floor: float | None) -> Floats:
 
 def _sizes(method: Method) -> dict[str, float]:
     if "detection" in method.scores:
-        table = (method.operating_point or method)["detection"].top_classes
+        table = (method.operating_point or method).detection.top_classes
         names = sorted(_steps(method)[0].keys() - {EVERYTHING})
         return (table["tp"] + table["fn"]).reindex(names, fill_value=0).to_dict()
-    return method["counts"].seen["truth_sum"].to_dict()
+    return method.counts.seen["truth_sum"].to_dict()
 
 
 def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
@@ -164,7 +167,7 @@ def _values(method: Method, stops: Floats) -> dict[str, dict[str, Floats]]:
                 {"matches": hits, "computed": boxes, "truth": np.array(truth)}
             )
     if "counts" in method.scores:
-        for name, of_counts in method["counts"].at_thresholds(stops, list(values)).items():
+        for name, of_counts in method.counts.at_thresholds(stops, list(values)).items():
             values[name] |= of_counts
     return values
 

@@ -56,7 +56,8 @@ def where_of(results: Results, illustrator: Illustrator | None) -> Where | None:
         return None
     every = [_errors_of(results, method) for method in point.methods]
     most = pd.concat([errors.counts["all"] for errors in every], axis=1, sort=False).max(axis=1)
-    worst = most.sort_values(ascending=False, kind="stable").index[: MOST_ROWS // len(every) or 1]
+    place_count = max(MOST_ROWS // len(every), 1)
+    worst = most.sort_values(ascending=False, kind="stable").index[:place_count]
     headings = ["Image" if results.is_of_stills else "Video"]
     if len(every) > 1:
         headings.append("Model")

@@ -194,7 +194,7 @@ def _flags(
     matched: Mapping[float, Overlaps],
     sizes: tuple[Ints, Ints] | None,
     settings: Settings,
-) -> tuple[Ints, Ints]:
+) -> tuple[Array, Array]:
     """The `hit_bits` and `ignored_bits` of some entries, among which are all that are matched."""
     by_column: list[Sequence[Overlaps]] = [list(matched.values())]
     if sizes:
@@ -354,7 +354,9 @@ def labelled_by_overlap(settings: Settings) -> Metrics:
     if not settings.matches_by_overlap:
         suffix = f" by {settings.match}"
     elif settings.iou_thresh:
-        suffix = f"{100 * settings.iou_thresh:g}" + " by cover" * (settings.match == "cover")
+        suffix = f"{100 * settings.iou_thresh:g}"
+        if settings.match == "cover":
+            suffix += " by cover"
     else:
         suffix = " at any overlap"
     return Metrics(

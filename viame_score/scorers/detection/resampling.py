@@ -110,7 +110,7 @@ class _ApSample:
         return sums[1:]
 
 
-def _area(boxes: Sums, block: Ints, bits: list[int], bins: int, by_block: Floats) -> Floats:
+def _area(boxes: Sums, block: Ints, bits: list[int], bins: int, by_block: Array) -> Floats:
     """By resample: the precision that one class's hits earn, averaged over some overlaps.
 
     The boxes are put in bins. Each has an equal share of the hits at the first overlap, and ends in
@@ -127,7 +127,7 @@ def _area(boxes: Sums, block: Ints, bits: list[int], bins: int, by_block: Floats
     bin_count, width = count_of(in_bin), len(by_block) + 1
     slot = in_bin * width + block + 1  # block -1 is left out
 
-    def down_to_each_bin(column: Array) -> Floats:
+    def down_to_each_bin(column: Array) -> Array:
         by_bin = np.bincount(slot, column, bin_count * width).reshape(-1, width)[:, 1:]
         return by_bin.cumsum(axis=0, dtype=by_block.dtype) @ by_block
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from viame_score.core.annotations import Rows
-from viame_score.core.arrays import Ints, group_codes, largest, scatter, split_by, starts_of
+from viame_score.core.arrays import Array, Ints, group_codes, largest, scatter, split_by, starts_of
 from viame_score.core.tally import Sums, Tally, stack, take
 from viame_score.scene.geometry.boxes import Layer, area
 from viame_score.scene.scene import Entries, MatchProblem, Scene
@@ -53,7 +53,7 @@ def tables(scene: Scene, problems: Iterable[MatchProblem]) -> dict[str, Sums]:
     }
 
 
-def _boxes(scene: Scene, problem: MatchProblem, entries: Entries, layer: Layer) -> dict[str, Ints]:
+def _boxes(scene: Scene, problem: MatchProblem, entries: Entries, layer: Layer) -> dict[str, Array]:
     return problem.keys(entries.cell) | {
         "frame": scene.frame_in_sequence[entries.frame],
         "box": entries.scene_box,

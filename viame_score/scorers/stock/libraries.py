@@ -67,7 +67,9 @@ def coco_curves(run: COCOeval, score_key: str = "score") -> tuple[Matrix, Matrix
     joined = [_joined([image for image in block if image], run, score_key) for block in blocks]
     shape = len(run.params.iouThrs), len(run.params.catIds), len(run.params.areaRng)
     ap, recall = np.full(shape, np.nan), np.full(shape, np.nan)
-    for step in range(shape[0]) if joined else ():
+    if not joined:
+        return ap, recall
+    for step in range(shape[0]):
         single = copy(run)
         single.params = copy(run.params)
         single.params.iouThrs = run.params.iouThrs[[step]]

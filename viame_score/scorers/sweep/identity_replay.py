@@ -25,9 +25,7 @@ def replay(links: Links, cut: Ints) -> Ints:
     array([1, 1])
     """
     truth_track = links.truth_track
-    track = links.computed_track + count_of(
-        truth_track
-    )  # the nodes of both sides, numbered together
+    track = links.computed_track + count_of(truth_track)  # both sides are numbered together
     edge = group_codes(truth_track, track)
 
     # An edge without a rival is always in the matching, so each of its links adds 1.
@@ -150,9 +148,7 @@ class GrowingMatching:
     def _flip_path(self, search: _Search) -> None:
         """Walk back to the root, giving each far node to the near node that led to it."""
         far_node: int | None = search.end
-        if (
-            search.end in search.near
-        ):  # its price is now 0, so it gives up its mate; the root has none
+        if search.end in search.near:  # its price is now 0, so it gives up any mate
             far_node = self.mate.pop(search.end, None)
         while far_node is not None:
             near_node = search.came_from[far_node]

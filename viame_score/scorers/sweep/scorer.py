@@ -116,7 +116,7 @@ def _filters_from_others(
     """For each fifth of the sequences, the filter tuned without it. Every fifth one is in it."""
     filters = []
     for fold in range(FOLDS):
-        others, _ = tally.split(1 * (np.arange(len(tally.sequences)) % FOLDS == fold), 2)
+        others, _ = tally.split((np.arange(len(tally.sequences)) % FOLDS == fold).astype(int), 2)
         filters.append(Filter(tune(others, spellings, context).config or {}))
     return filters
 
