@@ -3,6 +3,7 @@
 import ast
 
 from tests.helpers import PROJECT, run_python
+from viame_score.core.version import __version__
 
 
 def test_the_documented_names_are_there_after_a_plain_import():
@@ -21,3 +22,8 @@ def test_no_init_file_holds_logic():
     for path in (PROJECT / "viame_score").rglob("__init__.py"):
         statements = {type(statement) for statement in ast.parse(path.read_text()).body}
         assert statements <= {ast.Expr, ast.Import, ast.ImportFrom, ast.Assign}, path
+
+
+def test_the_citation_and_the_changelog_have_this_version():
+    assert f"\nversion: {__version__}\n" in (PROJECT / "CITATION.cff").read_text("utf-8")
+    assert f"\n## {__version__}\n" in (PROJECT / "CHANGELOG.md").read_text("utf-8")

@@ -287,3 +287,10 @@ def test_inspect_shows_what_was_tried(scene):
     assert done.exit_code == 0
     assert "     90 if x and y are swapped in c.csv" in done.stdout
     assert "A run stops" in done.stdout
+
+
+def test_a_file_of_stills_beside_a_video_is_not_counted_by_maxn():
+    for side in "ct":
+        write(f"{side}/stills.csv", [row(n, n, image=f"{n}.jpg") for n in range(20)])
+        write(f"{side}/video.csv", [row(1, n) for n in range(20)])
+    assert "--survey stills" in refusal(score, "c", "t", "counts")

@@ -68,3 +68,10 @@ def test_a_message_names_ten_files_and_counts_the_rest():
         write(f"c/clip{number}.csv", row())
     write("t/clip0.csv", row())
     assert "clip10.csv and 2 more" in refusal(score, "c", "t")
+
+
+def test_a_name_that_lost_its_zeros_in_excel_is_pointed_out():
+    for name in ("001", "002"):
+        write(f"c/{name}.csv", row())
+    table = write("t.csv", "video,species,maxn\n1,cod,1\n2,cod,1\n")
+    assert "001 may be 1" in refusal(score, "c", table, "counts")

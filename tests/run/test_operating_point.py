@@ -251,3 +251,10 @@ def test_wrong_names_lose_where_map_cannot_be_compared(scores):
     found = score(["right", "swapped"], "t")
     assert [m.operating_point["detection"].overall["mean_f1"] for m in found.methods] == [1, 0]
     assert "Mean F1" in verdict.regression(found).verdict
+
+
+def test_a_threshold_near_1_is_printed_so_that_typing_it_keeps_the_same_boxes():
+    scores = {0: 0.99999953, 20: 0.99999928, 40: 0.99999911}  # the last is a false alarm
+    computed = write("c.csv", [row(x, 0, x, f"cod,{value}") for x, value in scores.items()])
+    truth = write("t.csv", [row(1), row(2, 0, 20)])
+    assert "Scored at threshold 0.99999928," in run("all", computed, truth).stdout

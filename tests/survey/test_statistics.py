@@ -146,7 +146,9 @@ def test_total_may_put_a_class_in_a_tenth_more_videos_and_no_more(ghosts, thresh
     truth = write(
         "t.csv", ["video,cod\n", *(f"{video},{2 * (video < 10)}\n" for video in range(12))]
     )
-    tuned = score("c", truth, "sweep", Settings(filter_estimator="total")).flat()
+    swept = score("c", truth, "sweep", Settings(filter_estimator="total"))
+    tuned = swept.flat()
+    assert any("passed over" in note for note in swept.notes) == (ghosts == 2)
     assert tuned["sweep/cod/filter"] == threshold
     assert tuned["sweep/cod/filter_truth_occurrence"] == 10
 

@@ -1,5 +1,6 @@
 """A metric's name, meaning and direction, kept together with its formula."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_FLOOR, Context
@@ -26,13 +27,15 @@ Formula = Callable[[Sums], Array]
 def score_words(threshold: float, digits: int = 3) -> str:
     """A threshold, rounded down so that typing it keeps the box that set it.
 
-    >>> score_words(0.5), score_words(0.8999999761581421), score_words(0.99985)
-    ('0.5', '0.899', '0.99985')
+    Some models' scores all lie near 1. There, the digits are counted after the nines.
+
+    >>> score_words(0.5), score_words(0.8999999761581421), score_words(0.9999992845)
+    ('0.5', '0.899', '0.999999284')
     """
-    if 0.999 < threshold < 1:  # some models' scores all lie there
-        digits = 6
+    if 0.999 < threshold < 1:
+        digits += math.floor(-math.log10(1 - threshold))
     rounded = Context(prec=digits, rounding=ROUND_FLOOR).create_decimal(repr(float(threshold)))
-    return f"{float(rounded):g}"
+    return repr(float(rounded)).removesuffix(".0")
 
 
 @dataclass(frozen=True)

@@ -418,7 +418,7 @@ def _near_names(computed: list[SequenceInput], truth: list[SequenceInput]) -> st
     guesses = []
     for sequence in computed[:MOST_GUESSES]:
         name = fold(sequence.name)
-        words = re.split(r"[\W_]+", name)
+        words = [name.lstrip("0") or "0", *re.split(r"[\W_]+", name)]  # Excel makes 001 into 1
         near = [word for word in words if word in true_names] or get_close_matches(name, true_names)
         if near:
             guesses.append(f"{sequence.name} may be {true_names[near[0]]}")

@@ -252,7 +252,8 @@ def _tracked(method: Method) -> list[Answer]:
     if not (animals := stats["num_unique_objects"]):
         return []
     changes = counted(stats["num_switches"], "change of id", "changes of id")
-    words = f"of {counted(animals, 'animal')} were followed for 80% of their time, with {changes}"
+    were = counted(animals, "animal was", "animals were")
+    words = f"of {were} followed for 80% of their time, with {changes}"
     return [_share("Tracked", stats["mostly_tracked"] / animals, words, changes)]
 
 

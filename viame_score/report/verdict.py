@@ -325,7 +325,8 @@ def _by_species(method: Method, first: Method, measures: list[_Measure]) -> str:
     is_clear = (gains["difference_low"] > 0) | (gains["difference_high"] < 0)
 
     parts, named = [], []
-    for verb, size in (("gained", merit), ("lost", -merit)):
+    verbs = ("erred less", "erred more") if metric.better == LOW else ("gained", "lost")
+    for verb, size in zip(verbs, (merit, -merit), strict=True):
         changed = size[size >= LEAST_CHANGE].sort_values(ascending=False, kind="stable").index
         if len(changed):
             each = [f"{n} ({_signed(metric, gains['difference'][n])})" for n in changed[:3]]

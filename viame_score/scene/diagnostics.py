@@ -171,7 +171,7 @@ class InputDiagnostics:
     @property
     def is_of_both_surveys(self) -> bool:
         fewer, more = sorted([self.signs["alone"], self.signs["linked"]])
-        return self.surveys == {"stills"} and fewer >= 10 and more < 9 * fewer
+        return "stills" in self.surveys and fewer >= 10 and more < 9 * fewer
 
 
 def _top_classes(side: Side) -> tuple[Counter[str], Counter[str]]:

@@ -183,7 +183,13 @@ def _errors(statistic: Statistic, what: str) -> Metrics:
     for formula, label, style, better, meaning in (
         (_bias, f"{what} bias", SIGNED, ZERO, f"mean error in {unit}; if negative, too few"),
         (_mae, f"{what} error", AMOUNT, LOW, f"animals miscounted in {unit}"),
-        (_rmse, f"{what} RMSE", AMOUNT, LOW, "the error, weighing large ones more"),
+        (
+            _rmse,
+            f"{what} RMSE",
+            AMOUNT,
+            LOW,
+            "error by species, weighing large ones more",
+        ),
         (_nmae, f"{what} relative error", RATIO, LOW, "animals miscounted for each true one"),
         (_slope, "Slope", RATIO, ONE, "rise in the model's count per true animal"),
         (_intercept, "Intercept", SIGNED, ZERO, "the fitted count where there are none"),

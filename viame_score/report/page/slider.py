@@ -98,6 +98,8 @@ def _label(name: str, ignores_names: bool) -> str:
 
 def _basis(results: Results) -> str:
     if results.is_overview and results.settings.filter_by == "track":
+        if results.is_of_stills:
+            return "It works as DIVE's does."
         return "Like DIVE's, it keeps or drops whole tracks."
     return "It gives what --threshold would."
 

@@ -195,6 +195,13 @@ def _notes(scores: SweepScores, given: pd.DataFrame) -> list[str]:
             "guess, if that passes. The figures here include those tracks. A higher threshold for "
             "such a class may count better."
         )
+    if scores.measure == "bias" and (
+        short := [name for name, curve in scores.count_curves.items() if _is_held_back(curve)]
+    ):
+        notes.append(
+            f"A lower threshold would bring these totals nearer: {listing(short)}. It was passed "
+            "over, as it would put the species in over a tenth more videos or images than have it."
+        )
     tuned = {*scores.curves, *scores.count_curves}
     if lost := [name for name in scores.classes.index if name in tuned and not kept[name]]:
         notes.append(
@@ -204,6 +211,12 @@ def _notes(scores: SweepScores, given: pd.DataFrame) -> list[str]:
     if untuned := listing(scores.keeping_nothing):
         notes.append(f"Without truth, these classes get a threshold above their scores: {untuned}.")
     return notes
+
+
+def _is_held_back(curve: pd.DataFrame) -> bool:
+    """Whether the cut with the truest total is one that `total` may not take."""
+    distance, is_barred = curve["bias"].abs(), curve["invents_presence"]
+    return bool(not is_barred[1:].all() and distance.min() < distance[~is_barred].min())
 
 
 def _exceeds_curve(scores: SweepScores, name: str, given: pd.DataFrame) -> bool:
