@@ -126,3 +126,15 @@ def test_the_gate_stops_at_models_that_cannot_be_compared():
     done = run("prc", "a", "b", "t", "--unpaired", "skip", "--fail-if-worse")
     assert (done.exit_code, "different sequences" in done.stderr) == (2, True)
     assert verdict.charts(score(["a", "b"], "t", "prc", Settings(unpaired="skip"))) == [[], []]
+
+
+def test_models_that_differ_only_in_the_length_of_a_false_track_do_differ():
+    """In every video, 4 hits follow 1 false alarm or 4. So AP is 0.8 or 0.5 in every resample."""
+    for video in range(5):
+        write(f"t/{video}.csv", [row(1, frame) for frame in range(4)])
+        for name, length in (("old", 1), ("new", 4)):
+            hits = [row(1, frame, pairs="cod,0.5") for frame in range(4)]
+            write(f"{name}/{video}.csv", hits + [row(2, n, 50, "cod,0.9") for n in range(length)])
+    interval = score(["old", "new"], "t")["new"].detection.intervals.loc["map"]
+    assert interval["difference"] == pytest.approx(-0.3)
+    assert interval["difference_high"] < -0.1

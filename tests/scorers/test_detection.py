@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import confusion_matrix, matthews_corrcoef, top_k_accuracy_score
 
 from tests import oracles
-from tests.helpers import assert_includes, outcome, refusal, row, scores
+from tests.helpers import assert_includes, outcome, refusal, results, row, scores
 from tests.surveys import SPECIES, as_csv, one_class, surveys, true_classes
 from viame_score.core import limits
 
@@ -129,3 +129,12 @@ def test_mean_f1_is_of_the_classes_with_truth():
     truth = [row(1), row(2, x=20), row(3, x=40, pairs="ray,1")]
     computed = [row(1), row(2, x=40, pairs="ray,1"), row(3, x=60, pairs="eel,1")]
     assert_includes(scores("prc", computed, truth).overall, {"mean_f1": (2 / 3 + 1) / 2})
+
+
+def test_a_false_track_that_grows_counts_by_the_size_of_each_box():
+    """Its small box alone is ahead of the two small hits, so their precision is 2 in 3."""
+    truth = [row(1, frame) for frame in range(2)]
+    false = [row(2, 0, 50, "cod,0.9"), row(2, 1, pairs="cod,0.9", box=(50, 0, 250, 200))]
+    computed = [row(1, frame, pairs="cod,0.5") for frame in range(2)] + false
+    overall = results("all", computed, truth).methods[0].detection.overall
+    assert (overall["map_small"], overall["map"]) == pytest.approx((2 / 3, 2 / 4))

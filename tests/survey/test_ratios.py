@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import t as students_t
+from scipy.stats import ttest_ind_from_stats
 
 from benchmarks.drift import YEARS, trial
 from tests.helpers import run, write
 from viame_score import Settings, score
 from viame_score.report import groups
-from viame_score.survey.ratios import ratios
+from viame_score.survey.ratios import Ratio, drift, ratios
 
 COUNTS = st.lists(st.tuples(st.integers(1, 30), st.integers(0, 30)), min_size=5, max_size=20)
 
@@ -64,3 +65,10 @@ def test_a_model_whose_errors_all_go_one_way_is_worse_than_a_reader_whose_do_not
     files = table("r.csv", [2, 4] * 6), table("m.csv", [2] * 12), table("t.csv", [3] * 12)
     done = run("counts", *files, "--fail-if-worse")
     assert (done.exit_code, "in Bias size" in done.stderr) == (1, True)
+
+
+def test_drift_between_groups_of_unlike_spread_is_welchs():
+    steady, erratic = Ratio(0.9, variance=0.001, units=30), Ratio(0.5, variance=0.04, units=5)
+    stats = [(one.value, (one.variance * one.units) ** 0.5, one.units) for one in (steady, erratic)]
+    expected = ttest_ind_from_stats(*stats[0], *stats[1], equal_var=False).pvalue
+    assert drift([{"cod": steady}, {"cod": erratic}]) == pytest.approx({"cod": expected})
