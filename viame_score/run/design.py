@@ -332,11 +332,11 @@ def sample_notes(survey: SampledSurvey, census: Census, rules: Rules) -> Iterato
             f"{doubtful:,} of which the model counts animals. Any that nobody read make the total "
             "too low."
         )
-    stand_for = 1 / survey.probability
-    by_chance = np.sqrt((stand_for * (stand_for - 1)).sum())
-    if abs(stand_for.sum() - survey.size) > 4 * by_chance + 1e-6 and len(stand_for) >= 30:
+    weights = 1 / survey.probability
+    by_chance = np.sqrt((weights * (weights - 1)).sum())
+    if abs(weights.sum() - survey.size) > 4 * by_chance + 1e-6 and len(weights) >= 30:
         yield (
-            f"By its probabilities the sample stands for about {stand_for.sum():,.0f} "
+            f"By its probabilities the sample stands for about {weights.sum():,.0f} "
             f"{survey.word}s, but the survey has {survey.size:,}. Check that it was drawn from "
             "these, and is whole."
         )
