@@ -83,7 +83,13 @@ def surveys(**fixed):
         "room": st.sampled_from([15, 5, 60]),
     }
     given = {k: v if isinstance(v, st.SearchStrategy) else st.just(v) for k, v in fixed.items()}
-    return st.builds(make_survey, **(drawn | given))
+    return st.builds(make_survey, **(drawn | given)).filter(_has_a_class_in_common)
+
+
+def _has_a_class_in_common(survey):
+    """Or else the run rightly stops, to ask how their names pair."""
+    named = {name for box in survey.computed for name in box.scores}
+    return not (named and survey.truth) or not named.isdisjoint(true_classes(survey))
 
 
 def one_class(survey, name, top_only=False):

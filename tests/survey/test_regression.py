@@ -33,16 +33,16 @@ def test_it_equals_refitting_the_line_without_each_unit(seed):
 
     everyone = np.arange(len(read))
     expected = line(everyone) @ [model_total, units]
-    stands_for = weight * (
+    calibration_weights = weight * (
         design @ np.linalg.solve(design.T * weight @ design, [units, model_total])
     )
     missed_by = [read.true[i] - np.polyval(line(everyone != i), read.model[i]) for i in everyone]
-    squares = (stands_for * missed_by) ** 2 * (1 - read.probability) * (1 - 1 / len(read))
+    squares = (calibration_weights * missed_by) ** 2 * (1 - read.probability) * (1 - 1 / len(read))
     margin = stats.t.ppf(0.975, squares.sum() ** 2 / (squares**2).sum()) * squares.sum() ** 0.5
 
     total = corrected(read, units, model_total)
     assert (total.value, total.low, total.high) == pytest.approx(
-        (expected, expected - margin, expected + margin)
+        (expected, max(expected - margin, read.true.sum()), expected + margin)
     )
 
 
