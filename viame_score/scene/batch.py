@@ -26,8 +26,9 @@ from viame_score.core.settings import Settings
 from viame_score.formats.survey.metadata import Metadata
 from viame_score.inputs.pairing import SequenceInput
 from viame_score.inputs.rules import Rules
-from viame_score.scene.alignment import Alignment, Frames, align, align_if_plain, in_same_units
+from viame_score.scene.alignment import Alignment, Frames, align, align_if_plain
 from viame_score.scene.coverage import frame_rate, restrict
+from viame_score.scene.pixels import in_same_units
 from viame_score.scene.stated import any_restarts_ids, as_scored, upright, with_stated_lengths
 
 
