@@ -305,3 +305,9 @@ def test_a_long_table_with_new_headings_is_told_how_to_name_them():
     assert advice == "class=Fish,count=Seen (ind.)"
     counted = scores("counts", [row(pairs="cod,0.9")], table, columns=advice)
     assert counted.overall["mae"] == 2 + 1
+
+
+def test_a_species_that_was_counted_in_words_is_not_passed_over():
+    table = "video,cod,hake\nc,several,1\n"
+    message = refusal(scores, "counts", [row(1), row(2, x=50, pairs="hake,1")], table)
+    assert "line 2: the count of cod 'several'" in message

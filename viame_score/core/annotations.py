@@ -390,7 +390,7 @@ class CountTable:
     statistic: str = ""  # that its heading names
     ways: tuple[str, ...] = ()  # the directions of a tally
     is_wide: bool = False  # each class is a column
-    other_numbers: tuple[str, ...] = ()  # the headings of its other columns of whole numbers
+    other_columns: tuple[str, ...] = ()  # the headings of its other columns that could be classes
     spare: pa.Table | None = None  # the first rows of its unused columns
 
     @property

@@ -111,7 +111,7 @@ class Fit:
     def _of_tables(self) -> Iterator[Doubt | None]:
         found, rules = self.found, self.rules
         known = names.classes_of("computed", found, rules)
-        headings = [h for h in sorted(found.other_numbers) if class_of(h, rules) in known]
+        headings = [h for h in sorted(found.other_columns) if class_of(h, rules) in known]
         if headings and not (rules.settings.ignore_classes or rules.settings.table_classes):
             raise Reread("", table_classes=headings)
         if not (rules.needs_names and rules.has_truth):

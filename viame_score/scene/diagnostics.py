@@ -52,7 +52,7 @@ class InputDiagnostics:
     no_animals: Counter[str] = field(default_factory=Counter)  # on either side
     declared: set[str] = field(default_factory=set)  # the classes that the model's files list
     wide_columns: set[str] = field(default_factory=set)  # the classes of a wide table
-    other_numbers: set[str] = field(default_factory=set)  # a table's other columns of counts
+    other_columns: set[str] = field(default_factory=set)  # of a table, that could be classes
     statistics: set[str] = field(default_factory=set)  # that the tables' headings name
     ways: set[tuple[str, ...]] = field(default_factory=set)  # the directions of each tally
     spare: set[tuple[str, str, str]] = field(default_factory=set)  # side, heading and a value

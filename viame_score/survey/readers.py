@@ -116,7 +116,7 @@ def _describe(
     if side == "truth":
         found.columns.update(filter(None, whole.classes))
         found.wide_columns.update(whole.classes if whole.is_wide else ())
-        found.other_numbers.update(whole.other_numbers)
+        found.other_columns.update(whole.other_columns)
         found.surveys.add("stills" if whole.is_by_image else "video")
 
     every = replace(whole, counts=Counts.join([table.counts for table in tables]))

@@ -172,7 +172,7 @@ def _wide(layout: Layout, columns: list[int], known: list[int]) -> Layout:
         if column >= len(table.header) or not table.header[column]:
             cause = f"column {column + 1} has a value, but no class at its head"
             cells.refuse(cells.is_filled(column), cause)
-    numeric = [column for column in columns if not is_text(table, column)]
+    numeric = [column for column in columns if column in known or not is_text(table, column)]
     classes = tuple([c for c in numeric if c in known or not _is_metadata(table, c)] or numeric)
     if not classes:
         worded = listing(quoted(table.header[c]) for c in columns if is_text(table, c))

@@ -112,6 +112,8 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
     table = layout.table
     unused = [c for c, name in enumerate(table.header) if name and c not in used]
     others = set(range(len(table.header))) - {layout.key, *layout.classes, *layout.ways.values()}
+    if not layout.classes:  # a wide table's may be a species that was marked in words
+        others = {column for column in others if table.values(column).are_whole()}
     spare = table.as_text(unused)
     whole = CountTable(
         cells.source,
@@ -121,7 +123,7 @@ def read(path: Place, settings: Settings, is_scored: bool = True) -> list[CountT
         statistic=layout.statistic,
         ways=tuple(layout.ways),
         is_wide=bool(layout.classes),
-        other_numbers=tuple(table.header[c] for c in others if table.values(c).are_whole()),
+        other_columns=tuple(filter(None, (table.header[c] for c in others))),
         spare=spare and spare.take(np.arange(min(len(spare), 300))),
         notes=tuple(notes),
     )
