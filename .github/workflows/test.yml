@@ -15,7 +15,7 @@ jobs:
       fail-fast: false
       matrix:
         os: [windows-latest, macos-latest, ubuntu-latest]
-        python: ["3.10", "3.x"]
+        python: ["3.15", "3.x"]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     steps:

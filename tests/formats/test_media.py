@@ -17,7 +17,7 @@ def film(name, kind, pixel_shape=1, turn=0):
         stream = video.add_stream(
             "libx264", rate=25, options={"g": "20", "sc_threshold": "0", "qp": "1"}
         )
-        stream.width, stream.height = 48, 32
+        stream.codec_context.width, stream.codec_context.height = 48, 32
         stream.codec_context.sample_aspect_ratio = Fraction(pixel_shape)
         if turn:
             stream.set_display_rotation(turn)
@@ -46,8 +46,6 @@ def test_wide_pixels_are_made_square():
 
 
 def test_a_turned_video_is_shown_upright():
-    if not hasattr(av.video.stream.VideoStream, "set_display_rotation"):
-        pytest.skip("this PyAV cannot write a turned video")
     film("dive1.mp4", "mp4", turn=90)  # anticlockwise, so the top left corner goes to the bottom
     shown = picture(0, None)
     assert (shown.size, shown.getpixel((2, 45))[1] > 200) == ((32, 48), True)

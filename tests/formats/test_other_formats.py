@@ -24,7 +24,7 @@ def test_mot_truth_has_flags_and_distractors():
     def line(track, rest):
         return f"1,{track},{50 * track},0,10,10,{rest}\n"
 
-    write("t/seq/gt/gt.txt", map(line, range(4), ["1,1,1", "0,7,1", "0,1,1", "1,3,1"]))
+    write("t/seq/gt/gt.txt", map(line, range(4), ["1,1,1", "0,7,1", "0,1,1", "1,3,1"], strict=True))
     write("c/seq.txt", [line(track, "0.5,-1,-1,-1") for track in range(4)])
     found = score("c", "t", "mot", Settings(input_format="mot"))
     ours = found.methods[0]["mot"].sequences.loc["seq"]

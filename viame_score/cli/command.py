@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import multiprocessing
 import os
 import signal
 import sys
@@ -13,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -23,6 +24,9 @@ from viame_score.core import threads
 from viame_score.core.callers import in_flags
 from viame_score.core.errors import InputError
 from viame_score.core.settings import Settings
+lazy from viame_score.core.results import Results
+lazy from viame_score.report.terminal import bar, printable
+lazy from viame_score.run.evaluate import score
 
 
 class Refusal(click.ClickException):
@@ -101,6 +105,8 @@ def _tune_process() -> None:
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     sys.setswitchinterval(1e-4)  # or a thread waits 5 ms after each of NumPy's many short steps
+    if sys.platform == "linux" and multiprocessing.get_start_method(allow_none=True) is None:
+        multiprocessing.set_start_method("fork")  # any other worker must first import everything
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # so NumPy reuses what it frees
 
@@ -144,16 +150,12 @@ def show(*pieces: str | bytes) -> None:
 
 
 def tell(notes: Iterable[str]) -> None:
-    from viame_score.report.terminal import printable
 
     for note in notes:
         click.echo(f"Note: {printable(note)}", err=True)
 
 
 # Each of these takes what it needs out of a command's parsed parameters, and leaves the rest.
-
-if TYPE_CHECKING:
-    from viame_score.core.results import Results
 
 
 def take_inputs(given: dict[str, Any], needs_truth: bool = True) -> tuple[list[Path], Any]:
@@ -180,12 +182,10 @@ def take_settings(given: dict[str, Any], has_truth: bool = True) -> Settings:
 
 def take_workers(given: dict[str, Any]) -> dict[str, Any]:
     """Remove `--jobs` and `--scheduler`, and return them with a progress bar, for `score`."""
-    from viame_score.report.terminal import bar
 
     return {"jobs": given.pop("jobs"), "scheduler": given.pop("scheduler"), "progress": bar}
 
 
-def take_scorer(given: dict[str, Any]) -> Callable[..., "Results"]:
-    from viame_score.run.evaluate import score
+def take_scorer(given: dict[str, Any]) -> Callable[..., Results]:
 
     return partial(score, **take_workers(given))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -27,10 +27,19 @@ from viame_score.core.formats import FORMATS, WRITABLE
 from viame_score.core.modes import BOX_MODES, IN_ALL, MODES, Mode
 from viame_score.core.outputs import writing
 from viame_score.core.settings import RocStyle
-
-if TYPE_CHECKING:
-    from viame_score.core.results import Results
-
+lazy from viame_score import verification
+lazy from viame_score.conversion import convert
+lazy from viame_score.core.results import Results
+lazy from viame_score.formats.text.workbook import WORKBOOK_SUFFIXES
+lazy from viame_score.inspection import inspect, inspect_fit
+lazy from viame_score.report.gate import judge
+lazy from viame_score.report.output import json_pieces, to_text, write_folder
+lazy from viame_score.report.presenter import Wishes
+lazy from viame_score.report.spreadsheet import to_csv
+lazy from viame_score.report.terminal import paragraph, printable
+lazy from viame_score.run.points import clearmot
+lazy from viame_score.run.totals import estimate, sample
+lazy from viame_score.verification import verify
 
 # `all` is no row of the table of modes, but its command is made in the same way.
 _ALL = Mode(
@@ -85,13 +94,11 @@ def _run_points(**given: Any) -> None:
     computed, truth = take_inputs(given)
     presenting = {str(option.name): given.pop(str(option.name)) for option in options.OUTPUT}
 
-    from viame_score.run.points import clearmot
-
     present(clearmot(computed, truth, **given), **presenting)
 
 
 def present(
-    results: "Results",
+    results: Results,
     as_json: bool,
     output: Path | None,
     force: bool,
@@ -105,10 +112,6 @@ def present(
     **roc_style: Any,
 ) -> None:
     """Write and print the results, and exit with any gate's code."""
-    from viame_score.report.gate import judge
-    from viame_score.report.output import json_pieces, to_text, write_folder
-    from viame_score.report.presenter import Wishes
-    from viame_score.report.terminal import printable
 
     gates = judge(results, fail_under, fail_over, max_drop, fail_if_worse)
     notes: list[str] = []
@@ -133,9 +136,6 @@ def present(
 
 
 def _sample(computed: Path, size: int, seed: int, output: Path, force: bool, **given: Any) -> None:
-    from viame_score.formats.text.workbook import WORKBOOK_SUFFIXES
-    from viame_score.report.spreadsheet import to_csv
-    from viame_score.run.totals import sample
 
     if output.suffix.lower() in WORKBOOK_SUFFIXES:
         raise click.UsageError("The sample is written as CSV, which Excel opens; name it .csv.")
@@ -150,8 +150,6 @@ def _sample(computed: Path, size: int, seed: int, output: Path, force: bool, **g
 
 def _estimate(**given: Any) -> None:
     computed, truth = take_inputs(given)
-
-    from viame_score.run.totals import estimate
 
     settings, workers = take_settings(given), take_workers(given)
     present(estimate(computed, truth, settings=settings, **workers), jobs=workers["jobs"], **given)
@@ -198,9 +196,6 @@ ESTIMATE = mode_command(MODES["estimate"], _estimate, options.ESTIMATE)
 def _verify(as_json: bool, output: Path | None, force: bool, **given: Any) -> None:
     computed, truth = take_inputs(given)
 
-    from viame_score import verification
-    from viame_score.verification import verify
-
     done = verify(computed, truth, take_settings(given), **take_workers(given))
     if output:
         written = verification.write_files(done, output, force, given_options())
@@ -243,7 +238,6 @@ VERIFY = Command(
 
 
 def _convert(source: Path, target: Path, **options: Any) -> None:
-    from viame_score.conversion import convert
 
     done = convert(source, target, **options)
     tell(done.notes)
@@ -290,8 +284,6 @@ CONVERT = Command(
 
 
 def _inspect(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
-    from viame_score.inspection import inspect, inspect_fit
-    from viame_score.report.terminal import paragraph, printable
 
     settings = take_settings(given)
     with threads.allowed(None):

@@ -21,7 +21,7 @@ class Option(click.Option):
         super().__init__(names, **details)
         self.section = section
 
-    def but(self, **changes: Any) -> "Option":
+    def but(self, **changes: Any) -> Option:
         """A copy with some attributes changed."""
         changed = copy(self)
         vars(changed).update(changes)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,9 +14,8 @@ from viame_score.cli.command import Command, show, take_inputs, take_scorer, tak
 from viame_score.cli.options import PATH, Option, setting
 from viame_score.core.choices import CHOICES
 from viame_score.core.outputs import Outputs, writing
-
-if TYPE_CHECKING:
-    from viame_score.core.results import Results
+lazy from viame_score.compat import metrics_json, score_files
+lazy from viame_score.core.results import Results
 
 _OUTPUTS = {
     "metrics": ("-o --output-metrics", "FILE", "Write every metric as JSON."),
@@ -66,7 +65,6 @@ def _run(
     force: bool,
     **given: Any,
 ) -> None:
-    from viame_score.compat import metrics_json
 
     outputs = {name: path for name in _OUTPUTS if (path := given.pop(name))}
     if sweep_thresholds:
@@ -104,12 +102,11 @@ def _run(
 def _add_files(
     files: Outputs,
     outputs: dict[str, Path],
-    results: "Results",
-    swept: "Results | None",
+    results: Results,
+    swept: Results | None,
     summary: str,
     metrics: dict[str, Any],
 ) -> None:
-    from viame_score.compat import score_files
 
     of_method: dict[str, Callable[..., str | bytes]] = {
         "matches": score_files.matches_json,

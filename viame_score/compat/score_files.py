@@ -18,6 +18,7 @@ from viame_score.formats.survey import dive_config
 from viame_score.report.charts import Axis, Chart, Series
 from viame_score.report.modes.detection import pr_chart
 from viame_score.report.spreadsheet import BYTE_ORDER_MARK, UNDEFINED, to_csv
+lazy from viame_score.report import matrix, png
 
 
 def matches_json(method: Method) -> str:
@@ -70,7 +71,6 @@ def roc_csv(method: Method) -> bytes:
 
 def plot_files(results: Results) -> Files:
     """The curves and the confusion matrix, as tables and as pictures."""
-    from viame_score.report import matrix, png
 
     method = results.methods[0]
     yield Path("pr_curve_overall.csv"), pr_csv(method)

@@ -24,6 +24,8 @@ from viame_score.report.presenter import Wishes, method_folders, presenter_of
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, class_summary
 from viame_score.scene.side import ONE_CLASS
+lazy from viame_score.report import plots, png
+lazy from viame_score.report.output import to_text
 
 _LEGEND_PLACES = [
     "best", "upper right", "upper left", "lower left", "lower right", "right", "center left",
@@ -50,8 +52,6 @@ def _run(examples: Path | None, sweep_thresholds: bool, force: bool, **given: An
     computed, truth = take_inputs(given)
     settings = replace(take_settings(given), as_given=True)  # as VIAME's script goes on
     jobs, score = given["jobs"], take_scorer(given)
-
-    from viame_score.report.output import to_text
 
     results = score(computed, truth, list(outputs), settings)
     swept = None
@@ -143,7 +143,6 @@ def add_prc_folder(outputs: Outputs, results: Results, folder: Path) -> None:
 
 def roc_image(results: Results, path: Path, look: RocStyle) -> bytes:
     """The ROC plot, in the format that the path's extension names."""
-    from viame_score.report import plots, png
 
     kind = path.suffix[1:].lower() or "png"
     if kind not in _IMAGE_KINDS:

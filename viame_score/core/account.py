@@ -69,7 +69,7 @@ class Account:
     taken_as_parent: float = 0  # of those scored: the truth named only their genus, or the like
 
     @classmethod
-    def total(cls, parts: Iterable["Account"]) -> "Account":
+    def total(cls, parts: Iterable[Account]) -> Account:
         parts, left_out = list(parts), Counter[str]()
         for part in parts:
             left_out.update(part.left_out)
@@ -81,11 +81,11 @@ class Account:
         fields |= {n: frozenset().union(*(getattr(part, n) for part in parts)) for n in sets}
         return cls(left_out={why: amount(n) for why, n in sorted(left_out.items())}, **fields)
 
-    def leaving_out(self, counts: Mapping[str, Any]) -> "Account":
+    def leaving_out(self, counts: Mapping[str, Any]) -> Account:
         more = Counter({reason: amount(count) for reason, count in counts.items()})
         return replace(self, left_out=dict(Counter(self.left_out) + more))
 
-    def closed(self, scored: float) -> "Account":
+    def closed(self, scored: float) -> Account:
         """Enter what was scored. That is counted apart, so a filter that told nobody shows here."""
         if abs(self.read - scored - sum(self.left_out.values())) > 1e-3:
             raise AssertionError(f"{scored} were scored, which does not balance in {self}.")

@@ -59,7 +59,7 @@ class Images(Columns):
     size: Floats  # width and height; NaN if not stated
 
     @classmethod
-    def of(cls, name: Any = (), frame: Any = None, size: Any = np.nan) -> "Images":
+    def of(cls, name: Any = (), frame: Any = None, size: Any = np.nan) -> Images:
         """Frames default to the images' order, and sizes to unknown."""
         names = texts(name)
         frames = np.arange(len(names)) if frame is None else np.asarray(frame, np.int64)
@@ -68,7 +68,7 @@ class Images(Columns):
             sizes[:] = size
         return cls(names, frames, np.where(sizes > 0, sizes, np.nan))
 
-    def with_sizes(self) -> "Images":
+    def with_sizes(self) -> Images:
         """Those whose size is stated."""
         return self[~np.isnan(self.size[:, 0] + self.size[:, 1])]
 
@@ -106,7 +106,7 @@ class Rows(Columns):
         length: Any = np.nan,
         role: Any = Role.ANIMAL,
         area: Any = np.nan,
-    ) -> "Rows":
+    ) -> Rows:
         """Build rows from columns. Any field but `place` may be one value for them all.
 
         Swapped corners are put in order, and a length that is not above 0 is no length.
@@ -143,12 +143,12 @@ class ClassPairs(PerRow):
     score: Floats
 
     @classmethod
-    def of(cls, row: Any = (), name: Any = (), score: Any = ()) -> "ClassPairs":
+    def of(cls, row: Any = (), name: Any = (), score: Any = ()) -> ClassPairs:
         """Build the table from sequences of any kind."""
         names = name if isinstance(name, np.ndarray) else texts(name)
         return cls(np.asarray(row, np.int64), names, _scores(np.asarray(score, float)))
 
-    def best_first(self) -> "ClassPairs":
+    def best_first(self) -> ClassPairs:
         """Sorted by row, and then by falling score. Equal scores keep their order."""
         pairs = self
         if (self.row[1:] < self.row[:-1]).any():
@@ -218,17 +218,17 @@ class Annotations:
         """A row's file and line, for a message."""
         return f"{self.source}, {self.place_name} {self.rows.place[row]}"
 
-    def keep(self, kept: Mask) -> "Annotations":
+    def keep(self, kept: Mask) -> Annotations:
         """Select rows by a mask, with all that they carry."""
         return self if kept.all() else self.take(np.flatnonzero(kept))
 
-    def take(self, rows: Ints) -> "Annotations":
+    def take(self, rows: Ints) -> Annotations:
         """Select rows by index, with all that they carry."""
         tables: dict[str, Any] = {name: getattr(self, name).of_rows(rows) for name in _PER_ROW}
         spare = self.spare and self.spare.take(rows)
         return replace(self, rows=self.rows[rows], spare=spare, **tables)
 
-    def split(self, sizes: Ints) -> list["Annotations"]:
+    def split(self, sizes: Ints) -> list[Annotations]:
         """The opposite of `join`: parts with so many rows each."""
         bounds = np.append(0, np.cumsum(sizes))
         parts: list[dict[str, Any]] = [
@@ -245,7 +245,7 @@ class Annotations:
         return [replace(self, **part) for part in parts]
 
     @staticmethod
-    def join(parts: Sequence["Annotations"]) -> "Annotations":
+    def join(parts: Sequence[Annotations]) -> Annotations:
         """Concatenate the parts of one file. The first gives the file's own details."""
         if len(parts) == 1:
             return parts[0]
@@ -259,7 +259,7 @@ class Annotations:
         spare = joined_spare([(part.spare, len(part)) for part in parts])
         return replace(parts[0], rows=Rows.join([p.rows for p in parts]), spare=spare, **tables)
 
-    def scaled(self, size: Floats) -> "Annotations":
+    def scaled(self, size: Floats) -> Annotations:
         """Convert fractions to pixels, given the size of each row's image.
 
         If any is NaN, the boxes all stay as fractions, and `missing_image` says why.
@@ -371,7 +371,7 @@ class Counts(Columns):
     way: Ints  # in a tally of passages, 1 for right and -1 for left; otherwise 0
 
     @classmethod
-    def none(cls) -> "Counts":
+    def none(cls) -> Counts:
         return cls(np.zeros(0, np.int64), texts(()), np.zeros(0), np.zeros(0, np.int64))
 
 

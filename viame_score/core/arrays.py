@@ -7,7 +7,7 @@ A *run* is a stretch of neighbouring rows with equal keys.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -65,7 +65,7 @@ def group_codes(*keys: Ints) -> Ints:
 
 def _ranks(key: Ints) -> Ints:
     if len(key) and key.min() >= 0 and key.max() < _SLOTS_PER_ROW * len(key):
-        used = np.flatnonzero(marked(key, key.max() + 1))
+        used = np.flatnonzero(marked(key, count_of(key)))
         rank = np.empty(used[-1] + 1, np.int64)
         rank[used] = np.arange(len(used))
         return rank[key]
@@ -98,9 +98,8 @@ def narrowed(values: Ints) -> Ints:
     >>> narrowed(np.array([0, 128]))
     array([  0, 128], dtype=int16)
     """
-    return values.astype(
-        np.min_scalar_type(-1 - int(max(values.max(initial=0), -int(values.min(initial=0)))))
-    )
+    farthest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
+    return values.astype(np.min_scalar_type(-1 - farthest))
 
 
 def marked(rows: Ints, size: int) -> Mask:
@@ -322,8 +321,6 @@ def split_by(codes: Ints, size: int) -> list[Ints]:
 
 # Tables as dataclasses of NumPy columns.
 
-_Table = TypeVar("_Table", bound="Columns")
-
 
 @dataclass(frozen=True)
 class Columns:
@@ -341,14 +338,14 @@ class Columns:
     def __len__(self) -> int:
         return len(getattr(self, next(iter(self.__dataclass_fields__))))
 
-    def __getitem__(self: _Table, rows: Ints | Mask | slice) -> _Table:
+    def __getitem__(self, rows: Ints | Mask | slice) -> Self:
         if isinstance(rows, slice):
             return type(self)(*[column[rows] for column in self._columns()])
         indices = np.flatnonzero(rows) if rows.dtype == bool else rows  # once, for every column
         return type(self)(*[_take(column, indices) for column in self._columns()])
 
     @classmethod
-    def join(cls: type[_Table], parts: Sequence[_Table]) -> _Table:
+    def join(cls, parts: Sequence[Self]) -> Self:
         """Concatenate one or more tables."""
         columns = zip(*(part._columns() for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))

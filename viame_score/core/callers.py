@@ -6,13 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import ParamSpec, TypeVar
 
 from viame_score.core.choices import CHOICES, SWITCHES
 from viame_score.core.errors import InputError, InputWarning
-
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
 _keeps_flags = ContextVar("keeps_flags", default=False)
 _RENAMED = {"list": "frame_list", "from": "from_format", "to": "to_format"}
@@ -30,11 +26,13 @@ def in_flags() -> Iterator[None]:
         _keeps_flags.reset(token)
 
 
-def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def public[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Mark an entry from Python. Its errors and notes name settings, and each note is a warning."""
 
     @wraps(function)
-    def worded(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+    def worded(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         if _keeps_flags.get():
             return function(*arguments, **keywords)
         try:

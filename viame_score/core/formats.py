@@ -6,7 +6,7 @@ Each key of `FORMATS` is the name of a module in `formats/`.
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 from viame_score.core.names import encodable
 
@@ -58,7 +58,7 @@ class Value:
         return self.name
 
 
-Place: TypeAlias = Path | Value
+Place = Path | Value
 
 
 def is_path(given: Any) -> TypeGuard[str | os.PathLike[str]]:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+lazy import psutil
+
 PER_BYTE, PER_BOX, USUAL_LINE_BYTES = 4, 1_200, 100
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
@@ -24,7 +26,6 @@ def memory_for(file: Path) -> int:
 
 def free_memory() -> int:
     """In bytes: what the machine has free, and what is left of any limit on this container."""
-    import psutil  # few jobs need to ask
 
     free = [psutil.virtual_memory().available]
     for folder in _control_groups("memory"):

@@ -94,7 +94,7 @@ class Metrics:
         """Add a metric that takes more than sums, and that its scorer works out itself."""
         self.described[key] = Metric(label, style, better, meaning)
 
-    def including(self, *others: "Metrics") -> "Metrics":
+    def including(self, *others: Metrics) -> Metrics:
         """A merged copy. Later descriptions win."""
         merged = Metrics()
         for part in (self, *others):
@@ -102,7 +102,7 @@ class Metrics:
             merged.formulas.update(part.formulas)
         return merged
 
-    def only(self, keys: Sequence[str]) -> "Metrics":
+    def only(self, keys: Sequence[str]) -> Metrics:
         """A copy with only some of the formulas."""
         return Metrics({k: self.described[k] for k in keys}, {k: self.formulas[k] for k in keys})
 
@@ -146,7 +146,7 @@ class Sample:
     is_of_images: bool = False
     # By class and key: the intervals that have a formula, and need no resampling.
     known_intervals: Callable[[], Mapping[tuple[str, str], tuple[float, float]]] = dict
-    ap: "ApSample | None" = None  # for detection, whose AP is no formula of sums
+    ap: ApSample | None = None  # for detection, whose AP is no formula of sums
 
     @cached_property
     def uncounted(self) -> set[tuple[str, str, float]]:

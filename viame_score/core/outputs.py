@@ -46,7 +46,7 @@ def read_record(folder: Path) -> dict[str, Entry]:
     try:
         listed = json.loads((folder / RECORD).read_bytes())["files"]
         record = {name: Entry(*entry) for name, entry in listed.items()}
-    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError:
         return {}
     is_sound = all(isinstance(value, str) for entry in record.values() for value in entry)
     return record if is_sound else {}
@@ -58,7 +58,7 @@ def result_files(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def writing(inputs: Sequence[Path], force: bool = False) -> Iterator["Outputs"]:
+def writing(inputs: Sequence[Path], force: bool = False) -> Iterator[Outputs]:
     """Write all that the block adds, or nothing. The list of inputs may grow until it ends."""
     outputs = Outputs(inputs, force)
     try:

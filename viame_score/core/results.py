@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -45,11 +45,11 @@ class Figures:
     whole: Collection[str] = ()  # columns of floats that are whole numbers, or else undefined
 
     @classmethod
-    def of(cls, table: pd.DataFrame) -> "Figures":
+    def of(cls, table: pd.DataFrame) -> Figures:
         index = {str(n): table.index.get_level_values(n).tolist() for n in table.index.names}
         return cls(index, {key: column.to_numpy() for key, column in table.items()})
 
-    def with_columns(self, columns: Mapping[str, Array]) -> "Figures":
+    def with_columns(self, columns: Mapping[str, Array]) -> Figures:
         return replace(self, columns=columns)
 
     @cached_property
@@ -92,8 +92,6 @@ def _plain(column: Array, is_whole: bool) -> list[Any]:
     return [value if value == value else None for value in column.tolist()]
 
 
-_Scores = TypeVar("_Scores", bound="Scores")
-
 # The columns of a table of intervals: a method's own, and its difference from the first method.
 OWN = ["value", "low", "high"]
 DIFFERENCE = ["difference", "difference_low", "difference_high"]
@@ -117,7 +115,7 @@ class Scores:
     class_figures: Figures = field(default_factory=Figures, repr=False)
     sequence_figures: Figures = field(default_factory=lambda: Figures({"sequence": []}), repr=False)
     notes: list[str] = field(default_factory=list)
-    groups: dict[str, "Scores"] = field(default_factory=dict, repr=False)  # by value of `--by`
+    groups: dict[str, Scores] = field(default_factory=dict, repr=False)  # by value of `--by`
     metrics: Metrics = field(default_factory=Metrics, repr=False)  # what each key means
     totals: Sums = field(default_factory=dict, repr=False)  # by class, and then over them all
     sample: Sample | None = field(default=None, repr=False)
@@ -154,7 +152,7 @@ class Scores:
             zip(self.class_figures.index["class"], self.totals.get("truth", ()), strict=False)
         )
 
-    def with_values(self: _Scores, values: Mapping[str, Mapping[str, Any]]) -> _Scores:
+    def with_values(self, values: Mapping[str, Mapping[str, Any]]) -> Self:
         """These scores with some values replaced, which are by class or "(all)" and then by key."""
         columns = {key: column.copy() for key, column in self.class_figures.columns.items()}
         for row, name in enumerate(self.class_figures.index["class"]):
@@ -165,7 +163,7 @@ class Scores:
             self, overall=overall, class_figures=self.class_figures.with_columns(columns)
         )
 
-    def with_groups(self: _Scores, groups: Mapping[str, Any]) -> _Scores:
+    def with_groups(self, groups: Mapping[str, Any]) -> Self:
         return replace(self, groups=dict(groups))
 
     def to_dict(self, by_sequence: bool = True) -> dict[str, Any]:
@@ -211,7 +209,7 @@ class Cut:
     is_moot: bool = False  # every box has one score, so there was nothing to choose
 
     @classmethod
-    def of(cls, settings: Settings) -> "Cut":
+    def of(cls, settings: Settings) -> Cut:
         name = Path(settings.filter).name if is_path(settings.filter) else ""
         return cls(settings.threshold, None if settings.filter is None else name)
 
@@ -251,53 +249,53 @@ class Method:
     has_tracks: bool = False  # on both sides, so that tracking means something
     inputs: Mapping[str, Account] = field(default_factory=dict, repr=False)  # by side
     # After `all`: the same method as DIVE shows it, with one set of boxes for every mode.
-    operating_point: "Method | None" = None
+    operating_point: Method | None = None
     # By class and "(all)": the hits and the boxes that each score adds, as the threshold falls.
     # An operating point has them below its own threshold too.
     steps: Mapping[str, Any] = field(default_factory=dict, repr=False)
     found_below: int = 0  # of an operating point's misses, those that a box below its cut is on
     # Makes the rows of `suspects.csv`. They are of the truth, so all methods share them.
     find_suspects: Callable[[], pd.DataFrame] | None = field(default=None, repr=False)
-    best: "Best | None" = None  # where a threshold was given: how it does at its own best one
+    best: Best | None = None  # where a threshold was given: how it does at its own best one
 
     @property
     def threshold(self) -> float | None:
         return self.cut.threshold
 
     @property
-    def detection(self) -> "DetectionScores":
+    def detection(self) -> DetectionScores:
         return self._of_mode("detection")
 
     @property
-    def roc(self) -> "RocScores":
+    def roc(self) -> RocScores:
         return self._of_mode("roc")
 
     @property
-    def mot(self) -> "Scores":
+    def mot(self) -> Scores:
         return self._of_mode("mot")
 
     @property
-    def kwant(self) -> "KwantScores":
+    def kwant(self) -> KwantScores:
         return self._of_mode("kwant")
 
     @property
-    def hota(self) -> "Scores":
+    def hota(self) -> Scores:
         return self._of_mode("hota")
 
     @property
-    def counts(self) -> "CountScores":
+    def counts(self) -> CountScores:
         return self._of_mode("counts")
 
     @property
-    def sweep(self) -> "SweepScores":
+    def sweep(self) -> SweepScores:
         return self._of_mode("sweep")
 
     @property
-    def estimate(self) -> "EstimateScores":
+    def estimate(self) -> EstimateScores:
         return self._of_mode("estimate")
 
     @property
-    def clearmot(self) -> "Scores":
+    def clearmot(self) -> Scores:
         return self._of_mode("clearmot")
 
     def _of_mode(self, key: str) -> Any:
@@ -311,7 +309,7 @@ class Method:
         """A mode's scores by its name or key. Its attribute, such as `counts`, has a finer type."""
         return self.scores[MODES[key].key if key in MODES else key]
 
-    def of_kind(self, kind: type[_Scores]) -> _Scores:
+    def of_kind[Kind: Scores](self, kind: type[Kind]) -> Kind:
         """The scores of a mode that has a class of its own, and no attribute here."""
         return next(scores for scores in self.scores.values() if type(scores) is kind)
 
@@ -394,7 +392,7 @@ class Results:
     def has_operating_point(self) -> bool:
         return self.methods[0].operating_point is not None
 
-    def at_operating_point(self) -> "Results":
+    def at_operating_point(self) -> Results:
         """Each method at its own operating point; or these results, if they have none."""
         return replace(self, methods=[method.operating_point or method for method in self.methods])
 

@@ -25,6 +25,7 @@ from viame_score.core.choices import (
 from viame_score.core.errors import InputError, listing, quoted
 from viame_score.core.formats import COUNT_TABLE, is_path
 from viame_score.core.names import fold
+lazy from viame_score.core.settings_file import FIELDS, read
 
 FilePath = str | Path
 FileOrValue = Any  # a path, or what the file would say as a plain value: see docs/python.md
@@ -120,9 +121,8 @@ class Settings:
 
     @classmethod
     @public
-    def load(cls, path: FilePath) -> "Settings":
+    def load(cls, path: FilePath) -> Settings:
         """Read a file of `--settings`, passing over options such as `size` that are no field."""
-        from viame_score.core.settings_file import FIELDS, read
 
         options = read(Path(path))
         return cls(**{FIELDS[key].name: options[key] for key in options.keys() & FIELDS.keys()})

@@ -1,12 +1,14 @@
 """A survey's options in one TOML file: the long options as keys, and paths from its own folder."""
 
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+lazy import tomllib
+
+lazy import tomli_w
 
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.formats import is_path
@@ -32,11 +34,6 @@ _KINDS = {"true or false": (bool,), "a number": (int, float), "text in quotes": 
 
 def read(path: Path) -> dict[str, Any]:
     """The file's values, by long option."""
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-
     try:
         content = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
@@ -95,7 +92,6 @@ def options_of(settings: Settings) -> dict[str, Any]:
 
 def to_toml(options: Mapping[str, Any], folder: Path) -> str:
     """The file that gives these options again, if it is in the folder."""
-    import tomli_w
 
     lines, values = (
         ["# To repeat this run, give its inputs again with --settings and this file."],

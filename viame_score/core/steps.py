@@ -28,14 +28,14 @@ class Steps(Columns):
     adds: Array  # a column for each total
 
     @classmethod
-    def of(cls, score: Floats, *adds: Array) -> "Steps":
+    def of(cls, score: Floats, *adds: Array) -> Steps:
         """Steps from scores, and a column for each total."""
         columns = np.column_stack(adds)
         has_fractions = columns.dtype.kind == "f" and (columns != columns.round()).any()
         return cls(score, columns if has_fractions else narrowed(columns))
 
     @classmethod
-    def of_hits(cls, score: Floats, is_hit: Mask) -> "Steps":
+    def of_hits(cls, score: Floats, is_hit: Mask) -> Steps:
         """The steps of hits, and of boxes."""
         return cls.of(score, is_hit, np.ones(len(score), bool))
 

@@ -4,7 +4,7 @@ Each is a table whose `row` is the box's row in its file, and is sorted by it.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,8 +25,6 @@ from viame_score.core.arrays import (
 # The kinds of attribute, under VIAME's names for them.
 OF_BOX, OF_TRACK, NOTE = "atr", "trk-atr", "note"
 
-_Table = TypeVar("_Table", bound="PerRow")
-
 
 @dataclass(frozen=True)
 class PerRow(Columns):
@@ -34,14 +32,14 @@ class PerRow(Columns):
 
     row: Ints
 
-    def of_rows(self: _Table, rows: Ints) -> _Table:
+    def of_rows(self, rows: Ints) -> Self:
         """Select the entries of some rows, and renumber those rows from 0."""
         if not len(self):
             return self
         new_row, entry = rows_with(self.row, rows)
         return replace(self[entry], row=new_row)
 
-    def merged(self: _Table, other: _Table) -> _Table:
+    def merged(self, other: Self) -> Self:
         """Concatenate with another table, keeping the order by row."""
         both = self.join([self, other])
         return both[np.argsort(both.row, kind="stable")]
@@ -56,7 +54,7 @@ class Outlines(PerRow):
     point: Floats  # x, y
 
     @classmethod
-    def of(cls, row: Any = (), ring: Any = (), is_hole: Any = (), point: Any = ()) -> "Outlines":
+    def of(cls, row: Any = (), ring: Any = (), is_hole: Any = (), point: Any = ()) -> Outlines:
         """Build the table from sequences of any kind."""
         return cls(_ints(row), _ints(ring), np.asarray(is_hole, bool), _points(point))
 
@@ -64,7 +62,7 @@ class Outlines(PerRow):
     def starts_ring(self) -> Mask:
         return run_starts(self.row, self.ring)
 
-    def first_of_each_row(self) -> "Outlines":
+    def first_of_each_row(self) -> Outlines:
         """Only each row's first outline, with its holes."""
         outlines_so_far = np.cumsum(self.starts_ring & ~self.is_hole)
         return self[outlines_so_far == outlines_so_far[latest(run_starts(self.row))]]
@@ -90,7 +88,7 @@ class Masks(PerRow):
     counts: Array  # the lengths of the runs: a list, or COCO's compressed text
 
     @classmethod
-    def of(cls, row: Any = (), size: Any = (), counts: Any = ()) -> "Masks":
+    def of(cls, row: Any = (), size: Any = (), counts: Any = ()) -> Masks:
         """Build the table from sequences of any kind."""
         return cls(_ints(row), _ints(size).reshape(-1, 2), np.fromiter(counts, object))
 
@@ -101,7 +99,7 @@ class Keypoints(PerRow):
     point: Floats  # x, y
 
     @classmethod
-    def of(cls, row: Any = (), name: Any = (), point: Any = ()) -> "Keypoints":
+    def of(cls, row: Any = (), name: Any = (), point: Any = ()) -> Keypoints:
         """Build the table from sequences of any kind."""
         return cls(_ints(row), texts(name), _points(point))
 
@@ -128,11 +126,11 @@ class Attributes(PerRow):
     value: Texts
 
     @classmethod
-    def of(cls, row: Any = (), kind: Any = (), name: Any = (), value: Any = ()) -> "Attributes":
+    def of(cls, row: Any = (), kind: Any = (), name: Any = (), value: Any = ()) -> Attributes:
         """Build the table from sequences of any kind."""
         return cls(_ints(row), texts(kind), texts(name), texts(value))
 
-    def named(self, name: str, kind: str = OF_BOX) -> "Attributes":
+    def named(self, name: str, kind: str = OF_BOX) -> Attributes:
         """The attributes of one kind and lower-case name."""
         codes, spellings = distinct(self.name)
         is_wanted = np.array([spelling.lower() == name for spelling in spellings], bool)[codes]
@@ -152,7 +150,7 @@ class UnreadTags(PerRow):
     text: Texts  # what follows the kind
 
     @classmethod
-    def of(cls, row: Any = (), kind: Any = (), text: Any = ()) -> "UnreadTags":
+    def of(cls, row: Any = (), kind: Any = (), text: Any = ()) -> UnreadTags:
         """Build the table from sequences of any kind."""
         return cls(_ints(row), texts(kind), texts(text))
 

@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from viame_score.core.arrays import Array, Floats, Ints, run_starts, scatter, sp
 from viame_score.core.names import ALL
 
 # Named columns of one length. A column may itself have columns, as one for each threshold.
-Sums: TypeAlias = Mapping[str, Array]
+type Sums = Mapping[str, Array]
 
 NO_GROUP = -1
 LARGE_COLUMN_BYTES = 20_000_000
@@ -55,7 +54,7 @@ class Tally:
         return len(self.classes)
 
     @staticmethod
-    def join(parts: Sequence["Tally"], more_classes: Iterable[str] = ()) -> "Tally":
+    def join(parts: Sequence[Tally], more_classes: Iterable[str] = ()) -> Tally:
         """The rows of all the parts, in the tables and columns that all of them have."""
         classes = sorted(set(more_classes).union(*(part.classes for part in parts)))
         if len(parts) == 1 and classes == parts[0].classes:
@@ -84,7 +83,7 @@ class Tally:
         sequences = np.concatenate([part.sequences for part in parts])
         return Tally(sequences, np.concatenate([part.groups for part in parts]), classes, tables)
 
-    def split(self, code: Ints, size: int) -> list["Tally"]:
+    def split(self, code: Ints, size: int) -> list[Tally]:
         """Split into several tallies, given the part that each sequence goes to."""
         members = split_by(code, size)
         renumbered = scatter(
@@ -110,7 +109,7 @@ class Tally:
             for own in members
         ]
 
-    def by_group(self) -> dict[int, "Tally"]:
+    def by_group(self) -> dict[int, Tally]:
         groups, code = np.unique(self.groups, return_inverse=True)
         if not len(groups):  # no image was scored
             return {}

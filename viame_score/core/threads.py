@@ -7,12 +7,10 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from viame_score.core.machine import cores
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 NAME = "viame-score"
 MOST = 4  # beyond this they only wait for Python's lock, and use memory
 USUAL_CORES = 8
@@ -35,9 +33,9 @@ def count() -> int:
     return _allowed.get()
 
 
-def each(
-    function: Callable[[_Item], _Result], items: Iterable[_Item], is_worth_it: bool = True
-) -> list[_Result]:
+def each[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], is_worth_it: bool = True
+) -> list[Result]:
     """Map, in threads if that `is_worth_it`. The order is kept, and the first error is raised.
 
     >>> with allowed(2):
@@ -52,9 +50,9 @@ def together(*functions: Callable[[], Any], is_worth_it: bool = True) -> list[An
     return each(lambda function: function(), functions, is_worth_it)
 
 
-def in_turn(
-    function: Callable[[_Item], _Result], items: Iterable[_Item], most: int = MOST
-) -> Generator[_Result, None, None]:
+def in_turn[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], most: int = MOST
+) -> Generator[Result]:
     """Like `each`, but yield each result as soon as its turn comes."""
     items, size = list(items), min(count(), most, MOST)
     if size < 2 or len(items) < 2:
@@ -65,7 +63,7 @@ def in_turn(
 
 
 @contextmanager
-def meanwhile(function: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]:
+def meanwhile[Result](function: Callable[[], Result]) -> Iterator[Callable[[], Result]]:
     """Call a function while the block runs or, with one core, after it. Then its result is had.
 
     >>> with meanwhile(lambda: 7) as result:
@@ -73,7 +71,7 @@ def meanwhile(function: Callable[[], _Result]) -> Iterator[Callable[[], _Result]
     >>> result()
     7
     """
-    results: list[_Result] = []
+    results: list[Result] = []
     if count() < 2:
         yield results.pop
         results.append(function())
@@ -89,7 +87,7 @@ def _pool(size: int) -> Iterator[ThreadPoolExecutor]:
     pool, waits = ThreadPoolExecutor(size, NAME), True
     try:
         yield pool
-    except (KeyboardInterrupt, GeneratorExit):
+    except KeyboardInterrupt, GeneratorExit:
         waits = False
         raise
     finally:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -25,8 +25,6 @@ from viame_score.inputs.rules import Rules
 from viame_score.scene.diagnostics import InputDiagnostics
 from viame_score.scene.side import class_of
 
-_Result = TypeVar("_Result")
-
 
 class Reread(Exception):
     """The files plainly call for other settings."""
@@ -35,9 +33,9 @@ class Reread(Exception):
         self.note, self.changes = note, changes
 
 
-def with_plain_readings(
-    run: Callable[[Settings], _Result], settings: Settings
-) -> tuple[_Result, list[str]]:
+def with_plain_readings[Result](
+    run: Callable[[Settings], Result], settings: Settings
+) -> tuple[Result, list[str]]:
     """Run a job, and again whenever its files call for other settings. Also gives the notes."""
     notes: list[str] = []
     while True:

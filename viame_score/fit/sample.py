@@ -53,7 +53,7 @@ class Boxes(Columns):
     def animal(self) -> Ints:
         return self.sequence * _SPAN + self.track
 
-    def on_frames(self, number: Ints) -> "Boxes":
+    def on_frames(self, number: Ints) -> Boxes:
         return replace(self, place=_places(self.sequence, number))
 
 
@@ -71,7 +71,7 @@ class Witness:
     headings: dict[str, str]  # by role, if it is a table
 
     @classmethod
-    def join(cls, parts: Sequence["Witness"], title: str) -> "Witness":
+    def join(cls, parts: Sequence[Witness], title: str) -> Witness:
         boxes = Boxes.join([part.boxes for part in parts])
         spare = joined_spare([(part.spare, len(part.boxes)) for part in parts])
         title = parts[0].title if {part.title for part in parts} == {parts[0].title} else title
@@ -139,8 +139,8 @@ class Sample:
     settings: Settings
 
     @classmethod
-    def of(cls, parts: Sequence[Witnesses], settings: Settings) -> "Sample":
-        truth, computed = map(Witness.join, zip(*parts, strict=True), TITLES)
+    def of(cls, parts: Sequence[Witnesses], settings: Settings) -> Sample:
+        truth, computed = map(Witness.join, zip(*parts, strict=True), TITLES, strict=True)
         return cls(truth, computed, settings)
 
     def witness(self, side: str) -> Witness:

@@ -57,7 +57,10 @@ class Values:
         return self.are(rf".\.({'|'.join(extensions)})$")
 
     def are_within(self, low: float, high: float) -> bool:
-        return self.are(NUMBER) and low <= (n := to_floats(self.strings)).min() and n.max() <= high
+        if not self.are(NUMBER):
+            return False
+        numbers = to_floats(self.strings)
+        return bool(low <= numbers.min() and numbers.max() <= high)
 
     def are_whole(self) -> bool:
         return self.are(r"^-?\d+([.,]0+)?$")
@@ -186,7 +189,7 @@ class Headed:
     _values: dict[int, Values] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def at(cls, sheet: Sheet, top: int) -> "Headed":
+    def at(cls, sheet: Sheet, top: int) -> Headed:
         """The table below one line of a sheet, which is its header."""
         header, cells = sheet.row(top), sheet.below(top).cells()
         # R's write.table names the rows, and gives that column no place in the header.

@@ -40,7 +40,7 @@ def image_size(path: Path) -> tuple[int, int]:
             ):
                 return image.height, image.width
             return image.size
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise InputError(f"{path}: the size of this image cannot be read.") from None
 
 
@@ -94,7 +94,7 @@ class Media:
             if folder := _of_sequence(self._folders, sequence, is_only):
                 files = sorted(self._folders[folder], key=lambda file: natural_order(file.name))
                 return _opened(files[frame] if 0 <= frame < len(files) else None)
-        except (OSError, ValueError, EOFError, SyntaxError):
+        except OSError, ValueError, EOFError, SyntaxError:
             return None
         return None
 
@@ -149,7 +149,7 @@ def _frame_of(video: Path, frame: int, fps: float | None) -> Image.Image | None:
             rate = float(stream.average_rate or stream.guessed_rate or 25)
             found = _decoded(container, stream, _own_frame(frame, fps or rate, rate), rate)
             return found and _as_shown(found, float(stream.sample_aspect_ratio or 1))
-    except (av.FFmpegError, IndexError):
+    except av.FFmpegError, IndexError:
         return None
 
 

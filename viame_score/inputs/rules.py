@@ -43,7 +43,7 @@ class Rules:
     trial_filters: Mapping[tuple[int, int], dive_config.Filter] | None = None
 
     @classmethod
-    def load(cls, settings: Settings, truth: Input | None = None) -> "Rules":
+    def load(cls, settings: Settings, truth: Input | None = None) -> Rules:
         """Read the files that the settings name. A truth of counts may hold the metadata."""
         settings.check_against_truth()
         settings, columns, may_choose_match = with_places(settings), {}, settings.match == "auto"

@@ -108,7 +108,7 @@ class Source:
     detections: Loader
     tracks: Loader
     video: str | None = None  # what its content calls it, if that is known yet
-    chapters: tuple["Source", ...] = ()  # if it joins several
+    chapters: tuple[Source, ...] = ()  # if it joins several
 
     def __str__(self) -> str:
         return self.title
@@ -320,7 +320,9 @@ class Chapters:
         if len(rates) > 1:
             raise InputError(f"{source}: chapters of one sequence have different frame rates.")
 
-        chapters = tuple(map(Chapter, self.names, (np.unique(p.rows.track) for p in parts)))
+        chapters = tuple(
+            map(Chapter, self.names, (np.unique(p.rows.track) for p in parts), strict=True)
+        )
         first_id = 0
         for number, (name, ids) in enumerate(chapters):
             parts[number] = _moved(parts[number], number, first_id, name)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -25,7 +25,7 @@ from viame_score.formats.survey.dive_config import KEY
 from viame_score.formats.text.cells import as_typed, frame_text
 
 # One model's output, or the truth: by itself, or by sequence.
-Input: TypeAlias = Place | dict[str, Place]
+Input = Place | dict[str, Place]
 _KINDS = "a path, a DataFrame, COCO's data, a list with each image's arrays"
 
 
@@ -63,7 +63,7 @@ def with_places(settings: Settings) -> Settings:
         elif given is not None and not isinstance(given, Value):
             try:
                 places[name] = convert(given, settings)
-            except (TypeError, AttributeError, ValueError):
+            except TypeError, AttributeError, ValueError:
                 kind = type(given).__name__
                 raise InputError(f"{name} is not a path, and this {kind} cannot serve.") from None
     return replace(settings, **places)

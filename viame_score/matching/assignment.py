@@ -20,6 +20,8 @@ from viame_score.core.arrays import (
     run_starts,
     scatter,
 )
+lazy from viame_score.matching import solvers
+lazy from viame_score.matching.solvers import connected_components, coo_array
 
 MOST_STEPS = 8  # most parts are this small, and are found without importing SciPy
 
@@ -41,7 +43,6 @@ def components(left: Ints, right: Ints) -> Ints:
     """
     if not len(left):
         return left
-    from viame_score.matching.solvers import connected_components, coo_array
 
     left = group_codes(left)
     right = group_codes(right) + count_of(left)  # SciPy numbers the two sides together
@@ -83,7 +84,7 @@ def batches(part: Ints, size: int, stage: Ints | None = None) -> list[Ints]:
     order = np.lexsort((part, stage))
     part_start = latest(run_starts(stage[order], part[order]))
     cuts = np.flatnonzero(run_starts(stage[order], part_start // size))
-    return np.split(order, cuts)[1:]
+    return list(np.split(order, cuts)[1:])
 
 
 # The maximum-weight matching.
@@ -137,7 +138,6 @@ def _best_rival(node: Ints, weight: Floats) -> Floats:
 
 
 def _assign(row: Ints, column: Ints, weight: Floats) -> Mask:
-    from viame_score.matching import solvers
 
     height, width = count_of(row), count_of(column)
     if height * width <= limits.COMPONENT_CELLS:

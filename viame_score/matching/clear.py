@@ -31,6 +31,7 @@ from viame_score.core.settings import Settings
 from viame_score.matching.assignment import batches, components, contested
 from viame_score.scene.geometry.boxes import Overlaps
 from viame_score.scene.scene import MatchProblem, Scene
+lazy from viame_score.matching.solvers import MOTAccumulator
 
 # Candidate pairs, seen as links between tracks, and the runs in which they repeat.
 #
@@ -53,7 +54,7 @@ class Links(Columns):
     cost: Floats  # 1 - similarity, plus the tie-breaker
 
     @classmethod
-    def of(cls, scene: Scene, problem: MatchProblem) -> "Links":
+    def of(cls, scene: Scene, problem: MatchProblem) -> Links:
         """A link for each candidate pair."""
         pairs, truth, computed = problem.candidates, problem.truth, problem.computed
         return cls(
@@ -66,7 +67,7 @@ class Links(Columns):
         )
 
     @classmethod
-    def between(cls, *links: tuple[int, int, int]) -> "Links":
+    def between(cls, *links: tuple[int, int, int]) -> Links:
         """For examples and tests: links of equal cost, each as (frame, truth id, computed id)."""
         frame, truth_track, track = np.array(links).T
         truth, computed = group_codes(frame, truth_track), group_codes(frame, track)
@@ -247,13 +248,12 @@ def _previous(key: Ints) -> Ints:
 
 def _accumulate(links: Links, component: Ints, job: Limited) -> Mask:
     """Feed the links to one accumulator, in as few updates as keep the order that matters."""
-    from viame_score.matching.solvers import MOTAccumulator
 
     truths_in, tracks_in = (
         np.bincount(scatter(group_codes(end), component)) for end in (links.truth, links.computed)
     )
     job.enforce(
-        (truths_in * tracks_in).max(), limits.COMPONENT_CELLS, "possible pairs in one clump"
+        int((truths_in * tracks_in).max()), limits.COMPONENT_CELLS, "possible pairs in one clump"
     )
 
     accumulator = MOTAccumulator()

@@ -41,7 +41,7 @@ def match(problem: MatchProblem, min_similarity: float) -> Overlaps:
         return pairs
 
     # Queue the contested pairs as COCO meets them: by frame, then by falling score.
-    queue = np.flatnonzero(~is_matched)
+    queue: Ints = np.flatnonzero(~is_matched)
     entries = problem.computed[pairs.computed[queue]]
     queue = queue[np.lexsort((pairs.computed[queue], -entries.score, entries.frame))]
     by_merit = replace(pairs, similarity=problem.merit(pairs))
@@ -185,11 +185,11 @@ def size_bits(scene: Scene, problem: MatchProblem) -> tuple[Ints, Ints]:
     """
 
     def bits(areas: Floats, entries: Entries) -> Ints:
-        found = np.zeros(len(areas), np.uint8)
+        found = np.zeros(len(areas), np.int8)
         for bit, (low, high) in enumerate(SIZES.values()):
             found[(low <= areas) & (areas <= high)] |= 1 << bit
         in_fractions = scene.sequences.in_fractions[problem.sequence][entries.cell]
-        return np.where(in_fractions, np.uint8(0), found[entries.scene_box])
+        return np.where(in_fractions, np.int8(0), found[entries.scene_box])
 
     areas = area(scene.computed.boxes.corners)
     return bits(scene.truth.stated_areas(), problem.truth), bits(areas, problem.computed)

@@ -1,6 +1,7 @@
 """Present results: as text, as JSON and as each mode's files. Only this folder prints or draws."""
 
-import lazy_loader
+# These load on first use, so that tables do not wait for matplotlib.
+lazy from viame_score.report import plots
+lazy from viame_score.report.output import RocStyle, to_json, to_text, write
 
-# The names in __init__.pyi load on first use, so that tables do not wait for matplotlib.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["RocStyle", "plots", "to_json", "to_text", "write"]

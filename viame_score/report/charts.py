@@ -32,7 +32,7 @@ class Axis:
     is_exact: bool = False  # it gets no margin
 
     @classmethod
-    def fitted(cls, label: str, values: Any, is_count: bool = False) -> "Axis":
+    def fitted(cls, label: str, values: Any, is_count: bool = False) -> Axis:
         """An axis that holds 0 and the values. One of counts is not squashed by one school."""
         known = np.asarray(values, float)
         known = known[np.isfinite(known)]

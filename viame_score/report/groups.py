@@ -23,6 +23,7 @@ from viame_score.report.tables import Table, glossary_of, side_by_side
 from viame_score.report.terminal import paragraph
 from viame_score.report.wording import Finding, all_of, threshold_words, with_interval
 from viame_score.scorers.base import LEAST_UNITS
+lazy from viame_score.report import png
 
 
 def findings(results: Results) -> list[Finding]:
@@ -132,7 +133,6 @@ def files(results: Results) -> Files:
 def pictures(results: Results) -> Pictures:
     if not _keys(results):
         return {}
-    from viame_score.report import png
 
     heading = (
         f"By {results.settings.grouping}, {threshold_words(results)}. A bar is a 95% interval."

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -27,9 +27,8 @@ from viame_score.report.presenter import (
 )
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
-
-if TYPE_CHECKING:
-    from viame_score.report.page.view import Page
+lazy from viame_score.report.page import view
+lazy from viame_score.report.page.view import Page, page_of
 
 MOST_SEQUENCES_PRINTED, MOST_SPECIES_PRINTED = 20, 15
 
@@ -128,7 +127,6 @@ def write_folder(
     results: Results, folder: Path, wishes: Wishes, force: bool, jobs: int | None
 ) -> tuple[list[Path], list[str]]:
     """As `write`, and also return any note about the folder."""
-    from viame_score.report.page import view
 
     is_brief = results.is_overview and not wishes.all_files
     point = results.at_operating_point()
@@ -162,8 +160,7 @@ def write_folder(
     return outputs.written, notes
 
 
-def _page_and_suspects(results: Results, wishes: Wishes) -> tuple["Page", Files]:
-    from viame_score.report.page.view import page_of
+def _page_and_suspects(results: Results, wishes: Wishes) -> tuple[Page, Files]:
 
     find = results.methods[0].find_suspects
     if not (find and results.is_overview):

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+lazy from matplotlib import pyplot
 
 from viame_score.core.arrays import Floats, distinct_points
 from viame_score.report.charts import Axis, Chart, Series, wrapped
@@ -31,7 +32,6 @@ def axes(ax: Axes | None) -> Axes:
     """The caller's axes, or new ones that a notebook will show."""
     if ax is not None:
         return ax
-    from matplotlib import pyplot
 
     return pyplot.subplots(figsize=SIZE)[1]
 

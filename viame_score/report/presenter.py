@@ -40,7 +40,7 @@ class Answer(NamedTuple):
     merit: float | None = None  # higher is better
 
     @classmethod
-    def of(cls, metric: Metric, value: float | None) -> "Answer":
+    def of(cls, metric: Metric, value: float | None) -> Answer:
         merit = None
         if value is not None and metric.better in (HIGH, LOW):
             merit = value if metric.better == HIGH else -value

@@ -45,7 +45,7 @@ class Table:
             return names.drop(columns="method")
         return names
 
-    def worst_first(self) -> "Table":
+    def worst_first(self) -> Table:
         """Sort by the first metric, keeping the methods of a row together."""
         first, better = self.values.iloc[:, 0].astype(float), self.metrics[0].better
         merit = first if better == HIGH else -(first - (1 if better == ONE else 0)).abs()

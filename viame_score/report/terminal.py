@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import TypeVar
+
+lazy from tqdm import tqdm
 
 from viame_score.core.errors import listing
 from viame_score.core.results import Results
@@ -168,15 +169,13 @@ def _pack(columns: list[_Column], room: int) -> list[list[_Column]]:
 
 # A progress bar, shown only on a terminal and only for long work.
 
-Item = TypeVar("Item")
 DELAY_SECONDS = 1.0
 
 
-def bar(items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
+def bar[Item](items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
     """Show a progress bar as the items are taken."""
     if not sys.stderr.isatty():
         return items
-    from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # its thread would make forking workers unsafe
     return tqdm(

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import pairwise, starmap
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,8 +32,6 @@ from viame_score.scorers.stock import choice
 from viame_score.scorers.stock.spot_check import part_for_stock
 from viame_score.survey.readers import scenes_of
 
-_Result = TypeVar("_Result")
-
 BATCH_BYTES = 6_000_000  # of both sides' files, which is some 60,000 rows
 SEQUENCE_BYTES = 2_000  # what a sequence's fixed cost is worth
 WITNESS_BYTES, LEAST_WITNESSES = 2_000_000, 3
@@ -45,13 +44,13 @@ class Task(NamedTuple):
     level: Level
 
     @classmethod
-    def of(cls, name: str, settings: Settings) -> "Task":
+    def of(cls, name: str, settings: Settings) -> Task:
         if name in LISTERS:
             return cls(name, LISTERS[name].level)
         return cls(name, scorer_of(SCORED_MODES[name]).level_under(settings))
 
     @property
-    def at_point(self) -> "Task":
+    def at_point(self) -> Task:
         """At the operating point, every task is of the boxes that tracking has."""
         return Task(self.name, "tracks")
 
@@ -93,7 +92,7 @@ def deal(sequences: Sequence[SequenceInput], workers: int) -> list[BatchInput]:
     total = int(sizes.sum())
     count = -(-total // (BATCH_BYTES * workers)) * workers if total > BATCH_BYTES / 4 else 1
     firsts = np.flatnonzero(run_starts((starts_of(sizes) + sizes // 2) * count // total)).tolist()
-    spans = map(slice, firsts, [*firsts[1:], None])
+    spans = starmap(slice, pairwise([*firsts, len(sequences)]))
     parts = [(sequences[span], int(sizes[span].sum())) for span in spans]
     witnesses = _witnesses(sequences, sizes)
     return [BatchInput(own, size, size / total, witnesses) for own, size in parts]
@@ -102,16 +101,15 @@ def deal(sequences: Sequence[SequenceInput], workers: int) -> list[BatchInput]:
 def _witnesses(sequences: Sequence[SequenceInput], sizes: Ints) -> frozenset[int]:
     """A seeded choice of whole sequences. Those with a side of hardly any rows come last."""
     order = np.random.default_rng(0).permutation(len(sequences))
-    order = order[
-        np.argsort([min(s.size for s in sequences[n].sources) < 300 for n in order], kind="stable")
-    ]
+    is_slight = np.array([min(s.size for s in one.sources) < 300 for one in sequences])
+    order = order[np.argsort(is_slight[order], kind="stable")]
     count = max(np.searchsorted(np.cumsum(sizes[order]), WITNESS_BYTES), LEAST_WITNESSES)
     return frozenset(order[:count].tolist())
 
 
-def or_in_halves(
-    work: Callable[[BatchInput], _Result], batch: BatchInput
-) -> list[tuple[BatchInput, _Result]]:
+def or_in_halves[Result](
+    work: Callable[[BatchInput], Result], batch: BatchInput
+) -> list[tuple[BatchInput, Result]]:
     """The work on a batch or, if that stops, on each half of it in turn.
 
     So only a sequence by itself can stop a run. The message then names its own file and line, and

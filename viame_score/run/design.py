@@ -47,8 +47,9 @@ class Design:
     strata: list[str]  # none without `--by`
 
     @classmethod
-    def of(cls, units: Units, rules: Rules) -> "Design":
-        word, names, of_unit = units.word, units.names, np.arange(len(units.names))
+    def of(cls, units: Units, rules: Rules) -> Design:
+        word, names = units.word, units.names
+        of_unit: Ints = np.arange(len(names))
         size, stated = len(names), rules.sample and rules.sample.clusters
         if rules.clusters:
             word = str(rules.settings.cluster)

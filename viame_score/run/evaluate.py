@@ -34,6 +34,7 @@ from viame_score.scene.notes import (
 )
 from viame_score.scorers.review import LISTERS
 from viame_score.scorers.suspects import suspects
+lazy from viame_score.run.trials import tried
 
 _LISTED_BY = {"matches": "prc", "switches": "mot"}
 
@@ -205,8 +206,6 @@ def _single(job: Job, tasks: list[Task]) -> tuple[Job, Method]:
             "truth."
         )
     if "sweep" in method.scores:
-        from viame_score.run.trials import tried
-
         method.scores["sweep"] = tried(job, method.sweep)
     return job, method
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from viame_score.core import threads
 from viame_score.core.account import Account
@@ -46,7 +46,7 @@ class Job:
     workers: Workers
     progress: Progress
     # Pairs the inputs anew, looking inside every file for its videos.
-    looking_inside: Callable[[], "Job"] = field(repr=False)
+    looking_inside: Callable[[], Job] = field(repr=False)
     diagnostics: InputDiagnostics | None = None  # once the first pass has read the files
 
     @classmethod
@@ -59,7 +59,7 @@ class Job:
         workers: Workers,
         progress: Progress,
         look_inside: bool = False,
-    ) -> "Job":
+    ) -> Job:
         """Pair the inputs into sequences, and deal those into batches."""
         if workers.scheduler:  # its workers have working folders of their own
             computed, truth = _absolute(computed), _absolute(truth)
@@ -78,7 +78,7 @@ class Job:
         sources = [source for sequence in self.sequences for source in sequence.sources]
         return [file for source in sources for file in (*source.files, *source.sidecars)]
 
-    def at(self, threshold: float | None) -> "Job":
+    def at(self, threshold: float | None) -> Job:
         settings = replace(self.rules.settings, threshold=threshold)
         return replace(self, rules=replace(self.rules, settings=settings))
 
@@ -173,8 +173,6 @@ def _absolute(given: Any) -> Any:
 
 # The loop over methods, which boxes and points share.
 
-_Input = TypeVar("_Input")
-
 
 class Scored(NamedTuple):
     method: Method
@@ -182,9 +180,9 @@ class Scored(NamedTuple):
     paths_read: list[Path]
 
 
-def score_methods(
-    computed: Mapping[str, _Input],
-    score_one: Callable[[str, _Input], Scored],
+def score_methods[Given](
+    computed: Mapping[str, Given],
+    score_one: Callable[[str, Given], Scored],
     signature: str,
     settings: Settings,
     truth: object,

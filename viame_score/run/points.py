@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import pandas as pd
 
@@ -29,8 +29,8 @@ from viame_score.scene.notes import account_notes
 from viame_score.scene.points import Measure, PointScene, check_measure
 from viame_score.scorers.clearmot import summarize, tally
 
-PointInput: TypeAlias = FilePath | pd.DataFrame
-_Table: TypeAlias = Path | pd.DataFrame | None
+type PointInput = FilePath | pd.DataFrame
+type _Table = Path | pd.DataFrame | None
 
 
 @public

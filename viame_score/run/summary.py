@@ -23,9 +23,10 @@ from viame_score.scorers.base import Context, scorer_of
 from viame_score.scorers.review import LISTERS, listing_of
 from viame_score.scorers.stock import choice
 from viame_score.scorers.stock.programs import ProgramFailure
+lazy from viame_score.scorers.stock.engine import with_stock_values
 
 
-def evaluate(job: Job, tasks: Sequence[Task], keep: bool = False) -> "Summary":
+def evaluate(job: Job, tasks: Sequence[Task], keep: bool = False) -> Summary:
     """Tally a job at its own threshold or filter, and join the batches.
 
     With `keep`, a job that fits in memory keeps its scenes, to be evaluated at a higher threshold.
@@ -137,7 +138,6 @@ class Summary:
         is_optional = context.settings.engine == "auto"
         if not has_stock or (is_optional and context.is_group):
             return scores
-        from viame_score.scorers.stock.engine import with_stock_values  # slow to import
 
         progress = no_progress if context.is_group else self.job.progress
         try:

@@ -35,7 +35,7 @@ class Workers:
 
     def run(
         self, work: Callable[[BatchInput], Any], batches: Sequence[BatchInput]
-    ) -> Generator[Any, None, None]:
+    ) -> Generator[Any]:
         """Do the work on each batch. Close the generator to stop it."""
         if self.scheduler:
             return _on_cluster(work, batches, self.scheduler)
@@ -52,7 +52,7 @@ class Workers:
 
 def _in_processes(
     work: Callable[[BatchInput], Any], batches: Sequence[BatchInput], jobs: int
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     with processes.started(work, batches, jobs) as results:
         yield from results
 
@@ -71,7 +71,7 @@ def _fitting_in_memory(batches: Sequence[BatchInput]) -> int:
 
 def _on_cluster(
     work: Callable[[BatchInput], Any], batches: Sequence[BatchInput], address: str
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Dask itself runs a dead worker's batches again."""
     try:
         from distributed import Client

@@ -41,7 +41,7 @@ class Frames(Columns):
     image: Texts  # "" where neither file names it
     is_made_up: Mask  # its number is ours, though the other frames have real ones
 
-    def with_images(self, names: list[str]) -> "Frames":
+    def with_images(self, names: list[str]) -> Frames:
         """Append named images whose frame numbers are not known."""
         count = len(names)
         return self.join([self, Frames(np.zeros(count, int), texts(names), np.ones(count, bool))])
@@ -55,7 +55,7 @@ class Placed:
     listed: Ints
 
     @classmethod
-    def of(cls, column: ImageColumn, frame: Ints) -> "Placed":
+    def of(cls, column: ImageColumn, frame: Ints) -> Placed:
         """Split a column's mentions into its rows and its listed images."""
         return cls(frame[: len(column.file)], frame[len(column.file) :])
 
@@ -278,7 +278,7 @@ def check_frame_zero(truth: Annotations, computed: Annotations) -> None:
     """Stop if only one side has a frame 0, in a format that counts from 1."""
 
     def has_zero(file: Annotations) -> bool:
-        return file.frame_numbers == FrameNumbers.STATED_FROM_ONE and (file.rows.frame == -1).any()
+        return file.frame_numbers == FrameNumbers.STATED_FROM_ONE and -1 in file.rows.frame
 
     for file, other, offset in ((computed, truth, 1), (truth, computed, -1)):
         if has_zero(file) and len(other) and not has_zero(other):
@@ -412,10 +412,11 @@ def _check_one_image_a_number(column: ImageColumn) -> None:
     is_clash = ~run_starts(column.frame[named]) & run_starts(image[column.code[named]])
     if is_clash.any():
         index = first_true(is_clash)
+        mention = int(named[index])
         first, second = (
             quoted(column.values[v], 200) for v in column.code[named[index - 1 : index + 1]]
         )
         raise FramesInDoubt(
-            f"{column.place_of(named[index])}: frame {column.frame[named[index]]} is both {first} "
+            f"{column.place_of(mention)}: frame {column.frame[mention]} is both {first} "
             f"and {second}, and the other file names no images."
         )

@@ -46,20 +46,20 @@ class ClassScores(Columns):
     in_crowd: Ints  # a bit for each of the scene's problems in which a crowd takes it
 
     @classmethod
-    def of(cls, scene_box: Ints, label: Ints, score: Floats) -> "ClassScores":
+    def of(cls, scene_box: Ints, label: Ints, score: Floats) -> ClassScores:
         """From pairs that have each box's best first."""
         is_parent, in_crowd = np.zeros(len(label), bool), np.zeros(len(label), np.int8)
         scene_box, label = scene_box.astype(np.int32), label.astype(np.int32)
         return cls(scene_box, label, score, run_starts(scene_box), is_parent, in_crowd)
 
     @cached_property
-    def top(self) -> "ClassScores":
+    def top(self) -> ClassScores:
         return self[self.is_top]
 
-    def equals(self, other: "ClassScores") -> bool:
-        return all(map(np.array_equal, self._columns(), other._columns()))
+    def equals(self, other: ClassScores) -> bool:
+        return all(map(np.array_equal, self._columns(), other._columns(), strict=True))
 
-    def reaching(self, threshold: float | None) -> "ClassScores":
+    def reaching(self, threshold: float | None) -> ClassScores:
         if threshold is None or self.score.min(initial=threshold) >= threshold:
             return self
         return self[self.score >= threshold]

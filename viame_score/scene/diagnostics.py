@@ -60,13 +60,13 @@ class InputDiagnostics:
     fading: list[Floats] = field(default_factory=list)
 
     @classmethod
-    def total(cls, parts: Iterable["InputDiagnostics"]) -> "InputDiagnostics":
+    def total(cls, parts: Iterable[InputDiagnostics]) -> InputDiagnostics:
         total = cls()
         for part in parts:
             total.add(part)
         return total
 
-    def add(self, other: "InputDiagnostics", *, same_sequence: bool = False) -> None:
+    def add(self, other: InputDiagnostics, *, same_sequence: bool = False) -> None:
         """Add another's counts. Two readings of the same sequences are not counted twice."""
         for name, theirs in vars(other).items():
             ours = getattr(self, name)

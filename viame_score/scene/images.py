@@ -43,7 +43,7 @@ class ImageColumn:
     number: Ints  # for each value, its lowest frame number
 
     @classmethod
-    def of(cls, file: Annotations, *, trusted: bool = False) -> "ImageColumn":
+    def of(cls, file: Annotations, *, trusted: bool = False) -> ImageColumn:
         """If the column is trusted, every value that is not empty is a name."""
         code, values = distinct(np.concatenate([file.rows.image, file.images.name]), sort=True)
         frame = np.concatenate([file.rows.frame, file.images.frame])
@@ -144,7 +144,7 @@ class Clock:
     fastest: float
 
     @classmethod
-    def of(cls, column: ImageColumn) -> "Clock | None":
+    def of(cls, column: ImageColumn) -> Clock | None:
         """The clock in a file's column 2, if it has one."""
         if not column.values or not all(":" in value for value in column.values):
             return None
@@ -191,7 +191,7 @@ class Clock:
             return float(starts[0])
         return float((_whole(self.seconds) - self.frame / rate).max())
 
-    def first_conflict(self, other: "Clock") -> tuple[int, float, float] | None:
+    def first_conflict(self, other: Clock) -> tuple[int, float, float] | None:
         """A frame number that the other clock puts over a second away, and both its times."""
         frames, here, there = np.intersect1d(self.frame, other.frame, return_indices=True)
         is_apart = np.abs(_whole(self.seconds[here]) - _whole(other.seconds[there])) > 1

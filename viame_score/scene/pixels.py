@@ -43,7 +43,7 @@ def in_same_units(
         size[np.isnan(size[:, 0])] = settings.pixels or np.nan
         if not np.isnan(size).all():
             # Where only one side has boxes, no overlap depends on the size, so a usual one serves.
-            shared = np.intersect1d(aligned.truth.rows, aligned.computed.rows)
+            shared = np.intersect1d(aligned.truth.rows, aligned.computed.rows).astype(int)
             size[np.isnan(size[:, 0]) & ~marked(shared, len(size))] = np.nanmedian(size, axis=0)
         if truth.missing_image:
             truth = truth.scaled(size[aligned.truth.rows])

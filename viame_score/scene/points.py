@@ -62,7 +62,7 @@ class PointScene:
     notes: list[str]
 
     @classmethod
-    def of(cls, truth: Points, computed: Points) -> "PointScene":
+    def of(cls, truth: Points, computed: Points) -> PointScene:
         clock = _shared_clock((truth.source, truth.time), (computed.source, computed.time))
         every_time = np.concatenate([truth.time.values, computed.time.values])
         times = np.unique(every_time)
@@ -109,7 +109,7 @@ class PointScene:
         distance = self._distances(i[rows], j[rows], measure)
         if np.isinf(distance).any():
             row = rows[first_true(np.isinf(distance))]
-            raise InputError(f"{_where(given, row)}, this pair is infinitely far apart.")
+            raise InputError(f"{_where(given, int(row))}, this pair is infinitely far apart.")
         return Pairs(i[rows], j[rows], distance)
 
     def _moments(self, times: Array) -> Ints:
@@ -158,7 +158,7 @@ def check_measure(measure: Measure) -> None:
     try:
         if not callable(measure):
             cdist([[1.0, 2.0]], [[2.0, 1.0]], measure)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(
             f"--measure {quoted(measure)} is not a SciPy distance, such as euclidean or cityblock."
         ) from None

@@ -21,6 +21,7 @@ from viame_score.scene.geometry.boxes import Layer, area
 from viame_score.scene.geometry.rules import RULES, share_inside
 from viame_score.scene.side import Side, Unscored
 from viame_score.scene.stated import flagged_suppressed
+lazy from viame_score.scene.geometry.outlines import Shapes, by_segment
 
 HIDDEN_SHARE, EXCUSED_SHARE = 0.99, 0.5
 
@@ -51,8 +52,6 @@ def suppression(side: Side) -> Suppression:
     layer = side.layer
     is_hidden = is_flagged.copy()
     if is_region.any():
-        from viame_score.scene.geometry.outlines import Shapes  # shapely is slow to import
-
         layer = replace(
             layer, file=replace(side.file, outlines=side.file.outlines.first_of_each_row())
         )
@@ -71,8 +70,6 @@ def excused(regions: Layer, animals: Layer, computed: Layer, settings: Settings)
     """
     by_outline = settings.match == "polygon"
     if by_outline or np.isin(regions.boxes.file_row, regions.file.outlines.row).any():
-        from viame_score.scene.geometry.outlines import Shapes
-
         shapes = (Shapes.of(computed) if by_outline else Shapes.none(computed)).or_boxes()
         _, j, shared = Shapes.of(regions).or_boxes().intersect(shapes)
         inside = j[shared >= EXCUSED_SHARE * shapes.area[j]]
@@ -100,8 +97,6 @@ def crowds_of(crowds: Layer, label: Ints, computed: Layer, settings: Settings) -
     if settings.match in ("iou", "polygon"):  # for pycocotools, a point or a line overlaps nothing
         pairs = pairs[area(computed.boxes.corners[pairs.computed]) > 0]
     if settings.match == "polygon":
-        from viame_score.scene.geometry.outlines import by_segment
-
         pairs = by_segment(crowds, computed, pairs, of_computed=True)
     pairs = pairs[np.argsort(pairs.computed, kind="stable")]
     return Crowds(pairs.computed, label[pairs.truth], pairs.similarity)

@@ -102,7 +102,7 @@ class MatchProblem:
     # If the truth has crowds: for each computed entry, its largest share in one of its cell.
     crowd_share: Floats | None = None
     # If entries were left out for lying in a crowd: the problem that still has them.
-    whole: "MatchProblem | None" = None
+    whole: MatchProblem | None = None
     # If ties go to the greater IoU: the corners of the scene's true and computed boxes.
     corners: tuple[Floats, Floats] | None = None
 
@@ -121,7 +121,7 @@ class MatchProblem:
         """The pairs that are similar enough to match."""
         return self.overlaps[self.overlaps.similarity >= self.min_similarity]
 
-    def without(self, is_gone: Mask) -> "MatchProblem":
+    def without(self, is_gone: Mask) -> MatchProblem:
         """Remove some computed entries, keeping the whole problem as `whole`."""
         computed = self.computed[~is_gone]
         pairs = self.overlaps[~is_gone[self.overlaps.computed]]
@@ -244,7 +244,7 @@ class Scene:
         top = self.class_scores.top
         return scatter(top.scene_box, top.label, len(self.computed.boxes), fill=-1)
 
-    def has_boxes_of(self, other: "Scene") -> bool:
+    def has_boxes_of(self, other: Scene) -> bool:
         """Whether the scene of another level has the same boxes, with the same scores."""
         is_same = self.computed.file is other.computed.file and self.truth.file is other.truth.file
         return is_same and self.class_scores.equals(other.class_scores)
@@ -284,7 +284,7 @@ class Scene:
 
         # The cells are the classes in use in each sequence, or else every sequence.
         frame = np.append(self.truth.boxes.frame[true_box], self.computed.boxes.frame[box])
-        sequence = self.frames.sequence[frame].astype(np.int64)
+        sequence: Ints = self.frames.sequence[frame].astype(np.int64)
         if kind == OVERALL:
             cell, cells = sequence, np.arange(len(self.sequences)) * width + self.all_label
         else:

@@ -42,11 +42,11 @@ class Tracks:
     order: Ints  # the rows by track, then frame, then content
 
     @classmethod
-    def of(cls, file: Annotations) -> "Tracks":
+    def of(cls, file: Annotations) -> Tracks:
         """Each row with a negative id is a track of its own."""
         rows = file.rows
         ids = group_codes(rows.sequence, rows.track) if rows.sequence.any() else rows.track
-        order = np.lexsort((rows.frame, ids))
+        order: Ints = np.lexsort((rows.frame, ids))
         has_ties = not run_starts(ids[order], rows.frame[order]).all()
         if has_ties:
             order = _by_content(file, ids)
@@ -72,7 +72,7 @@ class Tracks:
                 f"has two boxes on frame {file.rows.frame[row]}. Give each animal its own id, or "
                 "-1 for no track.",
                 side,
-                is_common=is_repeat.mean() >= 0.05,
+                is_common=bool(is_repeat.mean() >= 0.05),
             )
 
 
@@ -133,7 +133,7 @@ class Naming:
     pair_count: Ints
 
     @classmethod
-    def of(cls, file: Annotations, default_label: str) -> "Naming":
+    def of(cls, file: Annotations, default_label: str) -> Naming:
         """The rows of a track without any class get the default label."""
         tracks = Tracks.of(file)
         has_pairs = marked(file.pairs.row, len(file))
@@ -264,7 +264,7 @@ class Side:
     layer: Layer  # its boxes on the frames that are scored, of whatever class
 
     @classmethod
-    def of(cls, naming: Naming, frame: Ints, classes: list[str], rules: Rules) -> "Side":
+    def of(cls, naming: Naming, frame: Ints, classes: list[str], rules: Rules) -> Side:
         """Place a file's rows on their aligned frames, and label them."""
         rows = naming.tracks.by_frame(frame)
         rows = rows[frame[rows] >= 0]
@@ -273,7 +273,7 @@ class Side:
         boxes = Boxes(rows, frame[rows], track[rows], serial, given.corners[rows])
         return cls(naming, labels_of(naming.spellings, classes, rules), Layer(naming.file, boxes))
 
-    def only(self, kept: Mask) -> "Side":
+    def only(self, kept: Mask) -> Side:
         return self if kept.all() else replace(self, layer=self.layer.only(kept))
 
     @property

@@ -145,7 +145,7 @@ def _ids_restart_on_each_image(file: Annotations) -> bool:
     by_id = np.lexsort((image, rows.frame, rows.track))
     later = np.flatnonzero(~run_starts(rows.track[by_id]))
     overlaps = shared_area(rows.corners, rows.corners, by_id[later - 1], by_id[later]) > 0
-    return bool(len(later)) and overlaps.mean() < 0.5
+    return bool(len(later) and overlaps.mean() < 0.5)
 
 
 def _counts_up(group: Ints, track: Ints) -> bool:

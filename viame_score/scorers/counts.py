@@ -43,7 +43,7 @@ class CountScores(Scores):
         """The key of "mae", "bias" or the like, for this statistic."""
         return self.statistic.key(name)
 
-    def with_groups(self, groups: Mapping[str, Any]) -> "CountScores":
+    def with_groups(self, groups: Mapping[str, Any]) -> CountScores:
         """With `--by`, the scores gain the test for drift."""
         if not (groups and self.sample):
             return replace(self, groups=dict(groups))

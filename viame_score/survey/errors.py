@@ -88,7 +88,7 @@ class Baseline(NamedTuple):
     occurrence: Array  # the units in which the truth has the class
 
     @classmethod
-    def of(cls, sums: Sums, statistic: Statistic) -> "Baseline":
+    def of(cls, sums: Sums, statistic: Statistic) -> Baseline:
         total = sums[statistic.key("a")]
         error = sums["truth_right"] + sums["truth_left"] if statistic is PASSAGE else total
         return cls(units(sums, statistic.prefix), total, error, sums[statistic.key("has_a")])

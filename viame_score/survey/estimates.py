@@ -54,7 +54,7 @@ class Total(NamedTuple):
     allowance: float = 0  # for errors that are too rare for the sample to have met
 
     @classmethod
-    def of_strata(cls, strata: Sequence["Total"]) -> "Total":
+    def of_strata(cls, strata: Sequence[Total]) -> Total:
         """Strata are drawn apart, so variances add. The degrees of freedom are Satterthwaite's."""
         value, variance, degrees_of_freedom, least, seen, allowance = np.array(strata).T
         variance = np.where(seen == 0, 0, variance) if seen.any() else variance
@@ -238,7 +238,7 @@ class SampledSurvey:
         classes = [(self.model[m], self.true[t]) for m, t in zip(*rows, strict=True)]
         return [*classes, (self.model, self.true)]
 
-    def part(self, is_member: Mask) -> "SampledSurvey":
+    def part(self, is_member: Mask) -> SampledSurvey:
         """The survey of some of the units."""
         renumbered, is_kept = np.cumsum(is_member) - 1, is_member[self.drawn]
         model, true = (counts[is_member[counts.unit]] for counts in (self.model, self.true))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import fdtrc, stdtrit
 
 from viame_score.core.arrays import Floats, Ints, count_of, group_codes, scatter
 from viame_score.core.tally import ratio
@@ -23,7 +24,6 @@ class Ratio(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
-        from scipy.special import stdtrit  # slow to import
 
         reach = float(stdtrit(self.units - 1, 0.975)) * self.variance**0.5
         low = self.value - reach
@@ -66,7 +66,6 @@ def drift(groups: Sequence[dict[str, Ratio]]) -> dict[str, float]:
 
 
 def _welch(value: Floats, variance: Floats, size: Floats) -> float:
-    from scipy.special import fdtrc
 
     weight, groups = 1 / variance.clip(min=1e-12), len(value)
     between = weight @ (value - np.average(value, weights=weight)) ** 2 / (groups - 1)

@@ -65,13 +65,13 @@ class _Rows(Columns):
     score: Floats
 
     @classmethod
-    def of(cls, scene: Scene, side: str) -> "_Rows":
+    def of(cls, scene: Scene, side: str) -> _Rows:
         if side in scene.stated:
             own = scene.stated[side][scene.stated[side].label != EVERY_CLASS]
             track, score = np.arange(len(own)), np.ones(len(own))
             return cls(own.sequence, own.frame, own.label, track, own.way, own.count, score)
         boxes, settings = getattr(scene.by_top_class, side), scene.settings
-        way = np.zeros(len(boxes), np.int8)
+        way: Ints = np.zeros(len(boxes), np.int8)
         if settings.line_ends:
             corners = getattr(scene, side).boxes.corners[boxes.scene_box]
             way = statistics.crossings(centres(corners), boxes.track, settings.line_ends)
@@ -254,7 +254,7 @@ def _describe(counted: SceneCounts, places: Places) -> dict[str, Array]:
 
 
 def _errors(prefix: str, a: Floats, b: Floats, cell: Ints, size: int) -> dict[str, Array]:
-    terms = {"a": a, "b": b, "aa": a * a, "ab": a * b, "bb": b * b}
+    terms: dict[str, Array] = {"a": a, "b": b, "aa": a * a, "ab": a * b, "bb": b * b}
     terms |= {"distance": np.abs(b - a), "square": (b - a) ** 2, "has_a": a > 0, "has_b": b > 0}
     return {prefix + name: np.bincount(cell, term, size) for name, term in terms.items()}
 

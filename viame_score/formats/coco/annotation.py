@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, compress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -53,8 +53,6 @@ from viame_score.formats.text.json_text import (
 )
 from viame_score.formats.text.strings import is_number
 
-_Read = TypeVar("_Read")
-
 
 @dataclass(frozen=True)
 class Entries:
@@ -65,7 +63,7 @@ class Entries:
     file_rows: Sequence[int] | Ints  # where each stands in the file, from 0
     place_name: str = "annotation"
 
-    def only(self, rows: Ints) -> "Entries":
+    def only(self, rows: Ints) -> Entries:
         if len(rows) == len(self.every):
             return self
         return Entries(self.source, [self.every[row] for row in rows.tolist()], rows)
@@ -86,7 +84,7 @@ class Entries:
     def place(self, row: int) -> str:
         return f"{self.source}, {self.place_name} {self.file_rows[row] + 1}"
 
-    def each(self, function: Callable[[Entry], _Read], rows: Sequence[int]) -> list[_Read]:
+    def each[Read](self, function: Callable[[Entry], Read], rows: Sequence[int]) -> list[Read]:
         entries = map(self.every.__getitem__, rows)
         return json_text.each(function, entries, lambda index: self.place(rows[index]))
 
@@ -100,9 +98,11 @@ class Entries:
         found = number_column(given, key, lambda index: self.place(rows[index]))
         return scatter(np.array(rows, int), found, len(values), fill=np.nan)
 
-    def by_value(self, function: Callable[[Entry], _Read], *keys: str) -> tuple[Ints, list[_Read]]:
+    def by_value[Read](
+        self, function: Callable[[Entry], Read], *keys: str
+    ) -> tuple[Ints, list[Read]]:
         """Factorize some fields, and apply a function once for each distinct value."""
-        code = np.zeros(len(self.every), np.int64)
+        code: Ints = np.zeros(len(self.every), np.int64)
         for values in map(self.values, self.keys.intersection(keys)):
             is_plain = set(map(type, values)) <= {int, str}  # else 1, 1.0 and true would be one
             code = group_codes(code, distinct(texts(values if is_plain else map(repr, values)))[0])

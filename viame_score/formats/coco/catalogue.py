@@ -55,7 +55,7 @@ class Catalogue:
     aliases: dict[str, CocoImage] = field(default_factory=dict)  # if results have ids of their own
 
     @classmethod
-    def of(cls, content: Entry) -> "Catalogue":
+    def of(cls, content: Entry) -> Catalogue:
         """Read the tables of a COCO file. Use it within `reading`."""
         array(content["images"], "images")
         categories = _by_id(content, "categories")
@@ -212,7 +212,7 @@ def as_array(results: str | Sequence[Any]) -> Floats | None:
             plain := msgspec.json.decode(results, type=list[_PlainResult])
         ) != results.count(":"):
             return None  # a key is repeated
-    except (msgspec.MsgspecError, RecursionError):
+    except msgspec.MsgspecError, RecursionError:
         return None
     boxes = list(map(attrgetter("bbox"), plain))
     columns: list[tuple[Any, str]] = [

@@ -77,7 +77,7 @@ class Labels:
                 found[name] = above_it
         return found
 
-    def settled(self, spellings: Iterable[str]) -> "Labels":
+    def settled(self, spellings: Iterable[str]) -> Labels:
         """Choose the reading that fits the files' classes. A name in two classes is an error."""
         seen = set(map(fold, spellings))
         owners: dict[str, set[str]] = defaultdict(set)
@@ -97,7 +97,7 @@ class Labels:
         ]
         return replace(self, lines=lines).checked(lines)
 
-    def checked(self, lines: list[Line]) -> "Labels":
+    def checked(self, lines: list[Line]) -> Labels:
         """Stop if some lines put one name in two classes."""
         try:
             _check_one_class_a_name(self.source, lines)

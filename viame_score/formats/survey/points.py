@@ -41,7 +41,7 @@ class Points:
     axes: list[str]
     account: Account = field(default_factory=Account)
 
-    def emptied(self) -> "Points":
+    def emptied(self) -> Points:
         time = Times(self.time.values[:0], self.time.kind, self.time.spellings[:0])
         return Points(self.source, self.id[:0], time, self.state[:0], self.axes)
 

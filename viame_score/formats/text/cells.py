@@ -60,7 +60,7 @@ class Cells:
     row_sources: Texts | None = None  # if the rows are of several files
 
     @staticmethod
-    def join(parts: Sequence["Cells"]) -> "Cells":
+    def join(parts: Sequence[Cells]) -> Cells:
         """The rows of several small files as one, since each step of reading has a fixed cost."""
         return replace(
             parts[0],
@@ -257,7 +257,7 @@ class FrameCells(Cells):
     table: pa.Table = field(kw_only=True)
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, source: str) -> "FrameCells":
+    def of(cls, frame: pd.DataFrame, source: str) -> FrameCells:
         """The rows that are not empty. Lines count as in a CSV, whose header is the first."""
         rows = np.flatnonzero(frame.notna().any(axis=1))
         table = _as_arrow(frame.iloc[rows])

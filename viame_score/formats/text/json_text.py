@@ -10,15 +10,13 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from viame_score.core.arrays import Floats
 from viame_score.core.errors import InputError, quoted
-
-_Read = TypeVar("_Read")
 
 # Types for the fields of msgspec's structs.
 Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
@@ -65,14 +63,14 @@ def typed(value: Any, kind: Any) -> Any:
         ) from None
 
 
-def each(
-    function: Callable[[Any], _Read], values: Iterable[Any], place: Callable[[int], str]
-) -> list[_Read]:
+def each[Read](
+    function: Callable[[Any], Read], values: Iterable[Any], place: Callable[[int], str]
+) -> list[Read]:
     """Map over values, and name the place of one that fails."""
-    done: list[_Read] = []
+    done: list[Read] = []
     try:
         done.extend(map(function, values))
-    except (KeyError, ValueError, OverflowError):
+    except KeyError, ValueError, OverflowError:
         with reading(place(len(done))):
             raise
     return done
@@ -107,7 +105,7 @@ def number(value: Any, what: str) -> float:
     try:
         if type(value) in (int, float, str) and math.isfinite(result := float(value)):
             return result
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise _wrong(value, what, "a finite number")
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -95,7 +95,6 @@ def _quoted_cells(line: str, separator: str) -> list[str]:
 csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS + 1))
 
 
-_Block = TypeVar("_Block")
 DELIMITERS = ("\t", ";", ",", "|")
 DELIMITERS_OR_SPACES = (*DELIMITERS, SPACES)
 BLOCK_BYTES = 2_000_000  # enough to hide each step's fixed cost, and little memory
@@ -132,7 +131,7 @@ class Sheet:
         separators: Sequence[str] = DELIMITERS,
         *,
         has_comments: bool = True,
-    ) -> "Sheet":
+    ) -> Sheet:
         """Find a text's lines, and its separator.
 
         `source` names it in messages. Unless it `has_comments`, `#` may start a row.
@@ -162,7 +161,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, rows: Ints | slice) -> "Sheet":
+    def __getitem__(self, rows: Ints | slice) -> Sheet:
         return replace(self, numbers=self.numbers[rows])
 
     def line(self, index: int) -> str:
@@ -184,7 +183,7 @@ class Sheet:
     def error(self, index: int, cause: str) -> InputError:
         return InputError(f"{self.source}, line {self.numbers[index]}: {cause}.")
 
-    def below_heading(self, numeric: slice, kind: str) -> "Sheet":
+    def below_heading(self, numeric: slice, kind: str) -> Sheet:
         """Drop leading titles and headers: lines with no number in the numeric columns.
 
         `kind` names the format, for the message if no line is one of its rows.
@@ -198,7 +197,7 @@ class Sheet:
             raise self.error(first - 1, f"{quoted(self.line(first - 1))} is not a row of {kind}")
         return self.below(first - 1)
 
-    def below(self, header: int) -> "Sheet":
+    def below(self, header: int) -> Sheet:
         """The rows under a header, without the repeats of it that joined files have."""
         repeats = to_mask(pc.equal(self.every_line, self.line(header)))
         later = self.numbers[header:]
@@ -211,7 +210,7 @@ class Sheet:
         cells.refuse(split.is_unclosed, "a quote is opened and not closed on this line")
         return cells
 
-    def read_blocks(self, read: Callable[[Cells], _Block]) -> list[_Block]:
+    def read_blocks[Block](self, read: Callable[[Cells], Block]) -> list[Block]:
         """Read a block of rows at a time, so that a large file is never all split at once.
 
         Blocks are of even size, so that each has enough numbers to show its decimal mark.

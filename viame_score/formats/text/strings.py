@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 
 from viame_score.core.arrays import Array, Floats, Ints, Mask, Texts
 
-Strings: TypeAlias = pa.StringArray
+type Strings = pa.StringArray
 
 _IS_LETTER_OR_DIGIT = np.array([bytes([byte]).isalnum() for byte in range(256)])
 

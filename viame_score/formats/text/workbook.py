@@ -17,6 +17,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+lazy import openpyxl
+lazy import xlrd
+lazy from openpyxl.cell.read_only import EMPTY_CELL
+lazy from python_calamine import CalamineError, CalamineWorkbook
+
 from viame_score.core import limits
 from viame_score.core.errors import InputError, UnknownFormat, quoted
 from viame_score.core.formats import Place
@@ -60,7 +65,10 @@ def _read(path: Path, version: tuple[int, ...]) -> _Read:
             ".xlsx or as CSV."
         )
     with _opened(path) as workbook:
-        sheets = {name: workbook.get_sheet_by_name(name) for name in _visible_sheets(workbook)}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in _visible_sheets(workbook)
+        }
         starts = {name: sheet.to_python(nrows=_SAMPLE_ROWS) for name, sheet in sheets.items()}
         chosen = _sheet_to_read(starts)
         _check_no_twin(path, chosen, starts)
@@ -80,7 +88,6 @@ def _read(path: Path, version: tuple[int, ...]) -> _Read:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         with suppress(zipfile.BadZipFile):  # the oldest kind is no archive
@@ -156,8 +163,6 @@ def _errors_in_xlsx(path: Path, sheet: str) -> Iterator[tuple[int, str]]:
 
 def _xlsx_cells(path: Path, sheet: str, saved_values: bool) -> list[Any]:
     """A sheet's cells that hold an error, a formula or no value."""
-    import openpyxl
-    from openpyxl.cell.read_only import EMPTY_CELL
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of styles and rules that it does not keep
@@ -177,7 +182,6 @@ def _xlsx_cells(path: Path, sheet: str, saved_values: bool) -> list[Any]:
 
 
 def _errors_in_xls(path: Path, sheet: str) -> Iterator[tuple[int, str]]:
-    import xlrd
 
     try:
         cells = xlrd.open_workbook(path, logfile=io.StringIO()).sheet_by_name(sheet)

@@ -15,17 +15,17 @@ class Element:
     tag: str
     line: int
     attributes: dict[str, str]
-    children: list["Element"] = field(default_factory=list)
+    children: list[Element] = field(default_factory=list)
     text: str = ""
 
     def numbers(self, *names: str) -> list[float]:
         """Some attributes, as finite numbers."""
         return [number(self.attributes[name], name) for name in names]
 
-    def every(self, tag: str) -> list["Element"]:
+    def every(self, tag: str) -> list[Element]:
         return [child for child in self.children if child.tag == tag]
 
-    def find(self, *path: str) -> list["Element"]:
+    def find(self, *path: str) -> list[Element]:
         """The descendants at the end of a `path` of tags."""
         found = [self]
         for tag in path:

@@ -99,7 +99,7 @@ def read_together(paths: Sequence[Path]) -> list[Annotations] | None:
             return None
         sheet = Sheet.parse(text, "", [","])
         every_row = Annotations.join(sheet.read_blocks(_read_block))
-    except (InputError, OSError, UnicodeError):
+    except InputError, OSError, UnicodeError:
         return None
     _, images = distinct(every_row.rows.image)
     if any(map(is_number, images)):  # as in MOTChallenge

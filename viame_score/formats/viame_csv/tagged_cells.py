@@ -58,7 +58,7 @@ class _Tags(NamedTuple):
     kind: Texts
     text: Strings  # what follows the kind
 
-    def only(self, kept: Mask) -> "_Tags":
+    def only(self, kept: Mask) -> _Tags:
         return _Tags(self.row[kept], self.kind[kept], self.text.filter(kept))
 
 

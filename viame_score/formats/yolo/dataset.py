@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy import yaml
+
 from viame_score.core.errors import InputError, quoted
 from viame_score.core.names import (
     IMAGE_EXTENSIONS,
@@ -208,7 +210,6 @@ def _configuration_in(folder: Path) -> Path | None:
 
 
 def _load(path: Path) -> dict[str, Any]:
-    import yaml
 
     try:
         # The plainest of the safe loaders keeps every value as text: a class `no` is not false.

@@ -294,7 +294,7 @@ class _Values:
     count: Ints
 
     @classmethod
-    def of(cls, cells: Cells) -> "_Values":
+    def of(cls, cells: Cells) -> _Values:
         row, place = ranges(cells.start + 1, cells.width - 1)
         words = cells.at(place, np.ones(len(place), bool))
         position = place - cells.start[row]

@@ -30,6 +30,7 @@ from viame_score.report.tables import (
 )
 from viame_score.report.wording import threshold_words, total_words
 from viame_score.survey.statistics import BY_IMAGE, MAXN, PASSAGE
+lazy from viame_score.report import png
 
 KEY = "counts"
 MOST_PANELS = 12
@@ -206,7 +207,6 @@ def _class_chart(results: Results, name: str) -> Chart:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-    from viame_score.report import png
 
     sizes, heading = class_sizes(results), _heading(results)
     if len(sizes) > MOST_PANELS:

@@ -33,6 +33,7 @@ from viame_score.report.tables import (
 )
 from viame_score.report.wording import ERRORS, curve_words, threshold_words, with_guesses
 from viame_score.scorers.detection import measurements
+lazy from viame_score.report import matrix, png
 
 KEY = "detection"
 MOST_DRAWN = 30  # classes, under --per-class
@@ -214,7 +215,6 @@ def class_sizes(results: Results) -> pd.Series:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-    from viame_score.report import matrix, png
 
     def curves(panels: list[list[str]], dpi: int) -> bytes:
         drawings = (partial(png.draw, pr_chart(results, n), results.signature) for n in panels)

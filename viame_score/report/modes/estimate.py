@@ -29,6 +29,7 @@ from viame_score.report.wording import (
 )
 from viame_score.survey import statistics
 from viame_score.survey.estimates import LEAST_FOR_A_LINE, LEAST_SEEN
+lazy from viame_score.report import png
 
 KEY = "estimate"
 MOST_SPECIES_DRAWN = 11
@@ -282,7 +283,6 @@ def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-    from viame_score.report import png
 
     pictures, heading = {}, f"Totals, {threshold_words(results)}. A line is a 95% interval."
     for name, by_group in (("estimate.png", False), ("groups.png", True)):

@@ -17,6 +17,7 @@ from viame_score.report.presenter import Pictures, Presenter, Wishes
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table, by_class, curve_points, summary
 from viame_score.report.wording import curve_words
+lazy from viame_score.report import png
 
 KEY = "roc"
 
@@ -75,7 +76,6 @@ def chart(results: Results, look: RocStyle) -> Chart:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-    from viame_score.report import png
 
     drawing = partial(png.draw, chart(results, wishes.roc_style), results.signature)
     return {"roc.png": partial(png.sheet, drawing)}

@@ -37,6 +37,7 @@ from viame_score.report.tables import (
 )
 from viame_score.report.wording import Finding, gap_words, total_words
 from viame_score.survey import statistics
+lazy from viame_score.report import png
 
 KEY = "sweep"
 MOST_NAMED = 8
@@ -192,7 +193,6 @@ def _class_sizes(results: Results) -> pd.Series:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-    from viame_score.report import png
 
     measures = [key for key in ("idf1", "mota") if _applies(results, key)]
     if results.settings.tunes_counts:

@@ -22,7 +22,8 @@ from viame_score.report.page import places
 from viame_score.report.wording import ERRORS, clock, threshold_words
 from viame_score.scorers.review import EDGES
 
-CROP, LONGEST_SIDE = np.array([480, 360]), 800  # in pixels; the second is of a whole frame
+CROP_SIZE, LONGEST_SIDE = (480, 360), 800  # in pixels; the second is of a whole frame
+CROP = np.array(CROP_SIZE)
 COLOURS = {"truth": "#3ee6ff", "computed": "#ff9d1e"}
 KEY = "The truth's boxes are blue, and the model's are orange."
 
@@ -69,7 +70,7 @@ class Illustrator:
         origin = points.mean(axis=0) - CROP / zoom / 2
         extent = [*origin, *(origin + CROP / zoom)]
         part = picture.transform(
-            tuple(CROP), Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC
+            CROP_SIZE, Image.Transform.EXTENT, extent, Image.Resampling.BICUBIC
         )
         is_subject = np.isclose(boxes[EDGES], corners).all(axis=1)
         return Picture(_drawn(part, boxes, is_subject, origin, zoom), f"{caption} {place}")

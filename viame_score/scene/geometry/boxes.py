@@ -99,7 +99,7 @@ class Layer:
         """For when too many boxes touch these. No threshold of overlap changes that."""
         return Limited(self.file.source, "Drop low scores with --threshold, or split the files.")
 
-    def only(self, kept: Ints | Mask) -> "Layer":
+    def only(self, kept: Ints | Mask) -> Layer:
         return Layer(self.file, self.boxes[kept])
 
     def ids(self, scene_box: Ints) -> Ints:

@@ -37,7 +37,7 @@ class Shapes:
     geometry: Array  # for each box; None where it has no outline
 
     @classmethod
-    def of(cls, layer: Layer) -> "Shapes":
+    def of(cls, layer: Layer) -> Shapes:
         file = layer.file
         file.check_outlines(layer.boxes.file_row)
         is_wanted = marked(layer.boxes.file_row, len(file))[file.outlines.row]
@@ -45,11 +45,11 @@ class Shapes:
         return cls(layer, _by_row(outlines, len(file))[layer.boxes.file_row])
 
     @classmethod
-    def none(cls, layer: Layer) -> "Shapes":
+    def none(cls, layer: Layer) -> Shapes:
         """A layer's boxes, as if they had no outlines."""
         return cls(layer, np.full(len(layer.boxes), None))
 
-    def or_boxes(self) -> "Shapes":
+    def or_boxes(self) -> Shapes:
         """The same, with its box standing in for each missing outline."""
         corners = self.layer.boxes.corners
         # A point or a line needs some area, to lie inside anything.
@@ -66,7 +66,7 @@ class Shapes:
         """An outline that encloses nothing is as good as none."""
         return self.area > 0
 
-    def intersect(self, other: "Shapes") -> tuple[Ints, Ints, Floats]:
+    def intersect(self, other: Shapes) -> tuple[Ints, Ints, Floats]:
         """The pairs of shapes that overlap on one frame, and the area that they share."""
         ours, theirs = np.flatnonzero(self.present), np.flatnonzero(other.present)
         # An outline may reach beyond its row's box, so it is found by its own bounds.
@@ -83,7 +83,7 @@ class Shapes:
         shared = np.minimum(shared, np.minimum(self.area[i], other.area[j]))  # against rounding
         return i[shared > 0], j[shared > 0], shared[shared > 0]
 
-    def share_under(self, covers: "Shapes") -> Floats:
+    def share_under(self, covers: Shapes) -> Floats:
         """The share of each shape that lies under the union of the covers on its frame."""
         i, j, shared = self.intersect(covers)
         area = np.bincount(i, shared, len(self.geometry)).astype(float)

@@ -15,6 +15,7 @@ from viame_score.scene.geometry.boxes import (
     touching_boxes,
 )
 from viame_score.scene.geometry.neighbours import on_one_frame, touching
+lazy from viame_score.scene.geometry.outlines import by_segment
 
 
 def iou(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
@@ -26,7 +27,6 @@ def iou(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
 
 def polygon(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
     """Intersection over union of masks or outlines where both have one, and of boxes elsewhere."""
-    from viame_score.scene.geometry.outlines import by_segment  # shapely is slow to import
 
     return by_segment(truth, computed, iou(truth, computed, settings), of_computed=False)
 

@@ -168,10 +168,10 @@ def rank(
     contends = hits.any(axis=1) | (ignored[:, 0] > 0)
     contender, hits, ignored = near[contends], hits[contends], ignored[contends]
 
-    stray = np.flatnonzero(~marked(contender, len(entries)))
-    stray_bits = 1 | sizes[1] << 1 if sizes else np.ones(len(entries), np.uint8)
+    stray: Ints = np.flatnonzero(~marked(contender, len(entries)))
+    stray_bits = 1 | sizes[1] << 1 if sizes else np.ones(len(entries), np.int8)
     if scene.may_be_stills:  # then images may be resampled, so each box keeps its frame
-        count = np.ones(len(stray), np.int8)
+        count: Ints = np.ones(len(stray), np.int8)
     else:
         stray, count = entries.merged(stray, kind=stray_bits[stray])
 
@@ -180,7 +180,7 @@ def rank(
         "score": entries.score[rows],
         "count": np.append(ignored[:, 0] & 1 == 0, count),
         "hit_bits": np.append(hits[:, 0], np.zeros(len(stray), np.uint16)),
-        "stray_bits": np.append(np.zeros(len(contender), np.uint8), stray_bits[stray]),
+        "stray_bits": np.append(np.zeros(len(contender), np.int8), stray_bits[stray]),
     }
     if scene.may_be_stills:
         boxes["frame"] = scene.frame_in_sequence[entries.frame[rows]]
@@ -303,7 +303,7 @@ class Curves:
         if by_pycocotools:
             by_class = split_by(label, self.size)
             false_alarms = [kept[rows] - found[rows] for rows in by_class]
-            ap = np.fromiter(map(coco.average_precision, false_alarms, truth), float)
+            ap = np.fromiter(map(coco.average_precision, false_alarms, truth, strict=True), float)
         else:
             ap = self.by_overlap[0]
 
@@ -364,7 +364,7 @@ def labelled_by_overlap(settings: Settings) -> Metrics:
     )
 
 
-def coco_figures(curves: Curves, by_size: list[Ints], settings: Settings) -> dict[str, Floats]:
+def coco_figures(curves: Curves, by_size: Sequence[Ints], settings: Settings) -> dict[str, Floats]:
     """Each class's share of COCO's overall figures, given its true boxes of each size."""
     keys = ["map75", "map50_95", *(f"map_{size}" for size in SIZES), "mar"]
     figures = dict.fromkeys(keys, np.full(curves.size, np.nan))

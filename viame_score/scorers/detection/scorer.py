@@ -131,7 +131,7 @@ class DetectionScores(Scores):
     def has_several_classes(self) -> bool:
         return len(self.confusion_figures.columns) > 2
 
-    def as_filtered(self) -> "DetectionScores":
+    def as_filtered(self) -> DetectionScores:
         """As under DIVE's filter, which also takes a box's guesses that fail the threshold."""
         groups: Any = self.groups
         return replace(

@@ -71,7 +71,7 @@ class Program:
             dump = Path(folder, DUMP)
             return Output(done.stdout, dump.read_text(errors="replace") if dump.exists() else "")
 
-    def failure(self, cause: str) -> "ProgramFailure":
+    def failure(self, cause: str) -> ProgramFailure:
         is_needed = self.settings.engine != "auto"
         advice = "--engine builtin scores without it" if is_needed else "The built-in engine ran"
         return ProgramFailure(f"{self.path} failed: {cause}. {advice}.")
@@ -160,7 +160,7 @@ def _parse(program: Program, output: str) -> dict[str, Any]:
                     values[key] = None
                 else:
                     values[key] = int(float(cell)) if key.endswith("_fa") else float(cell)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise program.failure(f"its output has no readable {label} line") from None
     return values
 

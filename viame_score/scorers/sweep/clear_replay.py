@@ -66,7 +66,8 @@ def replay(links: Links, cut: Ints, job: Limited) -> tuple[Ints, Ints]:
         component=scatter(sighting, component),
         repeats=scatter(sighting, repeats),
     )
-    offers = list(map(Offer, sighting.tolist(), links.computed_track.tolist(), links.cost.tolist()))
+    columns = sighting.tolist(), links.computed_track.tolist(), links.cost.tolist()
+    offers = list(map(Offer, *columns, strict=True))
     starts = np.flatnonzero(run_starts(cut)).tolist()
     changes = [state.add(offers[start:stop]) for start, stop in pairwise([*starts, len(offers)])]
     gained, switched = np.array(changes, np.int64).reshape(-1, 2).T

@@ -36,7 +36,8 @@ def replay(links: Links, cut: Ints) -> Ints:
     step = group_codes(cut[has_rival], edge[has_rival])
     step_truth, step_track = scatter(step, truth_track[has_rival]), scatter(step, track[has_rival])
     grow = GrowingMatching().grow
-    step_gains = map(grow, step_truth.tolist(), step_track.tolist(), np.bincount(step).tolist())
+    columns = step_truth.tolist(), step_track.tolist(), np.bincount(step).tolist()
+    step_gains = map(grow, *columns, strict=True)
     np.add.at(gains, scatter(step, cut[has_rival]), np.fromiter(step_gains, np.int64))
     return gains
 
