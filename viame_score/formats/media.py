@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+lazy from PIL import Image, ImageOps
 
 from viame_score.core.errors import InputError
 from viame_score.core.names import (

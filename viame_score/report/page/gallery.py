@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
-from PIL import Image, ImageDraw
+lazy from PIL import Image, ImageDraw
 
 from viame_score.core.arrays import Floats
 from viame_score.core.errors import counted
