@@ -150,7 +150,6 @@ def show(*pieces: str | bytes) -> None:
 
 
 def tell(notes: Iterable[str]) -> None:
-
     for note in notes:
         click.echo(f"Note: {printable(note)}", err=True)
 
@@ -182,10 +181,8 @@ def take_settings(given: dict[str, Any], has_truth: bool = True) -> Settings:
 
 def take_workers(given: dict[str, Any]) -> dict[str, Any]:
     """Remove `--jobs` and `--scheduler`, and return them with a progress bar, for `score`."""
-
     return {"jobs": given.pop("jobs"), "scheduler": given.pop("scheduler"), "progress": bar}
 
 
 def take_scorer(given: dict[str, Any]) -> Callable[..., Results]:
-
     return partial(score, **take_workers(given))

@@ -39,7 +39,6 @@ lazy from viame_score.report.spreadsheet import to_csv
 lazy from viame_score.report.terminal import paragraph, printable
 lazy from viame_score.run.points import clearmot
 lazy from viame_score.run.totals import estimate, sample
-lazy from viame_score.verification import verify
 
 # `all` is no row of the table of modes, but its command is made in the same way.
 _ALL = Mode(
@@ -112,7 +111,6 @@ def present(
     **roc_style: Any,
 ) -> None:
     """Write and print the results, and exit with any gate's code."""
-
     gates = judge(results, fail_under, fail_over, max_drop, fail_if_worse)
     notes: list[str] = []
     if output:
@@ -136,7 +134,6 @@ def present(
 
 
 def _sample(computed: Path, size: int, seed: int, output: Path, force: bool, **given: Any) -> None:
-
     if output.suffix.lower() in WORKBOOK_SUFFIXES:
         raise click.UsageError("The sample is written as CSV, which Excel opens; name it .csv.")
     drawn = sample(
@@ -196,7 +193,7 @@ ESTIMATE = mode_command(MODES["estimate"], _estimate, options.ESTIMATE)
 def _verify(as_json: bool, output: Path | None, force: bool, **given: Any) -> None:
     computed, truth = take_inputs(given)
 
-    done = verify(computed, truth, take_settings(given), **take_workers(given))
+    done = verification.verify(computed, truth, take_settings(given), **take_workers(given))
     if output:
         written = verification.write_files(done, output, force, given_options())
         click.echo(f"Wrote {len(written)} files in {output}", err=True)
@@ -238,7 +235,6 @@ VERIFY = Command(
 
 
 def _convert(source: Path, target: Path, **options: Any) -> None:
-
     done = convert(source, target, **options)
     tell(done.notes)
     click.echo(f"Wrote {counted(len(done.written), 'file')}: {target}", err=True)
@@ -284,7 +280,6 @@ CONVERT = Command(
 
 
 def _inspect(paths: Sequence[Path], as_json: bool, **given: Any) -> None:
-
     settings = take_settings(given)
     with threads.allowed(None):
         *others, last = paths

@@ -65,7 +65,6 @@ def _run(
     force: bool,
     **given: Any,
 ) -> None:
-
     outputs = {name: path for name in _OUTPUTS if (path := given.pop(name))}
     if sweep_thresholds:
         outputs.setdefault("sweep", Path())
@@ -107,7 +106,6 @@ def _add_files(
     summary: str,
     metrics: dict[str, Any],
 ) -> None:
-
     of_method: dict[str, Callable[..., str | bytes]] = {
         "matches": score_files.matches_json,
         "pr_csv": score_files.pr_csv,

@@ -71,7 +71,6 @@ def roc_csv(method: Method) -> bytes:
 
 def plot_files(results: Results) -> Files:
     """The curves and the confusion matrix, as tables and as pictures."""
-
     method = results.methods[0]
     yield Path("pr_curve_overall.csv"), pr_csv(method)
     yield Path("roc_curve_overall.csv"), roc_csv(method)

@@ -143,7 +143,6 @@ def add_prc_folder(outputs: Outputs, results: Results, folder: Path) -> None:
 
 def roc_image(results: Results, path: Path, look: RocStyle) -> bytes:
     """The ROC plot, in the format that the path's extension names."""
-
     kind = path.suffix[1:].lower() or "png"
     if kind not in _IMAGE_KINDS:
         raise InputError(f"{path}: the plot's name must end in one of {listing(_IMAGE_KINDS)}.")

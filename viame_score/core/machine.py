@@ -26,7 +26,6 @@ def memory_for(file: Path) -> int:
 
 def free_memory() -> int:
     """In bytes: what the machine has free, and what is left of any limit on this container."""
-
     free = [psutil.virtual_memory().available]
     for folder in _control_groups("memory"):
         for limit, used, cache in (
@@ -49,7 +48,7 @@ def release_memory() -> None:
 
 def cores() -> int:
     """How many this process may use, within any quota on this container."""
-    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()]
+    counts: list[int | None] = [os.process_cpu_count()]
     for folder in _control_groups("cpu"):
         for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
             with suppress(OSError, ValueError):

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import chain
+from itertools import batched, chain
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -34,7 +34,7 @@ def each(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     jobs = min(threads.count(), len(items) // LEAST_ITEMS) if start_at_once() else 1
     if jobs < 2:
         return list(map(function, items))
-    shares = [items[first : first + SHARE] for first in range(0, len(items), SHARE)]
+    shares = list(batched(items, SHARE, strict=False))
     with started(lambda share: list(map(function, share)), shares, jobs) as done:
         return list(chain.from_iterable(done))
 

@@ -123,7 +123,6 @@ class Settings:
     @public
     def load(cls, path: FilePath) -> Settings:
         """Read a file of `--settings`, passing over options such as `size` that are no field."""
-
         options = read(Path(path))
         return cls(**{FIELDS[key].name: options[key] for key in options.keys() & FIELDS.keys()})
 

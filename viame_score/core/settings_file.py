@@ -92,7 +92,6 @@ def options_of(settings: Settings) -> dict[str, Any]:
 
 def to_toml(options: Mapping[str, Any], folder: Path) -> str:
     """The file that gives these options again, if it is in the folder."""
-
     lines, values = (
         ["# To repeat this run, give its inputs again with --settings and this file."],
         {},

@@ -21,7 +21,6 @@ from viame_score.core.arrays import (
     scatter,
 )
 lazy from viame_score.matching import solvers
-lazy from viame_score.matching.solvers import connected_components, coo_array
 
 MOST_STEPS = 8  # most parts are this small, and are found without importing SciPy
 
@@ -48,8 +47,8 @@ def components(left: Ints, right: Ints) -> Ints:
     right = group_codes(right) + count_of(left)  # SciPy numbers the two sides together
     size = count_of(right)
     ends = left.astype(np.int32), right.astype(np.int32)
-    graph = coo_array((np.ones(len(left), bool), ends), shape=(size, size))
-    _, part_of_node = connected_components(graph, directed=False)
+    graph = solvers.coo_array((np.ones(len(left), bool), ends), shape=(size, size))
+    _, part_of_node = solvers.connected_components(graph, directed=False)
     return part_of_node[left].astype(np.int64)
 
 
@@ -138,7 +137,6 @@ def _best_rival(node: Ints, weight: Floats) -> Floats:
 
 
 def _assign(row: Ints, column: Ints, weight: Floats) -> Mask:
-
     height, width = count_of(row), count_of(column)
     if height * width <= limits.COMPONENT_CELLS:
         matrix = np.zeros((height, width))

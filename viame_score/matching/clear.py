@@ -248,7 +248,6 @@ def _previous(key: Ints) -> Ints:
 
 def _accumulate(links: Links, component: Ints, job: Limited) -> Mask:
     """Feed the links to one accumulator, in as few updates as keep the order that matters."""
-
     truths_in, tracks_in = (
         np.bincount(scatter(group_codes(end), component)) for end in (links.truth, links.computed)
     )

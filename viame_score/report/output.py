@@ -16,7 +16,7 @@ from viame_score.core.errors import counted, listing
 from viame_score.core.outputs import Files, writing
 from viame_score.core.results import Method, Results
 from viame_score.core.settings import FilePath, RocStyle
-from viame_score.report import answer, groups, review, terminal, verdict
+from viame_score.report import answer, groups, intervals, review, terminal, verdict
 from viame_score.report.presenter import (
     Answer,
     Pictures,
@@ -28,7 +28,6 @@ from viame_score.report.presenter import (
 from viame_score.report.spreadsheet import to_csv
 from viame_score.report.tables import Table
 lazy from viame_score.report.page import view
-lazy from viame_score.report.page.view import Page, page_of
 
 MOST_SEQUENCES_PRINTED, MOST_SPECIES_PRINTED = 20, 15
 
@@ -46,7 +45,7 @@ def to_text(results: Results) -> str:
     tables += [
         *groups.tables(results),
         *map(terminal.paragraph, groups.findings(results)),
-        *verdict.interval_tables(results),
+        *intervals.tables(results),
     ]
     tables += map(terminal.paragraph, verdict.verdicts(results))
     return terminal.render(results, tables, MOST_SEQUENCES_PRINTED * len(results.methods))
@@ -127,7 +126,6 @@ def write_folder(
     results: Results, folder: Path, wishes: Wishes, force: bool, jobs: int | None
 ) -> tuple[list[Path], list[str]]:
     """As `write`, and also return any note about the folder."""
-
     is_brief = results.is_overview and not wishes.all_files
     point = results.at_operating_point()
     with threads.allowed(jobs), writing(results.paths_read, force) as outputs:
@@ -139,7 +137,7 @@ def write_folder(
         if results.options is not None:
             repeating = settings_file.to_toml(results.options, folder)
             add("results", [(Path(settings_file.NAME), repeating)])
-        add("results", [*verdict.interval_files(results), *groups.files(point)])
+        add("results", [*intervals.files(results), *groups.files(point)])
         add("results", [] if is_brief else drawn(groups.pictures(point)))
         for key in results.keys:
             if not is_brief:
@@ -160,13 +158,14 @@ def write_folder(
     return outputs.written, notes
 
 
-def _page_and_suspects(results: Results, wishes: Wishes) -> tuple[Page, Files]:
-
+def _page_and_suspects(results: Results, wishes: Wishes) -> tuple[view.Page, Files]:
     find = results.methods[0].find_suspects
     if not (find and results.is_overview):
-        return page_of(results, wishes.images), []
+        return view.page_of(results, wishes.images), []
     suspects = find()
-    return page_of(results, wishes.images, suspects), [(Path("suspects.csv"), to_csv(suspects))]
+    return view.page_of(results, wishes.images, suspects), [
+        (Path("suspects.csv"), to_csv(suspects))
+    ]
 
 
 def files_of_mode(results: Results, key: str, wishes: Wishes) -> Files:

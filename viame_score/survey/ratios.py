@@ -24,7 +24,6 @@ class Ratio(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
-
         reach = float(stdtrit(self.units - 1, 0.975)) * self.variance**0.5
         low = self.value - reach
         return max(low, 0) if self.value >= 0 else low, self.value + reach
@@ -66,7 +65,6 @@ def drift(groups: Sequence[dict[str, Ratio]]) -> dict[str, float]:
 
 
 def _welch(value: Floats, variance: Floats, size: Floats) -> float:
-
     weight, groups = 1 / variance.clip(min=1e-12), len(value)
     between = weight @ (value - np.average(value, weights=weight)) ** 2 / (groups - 1)
     unevenness = ((1 - weight / weight.sum()) ** 2 / (size - 1)).sum() / (groups**2 - 1)

@@ -88,7 +88,6 @@ def _read(path: Path, version: tuple[int, ...]) -> _Read:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-
     try:
         with suppress(zipfile.BadZipFile):  # the oldest kind is no archive
             _check_size(path)
@@ -163,7 +162,6 @@ def _errors_in_xlsx(path: Path, sheet: str) -> Iterator[tuple[int, str]]:
 
 def _xlsx_cells(path: Path, sheet: str, saved_values: bool) -> list[Any]:
     """A sheet's cells that hold an error, a formula or no value."""
-
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of styles and rules that it does not keep
         try:
@@ -182,7 +180,6 @@ def _xlsx_cells(path: Path, sheet: str, saved_values: bool) -> list[Any]:
 
 
 def _errors_in_xls(path: Path, sheet: str) -> Iterator[tuple[int, str]]:
-
     try:
         cells = xlrd.open_workbook(path, logfile=io.StringIO()).sheet_by_name(sheet)
     except xlrd.XLRDError as error:

@@ -210,7 +210,6 @@ def _configuration_in(folder: Path) -> Path | None:
 
 
 def _load(path: Path) -> dict[str, Any]:
-
     try:
         # The plainest of the safe loaders keeps every value as text: a class `no` is not false.
         content = yaml.load(read_text(path), yaml.BaseLoader)

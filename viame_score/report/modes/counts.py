@@ -207,7 +207,6 @@ def _class_chart(results: Results, name: str) -> Chart:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-
     sizes, heading = class_sizes(results), _heading(results)
     if len(sizes) > MOST_PANELS:
         heading += f" These are the {MOST_PANELS} commonest of {len(sizes):,} classes."

@@ -283,7 +283,6 @@ def _totals_charts(results: Results, by_group: bool) -> Iterator[Chart]:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-
     pictures, heading = {}, f"Totals, {threshold_words(results)}. A line is a 95% interval."
     for name, by_group in (("estimate.png", False), ("groups.png", True)):
         if charts := list(_totals_charts(results, by_group)):

@@ -76,7 +76,6 @@ def chart(results: Results, look: RocStyle) -> Chart:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-
     drawing = partial(png.draw, chart(results, wishes.roc_style), results.signature)
     return {"roc.png": partial(png.sheet, drawing)}
 

@@ -193,7 +193,6 @@ def _class_sizes(results: Results) -> pd.Series:
 
 
 def _pictures(results: Results, wishes: Wishes) -> Pictures:
-
     measures = [key for key in ("idf1", "mota") if _applies(results, key)]
     if results.settings.tunes_counts:
         measures += dict.fromkeys(["count_error", results.methods[0].sweep.measure])

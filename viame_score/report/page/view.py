@@ -18,7 +18,7 @@ from viame_score.core.metrics import FACT, Metric, Metrics, score_words
 from viame_score.core.modes import MODES
 from viame_score.core.results import Results
 from viame_score.core.version import __version__
-from viame_score.report import answer, groups, verdict
+from viame_score.report import answer, groups, intervals, verdict
 from viame_score.report.charts import Chart, Series, by_row, first_rows
 from viame_score.report.modes.counts import worst_counts
 from viame_score.report.page import errors, gallery, matrices, svg
@@ -228,14 +228,12 @@ def _groups(results: Results, findings: list[Finding]) -> Section:
 def _details(results: Results) -> list[Section]:
     """Each mode's own tables, at the operating point. Detection has whole curves too."""
     point, sections = results.at_operating_point(), []
-    if intervals := verdict.interval_tables(point):
+    if spans := intervals.tables(point):
         meaning = (
             "How much each figure might change on other data like these. A difference whose "
             "interval holds 0 may be chance."
         )
-        sections.append(
-            Section("intervals", "Certainty", [meaning, *intervals], results.is_overview)
-        )
+        sections.append(Section("intervals", "Certainty", [meaning, *spans], results.is_overview))
     for mode in sorted(MODES.values(), key=lambda mode: mode.last_on_page):
         if mode.key in shown_keys(results):
             shown = results if mode.key == "detection" else point

@@ -27,7 +27,6 @@ def iou(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
 
 def polygon(truth: Layer, computed: Layer, settings: Settings) -> Overlaps:
     """Intersection over union of masks or outlines where both have one, and of boxes elsewhere."""
-
     return by_segment(truth, computed, iou(truth, computed, settings), of_computed=False)
 
 
